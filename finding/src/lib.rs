@@ -1,0 +1,11 @@
+//! What a failure is, and when two failures are the same bug.
+//!
+//! A [`Crash`] is one failing case. A finding is the crashes that share a [`Signature`].
+
+mod crash;
+mod oracle;
+mod signature;
+
+pub use crash::{Build, Comparison, Crash, Failure, Form, Output, Reproducer};
+pub use oracle::{Oracle, UnknownOracle};
+pub use signature::{Signature, digest};

@@ -1,0 +1,1 @@
+//! A typed model of LLVM's Machine IR, with its parser and printer.
