@@ -3,9 +3,13 @@
 //! A [`Crash`] is one failing case. A finding is the crashes that share a [`Signature`].
 
 mod crash;
+mod marks;
 mod oracle;
+mod report;
 mod signature;
 
 pub use crash::{Build, Comparison, Crash, Failure, Form, Output, Reproducer};
+pub use marks::Mark;
 pub use oracle::{Oracle, UnknownOracle};
+pub use report::Report;
 pub use signature::{Signature, digest};

@@ -1,0 +1,111 @@
+//! The sentence in a log that says what went wrong.
+
+use super::frames;
+
+/// Enough to tell messages apart; a longer one goes on to print an instruction.
+const MAX_TITLE: usize = 160;
+
+/// The machine verifier's first complaint.
+pub(super) struct BadMachineCode<'a> {
+    pub(super) message: &'a str,
+    /// The pass that ran just before.
+    pub(super) after: Option<&'a str>,
+    pub(super) instruction: Option<&'a str>,
+}
+
+pub(super) fn bad_machine_code(log: &str) -> Option<BadMachineCode<'_>> {
+    let (before, complaint) = log.split_once("*** Bad machine code: ")?;
+    let mut lines = complaint.lines();
+    let message = lines.next()?.trim_end_matches([' ', '*']);
+    let mut details = lines.take_while(|line| !line.is_empty());
+    let instruction = details.find_map(|line| line.strip_prefix("- instruction:"));
+    let after = before.lines().rev().find_map(|line| {
+        let new_manager = || line.split_once("found after pass \"")?.1.split('"').next();
+        line.strip_prefix("# After ").or_else(new_manager)
+    });
+    Some(BadMachineCode {
+        message,
+        after,
+        // With live intervals, a slot index and a tab come first.
+        instruction: instruction.and_then(|text| Some(text.rsplit('\t').next()?.trim())),
+    })
+}
+
+/// The title for a run that LLVM, a sanitizer or the C library ended on purpose.
+pub(super) fn abort(log: &str) -> Option<String> {
+    let mut previous = "";
+    log.lines().find_map(|line| {
+        let title = assertion(line)
+            .or_else(|| unreachable(previous, line))
+            .or_else(|| sanitizer(line, log))
+            .or_else(|| out_of_memory(line))
+            .or_else(|| Some(generalize(line.strip_prefix("LLVM ERROR: ")?)));
+        previous = line;
+        title
+    })
+}
+
+/// glibc writes ``llc: FILE:LINE: FUNCTION: Assertion `CONDITION' failed.``
+fn assertion(line: &str) -> Option<String> {
+    let (place, rest) = line.split_once(": Assertion `")?;
+    let condition = rest.strip_suffix("' failed.")?;
+    let function = place.splitn(3, ": ").nth(2).unwrap_or_default();
+    let function = frames::short_name(function);
+    Some(format!(
+        "Assertion `{}` failed in {function}",
+        clip(condition)
+    ))
+}
+
+/// `llvm_unreachable` writes its message, and then `UNREACHABLE executed at FILE:LINE!`
+fn unreachable(message: &str, line: &str) -> Option<String> {
+    let place = line.strip_prefix("UNREACHABLE executed")?;
+    let file = place.rsplit(['/', ' ']).next()?.split([':', '!']).next()?;
+    let title = format!("UNREACHABLE in {file}: {}", generalize(message));
+    Some(title.trim_end_matches([':', ' ']).to_owned())
+}
+
+fn sanitizer(line: &str, log: &str) -> Option<String> {
+    let (_, rest) = line.split_once("ERROR: AddressSanitizer: ")?;
+    Some(frames::locate(rest.split([' ', ':']).next()?, log))
+}
+
+fn out_of_memory(line: &str) -> Option<String> {
+    let signs = [
+        "LLVM ERROR: out of memory",
+        "std::bad_alloc",
+        "hard rss limit exhausted",
+    ];
+    let seen = signs.iter().any(|sign| line.contains(sign));
+    seen.then(|| "out of memory".to_owned())
+}
+
+/// `message` without what differs between two inputs that meet the same bug.
+pub(super) fn generalize(message: &str) -> String {
+    let message = message.split(" in function").next().unwrap_or(message);
+    let message = message.split(" (in function").next().unwrap_or(message);
+    let words: Vec<String> = message.split_whitespace().map(generalize_word).collect();
+    clip(&words.join(" ")).to_owned()
+}
+
+fn generalize_word(word: &str) -> String {
+    let core = word.trim_matches(|c: char| "()[]<>,.:;!'\"`#".contains(c));
+    let has_digit = core.contains(|c: char| c.is_ascii_digit());
+    let is_number = core
+        .trim_start_matches('-')
+        .starts_with(|c: char| c.is_ascii_digit());
+    let is_register_name = has_digit && !core.contains(|c: char| c.is_ascii_lowercase());
+    let placeholder = match core.chars().next() {
+        Some('%' | '$') => "REG",
+        Some('@') => "NAME",
+        // `64-bit` is a word.
+        _ if is_number && !core[1..].contains('-') => "N",
+        _ if is_register_name => "REG",
+        _ => return word.to_owned(),
+    };
+    word.replacen(core, placeholder, 1)
+}
+
+fn clip(text: &str) -> &str {
+    &text[..text.floor_char_boundary(MAX_TITLE)]
+}

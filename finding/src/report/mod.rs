@@ -1,0 +1,135 @@
+//! Reads what an `llc` that did not succeed wrote to standard error.
+
+mod frames;
+mod message;
+#[cfg(test)]
+mod tests;
+
+use crate::{Failure, Oracle, Signature};
+
+/// Starts the last line of a log, which `llc` cannot write itself.
+const ENDED_WITH: &str = "llc ended with ";
+/// How [`Report::log`] is told of a hang.
+const TIME_LIMIT: &str = "the time limit";
+/// Stands for the pass where LLVM names none.
+const NO_PASS: &str = "llc";
+
+/// Errors by which LLVM turns down input that it has every right to turn down.
+const REFUSALS: &[&str] = &[
+    "ran out of registers",
+    "no registers from class available",
+    "inline assembly requires more registers",
+    "register allocation failed: maximum",
+    "predicate(s) are not met",
+    "unable to legalize instruction",
+    "unable to map instruction",
+    "instruction is not legal",
+    "cannot select",
+    "Cannot select",
+];
+
+/// Why `llc` did not succeed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Report {
+    /// The input or the command is wrong, and no pass ran.
+    Invalid(String),
+    /// A pass gave up in an orderly way, as when it runs out of registers.
+    Refused(String),
+    Failed(Box<Failure>),
+}
+
+impl Report {
+    /// The log of a run: its standard error, and how it ended, such as `SIGSEGV`.
+    pub fn log(stderr: &str, ending: impl std::fmt::Display) -> String {
+        format!("{}\n{ENDED_WITH}{ending}\n", stderr.trim())
+    }
+
+    pub fn read(log: &str) -> Report {
+        let ending = log.lines().find_map(|line| line.strip_prefix(ENDED_WITH));
+        let died = ending.is_some_and(|ending| !ending.starts_with("exit status"));
+        let is_error = |line: &&str| line.contains("error: ") || line.starts_with("LLVM ERROR");
+        // What follows a refusal is the wreckage of it.
+        let mut errors = log.lines().filter(is_error);
+        if let Some(line) = errors.find(|line| REFUSALS.iter().any(|text| line.contains(text))) {
+            return Report::Refused(line.to_owned());
+        }
+
+        let running = running_pass(log).map(|(pass, _)| pass);
+        let verdict = message::bad_machine_code(log);
+        let pass = verdict
+            .as_ref()
+            .and_then(|verdict| verdict.after)
+            .or(running);
+        let title = match &verdict {
+            Some(verdict) => Some(message::generalize(verdict.message)),
+            None if ending == Some(TIME_LIMIT) => Some("does not finish".to_owned()),
+            None => message::abort(log).or_else(|| {
+                let signal = ending.filter(|_| died || running.is_some());
+                let signal = signal.or(running.map(|_| "crash"))?;
+                Some(frames::locate(signal, log))
+            }),
+        };
+        let first_complaint = || {
+            let mut lines = log.lines().filter(|line| !line.trim().is_empty());
+            let line = lines.clone().find(is_error).or(lines.next());
+            line.unwrap_or_default().to_owned()
+        };
+        match (title, pass) {
+            // The parser verifies each function that it loads.
+            (Some(title), None) if verdict.is_some() => {
+                Report::Invalid(format!("Bad machine code: {title}"))
+            }
+            (Some(_), None) if log.contains("LLVM ERROR: ") => Report::Invalid(first_complaint()),
+            (Some(title), pass) => Report::Failed(Box::new(Failure {
+                signature: Signature {
+                    oracle: Oracle::Verifier,
+                    pass: pass.unwrap_or(NO_PASS).to_owned(),
+                    title,
+                },
+                log: log.to_owned(),
+                instruction: verdict.and_then(|verdict| verdict.instruction.map(str::to_owned)),
+                comparison: None,
+            })),
+            (None, _) if log.contains(" in function ") && !log.contains("in function '") => {
+                Report::Refused(first_complaint())
+            }
+            (None, _) => Report::Invalid(first_complaint()),
+        }
+    }
+
+    /// The function that `llc` was working on when it died.
+    pub fn function(log: &str) -> Option<&str> {
+        let verified = log
+            .lines()
+            .find_map(|line| line.strip_prefix("- function:"));
+        verified
+            .map(str::trim)
+            .or_else(|| Some(running_pass(log)?.1))
+    }
+}
+
+impl Failure {
+    /// The `verifier` oracle's reading of a log, if it shows a failure.
+    pub fn from_log(log: &str) -> Option<Failure> {
+        match Report::read(log) {
+            Report::Failed(failure) => Some(*failure),
+            Report::Invalid(_) | Report::Refused(_) => None,
+        }
+    }
+}
+
+/// The innermost pass of the stack dump and its function. The legacy pass manager writes
+/// `Running pass 'P' on function '@f'`, and the new one `Running pass "p" on function "f"`.
+fn running_pass(log: &str) -> Option<(&str, &str)> {
+    let entries = log
+        .lines()
+        .filter_map(|line| line.split_once("\tRunning pass "));
+    let (_, entry) = entries
+        .take_while(|(number, _)| number.ends_with('.'))
+        .last()?;
+    let mut quoted = entry.split(entry.chars().next()?).skip(1).step_by(2);
+    let pass = quoted.next()?;
+    let function = quoted.next().filter(|_| entry.contains("function"));
+    let function = function.unwrap_or_default();
+    Some((pass, function.trim_start_matches('@').trim_matches('"')))
+}

@@ -1,0 +1,142 @@
+use super::*;
+
+const LEGACY_DUMP: &str = "Stack dump:
+0.\tProgram arguments: llc x.mir
+1.\tRunning pass 'Function Pass Manager' on module 'x.mir'.
+2.\tRunning pass 'Register Coalescer' on function '@f7'
+";
+
+fn signature(stderr: &str, ending: &str) -> String {
+    let failure = Failure::from_log(&Report::log(stderr, ending)).unwrap();
+    format!("{}: {}", failure.signature.pass, failure.signature.title)
+}
+
+#[test]
+fn bad_machine_code_is_blamed_on_the_pass_before_the_verifier() {
+    let log = "# After Greedy Register Allocator
+# Machine code for function f3: NoPHIs
+
+*** Bad machine code: Live range continues after dead def flag ***
+- function:    f3
+- instruction: 16B\tdead %3:gpr = ADDI $x0, 1
+
+*** Bad machine code: Another ***
+LLVM ERROR: Found 2 machine code errors.
+1.\tRunning pass 'Verify generated machine code' on function '@f3'";
+    assert_eq!(
+        signature(log, "SIGABRT"),
+        "Greedy Register Allocator: Live range continues after dead def flag"
+    );
+    let instruction = Failure::from_log(log).unwrap().instruction;
+    assert_eq!(instruction.unwrap(), "dead %3:gpr = ADDI $x0, 1");
+    assert_eq!(Report::function(log), Some("f3"));
+}
+
+#[test]
+fn bad_machine_code_before_any_pass_is_invalid_input() {
+    let log =
+        "*** Bad machine code: Too few operands ***\nLLVM ERROR: Found 1 machine code errors.";
+    let report = Report::read(&Report::log(log, "SIGABRT"));
+    assert_eq!(
+        report,
+        Report::Invalid("Bad machine code: Too few operands".into())
+    );
+}
+
+#[test]
+fn a_parse_error_is_invalid_input() {
+    let line = "error: <stdin>:5:3: unknown machine instruction name 'X'";
+    let report = Report::read(&Report::log(line, "exit status 1"));
+    assert_eq!(report, Report::Invalid(line.into()));
+}
+
+#[test]
+fn what_follows_running_out_of_registers_is_no_bug() {
+    let log = format!(
+        "error: ran out of registers during register allocation\n# After X\n*** Bad machine code: Y ***\n{LEGACY_DUMP}"
+    );
+    assert!(matches!(Report::read(&log), Report::Refused(_)));
+}
+
+#[test]
+fn a_trace_reads_the_same_with_and_without_the_symbolizer() {
+    let plain = "0  libLLVM.so.22.1 0x00007fb3360b8786 llvm::sys::PrintStackTrace(llvm::raw_ostream&, int) + 54
+1  libc.so.6       0x00007fb33105a050
+2  libLLVM.so.22.1 0x00007fb33647e847 llvm::LiveRange::join(llvm::LiveRange&, int const*) const + 39
+3  libLLVM.so.22.1 0x00007fb3366b9c38
+4  libLLVM.so.22.1 0x00007fb336510359 llvm::MachineFunctionPass::runOnFunction(llvm::Function&) + 729
+5  llc-22          0x000055801c1d1ba6 main + 1318";
+    let symbolized = " #0 0x00007f0ce0cb8786 llvm::sys::PrintStackTrace(llvm::raw_ostream&, int) (/lib/libLLVM.so+0x4eb8786)
+ #1 0x00007f0cdbc5a050 (/lib/x86_64-linux-gnu/libc.so.6+0x3c050)
+ #2 0x00007f0ce107e847 llvm::SmallVectorImpl<std::pair<int, int>>::clear() /src/SmallVector.h:3:1
+ #3 0x00007f0ce107e847 llvm::LiveRange::join(llvm::LiveRange&, int const*) const /src/LiveInterval.cpp:10:2
+ #4 0x00007f0ce1110359 llvm::MachineFunctionPass::runOnFunction(llvm::Function&) (/lib/libLLVM.so+0x5310359)";
+    for trace in [plain, symbolized] {
+        let log = format!("{LEGACY_DUMP}{trace}");
+        assert_eq!(
+            signature(&log, "SIGSEGV"),
+            "Register Coalescer: SIGSEGV in LiveRange::join"
+        );
+        assert_eq!(Report::function(&log), Some("f7"));
+    }
+}
+
+#[test]
+fn an_assertion_keeps_its_condition_and_loses_its_line() {
+    let log = format!(
+        "llc: /src/RegisterCoalescer.cpp:2841: std::pair<int, int> {{anonymous}}::JoinVals::analyzeValue(unsigned int): Assertion `V.isAnalyzed() && \"Bad recursion\"' failed.\n{LEGACY_DUMP}"
+    );
+    assert_eq!(
+        signature(&log, "SIGABRT"),
+        "Register Coalescer: Assertion `V.isAnalyzed() && \"Bad recursion\"` failed in JoinVals::analyzeValue"
+    );
+}
+
+#[test]
+fn unreachable_under_the_new_pass_manager() {
+    let log = "Impossible reg-to-reg copy\nUNREACHABLE executed at /src/X86InstrInfo.cpp:4411!
+Stack dump:
+1.\tRunning pass \"function(machine-function(post-ra-pseudos))\" on module \"<stdin>\"
+2.\tRunning pass \"post-ra-pseudos\" on function \"f2\"";
+    assert_eq!(
+        signature(log, "SIGABRT"),
+        "post-ra-pseudos: UNREACHABLE in X86InstrInfo.cpp: Impossible reg-to-reg copy"
+    );
+    assert_eq!(Report::function(log), Some("f2"));
+}
+
+#[test]
+fn a_sanitizer_report_is_placed_by_its_first_trace() {
+    let log = "==7==ERROR: AddressSanitizer: heap-use-after-free on address 0x6030 at pc 0x55
+READ of size 8 at 0x6030 thread T0
+    #0 0x55d1 in llvm::MachineInstr::getParent() const /src/MachineInstr.h:3:1
+    #1 0x55d2 in (anonymous namespace)::Sinker::sink(int) /src/MachineSink.cpp:9:2
+    #2 0x55d3 in llvm::Other::caller() /src/Other.cpp:9:2
+
+freed by thread T0 here:
+    #0 0x55d4 in llvm::Freer::release() /src/Freer.cpp:1:1";
+    assert_eq!(
+        signature(log, "exit status 1"),
+        "llc: heap-use-after-free in MachineInstr::getParent < Sinker::sink"
+    );
+}
+
+#[test]
+fn a_fatal_error_loses_its_registers_and_numbers() {
+    let log = format!(
+        "LLVM ERROR: Cannot spill R10, $x3 or %4:gpr at 0x1f (-8) as 64-bit in function 'f7'\n{LEGACY_DUMP}"
+    );
+    assert_eq!(
+        signature(&log, "SIGABRT"),
+        "Register Coalescer: Cannot spill REG, REG or REG at N (N) as 64-bit"
+    );
+}
+
+#[test]
+fn a_hang_is_named_by_its_pass_alone() {
+    let log = format!("{LEGACY_DUMP}0  llc 0x01 llvm::Anywhere::loop() + 1");
+    assert_eq!(
+        signature(&log, TIME_LIMIT),
+        "Register Coalescer: does not finish"
+    );
+}
