@@ -4,5 +4,6 @@
 //! register classes are names. It is plain data, to be built and edited directly.
 
 mod model;
+pub mod target;
 
 pub use model::*;

@@ -1,0 +1,120 @@
+//! Finds programs on `PATH`, and reads what an `llc` says of itself.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use crate::Error;
+use crate::process::{self, Limits};
+
+/// A debug build on a network file system takes this long to start.
+pub(crate) const QUERY_TIME: Duration = Duration::from_secs(60);
+
+/// What `llc --version` reports.
+#[derive(Clone, Debug)]
+pub(crate) struct Banner {
+    pub(crate) version: String,
+    pub(crate) major: u32,
+    pub(crate) assertions: bool,
+    pub(crate) address_sanitizer: bool,
+    pub(crate) architectures: Vec<String>,
+}
+
+impl Banner {
+    pub(crate) fn of(llc: &Path) -> Result<Banner, Error> {
+        let mut command = Command::new(llc);
+        // Only a sanitized program answers to this variable.
+        command.arg("--version").env("ASAN_OPTIONS", "help=1");
+        let limits = Limits {
+            memory: None,
+            ..Limits::of_cpu(QUERY_TIME)
+        };
+        let finished = process::run(&mut command, b"", limits)?;
+        Banner::parse(&finished.stdout_text(), &finished.stderr)
+            .ok_or_else(|| Error::NotLlc(llc.to_owned()))
+    }
+
+    fn parse(stdout: &str, stderr: &str) -> Option<Banner> {
+        let (_, after) = stdout.split_once("LLVM version ")?;
+        let version = after.split_whitespace().next()?;
+        let (_, targets) = stdout.split_once("Registered Targets:")?;
+        let names = targets.lines().filter_map(|line| line.split_once(" - "));
+        Some(Banner {
+            version: version.to_owned(),
+            major: version.split('.').next()?.parse().ok()?,
+            assertions: stdout.contains("with assertions"),
+            address_sanitizer: stderr.contains("AddressSanitizer"),
+            architectures: names.map(|(name, _)| name.trim().to_owned()).collect(),
+        })
+    }
+}
+
+/// Whether `file` is `program-N`, as Debian names its LLVM tools.
+pub(crate) fn is_versioned(file: &str, program: &str) -> bool {
+    suffix_version(file, program).is_some()
+}
+
+fn suffix_version(file: &str, program: &str) -> Option<u32> {
+    file.strip_prefix(program)?.strip_prefix('-')?.parse().ok()
+}
+
+fn path_directories() -> Vec<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect()
+}
+
+pub(crate) fn on_path(program: impl AsRef<Path>) -> Option<PathBuf> {
+    let mut candidates = path_directories().into_iter().map(|dir| dir.join(&program));
+    candidates.find(|path| path.is_file())
+}
+
+/// The newest `llc` or `llc-N` on `PATH`. Between equals, the earlier one wins.
+pub(crate) fn newest_llc() -> Option<(PathBuf, Banner)> {
+    let mut newest: Option<(PathBuf, Banner)> = None;
+    for directory in path_directories() {
+        let entries = std::fs::read_dir(&directory)
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut versioned: Vec<(u32, PathBuf)> = entries
+            .filter_map(|entry| {
+                let major = suffix_version(entry.file_name().to_str()?, "llc")?;
+                Some((major, entry.path()))
+            })
+            .collect();
+        versioned.sort_by(|a, b| b.cmp(a));
+        // A plain `llc` may be of any version, so it is always asked.
+        for (claimed, path) in [(u32::MAX, directory.join("llc"))]
+            .into_iter()
+            .chain(versioned)
+        {
+            let to_beat = newest.as_ref().map_or(0, |(_, banner)| banner.major);
+            if claimed > to_beat
+                && path.is_file()
+                && let Ok(banner) = Banner::of(&path)
+                && banner.major > to_beat
+            {
+                newest = Some((path, banner));
+            }
+        }
+    }
+    newest
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_a_trunk_build() {
+        let text = "LLVM (http://llvm.org/):\n  LLVM version 23.0.0git\n  DEBUG build with assertions.\n\n  Registered Targets:\n    x86-64 - 64-bit X86: EM64T - AMD64\n";
+        let banner = Banner::parse(text, "Available flags for AddressSanitizer:").unwrap();
+        assert_eq!((banner.version.as_str(), banner.major), ("23.0.0git", 23));
+        assert!(banner.assertions && banner.address_sanitizer);
+        assert_eq!(banner.architectures, ["x86-64"]);
+    }
+
+    #[test]
+    fn another_llvm_tool_is_no_llc() {
+        assert!(Banner::parse("LLVM version 22.1.8\n Optimized build.", "").is_none());
+    }
+}

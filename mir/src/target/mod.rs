@@ -1,0 +1,42 @@
+//! What one subtarget's instructions and registers are, as the LLVM under test describes them.
+//!
+//! Names are spelled as MIR spells them: opcodes as they are, all others in lower case.
+
+mod load;
+mod opcode;
+mod register;
+mod table;
+
+use crate::Name;
+
+pub use load::Malformed;
+pub use opcode::{Opcode, OperandInfo, OperandKind, Traits};
+pub use register::{Bank, Class, ClassSubreg, PhysReg, RegMask, SubregIndex};
+pub use table::{Id, Table};
+
+#[derive(Debug)]
+pub struct Description {
+    pub triple: Name,
+    pub data_layout: Name,
+    /// Whether the subtarget tracks the liveness of lanes by default.
+    pub subreg_liveness: bool,
+    pub opcodes: Table<Opcode>,
+    /// The first is `noreg`.
+    pub registers: Table<PhysReg>,
+    pub unit_count: usize,
+    pub classes: Table<Class>,
+    /// The first has no name, and stands for the whole register.
+    pub subreg_indices: Table<SubregIndex>,
+    pub masks: Table<RegMask>,
+    pub banks: Table<Bank>,
+    pub call_frame_setup: Option<Id<Opcode>>,
+    pub call_frame_destroy: Option<Id<Opcode>>,
+}
+
+impl Description {
+    /// The largest class within both. LLVM numbers a class before its subclasses.
+    pub fn common_subclass(&self, a: Id<Class>, b: Id<Class>) -> Option<Id<Class>> {
+        let mut within_a = self.classes[a].subclasses.iter().copied();
+        within_a.find(|&class| self.classes[b].has_subclass(class))
+    }
+}
