@@ -3,7 +3,15 @@
 //! The model holds what the text says and needs no target: opcodes, physical registers and
 //! register classes are names. It is plain data, to be built and edited directly.
 
+mod analysis;
+mod diagnostic;
 mod model;
+mod parse;
+mod print;
+mod spelling;
 pub mod target;
 
+pub use analysis::{Cfg, Dominators, VirtualRegister, VirtualRegisters};
+pub use diagnostic::Diagnostic;
 pub use model::*;
+pub use parse::{MAX_FILE_BYTES, MAX_NESTING};

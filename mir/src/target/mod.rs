@@ -7,7 +7,7 @@ mod opcode;
 mod register;
 mod table;
 
-use crate::Name;
+use crate::{Instruction, Name};
 
 pub use load::Malformed;
 pub use opcode::{Opcode, OperandInfo, OperandKind, Traits};
@@ -34,6 +34,12 @@ pub struct Description {
 }
 
 impl Description {
+    /// Whether control never goes on to what follows `instruction`. An unknown opcode is no barrier.
+    pub fn is_barrier(&self, instruction: &Instruction) -> bool {
+        let opcode = self.opcodes.get(&instruction.opcode);
+        opcode.is_some_and(|opcode| opcode.is(Traits::BARRIER))
+    }
+
     /// The largest class within both. LLVM numbers a class before its subclasses.
     pub fn common_subclass(&self, a: Id<Class>, b: Id<Class>) -> Option<Id<Class>> {
         let mut within_a = self.classes[a].subclasses.iter().copied();

@@ -1,0 +1,51 @@
+//! An error at a place in a MIR file.
+
+use std::fmt::Write;
+
+use crate::Position;
+
+/// How much of a long line is shown on each side of the caret, in bytes.
+const CONTEXT_BYTES: usize = 160;
+
+/// Why a file is rejected, and where. It displays as `LINE:COL: error: message`.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}:{}: error: {message}", position.line, position.column)]
+pub struct Diagnostic {
+    pub position: Position,
+    pub message: String,
+}
+
+impl Diagnostic {
+    pub fn new(position: Position, message: impl Into<String>) -> Self {
+        Self {
+            position,
+            message: message.into(),
+        }
+    }
+
+    /// `FILE:LINE:COL: error: message`, then the line of `source` with a caret under the column.
+    pub fn render(&self, file_name: &str, source: &str) -> String {
+        let mut text = format!("{file_name}:{self}");
+        if let Some(line) = self.position.line_in(source) {
+            let caret = line.floor_char_boundary(self.position.column.saturating_sub(1) as usize);
+            let start = line.floor_char_boundary(caret.saturating_sub(CONTEXT_BYTES));
+            let end = line.floor_char_boundary(caret + CONTEXT_BYTES);
+            // Control characters would act on the terminal, and tabs would move the caret.
+            let shown = line[start..end].replace(char::is_control, " ");
+            let indent = line[start..caret].chars().count();
+            let _ = write!(text, "\n{shown}\n{:indent$}^", "");
+        }
+        text
+    }
+}
+
+impl Position {
+    /// The line of `source` that this position is on.
+    pub fn line_in(self, source: &str) -> Option<&str> {
+        let index = self.line.checked_sub(1)?;
+        let line = crate::parse::without_bom(source)
+            .lines()
+            .nth(index as usize)?;
+        Some(line.trim_end())
+    }
+}

@@ -1,0 +1,249 @@
+//! Turns a function's YAML keys into its typed tables.
+
+use super::Result;
+use super::yaml::{Keys, TextBlock};
+use crate::{
+    CallSite, Constant, Diagnostic, Entry, Function, FunctionLiveIn, JumpTable, JumpTables,
+    Mapping, Name, Operand, Position, Property, Register, RegisterDeclaration, StackObject,
+    StackObjectKind, Value,
+};
+
+const OLD_BODY: &str = "the body is a YAML list of blocks, the format of 2015 (LLVM 3.7); \
+                        MIR since then has 'body: |' followed by text";
+
+/// The function without its blocks, and the text of its body.
+pub(super) fn function(keys: Keys<'_>) -> Result<(Function, Option<TextBlock<'_>>)> {
+    let mut row = Row {
+        keys: keys.mapping,
+        position: keys.position,
+    };
+    let name = row.required("name")?;
+    let mut function = Function::new(text(&name)?);
+    function.position = name.position;
+    function.comments.header = keys.comments;
+    for entry in row.keys.entries {
+        match &*entry.key {
+            "body" if entry.value.is_empty() => {}
+            "body" if entry.value.as_sequence().is_some() => return Err(error(&entry, OLD_BODY)),
+            "body" => return Err(error(&entry, "expected a block of text, as in 'body: |'")),
+            _ if entry.value.is_empty() => function.properties.entries.push(entry),
+            "registers" => function.registers = rows(entry, register)?,
+            "liveins" => function.live_ins = rows(entry, live_in)?,
+            "fixedStack" => function.fixed_stack = rows(entry, stack_object)?,
+            "stack" => function.stack = rows(entry, stack_object)?,
+            "callSites" => function.call_sites = rows(entry, call_site)?,
+            "constants" => function.constants = rows(entry, constant)?,
+            "jumpTable" => {
+                function.jump_tables = Some(jump_tables(Row::new(entry.value, entry.position)?)?)
+            }
+            key if Property::from_keyword(key).is_some() && entry.value.as_bool().is_none() => {
+                return Err(error(&entry, "invalid boolean"));
+            }
+            _ => function.properties.entries.push(entry),
+        }
+    }
+    Ok((function, keys.body))
+}
+
+/// A mapping from which the known keys are taken one by one.
+struct Row {
+    keys: Mapping,
+    position: Position,
+}
+
+impl Row {
+    fn new(value: Value, position: Position) -> Result<Self> {
+        let Value::Mapping(keys) = value else {
+            return Err(Diagnostic::new(position, "not a mapping"));
+        };
+        let position = keys
+            .entries
+            .first()
+            .map_or(position, |first| first.position);
+        Ok(Self { keys, position })
+    }
+
+    fn take(&mut self, key: &str) -> Option<Entry> {
+        let index = self
+            .keys
+            .entries
+            .iter()
+            .position(|entry| entry.key == key)?;
+        Some(self.keys.entries.remove(index))
+    }
+
+    fn required(&mut self, key: &str) -> Result<Entry> {
+        self.take(key)
+            .ok_or_else(|| Diagnostic::new(self.position, format!("missing required key '{key}'")))
+    }
+
+    /// The value of `key`, unless it is absent or empty.
+    fn optional<T>(
+        &mut self,
+        key: &str,
+        read: impl FnOnce(&Entry) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.take(key)
+            .filter(|entry| !entry.value.is_empty())
+            .as_ref()
+            .map(read)
+            .transpose()
+    }
+
+    fn id(&mut self) -> Result<u32> {
+        let entry = self.required("id")?;
+        self.position = entry.position;
+        number(&entry)
+    }
+
+    fn rest(mut self) -> Mapping {
+        self.keys.entries.shrink_to_fit();
+        self.keys
+    }
+
+    /// For the rows that have no place to keep other keys.
+    fn finish(self) -> Result<Position> {
+        match self.keys.entries.first() {
+            Some(entry) => Err(error(entry, format!("unknown key '{}'", entry.key))),
+            None => Ok(self.position),
+        }
+    }
+}
+
+fn error(entry: &Entry, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(entry.position, message)
+}
+
+fn text(entry: &Entry) -> Result<Name> {
+    match &entry.value {
+        Value::Plain(text) | Value::Quoted(text) => Ok(text.clone()),
+        _ => Err(error(entry, "unexpected scalar")),
+    }
+}
+
+fn number<T: TryFrom<i128>>(entry: &Entry) -> Result<T> {
+    entry
+        .value
+        .as_integer()
+        .ok_or_else(|| error(entry, "invalid number"))
+}
+
+fn items(entry: Entry) -> Result<Vec<Value>> {
+    match entry.value {
+        Value::Sequence(items) => Ok(items),
+        value if value.is_empty() => Ok(Vec::new()),
+        _ => Err(Diagnostic::new(entry.position, "not a sequence")),
+    }
+}
+
+fn rows<T>(entry: Entry, read: fn(Row) -> Result<T>) -> Result<Vec<T>> {
+    let position = entry.position;
+    let items = items(entry)?;
+    let mut rows = Vec::with_capacity(items.len());
+    for item in items {
+        rows.push(read(Row::new(item, position)?)?);
+    }
+    Ok(rows)
+}
+
+fn register_in(entry: &Entry) -> Option<Register> {
+    let operand: Operand = entry.value.as_str()?.parse().ok()?;
+    Some(operand.as_register()?.register.clone())
+}
+
+fn register(mut row: Row) -> Result<RegisterDeclaration> {
+    let id = row.id()?;
+    let class = text(&row.required("class")?)?;
+    Ok(RegisterDeclaration {
+        id,
+        class,
+        position: row.position,
+        other: row.rest(),
+    })
+}
+
+fn live_in(mut row: Row) -> Result<FunctionLiveIn> {
+    let entry = row.required("reg")?;
+    let Some(Register::Physical(register)) = register_in(&entry) else {
+        return Err(error(&entry, "expected a named register"));
+    };
+    let virtual_register = row.optional("virtual-reg", |entry| {
+        register_in(entry)
+            .filter(Register::is_virtual)
+            .ok_or_else(|| error(entry, "expected a virtual register"))
+    })?;
+    Ok(FunctionLiveIn {
+        register,
+        virtual_register,
+        position: row.finish()?,
+    })
+}
+
+fn stack_object(mut row: Row) -> Result<StackObject> {
+    let kind = |entry: &Entry| {
+        StackObjectKind::from_keyword(&text(entry)?)
+            .ok_or_else(|| error(entry, "unknown enumerated scalar"))
+    };
+    Ok(StackObject {
+        id: row.id()?,
+        name: row.optional("name", text)?,
+        kind: row.optional("type", kind)?,
+        offset: row.optional("offset", number)?,
+        size: row.optional("size", number)?,
+        alignment: row.optional("alignment", number)?,
+        position: row.position,
+        other: row.rest(),
+    })
+}
+
+fn call_site(mut row: Row) -> Result<CallSite> {
+    let block = number(&row.required("bb")?)?;
+    let offset = number(&row.required("offset")?)?;
+    Ok(CallSite {
+        block,
+        offset,
+        position: row.position,
+        other: row.rest(),
+    })
+}
+
+fn constant(mut row: Row) -> Result<Constant> {
+    let id = row.id()?;
+    let value = row.optional("value", text)?.unwrap_or_default();
+    Ok(Constant {
+        id,
+        value,
+        position: row.position,
+        other: row.rest(),
+    })
+}
+
+fn jump_tables(mut row: Row) -> Result<JumpTables> {
+    let kind = text(&row.required("kind")?)?;
+    let tables = row
+        .take("entries")
+        .map(|entry| rows(entry, jump_table))
+        .transpose()?
+        .unwrap_or_default();
+    row.finish()?;
+    Ok(JumpTables { kind, tables })
+}
+
+fn jump_table(mut row: Row) -> Result<JumpTable> {
+    let id = row.id()?;
+    let mut blocks = Vec::new();
+    if let Some(entry) = row.take("blocks") {
+        let not_a_block = error(&entry, "expected a machine basic block reference");
+        let block = |item: &Value| item.as_str()?.parse::<Operand>().ok()?.as_block();
+        blocks = items(entry)?
+            .iter()
+            .map(block)
+            .collect::<Option<_>>()
+            .ok_or(not_a_block)?;
+    }
+    Ok(JumpTable {
+        id,
+        blocks,
+        position: row.finish()?,
+    })
+}

@@ -1,0 +1,128 @@
+//! Reads MIR text.
+//!
+//! A file is a stream of YAML documents: optionally the IR module, then one per function, whose
+//! `body` is in MIR's own language. Whatever can be checked without a target and without the IR is
+//! checked here, in LLVM's words and at LLVM's position.
+
+mod body;
+mod cursor;
+mod header;
+mod instruction;
+mod memory;
+mod names;
+mod operand;
+mod register;
+mod scope;
+mod yaml;
+
+use std::mem::take;
+use std::str::FromStr;
+
+use crate::{Diagnostic, Instruction, Module, Operand, Position};
+use cursor::Cursor;
+use names::Names;
+use yaml::{Document, Reader};
+
+/// The size of the largest file that [`Module::parse`] reads.
+pub const MAX_FILE_BYTES: usize = 1 << 30;
+
+/// How deep YAML may nest. LLVM's own keys reach five levels.
+pub const MAX_NESTING: usize = 64;
+
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+pub(crate) fn without_bom(text: &str) -> &str {
+    text.strip_prefix('\u{feff}').unwrap_or(text)
+}
+
+impl Module {
+    /// Reads a MIR file of any target, as LLVM 10 and later write it.
+    pub fn parse(text: &str) -> Result<Self> {
+        if text.len() > MAX_FILE_BYTES {
+            let message = format!("the file is larger than the limit of {MAX_FILE_BYTES} bytes");
+            return Err(Diagnostic::new(Position { line: 1, column: 1 }, message));
+        }
+        let mut reader = Reader::new(without_bom(text));
+        let mut module = Self::default();
+        while let Some((mut comments, document)) = reader.document()? {
+            let is_first = module.ir.is_none() && module.functions.is_empty();
+            if is_first {
+                module.comments = take(&mut comments);
+            }
+            match document {
+                Document::Text(block) if is_first => module.ir = Some(block.text()),
+                Document::Text(block) => {
+                    let message = "only the first document can be an IR module";
+                    return Err(Diagnostic::new(block.position, message));
+                }
+                Document::Keys(keys) => {
+                    let (mut function, body) = header::function(keys)?;
+                    function.comments.before = comments;
+                    body::read(&mut function, body, &mut reader.names)?;
+                    module.functions.push(function);
+                }
+            }
+        }
+        if module.ir.is_none() && module.functions.is_empty() {
+            module.comments = take(&mut reader.comments);
+        }
+        module.trailing_comments = reader.comments;
+        Ok(module)
+    }
+}
+
+impl FromStr for Module {
+    type Err = Diagnostic;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Self::parse(text)
+    }
+}
+
+/// Reads all of `text` as one line that belongs to no function.
+fn standalone<T>(text: &str, read: impl FnOnce(&mut Cursor) -> Result<T>) -> Result<T> {
+    let mut names = Names::for_text(text);
+    let mut cursor = Cursor::new(text.trim_end(), 1, &mut names, None);
+    let value = read(&mut cursor)?;
+    if !cursor.at_end() {
+        return Err(cursor.error("expected the end of the line"));
+    }
+    Ok(value)
+}
+
+/// One instruction. Its references to blocks and stack objects are not checked.
+impl FromStr for Instruction {
+    type Err = Diagnostic;
+
+    fn from_str(text: &str) -> Result<Self> {
+        standalone(text, |cursor| cursor.instruction(Vec::new()))
+    }
+}
+
+/// One operand, such as the `'$sgpr32'` or `'%bb.1'` that a YAML key holds.
+impl FromStr for Operand {
+    type Err = Diagnostic;
+
+    fn from_str(text: &str) -> Result<Self> {
+        standalone(text, |cursor| cursor.operand())
+    }
+}
+
+impl Instruction {
+    /// Where operand `index` stands in `source`, the text that this instruction was read from.
+    pub fn operand_position(&self, index: usize, source: &str) -> Option<Position> {
+        let line = self.position.line_in(source)?;
+        let start = self.position.column.checked_sub(1)?;
+        let text = line.get(start as usize..)?;
+        let mut names = Names::for_text(text);
+        let mut cursor = Cursor::new(text, self.position.line, &mut names, None);
+        let mut columns = Vec::new();
+        cursor
+            .instruction_with(Vec::new(), |position| columns.push(position.column))
+            .ok()?;
+        Some(Position {
+            line: self.position.line,
+            column: start + columns.get(index)?,
+        })
+    }
+}
