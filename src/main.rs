@@ -1,1 +1,61 @@
-fn main() {}
+//! The `mirfuzz` command line. Each subcommand is one file.
+
+mod check;
+mod doctor;
+mod input;
+mod output;
+mod toolchain;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::output::Status;
+
+const EXAMPLES: &str = "\
+Examples:
+  mirfuzz fuzz --time 2m --serve       fuzz the newest LLVM on PATH, then show the findings
+  mirfuzz fuzz --llc build/bin/llc --target amdgpu
+  mirfuzz check test.mir               run the oracles under the file's RUN: line
+  mirfuzz reduce crash.mir             make a failing file small
+
+Exit status: 0 clean, 1 a finding or a rejected file, 2 a usage or environment error.";
+
+#[derive(Parser)]
+#[command(version, about, after_help = EXAMPLES)]
+struct Cli {
+    #[command(flatten)]
+    toolchain: toolchain::Options,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Check(check::Options),
+    /// Show the LLVM found, and the remedy for anything missing
+    Doctor,
+    /// Print a completion script for a shell
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+fn run(Cli { toolchain, command }: Cli) -> anyhow::Result<Status> {
+    match command {
+        Command::Check(options) => check::run(&options, &toolchain),
+        Command::Doctor => doctor::run(&toolchain),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "mirfuzz", &mut script);
+            output::print(String::from_utf8(script)?)?;
+            Ok(Status::Clean)
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    run(Cli::parse())
+        .unwrap_or_else(|error| output::report(&error))
+        .into()
+}

@@ -19,6 +19,15 @@ pub struct Signature {
 }
 
 impl Signature {
+    /// Takes out of `message` what differs between inputs that meet the same bug.
+    pub fn new(oracle: Oracle, pass: &str, message: &str) -> Signature {
+        Signature {
+            oracle,
+            pass: pass.to_owned(),
+            title: crate::report::message::generalize(message),
+        }
+    }
+
     /// The finding's id, which is the same on every machine.
     pub fn id(&self) -> String {
         const ID_DIGITS: usize = 12;

@@ -134,6 +134,18 @@ impl Args {
             .any(|name| self.has(name))
     }
 
+    /// `word` as one word of a shell command on one line.
+    pub fn quote(word: &str) -> String {
+        if word
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_=+,./:".contains(c))
+        {
+            return word.to_owned();
+        }
+        let one_line = word.replace(char::is_control, " ");
+        format!("'{}'", one_line.replace('\'', r"'\''"))
+    }
+
     fn filtered(&self, keep: impl Fn(&str) -> bool) -> Self {
         let kept = self.0.iter().filter(|option| keep(name_of(option)));
         Args(kept.cloned().collect())
@@ -148,17 +160,8 @@ fn name_of(option: &str) -> &str {
 /// Quoted for a shell, and so for a `RUN:` line.
 impl fmt::Display for Args {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, option) in self.0.iter().enumerate() {
-            let separator = if index == 0 { "" } else { " " };
-            let plain = |c: char| c.is_ascii_alphanumeric() || "-_=+,./:".contains(c);
-            if option.chars().all(plain) {
-                write!(f, "{separator}{option}")?;
-            } else {
-                let one_line = option.replace(char::is_control, " ");
-                write!(f, "{separator}'{}'", one_line.replace('\'', r"'\''"))?;
-            }
-        }
-        Ok(())
+        let words: Vec<String> = self.0.iter().map(|option| Args::quote(option)).collect();
+        f.write_str(&words.join(" "))
     }
 }
 

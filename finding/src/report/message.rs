@@ -81,7 +81,7 @@ fn out_of_memory(line: &str) -> Option<String> {
 }
 
 /// `message` without what differs between two inputs that meet the same bug.
-pub(super) fn generalize(message: &str) -> String {
+pub(crate) fn generalize(message: &str) -> String {
     let message = message.split(" in function").next().unwrap_or(message);
     let message = message.split(" (in function").next().unwrap_or(message);
     let words: Vec<String> = message.split_whitespace().map(generalize_word).collect();
@@ -98,6 +98,7 @@ fn generalize_word(word: &str) -> String {
     let placeholder = match core.chars().next() {
         Some('%' | '$') => "REG",
         Some('@') => "NAME",
+        Some(first) if word.starts_with('\'') && first.is_alphanumeric() => "NAME",
         // `64-bit` is a word.
         _ if is_number && !core[1..].contains('-') => "N",
         _ if is_register_name => "REG",

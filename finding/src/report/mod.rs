@@ -1,7 +1,7 @@
 //! Reads what an `llc` that did not succeed wrote to standard error.
 
 mod frames;
-mod message;
+pub(crate) mod message;
 #[cfg(test)]
 mod tests;
 
@@ -95,6 +95,10 @@ impl Report {
             }
             (None, _) => Report::Invalid(first_complaint()),
         }
+    }
+
+    pub fn is_hang(log: &str) -> bool {
+        log.contains(&format!("{ENDED_WITH}{TIME_LIMIT}"))
     }
 
     /// The function that `llc` was working on when it died.

@@ -1,0 +1,135 @@
+//! Inputs that share one `llc`.
+//!
+//! Starting `llc` costs as much as compiling ten small functions, so cases that have the same
+//! options go into one module. A user's file is a batch of one unit.
+
+use std::sync::Arc;
+
+use mirfuzz_llvm::{Args, Language};
+use mirfuzz_mir::{Function, Module};
+
+#[derive(Clone, Debug)]
+pub struct Batch {
+    pub args: Args,
+    pub language: Language,
+    /// The IR that the units share. Without it the batch has no IR module, unless its only unit is
+    /// a file that brings one.
+    pub prelude: Option<Arc<str>>,
+    pub units: Vec<Unit>,
+}
+
+/// What gets one verdict: a function, or a whole file.
+#[derive(Clone, Debug, Default)]
+pub struct Unit {
+    /// The function's name, which is unique in its batch.
+    pub name: String,
+    /// Its definition in the IR module.
+    pub ir: String,
+    /// Its YAML document, or the whole file.
+    pub text: String,
+}
+
+impl Unit {
+    pub fn of(function: &Function, ir: impl Into<String>) -> Unit {
+        Unit {
+            name: function.name.to_string(),
+            ir: ir.into(),
+            text: function.to_string(),
+        }
+    }
+}
+
+impl Batch {
+    pub fn new(args: Args, prelude: Option<Arc<str>>, units: Vec<Unit>) -> Batch {
+        Batch {
+            args,
+            language: Language::Mir,
+            prelude,
+            units,
+        }
+    }
+
+    pub fn file(args: Args, language: Language, text: impl Into<String>) -> Batch {
+        let text = text.into();
+        let unit = Unit {
+            text,
+            ..Unit::default()
+        };
+        Batch {
+            language,
+            ..Batch::new(args, None, vec![unit])
+        }
+    }
+
+    /// The input of `llc`.
+    pub fn text(&self) -> String {
+        self.text_of(self.units.iter())
+    }
+
+    pub(crate) fn text_of<'a>(&self, units: impl Iterator<Item = &'a Unit> + Clone) -> String {
+        let mut text = String::new();
+        if let Some(prelude) = &self.prelude {
+            let ir = std::iter::once(&**prelude).chain(units.clone().map(|unit| &*unit.ir));
+            let (open, indent, close) = match self.language {
+                Language::Mir => ("--- |\n", "  ", "...\n"),
+                Language::Ir => ("", "", ""),
+            };
+            text.push_str(open);
+            text.extend(
+                ir.flat_map(str::lines)
+                    .flat_map(|line| [indent, line, "\n"]),
+            );
+            text.push_str(close);
+        }
+        text.extend(units.map(|unit| &*unit.text));
+        text
+    }
+
+    /// The same command on other units.
+    pub(crate) fn with_units(&self, units: Vec<Unit>) -> Batch {
+        Batch {
+            args: self.args.clone(),
+            language: self.language,
+            prelude: self.prelude.clone(),
+            units,
+        }
+    }
+
+    pub(crate) fn with_args(&self, args: Args) -> Batch {
+        Batch {
+            args,
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn subset(&self, indices: impl IntoIterator<Item = usize>) -> Batch {
+        let units = indices.into_iter().map(|index| self.units[index].clone());
+        self.with_units(units.collect())
+    }
+
+    /// One unit as the file that reproduces it.
+    pub fn alone(&self, index: usize) -> Batch {
+        let text = self.text_of(self.units[index..=index].iter());
+        Batch::file(self.args.clone(), self.language, text)
+    }
+
+    /// The MIR that a run printed for some units, as the input of `args`.
+    pub(crate) fn continued(&self, args: Args, outputs: Vec<(usize, String)>) -> Batch {
+        let units = outputs.into_iter().map(|(index, text)| Unit {
+            text,
+            name: self.units[index].name.clone(),
+            ir: self.units[index].ir.clone(),
+        });
+        Batch::new(args, self.prelude.clone(), units.collect())
+    }
+
+    /// Whether the only unit is a file, which has its own IR and any number of functions.
+    pub(crate) fn is_file(&self) -> bool {
+        matches!(&self.units[..], [unit] if unit.name.is_empty())
+    }
+
+    /// A unit's machine functions, or why they cannot be read.
+    pub(crate) fn module(&self, index: usize) -> Result<Module, String> {
+        Module::parse(&self.units[index].text).map_err(|error| error.message)
+    }
+}

@@ -1,0 +1,18 @@
+//! Why a check could not be made. A failure of LLVM is a verdict, never an error.
+
+use mirfuzz_finding::Oracle;
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error(transparent)]
+    Llvm(#[from] mirfuzz_llvm::Error),
+    #[error("the `{oracle}` oracle is off: {reason}")]
+    OracleOff { oracle: Oracle, reason: String },
+}
+
+impl Error {
+    pub fn is_interrupt(&self) -> bool {
+        matches!(self, Error::Llvm(mirfuzz_llvm::Error::Interrupted))
+    }
+}

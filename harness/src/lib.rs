@@ -1,0 +1,22 @@
+//! Runs LLVM on machine functions and judges what it does.
+//!
+//! A [`Batch`] is an `llc` command with its input. [`Harness::check`] gives a [`Verdict`] on each
+//! of its units under one oracle.
+
+mod batch;
+mod code;
+mod debug_info;
+mod dumps;
+mod error;
+mod gate;
+mod harness;
+mod oracle;
+mod reproducer;
+mod runner;
+mod slice;
+
+pub use batch::{Batch, Unit};
+pub use error::Error;
+pub use harness::{Harness, Verdict};
+pub use oracle::oracles;
+pub use reproducer::declared_oracle;

@@ -1,0 +1,43 @@
+//! `mirfuzz doctor`: what is there, and the remedy for what is not.
+
+use anyhow::Result;
+
+use crate::output::{self, Status};
+use crate::toolchain;
+
+pub(crate) fn run(toolchain: &toolchain::Options) -> Result<Status> {
+    let harness = toolchain.harness(None)?;
+    let llvm = &harness.llvm;
+    let row = |name: &str, value: &str| output::print(format_args!("{name:<14}{value}\n"));
+    row("llc", &llvm.llc().display().to_string())?;
+    row("LLVM", &llvm.build().version)?;
+    let without = "no (a build with LLVM_ENABLE_ASSERTIONS=ON finds more)";
+    row(
+        "assertions",
+        if llvm.build().assertions {
+            "yes"
+        } else {
+            without
+        },
+    )?;
+    row("cache", &llvm.cache_directory().display().to_string())?;
+
+    let tables = llvm.describer();
+    match &tables {
+        Ok(_) => row("target tables", "ok")?,
+        Err(error) => {
+            row("target tables", &format!("missing: {error}"))?;
+            row("", "until then, fmt, check, reduce and serve work")?;
+        }
+    }
+    for oracle in mirfuzz_harness::oracles() {
+        if let Err(error) = harness.require(oracle) {
+            row("note", &error.to_string())?;
+        }
+    }
+    Ok(if tables.is_ok() {
+        Status::Clean
+    } else {
+        Status::Trouble
+    })
+}

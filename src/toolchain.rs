@@ -1,0 +1,59 @@
+//! The options that choose an LLVM, shared by all subcommands.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use mirfuzz_finding::Oracle;
+use mirfuzz_harness::Harness;
+use mirfuzz_llvm::{Llvm, interrupt};
+
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "LLVM")]
+pub(crate) struct Options {
+    /// The llc to test [default: the newest on PATH]
+    #[arg(long, global = true, env = "MIRFUZZ_LLC", value_name = "PATH")]
+    pub(crate) llc: Option<PathBuf>,
+
+    /// The CPU time after which one llc or one test counts as a hang
+    #[arg(long, global = true, default_value = "10s", value_name = "TIME", value_parser = duration)]
+    pub(crate) timeout: Duration,
+}
+
+impl Options {
+    pub(crate) fn llvm(&self) -> Result<Llvm> {
+        Ok(Llvm::locate(self.llc.as_deref())?)
+    }
+
+    /// Also makes Ctrl-C end the children, which the terminal's signal does not reach.
+    pub(crate) fn harness(&self, against: Option<&Path>) -> Result<Harness> {
+        stop_children_on_signal();
+        let mut harness = Harness::new(self.llvm()?);
+        harness.against = against.map(|llc| Llvm::locate(Some(llc))).transpose()?;
+        harness.time_limit = self.timeout;
+        Ok(harness)
+    }
+}
+
+/// From here on SIGINT, SIGTERM and SIGHUP only request an interrupt, which the caller must heed.
+pub(crate) fn stop_children_on_signal() {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        // SAFETY: the handler only stores to an atomic. Registering fails only for other signals.
+        let _ = unsafe { signal_hook::low_level::register(signal, interrupt::request) };
+    }
+}
+
+/// Such as `90s`, `10m` or `1h 30m`. A bare number is seconds.
+pub(crate) fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
+    text.parse()
+        .map(Duration::from_secs)
+        .or_else(|_| humantime::parse_duration(text))
+}
+
+pub(crate) fn oracle() -> impl TypedValueParser<Value = Oracle> {
+    PossibleValuesParser::new(mirfuzz_harness::oracles().map(Oracle::name))
+        .try_map(|name| name.parse::<Oracle>())
+}
