@@ -8,6 +8,7 @@ use crate::Signature;
 
 /// One failing case, of any oracle.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Crash {
     /// Identifies the case and the LLVM that it ran on. Sending a key again adds no crash, though
     /// it may bring a better reproducer.
@@ -28,6 +29,7 @@ pub struct Crash {
 
 /// The LLVM that a case ran on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Build {
     /// Tells apart builds of one version, such as two nights of trunk.
     pub id: String,
@@ -39,6 +41,7 @@ pub struct Build {
 
 /// What an oracle saw.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Failure {
     pub signature: Signature,
     /// LLVM's own words with its stack trace, or the oracle's account of the failure.
@@ -53,12 +56,14 @@ pub struct Failure {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Comparison {
     pub left: Output,
     pub right: Output,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Output {
     /// Such as `before Register Coalescer` or `with debug instructions`.
     pub label: String,
@@ -67,6 +72,7 @@ pub struct Output {
 
 /// A `.mir` file whose `# RUN:` lines show the failure with LLVM's tools alone.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Reproducer {
     pub form: Form,
     pub text: String,
@@ -78,6 +84,7 @@ pub struct Reproducer {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Form {
     /// The case as it was found.

@@ -10,6 +10,7 @@ use crate::Oracle;
 /// What the crashes of one finding share. It names no target, so that one bug in a common pass is
 /// one finding.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Signature {
     pub oracle: Oracle,
     /// The pass as LLVM describes it, such as `Register Coalescer`.

@@ -1,0 +1,58 @@
+//! What campaigns send and ask.
+
+use axum::Json;
+use axum::extract::{Path, State};
+use mirfuzz_finding::Crash;
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use crate::model::{KnownBuild, RunReport, RunSummary, Smallest};
+use crate::server::{Params, Shared};
+use crate::{Receipt, Result, limits};
+
+/// Records a crash. Sending a key again counts nothing, but may bring smaller reproducers.
+#[utoipa::path(post, path = "/crashes", request_body = Crash, responses((status = OK, body = Receipt)))]
+pub(super) async fn submit(State(app): Shared, Json(crash): Json<Crash>) -> Result<Json<Receipt>> {
+    app.store.submit(crash).await.map(Json)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Target {
+    /// Any target, if it is left out.
+    target: Option<String>,
+}
+
+/// How small a signature's reproducers are already, to tell whether another is worth reducing.
+#[utoipa::path(get, path = "/signatures/{id}/smallest", params(("id" = String, Path), Target),
+    responses((status = OK, body = Smallest)))]
+pub(super) async fn smallest(
+    State(app): Shared,
+    Path(id): Path<String>,
+    Params(Target { target }): Params<Target>,
+) -> Result<Json<Smallest>> {
+    let instructions = app.store.smallest_reduced(&id, target.as_deref()).await?;
+    Ok(Json(Smallest { instructions }))
+}
+
+/// Starts, updates or finishes a run.
+#[utoipa::path(post, path = "/runs", request_body = RunReport, responses((status = OK, body = RunReport)))]
+pub(super) async fn report_run(
+    State(app): Shared,
+    Json(report): Json<RunReport>,
+) -> Result<Json<RunReport>> {
+    app.store.report_run(&report).await?;
+    Ok(Json(report))
+}
+
+/// The latest 200 runs, latest first.
+#[utoipa::path(get, path = "/runs", responses((status = OK, body = [RunSummary])))]
+pub(super) async fn runs(State(app): Shared) -> Result<Json<Vec<RunSummary>>> {
+    app.store.runs(limits::RUNS_LISTED).await.map(Json)
+}
+
+/// The LLVM builds that have been seen, latest first.
+#[utoipa::path(get, path = "/builds", responses((status = OK, body = [KnownBuild])))]
+pub(super) async fn builds(State(app): Shared) -> Result<Json<Vec<KnownBuild>>> {
+    app.store.builds().await.map(Json)
+}

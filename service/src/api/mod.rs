@@ -1,0 +1,91 @@
+//! The JSON API, and its OpenAPI document.
+
+mod archive;
+mod campaigns;
+mod findings;
+mod jobs;
+
+use std::sync::Arc;
+
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa::openapi::{Content, Ref, ResponseBuilder};
+use utoipa::{Modify, OpenApi};
+
+use crate::model::Problem;
+use crate::server::App;
+pub(crate) use findings::file_name;
+
+const PLAIN_TEXT: &str = "text/plain; charset=utf-8";
+
+pub(crate) fn routes() -> Router<Arc<App>> {
+    let routes = Router::new()
+        .route("/findings", get(findings::list))
+        .route(
+            "/findings/{id}",
+            get(findings::show).patch(findings::triage),
+        )
+        .route("/findings/{id}/reproducer.mir", get(findings::download))
+        .route("/findings/{id}/reproducers", get(findings::reproducers))
+        .route("/findings/{id}/retests", post(findings::retest))
+        .route("/findings/{id}/split", post(findings::split))
+        .route("/reproducers.tar", get(archive::archive))
+        .route("/crashes", post(campaigns::submit))
+        .route("/signatures/{id}/smallest", get(campaigns::smallest))
+        .route("/runs", get(campaigns::runs).post(campaigns::report_run))
+        .route("/builds", get(campaigns::builds))
+        .route("/jobs", get(jobs::jobs).post(jobs::add_job))
+        .route("/jobs/{id}", get(jobs::job))
+        .route("/jobs/{id}/reduced.mir", get(jobs::reduced))
+        .route("/openapi.json", get(async || Json(Document::openapi())));
+    Router::new().nest("/api/v1", routes)
+}
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "mirfuzz", description = "Findings in LLVM's back ends. Times are seconds since 1970."),
+    servers((url = "/api/v1")),
+    paths(
+        findings::list, findings::show, findings::triage, findings::download, findings::reproducers,
+        findings::retest, findings::split, archive::archive, campaigns::submit, campaigns::smallest,
+        campaigns::runs, campaigns::report_run, campaigns::builds, jobs::jobs, jobs::add_job,
+        jobs::job, jobs::reduced,
+    ),
+    components(schemas(Problem)),
+    security((), ("token" = [])),
+    modifiers(&Common),
+)]
+struct Document;
+
+/// Adds what all operations share: the token and the form of an error.
+struct Common;
+
+impl Modify for Common {
+    fn modify(&self, document: &mut utoipa::openapi::OpenApi) {
+        let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+        document
+            .components
+            .get_or_insert_default()
+            .add_security_scheme("token", bearer);
+        let problem = ResponseBuilder::new()
+            .description("An error, with its cause.")
+            .content(
+                "application/json",
+                Content::new(Some(Ref::from_schema_name("Problem"))),
+            )
+            .build();
+        for path in document.paths.paths.values_mut() {
+            for operation in [&mut path.get, &mut path.post, &mut path.patch]
+                .into_iter()
+                .flatten()
+            {
+                operation.tags = None;
+                operation
+                    .responses
+                    .responses
+                    .insert("default".to_owned(), problem.clone().into());
+            }
+        }
+    }
+}

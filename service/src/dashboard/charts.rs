@@ -1,0 +1,175 @@
+//! The geometry of the overview's charts. Each is drawn in a square of 100 units, then stretched.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::format::span;
+use super::list::link;
+use crate::model::{Filter, RunSummary};
+use crate::store::PassCount;
+
+const SIDE: f64 = 100.0;
+const HEAT_LEVELS: f64 = 4.0;
+const HEAT_PASSES: usize = 12;
+const HEAT_TARGETS: usize = 8;
+
+fn scaled(value: u64, most: u64) -> f64 {
+    value as f64 * SIDE / most.max(1) as f64
+}
+
+/// The number of findings, from the first of them to the latest.
+pub(super) struct Growth {
+    /// An SVG path.
+    pub(super) line: String,
+    pub(super) total: u64,
+    pub(super) start: i64,
+    pub(super) end: i64,
+}
+
+impl Growth {
+    /// `discoveries` is in order.
+    pub(super) fn of(discoveries: &[i64]) -> Option<Growth> {
+        let (&start, &end) = (discoveries.first()?, discoveries.last()?);
+        let total = discoveries.len() as u64;
+        // The last few units are level, so that the last step can be seen.
+        let column = |time: &i64| (scaled(time.abs_diff(start), end.abs_diff(start)) * 0.96) as u32;
+        let mut line = format!("M0 {SIDE}");
+        let mut so_far = 0;
+        for step in discoveries.chunk_by(|a, b| column(a) == column(b)) {
+            so_far += step.len() as u64;
+            line.push_str(&format!(
+                "H{}V{:.1}",
+                column(&step[0]),
+                SIDE - scaled(so_far, total)
+            ));
+        }
+        line.push_str(&format!("H{SIDE}"));
+        Some(Growth {
+            line,
+            total,
+            start,
+            end,
+        })
+    }
+
+    pub(super) fn length(&self) -> String {
+        span(self.end - self.start)
+    }
+}
+
+pub(super) struct Bar {
+    pub(super) label: String,
+    pub(super) value: u64,
+    pub(super) length: String,
+}
+
+fn bars(values: Vec<(String, u64)>) -> Vec<Bar> {
+    let most = values.iter().map(|(_, value)| *value).max().unwrap_or(0);
+    let bar = |(label, value)| Bar {
+        label,
+        value,
+        length: format!("{:.1}", scaled(value, most)),
+    };
+    values.into_iter().map(bar).collect()
+}
+
+/// Cases a second on each target of a run.
+pub(super) fn rate_by_target(run: &RunSummary) -> Vec<Bar> {
+    let targets = run.statistics.targets.iter();
+    bars(
+        targets
+            .map(|(target, counts)| (target.clone(), run.per_second(counts.cases)))
+            .collect(),
+    )
+}
+
+/// Cases a second in each run, oldest first.
+pub(super) fn rate_by_run(runs: &[RunSummary]) -> Vec<Bar> {
+    bars(
+        runs.iter()
+            .rev()
+            .map(|run| (run.description.clone(), run.rate()))
+            .collect(),
+    )
+}
+
+/// Open findings, for the passes and targets that have the most.
+pub(super) struct HeatMap {
+    pub(super) targets: Vec<String>,
+    pub(super) rows: Vec<HeatRow>,
+    pub(super) other_passes: u64,
+}
+
+pub(super) struct HeatRow {
+    pub(super) pass: String,
+    pub(super) link: String,
+    pub(super) cells: Vec<HeatCell>,
+}
+
+pub(super) struct HeatCell {
+    pub(super) findings: u64,
+    pub(super) level: u8,
+    pub(super) link: String,
+}
+
+impl HeatMap {
+    pub(super) fn of(counts: &[PassCount]) -> HeatMap {
+        let (mut passes, mut targets, mut cells) =
+            (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+        for PassCount {
+            pass,
+            targets: affected,
+            open,
+        } in counts.iter().filter(|count| count.open > 0)
+        {
+            *passes.entry(pass).or_default() += open;
+            for target in affected {
+                *targets.entry(target).or_default() += open;
+                *cells.entry((pass, target)).or_default() += open;
+            }
+        }
+        let hottest: u64 = cells.values().copied().max().unwrap_or(1);
+        let other_passes = passes.len().saturating_sub(HEAT_PASSES) as u64;
+        let mut targets = largest(targets, HEAT_TARGETS);
+        targets.sort();
+        let row = |pass: String| {
+            let filter = Filter {
+                pass: Some(pass.clone()),
+                ..Filter::default()
+            };
+            let cell = |target: &String| {
+                let findings = cells.get(&(&pass, target)).copied().unwrap_or(0);
+                let level = ((findings as f64 / hottest as f64).sqrt() * HEAT_LEVELS).ceil() as u8;
+                HeatCell {
+                    findings,
+                    level,
+                    link: link(&Filter {
+                        target: Some(target.clone()),
+                        ..filter.clone()
+                    }),
+                }
+            };
+            HeatRow {
+                link: link(&filter),
+                cells: targets.iter().map(cell).collect(),
+                pass,
+            }
+        };
+        let rows = largest(passes, HEAT_PASSES).into_iter().map(row).collect();
+        HeatMap {
+            targets,
+            rows,
+            other_passes,
+        }
+    }
+}
+
+fn largest(totals: BTreeMap<&String, u64>, limit: usize) -> Vec<String> {
+    let mut totals = Vec::from_iter(totals);
+    totals.sort_by_key(|(_, total)| Reverse(*total));
+    totals
+        .into_iter()
+        .take(limit)
+        .map(|(name, _)| name.clone())
+        .collect()
+}

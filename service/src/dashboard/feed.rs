@@ -1,0 +1,40 @@
+//! The Atom feed of findings that are new or have come back.
+
+use askama::Template;
+use axum::extract::State;
+use axum::http::{HeaderMap, header};
+use axum::response::IntoResponse;
+
+use super::format::Time;
+use super::{base_url, render};
+use crate::Result;
+use crate::model::News;
+use crate::server::Shared;
+
+const ENTRIES: u32 = 100;
+
+#[derive(Template)]
+#[template(path = "feed.xml")]
+struct Feed {
+    base: String,
+    updated: i64,
+    entries: Vec<News>,
+}
+
+pub(super) async fn feed(State(app): Shared, headers: HeaderMap) -> Result<impl IntoResponse> {
+    let entries = app.store.latest_news(ENTRIES).await?;
+    let updated = entries.first().map_or(0, |latest| latest.event.at);
+    let feed = render(&Feed {
+        base: base_url(&app, &headers),
+        updated,
+        entries,
+    })?
+    .0;
+    // XML has no way to write these, not even an escape.
+    let is_forbidden =
+        |c: char| (c < ' ' && !"\t\n\r".contains(c)) || matches!(c, '\u{fffe}' | '\u{ffff}');
+    Ok((
+        [(header::CONTENT_TYPE, "application/atom+xml")],
+        feed.replace(is_forbidden, "\u{fffd}"),
+    ))
+}

@@ -1,0 +1,101 @@
+//! Numbers and times as the templates write them.
+
+use std::time::{Duration, UNIX_EPOCH};
+
+use crate::model::{RunSummary, now};
+
+const MINUTE: i64 = 60;
+const HOUR: i64 = 60 * MINUTE;
+pub(super) const DAY: i64 = 24 * HOUR;
+
+pub(super) trait Count {
+    /// `1,234,567`.
+    fn grouped(self) -> String;
+    /// `1 crash`, `2 crashes`.
+    fn of(self, one: &str, many: &str) -> String;
+}
+
+impl<T: Into<u64>> Count for T {
+    fn grouped(self) -> String {
+        let digits = self.into().to_string();
+        let groups = digits
+            .as_bytes()
+            .rchunks(3)
+            .rev()
+            .map(String::from_utf8_lossy);
+        groups.collect::<Vec<_>>().join(",")
+    }
+
+    fn of(self, one: &str, many: &str) -> String {
+        let count: u64 = self.into();
+        format!(
+            "{} {}",
+            count.grouped(),
+            if count == 1 { one } else { many }
+        )
+    }
+}
+
+pub(super) trait Time {
+    fn ago(self) -> String;
+    /// RFC 3339, in UTC.
+    fn timestamp(self) -> String;
+}
+
+impl Time for i64 {
+    fn ago(self) -> String {
+        match now().saturating_sub(self) {
+            ..MINUTE => "just now".to_owned(),
+            elapsed => format!("{} ago", span(elapsed)),
+        }
+    }
+
+    fn timestamp(self) -> String {
+        // RFC 3339 ends with the year 9999.
+        const LATEST: i64 = 253_402_300_799;
+        let time = UNIX_EPOCH + Duration::from_secs(self.clamp(0, LATEST).cast_unsigned());
+        humantime::format_rfc3339_seconds(time).to_string()
+    }
+}
+
+/// A length of time in its largest unit.
+pub(super) fn span(seconds: i64) -> String {
+    let units = [(DAY, "d"), (HOUR, "h"), (MINUTE, "min")];
+    let (length, name) = units
+        .into_iter()
+        .find(|(length, _)| seconds >= *length)
+        .unwrap_or((1, "s"));
+    format!("{} {name}", seconds / length)
+}
+
+impl RunSummary {
+    pub(super) fn is_live(&self) -> bool {
+        !self.finished && now() - self.updated < MINUTE
+    }
+
+    pub(super) fn status(&self) -> &'static str {
+        match (self.finished, self.is_live()) {
+            (true, _) => "finished",
+            (false, true) => "running",
+            (false, false) => "lost",
+        }
+    }
+
+    pub(super) fn length(&self) -> String {
+        span(self.statistics.seconds as i64)
+    }
+
+    /// Cases a second.
+    pub(super) fn rate(&self) -> u64 {
+        self.per_second(self.statistics.cases)
+    }
+
+    pub(super) fn per_second(&self, cases: u64) -> u64 {
+        (cases as f64 / self.statistics.seconds.max(1.0)).round() as u64
+    }
+
+    pub(super) fn rejected_share(&self) -> String {
+        let share = self.statistics.rejected as f64 / self.statistics.cases.max(1) as f64;
+        format!("{:.1}%", share * 100.0)
+    }
+}

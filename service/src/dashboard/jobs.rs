@@ -1,0 +1,82 @@
+//! Uploading a file for reduction, and watching the job.
+
+use askama::Template;
+use axum::extract::multipart::MultipartError;
+use axum::extract::{Multipart, Path, State};
+use axum::http::StatusCode;
+use axum::response::Redirect;
+
+use super::format::{Count, Time};
+use super::listing::Listing;
+use super::{Page, render};
+use crate::jobs::ORACLES;
+use crate::model::{Job, JobRequest, JobState};
+use crate::server::Shared;
+use crate::{Error, Result};
+
+#[derive(Template)]
+#[template(path = "reduce.html")]
+struct Upload {
+    unavailable: Option<Error>,
+    jobs: Vec<Job>,
+}
+
+pub(super) async fn form(State(app): Shared) -> Page {
+    render(&Upload {
+        unavailable: app.queue().err(),
+        jobs: app.store.jobs().await?,
+    })
+}
+
+pub(super) async fn upload(State(app): Shared, mut form: Multipart) -> Result<Redirect> {
+    let invalid = |message: &str| Error::Invalid(message.to_owned());
+    let mut request = JobRequest::default();
+    while let Some(field) = form.next_field().await.map_err(refusal)? {
+        let name = field.name().unwrap_or_default().to_owned();
+        let file_name = field.file_name().unwrap_or_default().to_owned();
+        let text = String::from_utf8(field.bytes().await.map_err(refusal)?.into());
+        let text = text.map_err(|_| invalid("the file is not UTF-8 text"))?;
+        match name.as_str() {
+            "file" => (request.name, request.text) = (file_name, text),
+            "args" => {
+                request.args = shlex::split(&text)
+                    .ok_or_else(|| invalid("the arguments have an open quote"))?
+            }
+            "oracle" => {
+                request.oracle = Some(
+                    text.parse()
+                        .map_err(|_| invalid("there is no such oracle"))?,
+                )
+            }
+            _ => {}
+        }
+    }
+    let job = app.queue()?.add(request).await?;
+    Ok(Redirect::to(&format!("/reduce/{}", job.id)))
+}
+
+fn refusal(error: MultipartError) -> Error {
+    match error.status() {
+        StatusCode::PAYLOAD_TOO_LARGE => Error::TooLarge(error.body_text()),
+        _ => Error::Invalid(error.body_text()),
+    }
+}
+
+#[derive(Template)]
+#[template(path = "job.html")]
+struct JobPage<'a> {
+    job: Job,
+    listing: Option<Listing<'a>>,
+}
+
+pub(super) async fn page(State(app): Shared, Path(id): Path<i64>) -> Page {
+    let job = app.store.job(id).await?;
+    let output = match job.state {
+        JobState::Done => Some(app.store.job_output(id).await?),
+        _ => None,
+    };
+    render(&JobPage {
+        job,
+        listing: output.as_deref().map(|text| Listing::file(text, None)),
+    })
+}

@@ -1,0 +1,107 @@
+//! The pages, rendered on the server from `dashboard/templates`.
+
+mod charts;
+mod feed;
+mod finding;
+mod format;
+mod highlight;
+mod jobs;
+mod list;
+mod listing;
+mod overview;
+mod report;
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::Router;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::{get, post};
+
+use crate::model::RunSummary;
+use crate::server::{App, Shared};
+use crate::{Result, limits};
+use format::{Count, Time};
+
+/// Name, media type and content.
+const ASSETS: [(&str, &str, &str); 3] = [
+    (
+        "/assets/style.css",
+        "text/css",
+        include_str!("../../dashboard/assets/style.css"),
+    ),
+    (
+        "/assets/app.js",
+        "text/javascript",
+        include_str!("../../dashboard/assets/app.js"),
+    ),
+    (
+        "/assets/icon.svg",
+        "image/svg+xml",
+        include_str!("../../dashboard/assets/icon.svg"),
+    ),
+];
+
+pub(crate) fn routes() -> Router<Arc<App>> {
+    Router::new()
+        .route("/", get(overview::page))
+        .route("/findings", get(list::page))
+        .route("/findings/{id}", get(finding::page).post(finding::triage))
+        .route("/findings/{id}/split", post(finding::split))
+        .route("/runs", get(runs))
+        .route("/reduce", get(jobs::form).post(jobs::upload))
+        .route("/reduce/{id}", get(jobs::page))
+        .route("/feed.atom", get(feed::feed))
+}
+
+pub(crate) fn assets() -> Router<Arc<App>> {
+    ASSETS
+        .into_iter()
+        .fold(Router::new(), |router, (path, media_type, content)| {
+            router.route(
+                path,
+                get(async move || ([(header::CONTENT_TYPE, media_type)], content)),
+            )
+        })
+}
+
+type Page = Result<Html<String>>;
+
+fn render(template: &impl Template) -> Page {
+    Ok(Html(
+        template.render().map_err(askama::Error::into_io_error)?,
+    ))
+}
+
+fn base_url(app: &App, headers: &HeaderMap) -> String {
+    app.base_url(
+        headers
+            .get(header::HOST)
+            .and_then(|host| host.to_str().ok()),
+    )
+}
+
+#[derive(Template)]
+#[template(path = "runs.html")]
+struct Runs {
+    runs: Vec<RunSummary>,
+}
+
+async fn runs(State(app): Shared) -> Page {
+    render(&Runs {
+        runs: app.store.runs(limits::RUNS_LISTED).await?,
+    })
+}
+
+#[derive(Template)]
+#[template(path = "error.html")]
+struct ErrorPage {
+    status: StatusCode,
+    message: String,
+}
+
+pub(crate) fn error_page(status: StatusCode, message: String) -> Response {
+    render(&ErrorPage { status, message }).into_response()
+}

@@ -1,0 +1,117 @@
+//! The first page of the morning: what is new, what came back, and whether the fuzzers are well.
+
+use askama::Template;
+use axum::extract::State;
+use axum::http::HeaderMap;
+
+use super::charts::{self, Bar, Growth, HeatMap};
+use super::format::{Count, DAY, Time};
+use super::{Page, base_url, list, render};
+use crate::model::{Filter, RunSummary, StateFilter, now};
+use crate::server::Shared;
+use crate::store::Store;
+use crate::{Finding, Result, run_lines};
+
+const RUNS_CHARTED: u32 = 30;
+const ROWS: u32 = 8;
+
+#[derive(Template)]
+#[template(path = "overview.html")]
+struct Overview {
+    base: String,
+    open: u64,
+    untriaged: u64,
+    crashes: u64,
+    new: Selection,
+    regressions: Selection,
+    /// The most credible open findings, for a morning with nothing new.
+    backlog: Option<Selection>,
+    runs: Vec<RunSummary>,
+    growth: Option<Growth>,
+    rate_by_target: Vec<Bar>,
+    rate_by_run: Vec<Bar>,
+    heat: HeatMap,
+}
+
+/// The first few findings of a filter.
+struct Selection {
+    findings: Vec<Finding>,
+    total: u64,
+    link: String,
+}
+
+impl Selection {
+    async fn of(store: &Store, filter: Filter) -> Result<Selection> {
+        let link = list::link(&filter);
+        let filter = Filter {
+            state: Some(StateFilter::Open),
+            limit: Some(ROWS),
+            ..filter
+        };
+        let total = store.count_findings(&filter).await?;
+        Ok(Selection {
+            findings: store.findings(&filter).await?.findings,
+            total,
+            link,
+        })
+    }
+}
+
+pub(super) async fn page(State(app): Shared, headers: HeaderMap) -> Page {
+    let store = &app.store;
+    let runs = store.runs(RUNS_CHARTED).await?;
+    let states = store.state_counts().await?;
+    let findings = |wanted: fn(crate::State) -> bool| {
+        states
+            .iter()
+            .filter(|count| wanted(count.state))
+            .map(|count| count.findings)
+            .sum()
+    };
+    let new = Selection::of(
+        store,
+        Filter {
+            since: Some(latest_start(&runs)),
+            ..Filter::default()
+        },
+    )
+    .await?;
+    let backlog = match new.total {
+        0 => Some(Selection::of(store, Filter::default()).await?),
+        _ => None,
+    };
+    render(&Overview {
+        base: run_lines::quoted(&base_url(&app, &headers)),
+        open: findings(crate::State::is_open),
+        untriaged: findings(|state| state == crate::State::New),
+        crashes: states.iter().map(|count| count.crashes).sum(),
+        new,
+        regressions: Selection::of(
+            store,
+            Filter {
+                regression: Some(true),
+                ..Filter::default()
+            },
+        )
+        .await?,
+        backlog,
+        growth: Growth::of(&store.discoveries().await?),
+        rate_by_target: runs.first().map(charts::rate_by_target).unwrap_or_default(),
+        rate_by_run: charts::rate_by_run(&runs),
+        heat: HeatMap::of(&store.pass_counts().await?),
+        runs,
+    })
+}
+
+/// When the latest run began, or a day ago if there has been none. Runs that overlap, as the shards
+/// of one campaign do, count as one.
+fn latest_start(runs: &[RunSummary]) -> i64 {
+    let latest = runs.first().map_or(now() - DAY, |run| run.started);
+    runs.iter().fold(latest, |start, run| {
+        if run.updated > start {
+            run.started
+        } else {
+            start
+        }
+    })
+}

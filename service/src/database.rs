@@ -1,0 +1,69 @@
+//! A database file, for callers on plain threads.
+
+use std::path::Path;
+
+use tokio::runtime::{Builder, Runtime};
+
+use crate::store::Store;
+use crate::{Regrouped, Result, Scope, Token};
+
+/// An open database. Other processes may use the same file at the same time.
+pub struct Database {
+    pub(crate) store: Store,
+    runtime: Runtime,
+}
+
+impl Database {
+    /// Creates the file if there is none.
+    pub fn open(path: &Path) -> Result<Database> {
+        Database::with_threads(path, 1)
+    }
+
+    /// Writes a consistent copy to a new file, while others go on writing.
+    pub fn backup(&self, destination: &Path) -> Result<()> {
+        self.wait(self.store.backup(destination))
+    }
+
+    /// Reads each stored log again, and moves crashes to the signature that it gives now.
+    pub fn regroup(&self) -> Result<Vec<Regrouped>> {
+        self.wait(self.store.regroup(true))
+    }
+
+    /// What [`Database::regroup`] would do.
+    pub fn plan_regroup(&self) -> Result<Vec<Regrouped>> {
+        self.wait(self.store.regroup(false))
+    }
+
+    /// Returns the secret, of which only a hash is stored.
+    pub fn create_token(&self, name: &str, scope: Scope) -> Result<String> {
+        self.wait(self.store.create_token(name, scope))
+    }
+
+    pub fn tokens(&self) -> Result<Vec<Token>> {
+        self.wait(self.store.tokens())
+    }
+
+    /// A running server refuses the token from its next request on.
+    pub fn revoke_token(&self, name: &str) -> Result<()> {
+        self.wait(self.store.revoke_token(name))
+    }
+
+    pub(crate) fn with_threads(path: &Path, threads: usize) -> Result<Database> {
+        let runtime = Builder::new_multi_thread()
+            .worker_threads(threads)
+            .enable_all()
+            .build()?;
+        let store = runtime.block_on(Store::open(path))?;
+        Ok(Database { store, runtime })
+    }
+
+    pub(crate) fn wait<T>(&self, future: impl Future<Output = T>) -> T {
+        self.runtime.block_on(future)
+    }
+}
+
+impl Drop for Database {
+    fn drop(&mut self) {
+        self.wait(self.store.close());
+    }
+}

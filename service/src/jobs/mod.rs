@@ -1,0 +1,99 @@
+//! Reduction as a service: `mirfuzz reduce` on an uploaded file, with the server's own `llc`.
+
+mod arguments;
+mod worker;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use mirfuzz_finding::Oracle;
+use mirfuzz_llvm::Args;
+use tokio::sync::Notify;
+
+use crate::model::{Job, JobRequest};
+use crate::store::Store;
+use crate::{Error, Result, limits};
+pub use arguments::AllowedArguments;
+
+/// Those that need one `llc` and run nothing that it emits.
+pub(crate) const ORACLES: &[Oracle] = &[
+    Oracle::Verifier,
+    Oracle::Roundtrip,
+    Oracle::Split,
+    Oracle::Debug,
+    Oracle::Determinism,
+];
+
+/// How a server reduces uploads.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Reducer {
+    /// The `mirfuzz` binary.
+    pub program: PathBuf,
+    pub llc: PathBuf,
+    /// After this a job is interrupted, and its smallest file so far is the result.
+    pub time_limit: Duration,
+}
+
+impl Reducer {
+    pub fn new(program: PathBuf, llc: PathBuf, time_limit: Duration) -> Reducer {
+        Reducer {
+            program,
+            llc,
+            time_limit,
+        }
+    }
+}
+
+pub(crate) struct Queue {
+    store: Store,
+    reducer: Reducer,
+    allowed: AllowedArguments,
+    /// Holds a folder for each running job.
+    scratch: PathBuf,
+    added: Notify,
+}
+
+impl Queue {
+    pub(crate) fn new(store: Store, reducer: Reducer, scratch: PathBuf) -> Result<Queue> {
+        let allowed = AllowedArguments::of(&reducer.llc)?;
+        Ok(Queue {
+            store,
+            reducer,
+            allowed,
+            scratch,
+            added: Notify::new(),
+        })
+    }
+
+    pub(crate) async fn add(&self, mut request: JobRequest) -> Result<Job> {
+        limits::name("the file's name", &request.name)?;
+        limits::required("the file", &request.text, limits::FILE_BYTES)?;
+        extension(&request.name)?;
+        let oracle = request.oracle.unwrap_or(Oracle::Verifier);
+        if !ORACLES.contains(&oracle) {
+            return Err(Error::Invalid(format!(
+                "the server does not run the {oracle} oracle"
+            )));
+        }
+        limits::at_most("the arguments", &request.args.join(" "), limits::LINE_BYTES)?;
+        let given = Some(Args::new(&request.args)).filter(|args| !args.is_empty());
+        let Some(args) = given.or_else(|| Args::from_run_line(&request.text)) else {
+            let message = "give the arguments for llc, or a file whose RUN: line has them";
+            return Err(Error::Invalid(message.to_owned()));
+        };
+        self.allowed.check(&args)?;
+        request.args = args.words().to_vec();
+        let job = self.store.add_job(&request, oracle).await?;
+        self.added.notify_one();
+        Ok(job)
+    }
+}
+
+fn extension(name: &str) -> Result<&'static str> {
+    let name = name.to_ascii_lowercase();
+    let extension = [".mir", ".ll"]
+        .into_iter()
+        .find(|extension| name.ends_with(extension));
+    extension.ok_or_else(|| Error::Invalid("the file's name must end in .mir or .ll".to_owned()))
+}

@@ -1,0 +1,75 @@
+//! A choice and an order of findings, as it is written in a URL.
+
+use mirfuzz_finding::{Mark, Oracle};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::Finding;
+
+keywords! {
+    /// `open` is new, confirmed or reported. `all` is everything but duplicates.
+    pub(crate) enum StateFilter {
+        Open = "open",
+        New = "new",
+        Confirmed = "confirmed",
+        Reported = "reported",
+        Fixed = "fixed",
+        Ignored = "ignored",
+        Duplicate = "duplicate",
+        All = "all",
+    }
+}
+
+keywords! {
+    /// The most credible, newest, last seen, most frequent or smallest come first.
+    #[derive(Default)]
+    pub(crate) enum Sort {
+        #[default]
+        Credibility = "credibility",
+        FirstSeen = "first-seen",
+        LastSeen = "last-seen",
+        Count = "count",
+        Size = "size",
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(crate) struct Filter {
+    /// Words that must all occur in the title, pass, targets or id, in either case.
+    pub(crate) q: Option<String>,
+    #[param(inline)]
+    pub(crate) state: Option<StateFilter>,
+    #[param(inline)]
+    pub(crate) oracle: Option<Oracle>,
+    pub(crate) target: Option<String>,
+    pub(crate) pass: Option<String>,
+    /// A credibility mark that the finding must have.
+    #[param(inline)]
+    pub(crate) mark: Option<Mark>,
+    /// The id of a build that it fails on.
+    pub(crate) build: Option<String>,
+    /// The id of the run that found it first.
+    pub(crate) run: Option<String>,
+    /// First seen at or after this time.
+    pub(crate) since: Option<i64>,
+    pub(crate) regression: Option<bool>,
+    #[param(inline)]
+    pub(crate) sort: Option<Sort>,
+    /// The `next` of the previous page.
+    pub(crate) cursor: Option<String>,
+    /// The size of a page: 100 by default, and at most 1000.
+    pub(crate) limit: Option<u32>,
+}
+
+impl Filter {
+    pub(crate) const DEFAULT_LIMIT: u32 = 100;
+    pub(crate) const MAX_LIMIT: u32 = 1000;
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub(crate) struct Page {
+    pub(crate) findings: Vec<Finding>,
+    /// The cursor of the next page, or null on the last.
+    pub(crate) next: Option<String>,
+}

@@ -1,0 +1,44 @@
+//! Reductions of uploaded files.
+
+use mirfuzz_finding::Oracle;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+keywords! {
+    pub(crate) enum JobState {
+        Queued = "queued",
+        Running = "running",
+        Done = "done",
+        Failed = "failed",
+    }
+}
+
+#[derive(Debug, Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct JobRequest {
+    /// The file's name, which ends in `.mir` or `.ll`.
+    #[schema(example = "crash.mir")]
+    pub(crate) name: String,
+    pub(crate) text: String,
+    /// The arguments for `llc`. Without any, they come from the file's first `RUN:` line.
+    #[serde(default)]
+    pub(crate) args: Vec<String>,
+    /// The oracle that the file fails: `verifier` by default.
+    pub(crate) oracle: Option<Oracle>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub(crate) struct Job {
+    pub(crate) id: i64,
+    pub(crate) name: String,
+    pub(crate) args: Vec<String>,
+    pub(crate) oracle: Oracle,
+    pub(crate) state: JobState,
+    pub(crate) created: i64,
+    pub(crate) started: Option<i64>,
+    pub(crate) finished: Option<i64>,
+    /// What the reducer has said so far.
+    pub(crate) log: String,
+    pub(crate) input_bytes: u64,
+    pub(crate) output_bytes: Option<u64>,
+}

@@ -1,0 +1,78 @@
+//! Campaigns, and the builds that they ran on.
+
+use std::collections::BTreeMap;
+
+use mirfuzz_finding::Build;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+/// A campaign in progress, from [`Sink::start_run`](crate::Sink::start_run).
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub(crate) id: String,
+    pub(crate) description: String,
+    pub(crate) build: Build,
+}
+
+impl Run {
+    /// What its crashes give as their `run`.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+}
+
+/// Totals since the start of a run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Statistics {
+    pub cases: u64,
+    /// The cases that failed the validity gate.
+    pub rejected: u64,
+    pub crashes: u64,
+    pub seconds: f64,
+    pub targets: BTreeMap<String, TargetStatistics>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct TargetStatistics {
+    pub cases: u64,
+    pub rejected: u64,
+    pub crashes: u64,
+}
+
+/// The state of a run. A report that is older than the stored one changes nothing.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub(crate) struct RunReport {
+    pub(crate) id: String,
+    /// Such as the command line.
+    #[serde(default)]
+    pub(crate) description: String,
+    pub(crate) build: Build,
+    #[serde(default)]
+    pub(crate) statistics: Statistics,
+    #[serde(default)]
+    pub(crate) finished: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub(crate) struct RunSummary {
+    pub(crate) id: String,
+    pub(crate) description: String,
+    pub(crate) build: String,
+    pub(crate) version: String,
+    pub(crate) statistics: Statistics,
+    pub(crate) finished: bool,
+    pub(crate) started: i64,
+    pub(crate) updated: i64,
+    /// The findings that it was the first to find.
+    pub(crate) new_findings: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub(crate) struct KnownBuild {
+    pub(crate) id: String,
+    pub(crate) version: String,
+    pub(crate) assertions: bool,
+    pub(crate) first_seen: i64,
+}

@@ -1,0 +1,107 @@
+//! Who may read and who may write.
+//!
+//! A server is open only while it listens on loopback and its database has no token. Open or not,
+//! a page from another origin can change nothing.
+
+use std::net::IpAddr;
+
+use axum::extract::{Request, State};
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, header};
+use axum::middleware::Next;
+use axum::response::Response;
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use super::{App, Shared};
+use crate::{Error, Result, Scope};
+
+/// The name of the token that a request came with.
+#[derive(Clone)]
+pub(crate) struct Caller(pub(crate) Option<String>);
+
+pub(super) async fn check(
+    State(app): Shared,
+    mut request: Request,
+    next: Next,
+) -> Result<Response> {
+    let needed = if request.method().is_safe() {
+        Scope::Read
+    } else {
+        Scope::Write
+    };
+    if needed == Scope::Write && is_cross_origin(request.headers()) {
+        return Err(Error::Forbidden(
+            "a page from another origin can change nothing".to_owned(),
+        ));
+    }
+    let caller = identify(&app, request.headers(), needed).await?;
+    request.extensions_mut().insert(caller);
+    Ok(next.run(request).await)
+}
+
+async fn identify(app: &App, headers: &HeaderMap, needed: Scope) -> Result<Caller> {
+    if let Some(secret) = secret(headers)
+        && let Some(token) = app.store.token(&secret).await?
+    {
+        if token.scope < needed {
+            return Err(Error::Forbidden(format!(
+                "the token `{}` may only read",
+                token.name
+            )));
+        }
+        return Ok(Caller(Some(token.name)));
+    }
+    if !app.loopback || app.store.has_tokens().await? {
+        let message =
+            "a valid token is needed: in MIRFUZZ_TOKEN, as a bearer token, or as the password";
+        return Err(Error::Unauthenticated(message.to_owned()));
+    }
+    // Otherwise a site could point its own name at 127.0.0.1, and become the same origin.
+    if !text(headers, header::HOST.as_str()).is_some_and(is_loopback_name) {
+        let message =
+            "without tokens, this server answers only to localhost and loopback addresses";
+        return Err(Error::Forbidden(message.to_owned()));
+    }
+    Ok(Caller(None))
+}
+
+fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers
+        .get(name)
+        .map(|value| value.to_str().unwrap_or_default())
+}
+
+/// Programs send a bearer token. Browsers and feed readers send it as a password, with any name.
+fn secret(headers: &HeaderMap) -> Option<String> {
+    let (scheme, credentials) = text(headers, header::AUTHORIZATION.as_str())?.split_once(' ')?;
+    if scheme.eq_ignore_ascii_case("basic") {
+        let pair = String::from_utf8(BASE64_STANDARD.decode(credentials).ok()?).ok()?;
+        return Some(pair.split_once(':')?.1.trim().to_owned());
+    }
+    scheme
+        .eq_ignore_ascii_case("bearer")
+        .then(|| credentials.trim().to_owned())
+}
+
+/// Browsers send `Sec-Fetch-Site` to loopback and HTTPS addresses, and `Origin` with every POST.
+/// A request with neither is not from a page.
+fn is_cross_origin(headers: &HeaderMap) -> bool {
+    if let Some(site) = text(headers, "sec-fetch-site") {
+        return !matches!(site, "same-origin" | "none");
+    }
+    text(headers, header::ORIGIN.as_str()).is_some_and(|origin| {
+        origin
+            .split_once("://")
+            .is_none_or(|(_, host)| Some(host) != text(headers, header::HOST.as_str()))
+    })
+}
+
+fn is_loopback_name(host: &str) -> bool {
+    host.parse::<Authority>().is_ok_and(|authority| {
+        let name = authority.host().trim_matches(['[', ']']);
+        name.eq_ignore_ascii_case("localhost")
+            || name
+                .parse::<IpAddr>()
+                .is_ok_and(|address| address.to_canonical().is_loopback())
+    })
+}

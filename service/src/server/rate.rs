@@ -1,0 +1,69 @@
+//! The limits on a client's rate, and on a request's size and time.
+
+use std::collections::HashMap;
+use std::net::{IpAddr, SocketAddr};
+use std::num::NonZero;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use axum::body::HttpBody;
+use axum::extract::{ConnectInfo, Request, State};
+use axum::http::StatusCode;
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+
+use super::Shared;
+use crate::{Error, Result, limits};
+
+const WINDOW: Duration = Duration::from_secs(1);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// Counts requests in fixed windows, so it remembers no client for longer than one.
+pub(super) struct Limiter {
+    limit: NonZero<u32>,
+    window: Mutex<(Instant, HashMap<IpAddr, u32>)>,
+}
+
+impl Limiter {
+    pub(super) fn new(limit: NonZero<u32>) -> Limiter {
+        Limiter {
+            limit,
+            window: Mutex::new((Instant::now(), HashMap::new())),
+        }
+    }
+
+    fn admit(&self, client: IpAddr) -> Result<()> {
+        let (start, counts) = &mut *self.window.lock().unwrap_or_else(PoisonError::into_inner);
+        if start.elapsed() >= WINDOW {
+            *start = Instant::now();
+            counts.clear();
+        }
+        let count = counts.entry(client).or_default();
+        if *count >= self.limit.get() {
+            return Err(Error::TooMany(format!(
+                "over the limit of {} requests a second",
+                self.limit
+            )));
+        }
+        *count += 1;
+        Ok(())
+    }
+}
+
+pub(super) async fn limit(
+    State(app): Shared,
+    ConnectInfo(client): ConnectInfo<SocketAddr>,
+    request: Request,
+    next: Next,
+) -> Result<Response> {
+    app.limiter.admit(client.ip())?;
+    // A body of unknown length is refused when it reaches the limit.
+    if request.body().size_hint().lower() > limits::BODY_BYTES as u64 {
+        return Err(Error::TooLarge(format!(
+            "the body is over the limit of {} bytes",
+            limits::BODY_BYTES
+        )));
+    }
+    let response = tokio::time::timeout(REQUEST_TIMEOUT, next.run(request)).await;
+    Ok(response.unwrap_or_else(|_| StatusCode::REQUEST_TIMEOUT.into_response()))
+}

@@ -1,0 +1,58 @@
+//! The SQLite file: one writer and a pool of readers, in any number of processes.
+
+mod backup;
+mod builds;
+mod crashes;
+mod credibility;
+mod findings;
+mod grouping;
+mod history;
+mod jobs;
+mod open;
+mod overview;
+mod regroup;
+mod reproducers;
+mod retests;
+mod rows;
+mod runs;
+mod summary;
+mod tokens;
+mod triage;
+
+pub(crate) use jobs::ClaimedJob;
+pub(crate) use overview::PassCount;
+pub use regroup::Regrouped;
+pub(crate) use reproducers::form_name;
+
+use sqlx::pool::PoolConnection;
+use sqlx::{Sqlite, SqlitePool, Transaction};
+
+use crate::Result;
+
+#[derive(Clone)]
+pub(crate) struct Store {
+    writer: SqlitePool,
+    readers: SqlitePool,
+}
+
+impl Store {
+    /// Takes the write lock at once: a transaction that reads first cannot wait for it later.
+    async fn write(&self) -> Result<Transaction<'static, Sqlite>> {
+        Ok(self.writer.begin_with("BEGIN IMMEDIATE").await?)
+    }
+
+    async fn read(&self) -> Result<PoolConnection<Sqlite>> {
+        Ok(self.readers.acquire().await?)
+    }
+
+    /// For several queries that must agree with each other.
+    async fn snapshot(&self) -> Result<Transaction<'static, Sqlite>> {
+        Ok(self.readers.begin().await?)
+    }
+
+    /// The last connection to close folds the write-ahead log into the file.
+    pub(crate) async fn close(&self) {
+        self.readers.close().await;
+        self.writer.close().await;
+    }
+}

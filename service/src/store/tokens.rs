@@ -1,0 +1,60 @@
+//! Access tokens. They are long and random, so a plain hash protects them.
+
+use mirfuzz_finding::digest;
+
+use super::Store;
+use super::rows::sql;
+use crate::model::{now, random_hex};
+use crate::{Error, Result, Scope, Token, limits};
+
+const SECRET_BYTES: usize = 32;
+
+impl Store {
+    pub(crate) async fn create_token(&self, name: &str, scope: Scope) -> Result<String> {
+        limits::name("the token's name", name)?;
+        let secret = format!("mirfuzz_{}", random_hex::<SECRET_BYTES>()?);
+        let mut db = self.write().await?;
+        let statement =
+            "INSERT OR IGNORE INTO tokens (name, hash, scope, created) VALUES (?, ?, ?, ?)";
+        if sql!(statement, name, digest([&secret]), scope.name(), now())
+            .run(&mut db)
+            .await?
+            == 0
+        {
+            return Err(Error::Conflict(format!(
+                "there is already a token named `{name}`"
+            )));
+        }
+        db.commit().await?;
+        Ok(secret)
+    }
+
+    pub(crate) async fn revoke_token(&self, name: &str) -> Result<()> {
+        let mut db = self.write().await?;
+        if sql!("DELETE FROM tokens WHERE name = ?", name)
+            .run(&mut db)
+            .await?
+            == 0
+        {
+            return Err(Error::NotFound(format!("token named `{name}`")));
+        }
+        Ok(db.commit().await?)
+    }
+
+    pub(crate) async fn tokens(&self) -> Result<Vec<Token>> {
+        sql!("SELECT * FROM tokens ORDER BY name")
+            .all(&mut *self.read().await?)
+            .await
+    }
+
+    pub(crate) async fn has_tokens(&self) -> Result<bool> {
+        sql!("SELECT EXISTS (SELECT * FROM tokens)")
+            .value(&mut *self.read().await?)
+            .await
+    }
+
+    pub(crate) async fn token(&self, secret: &str) -> Result<Option<Token>> {
+        let query = sql!("SELECT * FROM tokens WHERE hash = ?", digest([secret]));
+        query.optional(&mut *self.read().await?).await
+    }
+}
