@@ -1,9 +1,15 @@
 //! The `mirfuzz` command line. Each subcommand is one file.
 
+mod backup;
 mod check;
 mod doctor;
 mod input;
 mod output;
+mod regroup;
+mod retest;
+mod serve;
+mod store;
+mod token;
 mod toolchain;
 
 use std::process::ExitCode;
@@ -33,6 +39,11 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Options),
+    Serve(serve::Options),
+    Retest(retest::Options),
+    Token(token::Options),
+    Backup(backup::Options),
+    Regroup(regroup::Options),
     /// Show the LLVM found, and the remedy for anything missing
     Doctor,
     /// Print a completion script for a shell
@@ -44,6 +55,11 @@ enum Command {
 fn run(Cli { toolchain, command }: Cli) -> anyhow::Result<Status> {
     match command {
         Command::Check(options) => check::run(&options, &toolchain),
+        Command::Serve(options) => serve::run(&options, &toolchain),
+        Command::Retest(options) => retest::run(&options, &toolchain),
+        Command::Token(options) => token::run(&options),
+        Command::Backup(options) => backup::run(&options),
+        Command::Regroup(options) => regroup::run(&options),
         Command::Doctor => doctor::run(&toolchain),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -57,8 +57,9 @@ pub(crate) fn removed(text: &str) -> String {
         .replace("RUN:", "RUN_")
 }
 
-/// `llc-22` is `llc`.
+/// `llc-22` and `/usr/lib/llvm-22/bin/llc` are `llc`.
 fn program(word: &str) -> &str {
+    let word = word.rsplit_once('/').map_or(word, |(_, name)| name);
     word.trim_end_matches(|c: char| c.is_ascii_digit())
         .strip_suffix('-')
         .unwrap_or(word)
