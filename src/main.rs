@@ -5,6 +5,7 @@ mod check;
 mod doctor;
 mod input;
 mod output;
+mod reduce;
 mod regroup;
 mod retest;
 mod serve;
@@ -39,6 +40,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Options),
+    Reduce(reduce::Options),
     Serve(serve::Options),
     Retest(retest::Options),
     Token(token::Options),
@@ -60,6 +62,7 @@ fn run(Cli { toolchain, command }: Cli) -> anyhow::Result<Status> {
         Command::Token(options) => token::run(&options),
         Command::Backup(options) => backup::run(&options),
         Command::Regroup(options) => regroup::run(&options),
+        Command::Reduce(options) => reduce::run(&options, &toolchain),
         Command::Doctor => doctor::run(&toolchain),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -82,7 +82,7 @@ fn needs_intervals(batch: &Batch, index: usize) -> bool {
 }
 
 /// Whether it has virtual registers, and is not in SSA form as the MIR parser decides that.
-fn has_left_ssa(function: &Function) -> bool {
+pub(crate) fn has_left_ssa(function: &Function) -> bool {
     let registers = function
         .instructions()
         .flat_map(|instruction| instruction.registers());

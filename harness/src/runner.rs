@@ -71,7 +71,7 @@ impl Harness {
 }
 
 /// The place in `group` of the unit that the log blames.
-fn culprit(batch: &Batch, group: &[usize], report: &Report, log: &str) -> Option<usize> {
+pub(crate) fn culprit(batch: &Batch, group: &[usize], report: &Report, log: &str) -> Option<usize> {
     if group.len() == 1 {
         return Some(0);
     }

@@ -45,7 +45,6 @@ impl Places<'_> {
     /// Where the printed MIR holds all that later passes need. It does not while analyses that
     /// were updated in place are alive: live variables until the coalescer, and the register map
     /// from the first allocator on.
-    #[expect(dead_code)]
     pub(crate) fn resumable(&self) -> Vec<usize> {
         let first = self
             .find(|pass| pass == END_OF_SELECTION)

@@ -1,0 +1,136 @@
+//! Reduces the `llc` command: the passes after the failing one, and the options that do not matter.
+
+use mirfuzz_finding::Oracle;
+use mirfuzz_llvm::{Args, Pipeline};
+use mirfuzz_reducer::Liberty;
+
+use super::{Failing, Goal};
+use crate::slice::{STARTS, STOPS};
+use crate::{Batch, Error};
+
+/// Options that say what the code is for and what is checked. Without one of them a failure might
+/// remain, but on input that the subtarget could not have.
+const ESSENTIAL: &[&str] = &[
+    "mtriple",
+    "march",
+    "mcpu",
+    "mattr",
+    "target-abi",
+    "float-abi",
+    "run-pass",
+    "passes",
+    "verify-machineinstrs",
+];
+
+/// The passes of `-run-pass`, however they are spelled.
+pub(super) fn listed_passes(args: &Args) -> Vec<&str> {
+    let lists = args.values("run-pass");
+    lists.flat_map(|list| list.split(',')).collect()
+}
+
+pub(super) fn running(args: &Args, passes: &[&str]) -> Args {
+    args.unsliced()
+        .with(format!("-run-pass={}", passes.join(",")))
+}
+
+impl Batch {
+    /// With the triple that its IR names in the command, which then says what the target is.
+    #[must_use]
+    pub fn with_triple(&self) -> Batch {
+        let text = self.text();
+        let mut lines = text.lines().map(str::trim_start);
+        let triple = lines.find_map(|line| line.strip_prefix("target triple")?.split('"').nth(1));
+        match triple.filter(|_| !self.args.has("mtriple")) {
+            Some(triple) => self.with_args(self.args.with(format!("-mtriple={triple}"))),
+            None => self.clone(),
+        }
+    }
+}
+
+impl Goal<'_> {
+    /// The pipeline that `args` take a slice of. `None` if they list their passes, or if this LLVM
+    /// does not tell.
+    pub(super) fn pipeline(&self, args: &Args) -> Option<Pipeline> {
+        let sliced = !args.has("run-pass") && !args.has("passes");
+        sliced.then(|| self.harness.llvm.pipeline(args).ok())?
+    }
+
+    /// The file under a command that ends with the failing pass, where there is such a command.
+    /// `None` if the file does not fail at all.
+    pub(super) fn narrowed(&self, file: &Batch) -> Result<Option<Failing>, Error> {
+        let file = file.with_triple();
+        let narrow = match self.pipeline(&file.args) {
+            // Its stop is the very thing that this oracle tests.
+            _ if self.signature.oracle == Oracle::Split => None,
+            Some(pipeline) => self.stopped_early(&file, &pipeline)?,
+            None => {
+                let passes = listed_passes(&file.args);
+                let prefixes = (1..passes.len()).map(|end| running(&file.args, &passes[..end]));
+                self.first(prefixes.map(|args| file.with_args(args)))?
+            }
+        };
+        narrow.map_or_else(|| self.confirm(file), |narrow| Ok(Some(narrow)))
+    }
+
+    fn stopped_early(&self, file: &Batch, pipeline: &Pipeline) -> Result<Option<Failing>, Error> {
+        let stopping_after = |index: usize| {
+            let args = file.args.without(STOPS).without(&["filetype"]);
+            file.with_args(args.with(format!("-stop-after={}", pipeline.passes[index])))
+        };
+        let mut slice = pipeline.slice(&file.args);
+        slice.end = slice.end.min(crate::slice::Places(pipeline).end());
+        let is_named = |&index: &usize| pipeline.passes[index].description == self.signature.pass;
+        let mut found = self.first(slice.clone().filter(is_named).map(stopping_after))?;
+        if found.is_some() {
+            return Ok(found);
+        }
+        // The failure is in an analysis, or is seen after the pass that causes it.
+        while !slice.is_empty() {
+            let middle = slice.start + slice.len() / 2;
+            match self.confirm(stopping_after(middle))? {
+                Some(failing) => (found, slice.end) = (Some(failing), middle),
+                None => slice.start = middle + 1,
+            }
+        }
+        Ok(found)
+    }
+
+    /// The target's state may go only if the command ends before registers are allocated.
+    pub(super) fn liberty(&self, args: &Args) -> Liberty {
+        let is_early = self.pipeline(args).is_some_and(|pipeline| {
+            let mut passes = pipeline.passes.iter().take(pipeline.slice(args).end);
+            !passes.any(|pass| pass.argument == "greedy" || pass.argument.starts_with("regalloc"))
+        });
+        if is_early {
+            Liberty::Faithful
+        } else {
+            Liberty::KeepTargetState
+        }
+    }
+
+    /// Drops each option, and each listed pass, that the failure can do without.
+    pub(super) fn with_fewest_options(&self, mut best: Failing) -> Result<Failing, Error> {
+        let args = best.file.args.clone();
+        let mut optional = args.without(ESSENTIAL).without(STARTS).without(STOPS);
+        if !args.prints_mir() {
+            // It keeps LLVM from obeying inline assembly, which may be a stranger's.
+            optional = optional.without(&["no-integrated-as"]);
+        }
+        for option in optional.words() {
+            let others = best.file.args.words().iter().filter(|word| *word != option);
+            best = self.or_better(Args::new(others), best)?;
+        }
+        for index in (0..listed_passes(&args).len()).rev() {
+            let mut passes = listed_passes(&best.file.args);
+            if passes.len() > 1 {
+                passes.remove(index);
+                best = self.or_better(running(&best.file.args, &passes), best)?;
+            }
+        }
+        Ok(best)
+    }
+
+    fn or_better(&self, args: Args, best: Failing) -> Result<Failing, Error> {
+        Ok(self.confirm(best.file.with_args(args))?.unwrap_or(best))
+    }
+}

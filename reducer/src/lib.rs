@@ -1,0 +1,22 @@
+//! Makes a MIR module as small as it can be while a [`Predicate`] still holds.
+//!
+//! A pass names the sites where it could cut, and cuts those that it is told to, repairing the
+//! function so that it stays valid. The search tries runs of sites, long ones first, and takes the
+//! first candidate that the predicate accepts. Candidates come in one fixed order, so the result
+//! does not depend on how many are tested at once.
+//!
+//! Nothing here runs LLVM. A target description saves tests, and is not needed.
+
+mod candidate;
+mod copies;
+mod edit;
+mod facts;
+mod ir;
+mod passes;
+mod picker;
+mod schedule;
+mod search;
+
+pub use candidate::{Candidate, Size};
+pub use copies::Copies;
+pub use search::{Liberty, Options, Predicate, Progress, reduce};

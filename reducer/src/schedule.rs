@@ -1,0 +1,94 @@
+//! The order in which cuts are tried.
+//!
+//! The passes of a stage take turns. In its turn a pass sweeps its sites from last to first, a chunk
+//! at a time, and its next sweep has chunks of half the length. It is settled once a sweep of single
+//! sites has changed nothing. A stage is left when all its passes are settled, for the first stage
+//! that is not.
+
+use std::ops::Range;
+
+use crate::passes::{PASSES, Pass, Stage};
+
+/// A place in the order. Cloning it is how the search looks ahead.
+#[derive(Clone, Debug)]
+pub(crate) struct Cursor {
+    pass: usize,
+    /// How many sites at the end this sweep has passed. Counted from the end, it stays true when a
+    /// cut takes earlier sites with it.
+    swept: usize,
+    changed: bool,
+    turns: Vec<Turn>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Turn {
+    chunk: usize,
+    settled: bool,
+}
+
+impl Cursor {
+    pub(crate) fn new() -> Self {
+        let first_turn = |pass: &Pass| Turn {
+            chunk: if pass.singly { 1 } else { usize::MAX },
+            settled: false,
+        };
+        Cursor {
+            pass: 0,
+            swept: 0,
+            changed: false,
+            turns: PASSES.iter().map(first_turn).collect(),
+        }
+    }
+
+    pub(crate) fn pass(&self) -> &'static Pass {
+        &PASSES[self.pass]
+    }
+
+    /// The sites of the next cut, given how many sites the pass with each index has.
+    pub(crate) fn seek(&mut self, mut sites: impl FnMut(usize) -> usize) -> Option<Range<usize>> {
+        loop {
+            let turn = &mut self.turns[self.pass];
+            if !turn.settled {
+                let count = sites(self.pass);
+                if self.swept == 0 && count > 0 {
+                    turn.chunk = turn.chunk.min(count);
+                }
+                if let Some(end @ 1..) = count.checked_sub(self.swept) {
+                    return Some(end.saturating_sub(turn.chunk)..end);
+                }
+                turn.settled = count == 0 || (turn.chunk == 1 && !self.changed);
+                if self.swept > 0 {
+                    turn.chunk = turn.chunk.div_ceil(2);
+                }
+            }
+            self.pass = self.next_pass()?;
+            self.swept = 0;
+            self.changed = false;
+        }
+    }
+
+    /// Moves past the cut that [`Cursor::seek`] gave.
+    pub(crate) fn rejected(&mut self) {
+        self.swept = self.swept.saturating_add(self.turns[self.pass].chunk);
+    }
+
+    /// Notes that the cut was kept. Only a loss of code is worth going back a stage for.
+    pub(crate) fn accepted(&mut self, less_code: bool) {
+        self.changed = true;
+        let stage = self.pass().stage;
+        for (pass, turn) in PASSES.iter().zip(&mut self.turns) {
+            if pass.stage >= stage || (less_code && pass.stage != Stage::Module) {
+                turn.settled = false;
+            }
+        }
+    }
+
+    fn next_pass(&self) -> Option<usize> {
+        let open = |&index: &usize| !self.turns[index].settled;
+        let in_turn = (self.pass + 1..PASSES.len()).chain(0..=self.pass);
+        let mut same_stage = in_turn.filter(|&index| PASSES[index].stage == self.pass().stage);
+        same_stage
+            .find(open)
+            .or_else(|| (0..PASSES.len()).find(open))
+    }
+}

@@ -1,0 +1,216 @@
+//! `mirfuzz reduce`: makes a failing file small.
+
+mod destination;
+mod progress;
+mod script;
+
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use mirfuzz_finding::{Failure, Form, Oracle};
+use mirfuzz_harness::{Batch, Budget, Harness, Step, Verdict, declared_oracle, oracles};
+use mirfuzz_llvm::{Language, interrupt};
+use mirfuzz_mir::Module;
+
+use crate::input::Input;
+use crate::output::{Located, Status};
+use crate::toolchain;
+use destination::Destination;
+use progress::Meter;
+
+const EXAMPLES: &str = "\
+Examples:
+  mirfuzz reduce crash.mir
+  mirfuzz reduce crash.ll -o small.mir -- -mtriple=aarch64 -O2
+  mirfuzz reduce big.mir --test interesting.sh
+
+OUT starts where FILE starts. Where the failure survives it, OUT.single-pass.mir holds the input of
+the failing pass alone.";
+
+/// How often the input must fail in the same way before a reduction is worth starting.
+const TRIALS: usize = 3;
+
+/// Reduce a failing .mir or .ll file to a small test
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Options {
+    /// The file, or - for standard input
+    file: PathBuf,
+
+    /// Where the result goes, or - for standard output [default: FILE.reduced.mir]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+
+    /// A script for llvm-reduce or cvise, which exits with 0 while the file is interesting
+    #[arg(long, value_name = "SCRIPT", conflicts_with_all = ["oracle", "against"])]
+    test: Option<PathBuf>,
+
+    /// An argument for the script, which comes before the file's path
+    #[arg(
+        long,
+        value_name = "ARG",
+        requires = "test",
+        allow_hyphen_values = true
+    )]
+    test_arg: Vec<String>,
+
+    /// [default: the one that a reproducer names, or else the first that fails]
+    #[arg(long, value_parser = toolchain::oracle())]
+    oracle: Option<Oracle>,
+
+    /// The other llc, for the version oracle
+    #[arg(long, value_name = "LLC")]
+    against: Option<PathBuf>,
+
+    /// How many tests run at once. The result is the same [default: the number of cores, up to 4]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+
+    /// llc's options [default: those of the file's first RUN: line]
+    #[arg(last = true, value_name = "LLC_ARGS")]
+    llc_args: Vec<String>,
+}
+
+impl Options {
+    /// Tests past the first that succeeds are wasted, so more jobs than this gain little.
+    const MOST_JOBS: NonZeroUsize = NonZeroUsize::new(4).unwrap();
+
+    fn jobs(&self) -> NonZeroUsize {
+        let cores = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+        self.jobs.unwrap_or(cores.min(Self::MOST_JOBS))
+    }
+}
+
+pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
+    let input = Input::read(&options.file)?;
+    let mut destination = Destination::new(&options.file, options.output.as_deref())?;
+    let mut meter = Meter::new();
+    let reduced = match &options.test {
+        Some(test) => script::reduce(
+            test,
+            &input,
+            options,
+            toolchain,
+            &mut destination,
+            &mut meter,
+        ),
+        None => built_in(&input, options, toolchain, &mut destination, &mut meter),
+    };
+    meter.clear();
+    destination.finish(&meter)?;
+    reduced?;
+    Ok(if interrupt::requested() {
+        Status::Interrupted
+    } else {
+        Status::Clean
+    })
+}
+
+fn parse(input: &Input) -> Result<Module> {
+    let module = Module::parse(&input.text);
+    module.map_err(|error| Located(error.render(&input.name, &input.text).trim_end().into()).into())
+}
+
+fn built_in(
+    input: &Input,
+    options: &Options,
+    toolchain: &toolchain::Options,
+    destination: &mut Destination,
+    meter: &mut Meter,
+) -> Result<()> {
+    let batch = input.batch(&options.llc_args)?;
+    let harness = toolchain.harness(options.against.as_deref())?;
+    let (file, failure) = learn(&harness, input, &batch, options)?;
+    if input.language == Language::Mir {
+        parse(input)?;
+    }
+    meter.say(format_args!("reducing {}", failure.signature));
+
+    let budget = Budget {
+        jobs: options.jobs(),
+        deadline: None,
+    };
+    let mut saved = Ok(());
+    let results = harness.reduce_watched(&file, &failure, budget, |step| {
+        match step {
+            Step::Tested(progress) => meter.show(progress),
+            Step::Improved(best) => {
+                if best.form == Form::SinglePass && !destination.has(best.form) {
+                    meter.start_again("moved forward to the failing pass");
+                }
+                saved = destination.save(best.form, &best.text, best.instructions as usize);
+            }
+            _ => {}
+        }
+        match saved {
+            Ok(()) => ControlFlow::Continue(()),
+            Err(_) => ControlFlow::Break(()),
+        }
+    })?;
+    if results.is_empty() && !interrupt::requested() {
+        let name = &input.name;
+        match input.language {
+            Language::Ir => bail!("{name} fails only as IR, and not from its MIR: use llvm-reduce"),
+            Language::Mir => bail!("{name} is flaky: it has stopped failing"),
+        }
+    }
+    saved
+}
+
+/// How the input fails, and the prepared file that shows it.
+fn learn(
+    harness: &Harness,
+    input: &Input,
+    batch: &Batch,
+    options: &Options,
+) -> Result<(Batch, Failure)> {
+    let asked = (options.oracle)
+        .or(options.against.as_ref().map(|_| Oracle::Version))
+        .or_else(|| declared_oracle(&input.text));
+    asked.map(|oracle| harness.require(oracle)).transpose()?;
+    let is_on = |&oracle: &Oracle| asked.map_or(harness.require(oracle).is_ok(), |o| o == oracle);
+    let mut skipped = None;
+    for (turn, oracle) in oracles().filter(is_on).enumerate() {
+        let file = harness.prepare(oracle, batch.clone())?;
+        match harness.check_one(oracle, &file)? {
+            Verdict::Failed(failure) => {
+                repeats(harness, input, &file, &failure)?;
+                return Ok((file, *failure));
+            }
+            Verdict::Invalid(reason) if turn == 0 => return Err(input.invalid(&reason)),
+            Verdict::Skipped(reason) if turn == 0 => skipped = Some(reason),
+            _ => {}
+        }
+    }
+    if let Some(reason) = harness.gate(batch)?.into_iter().flatten().next() {
+        return Err(input.invalid(&reason));
+    }
+    let reason = skipped.map(|reason| format!(" ({reason})"));
+    bail!(
+        "{} does not fail under `llc {}`{}: there is nothing to reduce",
+        input.name,
+        batch.args,
+        reason.unwrap_or_default()
+    )
+}
+
+fn repeats(harness: &Harness, input: &Input, file: &Batch, failure: &Failure) -> Result<()> {
+    let first = &failure.signature;
+    // Waiting out a hang again tells nothing that the reduction's own first run does not.
+    let is_hang = mirfuzz_finding::Report::is_hang(&failure.log);
+    for _ in (1..TRIALS).filter(|_| !is_hang) {
+        let verdict = harness.check_one(first.oracle, file)?;
+        let then = match verdict.failure() {
+            Some(again) if again.signature == *first => continue,
+            Some(other) => format!("with `{}`", other.signature),
+            None => "not at all".to_owned(),
+        };
+        bail!(
+            "{} is flaky: it fails with `{first}`, and then {then}",
+            input.name
+        );
+    }
+    Ok(())
+}

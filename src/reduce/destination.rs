@@ -1,0 +1,98 @@
+//! Where the results go. A file always holds a whole result, the best so far.
+
+use std::collections::BTreeMap;
+use std::fs::{self, Permissions};
+use std::io::Write;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use mirfuzz_finding::Form;
+
+use super::progress::Meter;
+use crate::output;
+
+/// Before the umask, as for any new file.
+const FILE_MODE: u32 = 0o666;
+
+pub(super) struct Destination {
+    /// The file of each form. Empty for standard output.
+    paths: BTreeMap<Form, PathBuf>,
+    /// The text and the number of instructions of each form.
+    saved: BTreeMap<Form, (String, usize)>,
+}
+
+impl Destination {
+    pub(super) fn new(input: &Path, output: Option<&Path>) -> Result<Self> {
+        let mut paths = BTreeMap::new();
+        let beside_input = || (input != "-").then(|| input.with_extension("reduced.mir"));
+        let chosen = output.map(Path::to_owned).or_else(beside_input);
+        if let Some(path) = chosen.filter(|path| path != "-" && path != "/dev/stdout") {
+            if path.metadata().is_ok_and(|found| !found.is_file()) {
+                bail!("cannot write {}: it is not a regular file", path.display());
+            }
+            paths.insert(Form::SinglePass, path.with_extension("single-pass.mir"));
+            paths.insert(Form::Reduced, path);
+        }
+        let identity = |path: &Path| path.metadata().map(|file| (file.dev(), file.ino())).ok();
+        let is_input =
+            |path: &&PathBuf| identity(path).is_some_and(|id| Some(id) == identity(input));
+        if let Some(path) = paths.values().find(is_input) {
+            bail!(
+                "{} is the input, which is never overwritten: give another -o",
+                path.display()
+            );
+        }
+        let saved = BTreeMap::new();
+        Ok(Destination { paths, saved })
+    }
+
+    pub(super) fn has(&self, form: Form) -> bool {
+        self.saved.contains_key(&form)
+    }
+
+    pub(super) fn save(&mut self, form: Form, text: &str, instructions: usize) -> Result<()> {
+        if let Some(path) = self.paths.get(&form) {
+            replace(path, text).with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        self.saved.insert(form, (text.to_owned(), instructions));
+        Ok(())
+    }
+
+    /// Names the files on standard output, or prints the result there.
+    pub(super) fn finish(&self, meter: &Meter) -> Result<()> {
+        let Some((reduced, _)) = self.saved.get(&Form::Reduced) else {
+            return Ok(());
+        };
+        meter.summarize();
+        if self.paths.is_empty() {
+            return Ok(output::print(reduced)?);
+        }
+        for (form, path) in &self.paths {
+            let name = path.display();
+            match self.saved.get(form) {
+                Some((text, count)) => {
+                    let (plural, bytes) = (if *count == 1 { "" } else { "s" }, text.len());
+                    output::print(format!(
+                        "{name}: {count} instruction{plural}, {bytes} bytes\n"
+                    ))?;
+                }
+                None if fs::exists(path)? => {
+                    meter.say(format_args!("{name} is from an earlier run"))
+                }
+                None => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+fn replace(path: &Path, text: &str) -> std::io::Result<()> {
+    let path = std::path::absolute(path)?;
+    let mut draft = tempfile::Builder::new()
+        .permissions(Permissions::from_mode(FILE_MODE))
+        .tempfile_in(path.parent().unwrap_or(&path))?;
+    draft.write_all(text.as_bytes())?;
+    draft.persist(&path)?;
+    Ok(())
+}
