@@ -142,19 +142,21 @@ CREATE TABLE tokens (
 
 -- Reductions of uploaded files.
 CREATE TABLE jobs (
-    id       INTEGER PRIMARY KEY AUTOINCREMENT,
-    name     TEXT NOT NULL,
-    args     TEXT NOT NULL, -- JSON
-    oracle   TEXT NOT NULL,
-    state    TEXT NOT NULL DEFAULT 'queued',
-    attempts INTEGER NOT NULL DEFAULT 0,
-    created  INTEGER NOT NULL,
-    started  INTEGER,
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    name        TEXT NOT NULL,
+    args        TEXT NOT NULL, -- JSON
+    oracle      TEXT NOT NULL,
+    state       TEXT NOT NULL DEFAULT 'queued',
+    attempts    INTEGER NOT NULL DEFAULT 0,
+    created     INTEGER NOT NULL,
+    started     INTEGER,
     -- When its worker last showed life. A job whose worker has died is taken up again.
-    alive    INTEGER,
-    finished INTEGER,
-    log      TEXT NOT NULL DEFAULT '',
-    output   TEXT,
-    input    TEXT NOT NULL
+    alive       INTEGER,
+    finished    INTEGER,
+    log         TEXT NOT NULL DEFAULT '',
+    output      TEXT,
+    -- The output, moved forward to just before the failing pass.
+    single_pass TEXT,
+    input       TEXT NOT NULL
 ) STRICT;
 CREATE INDEX jobs_by_state ON jobs (state);

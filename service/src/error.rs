@@ -28,6 +28,10 @@ pub enum Error {
     Open { path: PathBuf, cause: Box<Error> },
     #[error("the disk is full; all that was stored before is intact")]
     DiskFull,
+    #[error(
+        "the disk failed a read or a write, or is over a quota; all that was stored before is intact"
+    )]
+    Disk,
     #[error("the database is corrupt ({0}); restore a backup, or try `.recover` in sqlite3")]
     Corrupt(String),
     #[error("it belongs to another program")]
@@ -35,7 +39,9 @@ pub enum Error {
     #[error("it was written by a newer mirfuzz (schema {found}; this one reads up to {supported})")]
     NewerSchema { found: usize, supported: usize },
     #[error("{0}")]
-    Database(sqlx::Error),
+    Database(String),
+    #[error("another process has kept the database locked for too long")]
+    Busy,
 
     #[error("cannot listen on {address}: {cause}")]
     Listen { address: String, cause: io::Error },
@@ -62,13 +68,14 @@ impl Error {
 }
 
 /// SQLite's primary result codes, which are the low byte of the extended ones.
-pub(crate) mod sqlite {
-    pub(crate) const BUSY: u8 = 5;
-    pub(crate) const CORRUPT: u8 = 11;
-    pub(crate) const FULL: u8 = 13;
-    pub(crate) const NOT_A_DATABASE: u8 = 26;
+mod sqlite {
+    pub(super) const BUSY: u8 = 5;
+    pub(super) const IO_ERROR: u8 = 10;
+    pub(super) const CORRUPT: u8 = 11;
+    pub(super) const FULL: u8 = 13;
+    pub(super) const NOT_A_DATABASE: u8 = 26;
 
-    pub(crate) fn code(error: &sqlx::Error) -> Option<u8> {
+    pub(super) fn code(error: &sqlx::Error) -> Option<u8> {
         let extended: u32 = error.as_database_error()?.code()?.parse().ok()?;
         Some(extended as u8)
     }
@@ -78,10 +85,13 @@ impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
         match (sqlite::code(&error), error.as_database_error()) {
             (Some(sqlite::FULL), _) => Error::DiskFull,
+            (Some(sqlite::IO_ERROR), _) => Error::Disk,
             (Some(sqlite::CORRUPT | sqlite::NOT_A_DATABASE), Some(cause)) => {
                 Error::Corrupt(cause.message().to_owned())
             }
-            _ => Error::Database(error),
+            (Some(sqlite::BUSY), _) => Error::Busy,
+            (_, Some(cause)) => Error::Database(cause.message().to_owned()),
+            (_, None) => Error::Database(error.to_string()),
         }
     }
 }

@@ -73,6 +73,10 @@ fn is_redirection(word: &str) -> bool {
     matches!(word, ">" | "2>")
 }
 
+fn is_operator(word: &str) -> bool {
+    is_separator(word) || is_redirection(word) || matches!(word, "<" | "2>&1")
+}
+
 /// The lines as one shell command on `file`. Every word is quoted, but for pipes between known
 /// programs and redirections to scratch files. There is none if the lines run anything else, load
 /// code or write elsewhere.
@@ -91,6 +95,22 @@ pub(crate) fn shell_command(text: &str, file: &str) -> Option<String> {
         .trim_start_matches("not --crash ")
         .trim_start_matches("not ");
     (!command.is_empty()).then(|| command.to_owned())
+}
+
+/// Whether `lit`, which has a shell of its own, would run nothing but what [`shell_command`] shows.
+pub(crate) fn are_safe_for_lit(text: &str) -> bool {
+    // lit finds its keywords anywhere in a line, and takes a lone CR for the end of one.
+    let commands = text.lines().filter_map(after_keyword).count();
+    let hides_nothing = text.matches("RUN:").count() == commands
+        && !text.contains("DEFINE:")
+        && !text.replace("\r\n", "").contains('\r');
+    let is_plain = |word: &String| {
+        let word = word.replace("%s", "").replace("%t", "");
+        is_operator(&word) || !word.contains(|c| "|&;<>$`%\\*?".contains(c))
+    };
+    hides_nothing
+        && shell_command(text, "file").is_some()
+        && words(text).iter().flatten().all(is_plain)
 }
 
 fn is_harmless(command: &[String]) -> bool {
@@ -124,7 +144,7 @@ fn is_harmless(command: &[String]) -> bool {
 }
 
 fn shell_word(word: &str, file: &str) -> Option<String> {
-    if is_separator(word) || is_redirection(word) || matches!(word, "<" | "2>&1") {
+    if is_operator(word) {
         return Some(word.to_owned());
     }
     let word = word
@@ -153,6 +173,24 @@ mod tests {
         let expected =
             "llc -mattr=+v f.mir -o - | llc -x mir -o f.mir.tmp.a &&\ndiff f.mir.tmp.a f.mir";
         assert_eq!(shell_command(text, "f.mir").as_deref(), Some(expected));
+    }
+
+    #[test]
+    fn lit_gets_only_plain_commands() {
+        let plain =
+            "# RUN: llc -mattr=+v %s 2> %t.a\r\n# RUN: diff -I 'a b' %t.a %s\n%0 = COPY $x0";
+        assert!(are_safe_for_lit(plain));
+        for text in [
+            "# RUN: sh",
+            "# RUN: llc ; sh",
+            "# RUN: llc %s|sh",
+            "# RUN: llc >notes",
+            "# RUN: llc %{a}",
+            "# RUN: llc\nname: f RUN: sh",
+            "# RUN: llc\n# DEFINE: a",
+        ] {
+            assert!(!are_safe_for_lit(text), "{text}");
+        }
     }
 
     #[test]

@@ -1,4 +1,10 @@
 //! The built `mirfuzz`, run as a user runs it, against a real LLVM.
 
+mod browser;
 mod check;
+mod dashboard;
+mod jobs;
+mod retest;
+mod serve;
+mod server;
 mod support;

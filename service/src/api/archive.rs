@@ -8,10 +8,10 @@ use axum::response::Response;
 use futures_util::{StreamExt, stream};
 
 use super::file_name;
-use crate::Result;
 use crate::model::{Filter, now};
 use crate::server::{Params, Shared, attachment};
 use crate::store::{Store, form_name};
+use crate::{Result, run_lines};
 
 const FOLDER: &str = "mirfuzz-reproducers";
 const LIT_CONFIG: &str = "\
@@ -20,6 +20,8 @@ import lit.formats
 
 config.name = 'mirfuzz'
 config.suffixes = ['.mir']
+# The RUN: lines of these do more than run LLVM's tools. Read them first.
+config.excludes = ['unchecked']
 config.test_format = lit.formats.ShTest()
 ";
 /// Two empty blocks end an archive.
@@ -60,10 +62,11 @@ async fn entries_of(store: Store, finding: String) -> Result<Vec<u8>> {
     let reproducers = store.reproducers(&finding).await?.into_iter();
     entries(reproducers.map(|reproducer| {
         let name = file_name(&finding, Some(&reproducer.id));
-        (
-            format!("{}/{name}", form_name(reproducer.form)),
-            reproducer.text,
-        )
+        let folder = match run_lines::are_safe_for_lit(&reproducer.text) {
+            true => form_name(reproducer.form),
+            false => "unchecked",
+        };
+        (format!("{folder}/{name}"), reproducer.text)
     }))
 }
 

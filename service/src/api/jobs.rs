@@ -6,9 +6,9 @@ use axum::http::StatusCode;
 use axum::response::Response;
 
 use super::PLAIN_TEXT;
-use crate::Result;
 use crate::model::{Job, JobRequest};
 use crate::server::{Shared, attachment};
+use crate::{Error, Result};
 
 /// Queues a failing file for reduction.
 #[utoipa::path(post, path = "/jobs", request_body = JobRequest, responses((status = CREATED, body = Job)))]
@@ -35,6 +35,16 @@ pub(super) async fn job(State(app): Shared, Path(id): Path<i64>) -> Result<Json<
 #[utoipa::path(get, path = "/jobs/{id}/reduced.mir", params(("id" = i64, Path)),
     responses((status = OK, body = String, content_type = "text/plain")))]
 pub(super) async fn reduced(State(app): Shared, Path(id): Path<i64>) -> Result<Response> {
-    let text = app.store.job_output(id).await?;
+    let text = app.store.job_output(id).await?.reduced;
     Ok(attachment(&format!("reduced-{id}.mir"), PLAIN_TEXT, text))
+}
+
+/// The result, moved forward to just before the failing pass.
+#[utoipa::path(get, path = "/jobs/{id}/single-pass.mir", params(("id" = i64, Path)),
+    responses((status = OK, body = String, content_type = "text/plain")))]
+pub(super) async fn single_pass(State(app): Shared, Path(id): Path<i64>) -> Result<Response> {
+    let text = app.store.job_output(id).await?.single_pass;
+    let text = text.ok_or_else(|| Error::NotFound(format!("single-pass file of job {id}")))?;
+    let name = format!("reduced-{id}.single-pass.mir");
+    Ok(attachment(&name, PLAIN_TEXT, text))
 }

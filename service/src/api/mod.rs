@@ -38,6 +38,7 @@ pub(crate) fn routes() -> Router<Arc<App>> {
         .route("/jobs", get(jobs::jobs).post(jobs::add_job))
         .route("/jobs/{id}", get(jobs::job))
         .route("/jobs/{id}/reduced.mir", get(jobs::reduced))
+        .route("/jobs/{id}/single-pass.mir", get(jobs::single_pass))
         .route("/openapi.json", get(async || Json(Document::openapi())));
     Router::new().nest("/api/v1", routes)
 }
@@ -50,7 +51,7 @@ pub(crate) fn routes() -> Router<Arc<App>> {
         findings::list, findings::show, findings::triage, findings::download, findings::reproducers,
         findings::retest, findings::split, archive::archive, campaigns::submit, campaigns::smallest,
         campaigns::runs, campaigns::report_run, campaigns::builds, jobs::jobs, jobs::add_job,
-        jobs::job, jobs::reduced,
+        jobs::job, jobs::reduced, jobs::single_pass,
     ),
     components(schemas(Problem)),
     security((), ("token" = [])),

@@ -5,14 +5,15 @@ use axum::extract::{Path, State};
 use axum::http::HeaderMap;
 use axum::response::Redirect;
 use axum::{Extension, Form};
-use mirfuzz_finding::{Failure, Mark};
+use mirfuzz_finding::Failure;
 use serde::Deserialize;
 
+use super::credibility::Evidence;
 use super::format::{Count, Time};
 use super::listing::Listing;
 use super::{Page, base_url, list, render, report};
 use crate::api::file_name;
-use crate::model::{BuildResult, Detail, EventKind, Filter, Triage};
+use crate::model::{BuildResult, Detail, EventKind, Filter, ReproducerInfo, Triage};
 use crate::server::{Caller, Params, Shared};
 use crate::store::form_name;
 use crate::{Error, Finding, Outcome, Result, StoredReproducer, run_lines};
@@ -114,11 +115,12 @@ impl FindingPage<'_> {
         })
     }
 
-    /// Each mark, and whether the finding has it.
-    fn marks(&self) -> impl Iterator<Item = (Mark, bool)> {
-        Mark::ALL
-            .iter()
-            .map(|mark| (*mark, self.finding.marks.contains(mark)))
+    /// The smallest reproducer that earns the finding's marks, if the one shown does not.
+    fn more_credible(&self) -> Option<&ReproducerInfo> {
+        let all = self.detail.reproducers.iter();
+        let mut credible = all.filter(|file| file.marks == self.finding.marks);
+        let is_shown = credible.clone().any(|file| self.is_shown(&file.id));
+        credible.next().filter(|_| !is_shown)
     }
 
     fn is_shown(&self, reproducer: &str) -> bool {

@@ -67,6 +67,7 @@ fn refusal(error: MultipartError) -> Error {
 struct JobPage<'a> {
     job: Job,
     listing: Option<Listing<'a>>,
+    single_pass: Option<Listing<'a>>,
 }
 
 pub(super) async fn page(State(app): Shared, Path(id): Path<i64>) -> Page {
@@ -75,8 +76,11 @@ pub(super) async fn page(State(app): Shared, Path(id): Path<i64>) -> Page {
         JobState::Done => Some(app.store.job_output(id).await?),
         _ => None,
     };
+    let output = output.as_ref();
+    let single_pass = output.and_then(|output| output.single_pass.as_ref());
     render(&JobPage {
         job,
-        listing: output.as_deref().map(|text| Listing::file(text, None)),
+        listing: output.map(|output| Listing::file(&output.reduced, None)),
+        single_pass: single_pass.map(|text| Listing::file(text, None)),
     })
 }

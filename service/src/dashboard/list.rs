@@ -7,6 +7,7 @@ use axum::extract::State;
 use mirfuzz_finding::{Mark, Oracle};
 use serde::Serialize;
 
+use super::credibility::Evidence;
 use super::format::{Count, Time};
 use super::{Page, render};
 use crate::Finding;
@@ -101,7 +102,7 @@ pub(super) async fn page(State(app): Shared, Params(mut filter): Params<Filter>)
         ),
         Menu::of(
             "mark",
-            "Any mark",
+            "Any credibility",
             Mark::ALL.iter().copied().collect(),
             filter.mark,
             |mark| mark.label().to_owned(),

@@ -1,6 +1,7 @@
 //! The pages, rendered on the server from `dashboard/templates`.
 
 mod charts;
+mod credibility;
 mod feed;
 mod finding;
 mod format;

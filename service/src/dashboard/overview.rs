@@ -5,6 +5,7 @@ use axum::extract::State;
 use axum::http::HeaderMap;
 
 use super::charts::{self, Bar, Growth, HeatMap};
+use super::credibility::Evidence;
 use super::format::{Count, DAY, Time};
 use super::{Page, base_url, list, render};
 use crate::model::{Filter, RunSummary, StateFilter, now};

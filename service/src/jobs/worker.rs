@@ -11,6 +11,7 @@ use tokio::process::{Child, Command};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{Queue, extension};
+use crate::model::JobOutput;
 use crate::server::Shutdown;
 use crate::store::ClaimedJob;
 use crate::{Error, Result, limits, run_lines};
@@ -22,6 +23,7 @@ const GRACE: Duration = Duration::from_secs(3);
 const MAX_ATTEMPTS: u32 = 3;
 const LOG_BYTES: usize = 16 * 1024;
 const OUTPUT: &str = "reduced.mir";
+const SINGLE_PASS_OUTPUT: &str = "reduced.single-pass.mir";
 const LOG: &str = "log";
 /// For each process of a job.
 const RESOURCE_LIMITS: [(Resource, u64); 3] = [
@@ -29,7 +31,13 @@ const RESOURCE_LIMITS: [(Resource, u64); 3] = [
     (Resource::Fsize, 256 << 20),
     (Resource::Core, 0),
 ];
-const INHERITED: &[&str] = &["PATH", "HOME", "XDG_CACHE_HOME", "LD_LIBRARY_PATH"];
+const INHERITED: &[&str] = &[
+    "PATH",
+    "HOME",
+    "XDG_CACHE_HOME",
+    "MIRFUZZ_CACHE",
+    "LD_LIBRARY_PATH",
+];
 
 enum Ending {
     Exited { success: bool },
@@ -62,7 +70,11 @@ impl Queue {
         let folder = self.scratch.join(job.id.to_string());
         let ending = self.run(&job, &folder, shutdown).await;
         let mut log = read_log(&folder);
-        let output = fs::read_to_string(folder.join(OUTPUT)).ok();
+        let read = |name| fs::read_to_string(folder.join(name)).ok();
+        let output = read(OUTPUT).map(|reduced| JobOutput {
+            reduced,
+            single_pass: read(SINGLE_PASS_OUTPUT),
+        });
         // Either may be missing, and the second still holds any other server's job.
         let _ = fs::remove_dir_all(&folder);
         let _ = fs::remove_dir(&self.scratch);
@@ -80,7 +92,7 @@ impl Queue {
                 None
             }
         };
-        self.store.finish_job(&job, &log, output.as_deref()).await?;
+        self.store.finish_job(&job, &log, output.as_ref()).await?;
         Ok(true)
     }
 

@@ -41,4 +41,12 @@ pub(crate) struct Job {
     pub(crate) log: String,
     pub(crate) input_bytes: u64,
     pub(crate) output_bytes: Option<u64>,
+    /// Null if the failure needs more than one pass.
+    pub(crate) single_pass_bytes: Option<u64>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct JobOutput {
+    pub(crate) reduced: String,
+    pub(crate) single_pass: Option<String>,
 }

@@ -40,7 +40,7 @@ pub(crate) use finding::{
     BuildResult, Detail, Event, EventKind, News, ReproducerInfo, Smallest, Triage,
 };
 pub use finding::{Finding, Receipt, State, StoredReproducer};
-pub(crate) use job::{Job, JobRequest, JobState};
+pub(crate) use job::{Job, JobOutput, JobRequest, JobState};
 pub(crate) use retest::Retest;
 pub use retest::{Outcome, Retested};
 pub(crate) use run::{KnownBuild, RunReport, RunSummary};

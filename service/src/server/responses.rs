@@ -66,7 +66,8 @@ impl IntoResponse for Error {
             Error::Conflict(_) => StatusCode::CONFLICT,
             Error::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
             Error::TooMany(_) => StatusCode::TOO_MANY_REQUESTS,
-            Error::DiskFull => StatusCode::INSUFFICIENT_STORAGE,
+            Error::Busy => StatusCode::SERVICE_UNAVAILABLE,
+            Error::DiskFull | Error::Disk => StatusCode::INSUFFICIENT_STORAGE,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
         if status.is_server_error() {

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::Store;
 use super::rows::{Query, sql};
-use crate::model::{Job, JobRequest, JobState};
+use crate::model::{Job, JobOutput, JobRequest, JobState};
 use crate::{Error, Result};
 
 const MAX_WAITING: u32 = 32;
@@ -17,7 +17,8 @@ macro_rules! select_jobs {
     ($rest:literal) => {
         concat!(
             "SELECT id, name, args, oracle, state, created, started, finished, log,
-                    octet_length(input) AS input_bytes, octet_length(output) AS output_bytes
+                    octet_length(input) AS input_bytes, octet_length(output) AS output_bytes,
+                    octet_length(single_pass) AS single_pass_bytes
              FROM jobs ",
             $rest
         )
@@ -82,12 +83,12 @@ impl Store {
         job.ok_or_else(|| Error::NotFound(format!("job {id}")))
     }
 
-    pub(crate) async fn job_output(&self, id: i64) -> Result<String> {
+    pub(crate) async fn job_output(&self, id: i64) -> Result<JobOutput> {
         let query = sql!(
-            "SELECT output FROM jobs WHERE id = ? AND state = 'done'",
+            "SELECT output AS reduced, single_pass FROM jobs WHERE id = ? AND state = 'done'",
             id
         );
-        let output = query.values(&mut *self.read().await?).await?.pop();
+        let output = query.optional(&mut *self.read().await?).await?;
         output.ok_or_else(|| Error::NotFound(format!("reduced file of job {id}")))
     }
 
@@ -136,7 +137,7 @@ impl Store {
         &self,
         job: &ClaimedJob,
         log: &str,
-        output: Option<&str>,
+        output: Option<&JobOutput>,
     ) -> Result<()> {
         let state = if output.is_some() {
             JobState::Done
@@ -144,11 +145,12 @@ impl Store {
             JobState::Failed
         };
         self.update_job(sql!(
-            "UPDATE jobs SET state = ?, log = ?, output = ?, finished = unixepoch()
+            "UPDATE jobs SET state = ?, log = ?, output = ?, single_pass = ?, finished = unixepoch()
              WHERE (id, attempts) = (?, ?)",
             state.name(),
             log,
-            output,
+            output.map(|output| &output.reduced),
+            output.and_then(|output| output.single_pass.as_ref()),
             job.id,
             job.attempts,
         ))

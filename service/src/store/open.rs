@@ -8,7 +8,6 @@ use sqlx::{AssertSqlSafe, ConnectOptions, Connection};
 
 use super::Store;
 use super::rows::{Db, sql};
-use crate::error::sqlite;
 use crate::{Error, Result};
 
 /// A database's `user_version` counts those that it has had. A released one never changes.
@@ -91,11 +90,7 @@ async fn use_write_ahead_log(db: &mut Db) -> Result<()> {
     let start = Instant::now();
     loop {
         match sql!("PRAGMA journal_mode = WAL").run(db).await {
-            Err(Error::Database(error))
-                if sqlite::code(&error) == Some(sqlite::BUSY) && start.elapsed() < BUSY_TIMEOUT =>
-            {
-                tokio::time::sleep(PAUSE).await;
-            }
+            Err(Error::Busy) if start.elapsed() < BUSY_TIMEOUT => tokio::time::sleep(PAUSE).await,
             result => return result.map(drop),
         }
     }

@@ -1,13 +1,15 @@
 //! A server in a scratch folder, and crashes to fill it with.
 
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use mirfuzz_finding::{Build, Crash, Failure, Form, Oracle, Reproducer, Signature};
+use mirfuzz_llvm::Llvm;
 use mirfuzz_service::{Server, ServerOptions, Sink};
 use serde_json::Value;
 use tempfile::TempDir;
 use ureq::Agent;
-use ureq::http::Request;
+use ureq::http::{HeaderMap, Request};
 
 pub(crate) const ANY_PORT: &str = "127.0.0.1:0";
 
@@ -18,6 +20,7 @@ pub(crate) struct Site {
 
 pub(crate) struct Answer {
     pub(crate) status: u16,
+    pub(crate) headers: HeaderMap,
     pub(crate) text: String,
 }
 
@@ -74,6 +77,7 @@ impl Site {
         let (parts, mut body) = agent.run(request.body(body).unwrap()).unwrap().into_parts();
         Answer {
             status: parts.status.as_u16(),
+            headers: parts.headers,
             text: body.read_to_string().unwrap(),
         }
     }
@@ -98,6 +102,11 @@ impl Site {
     pub(crate) fn triage(&self, id: &str, change: Value) -> Answer {
         self.send("PATCH", &format!("/api/v1/findings/{id}"), change)
     }
+}
+
+pub(crate) fn llvm() -> Llvm {
+    let chosen = std::env::var_os("MIRFUZZ_LLC").map(PathBuf::from);
+    Llvm::locate(chosen.as_deref()).unwrap()
 }
 
 pub(crate) fn build(version: &str) -> Build {
@@ -163,5 +172,19 @@ impl Vary for Crash {
             failure: None,
         });
         self
+    }
+}
+
+pub(crate) fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(value) = attempt() {
+            return value;
+        }
+        assert!(
+            start.elapsed() < Duration::from_secs(60),
+            "gave up waiting for {what}"
+        );
+        std::thread::sleep(Duration::from_millis(50));
     }
 }

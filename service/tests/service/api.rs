@@ -1,0 +1,245 @@
+//! Lists, the archive, metrics and the webhook.
+
+use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpListener;
+use std::process::Command;
+
+use mirfuzz_finding::{Form, Oracle};
+use mirfuzz_service::{ServerOptions, Sink};
+use serde_json::{Value, json};
+
+use crate::support::{ANY_PORT, Site, Vary, crash, llvm};
+
+/// The titles on all the pages of a query.
+fn titles(site: &Site, query: &str) -> Vec<String> {
+    let (mut titles, mut cursor) = (Vec::new(), String::new());
+    loop {
+        let page = site
+            .get(&format!("/api/v1/findings?{query}&limit=2&cursor={cursor}"))
+            .json();
+        let findings = page["findings"]
+            .as_array()
+            .unwrap_or_else(|| panic!("{page}"));
+        titles.extend(
+            findings
+                .iter()
+                .map(|finding| finding["title"].as_str().unwrap().to_owned()),
+        );
+        match page["next"].as_str() {
+            Some(next) => next.clone_into(&mut cursor),
+            None => return titles,
+        }
+    }
+}
+
+#[test]
+fn findings_are_filtered_sorted_and_paged() {
+    let site = Site::new();
+    let mut wrong = crash(0, "Wrong value")
+        .on("riscv64")
+        .with(Form::Reduced, 30);
+    wrong.failure.signature.oracle = Oracle::ValueFlow;
+    site.submit(&wrong);
+    site.submit(&crash(1, "100% bad").with(Form::Reduced, 5));
+    let fixed = site.submit(&crash(2, "gone").under("19.1.7").with(Form::Reduced, 9));
+    site.triage(&fixed, json!({ "state": "fixed" }));
+    (3..6).for_each(|key| drop(site.submit(&crash(key, "often bad").on("amdgpu"))));
+
+    for (query, expected) in [
+        ("", &["Wrong value", "100% bad", "gone", "often bad"][..]),
+        (
+            "sort=size",
+            &["100% bad", "gone", "Wrong value", "often bad"],
+        ),
+        ("sort=count&q=BAD", &["often bad", "100% bad"]),
+        ("q=bad+amdgpu", &["often bad"]),
+        ("q=%25", &["100% bad"]),
+        ("state=open&target=aarch64", &["100% bad"]),
+        ("state=fixed&oracle=&pass=Register+Coalescer", &["gone"]),
+        ("oracle=value-flow", &["Wrong value"]),
+        ("mark=wrong-code", &["Wrong value"]),
+        ("build=build-19.1.7", &["gone"]),
+        ("target=aarch", &[]),
+        ("regression=true", &[]),
+        ("since=99999999999", &[]),
+    ] {
+        assert_eq!(titles(&site, query), expected, "{query}");
+        assert_eq!(
+            site.get(&format!("/findings?{query}")).status,
+            200,
+            "{query}"
+        );
+    }
+    // Findings of the same second tie, and a cursor must neither skip nor repeat them.
+    assert_eq!(
+        BTreeSet::from_iter(titles(&site, "sort=first-seen")).len(),
+        4
+    );
+}
+
+#[test]
+fn every_error_names_its_cause_as_json() {
+    let site = Site::new();
+    for (answer, status, cause) in [
+        (site.get("/api/v1/findings?sort=colour"), 400, "colour"),
+        (site.get("/api/v1/findings?cursor=x"), 400, "cursor"),
+        (site.get("/api/v1/findings/abc"), 404, "no finding abc"),
+        (site.get("/api/v1/nothing"), 404, "no such page"),
+        (site.get("/api/v1/crashes"), 405, "Not Allowed"),
+        (
+            site.send("POST", "/api/v1/crashes", json!({})),
+            400,
+            "missing field `key`",
+        ),
+        (
+            site.send("POST", "/api/v1/crashes", json!(crash(" ", "bad"))),
+            400,
+            "the key is empty",
+        ),
+        (
+            site.request("POST", "/api/v1/crashes", &[], "{}"),
+            415,
+            "application/json",
+        ),
+        (
+            site.send(
+                "POST",
+                "/api/v1/jobs",
+                json!({ "name": "a.mir", "text": "a" }),
+            ),
+            409,
+            "no llc",
+        ),
+    ] {
+        assert_eq!(answer.status, status, "{}", answer.text);
+        assert!(
+            answer.json()["error"].as_str().unwrap().contains(cause),
+            "{}",
+            answer.text
+        );
+    }
+}
+
+#[test]
+fn every_documented_operation_has_a_route() {
+    let site = Site::new();
+    let document = site.get("/api/v1/openapi.json").json();
+    let paths = document["paths"].as_object().unwrap();
+    assert!(paths.contains_key("/crashes"));
+    for (path, operations) in paths {
+        for method in operations.as_object().unwrap().keys() {
+            let answer = site.request(
+                &method.to_uppercase(),
+                &format!("/api/v1{}", path.replace("{id}", "1")),
+                &[],
+                "",
+            );
+            assert!(
+                answer.status != 405 && !answer.text.contains("no such page"),
+                "{method} {path}"
+            );
+        }
+    }
+}
+
+#[test]
+fn lit_runs_the_archive() {
+    let site = Site::new();
+    for (title, pass) in [
+        ("kept good", "none"),
+        ("kept bad", "no-such-pass"),
+        ("kept unchecked", "none %s ; echo"),
+        ("other", "none"),
+    ] {
+        let mut found = crash(title, title).with(Form::Reduced, 0);
+        found.reproducers[0].text = format!(
+            "# RUN: llc -mtriple=aarch64 -run-pass={pass} -o /dev/null %s\n---\nname: f\n...\n"
+        );
+        site.submit(&found);
+    }
+    let archive = site.get("/api/v1/reproducers.tar?q=kept&limit=1").text;
+    tar::Archive::new(archive.as_bytes())
+        .unpack(site.folder.path())
+        .unwrap();
+
+    let llvm = llvm();
+    let llc = llvm.llc().canonicalize().unwrap();
+    let lit = llvm
+        .tool("lit")
+        .expect("lit is needed: run scripts/setup.sh");
+    let suite = site.folder.path().join("mirfuzz-reproducers");
+    let ran = Command::new(lit)
+        .args(["-j1", "--path"])
+        .arg(llc.parent().unwrap())
+        .arg(suite)
+        .output()
+        .unwrap();
+    let report = String::from_utf8_lossy(&ran.stdout);
+    let count = |verdict| {
+        report
+            .lines()
+            .filter(|line| line.starts_with(verdict))
+            .count()
+    };
+    assert_eq!([count("PASS:"), count("FAIL:")], [1, 1], "{ran:?}");
+}
+
+#[test]
+fn metrics_count_crashes_and_requests() {
+    let site = Site::new();
+    (0..2).for_each(|key| drop(site.submit(&crash(key, "bad"))));
+    let metrics = site.get("/metrics").text;
+    for line in [
+        "mirfuzz_crashes_total 2",
+        "mirfuzz_findings{state=\"new\"} 1",
+        "mirfuzz_http_requests_total{route=\"/api/v1/crashes\",status=\"200\"} 2",
+        "mirfuzz_http_request_duration_seconds_count 4",
+    ] {
+        assert!(
+            metrics.lines().any(|found| found == line),
+            "no {line} in\n{metrics}"
+        );
+    }
+}
+
+/// Takes one POST, and answers it with `status`.
+fn receive(listener: &TcpListener, status: u16) -> Value {
+    let mut stream = BufReader::new(listener.accept().unwrap().0);
+    let head: Vec<_> = (&mut stream)
+        .lines()
+        .map(Result::unwrap)
+        .take_while(|line| !line.is_empty())
+        .collect();
+    let length = head
+        .iter()
+        .find_map(|line| line.strip_prefix("content-length: "))
+        .unwrap();
+    let body = serde_json::from_reader((&mut stream).take(length.parse().unwrap())).unwrap();
+    write!(
+        stream.get_mut(),
+        "HTTP/1.1 {status} X\r\nconnection: close\r\ncontent-length: 0\r\n\r\n"
+    )
+    .unwrap();
+    body
+}
+
+#[test]
+fn the_webhook_hears_of_each_new_finding_until_it_accepts() {
+    let listener = TcpListener::bind(ANY_PORT).unwrap();
+    let mut options = ServerOptions::new(ANY_PORT);
+    options.webhook = Some(format!("http://{}/hook", listener.local_addr().unwrap()));
+    options.public_url = Some("https://fuzz.test/".to_owned());
+    let site = Site::with(options);
+    let campaign = Sink::open(&site.database()).unwrap();
+    for (key, title) in ["first", "first", "second"].iter().enumerate() {
+        campaign.submit(&crash(key, title)).unwrap();
+    }
+    let heard = [503, 200, 200].map(|status| receive(&listener, status));
+    assert_eq!(
+        heard.each_ref().map(|news| &news["finding"]["title"]),
+        ["first", "first", "second"]
+    );
+    let id = heard[2]["finding"]["id"].as_str().unwrap();
+    assert_eq!(heard[2]["url"], format!("https://fuzz.test/findings/{id}"));
+}

@@ -1,0 +1,65 @@
+//! Each release adds a dump of a database that it wrote, and every later one must serve them all.
+
+use std::fs::File;
+use std::path::Path;
+use std::process::Command;
+
+use mirfuzz_service::{Database, Server, ServerOptions, Sink, State};
+
+use crate::support::{ANY_PORT, Site, crash};
+
+/// The secret of the token `fixture`.
+const TOKEN: &str = "mirfuzz_c77a21cbeb6d092de9d1743f6cf81562b7a7591dfc07a788d113f84763356219";
+
+fn sqlite(database: &Path, configure: impl FnOnce(&mut Command) -> &mut Command) -> String {
+    let ran = configure(Command::new("sqlite3").arg("-bail").arg(database)).output();
+    let ran = ran.expect("sqlite3 is needed: run scripts/setup.sh");
+    assert!(ran.status.success(), "{ran:?}");
+    String::from_utf8(ran.stdout).unwrap()
+}
+
+fn serve(release: &str) -> Site {
+    let dump = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/releases/{release}.sql"));
+    let dump = File::open(dump).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a b.db");
+    sqlite(&path, |shell| shell.stdin(dump));
+    let server = Server::start(&path, ServerOptions::new(ANY_PORT)).unwrap();
+    Site { server, folder }
+}
+
+/// This fails if a released migration is edited, where a new one should have been added.
+#[test]
+fn a_migrated_database_has_the_schema_of_a_new_one() {
+    let query = "SELECT sql FROM sqlite_schema ORDER BY name; PRAGMA user_version";
+    let schema = |site: Site| sqlite(&site.database(), |shell| shell.arg(query));
+    assert_eq!(schema(serve("0.1")), schema(Site::new()));
+}
+
+#[test]
+fn the_database_of_the_first_release_is_served() {
+    let site = serve("0.1");
+    let sink = Sink::connect_with(&site.server.url(), Some(TOKEN), site.folder.path()).unwrap();
+    let mut findings = sink.findings().unwrap();
+    let database = Database::open(&site.database()).unwrap();
+    database.revoke_token("fixture").unwrap();
+
+    findings.sort_by_key(|finding| finding.state);
+    let summary = Vec::from_iter(findings.iter().map(|one| (one.state, one.count)));
+    let expected = [(State::New, 1), (State::Reported, 3), (State::Fixed, 1)];
+    assert_eq!(summary, expected);
+    for finding in &findings {
+        let smallest = &sink.reproducers(&finding.id).unwrap()[0];
+        assert!(smallest.text.starts_with("# RUN: llc"));
+        assert_eq!(site.get(&format!("/findings/{}", finding.id)).status, 200);
+    }
+    for path in ["/", "/runs", "/reduce/1", "/feed.atom"] {
+        assert_eq!(site.get(path).status, 200, "{path}");
+    }
+
+    // Keys, signatures and merges still mean what they meant.
+    let submit = |key| sink.submit(&crash(key, "merged")).unwrap().unwrap();
+    let [known, unknown] = ["fixture-0", "later"].map(submit);
+    assert!(!known.counted && unknown.counted);
+    assert_eq!(unknown.finding, findings[1].id);
+}

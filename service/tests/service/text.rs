@@ -1,0 +1,136 @@
+//! Whatever is uploaded stays text.
+
+use std::fs;
+use std::process::Command;
+
+use mirfuzz_finding::{Build, Comparison, Crash, Form, Output};
+use mirfuzz_service::Statistics;
+use serde_json::json;
+
+use crate::support::{Site, Vary, crash};
+
+const ODD: &str = r#"<x-odd a="1" b='2'>&amp;]]></textarea>$(touch odd)`touch odd`;../\"#;
+
+fn odd_crash() -> Crash {
+    let odd = || ODD.to_owned();
+    let mut found = crash(ODD, &format!("{ODD}\u{1}\r\n"))
+        .on(ODD)
+        .with(Form::Reduced, 1);
+    found.build = Build {
+        id: odd(),
+        version: odd(),
+        assertions: true,
+    };
+    (found.origin, found.run) = (odd(), Some(odd()));
+    let failure = &mut found.failure;
+    (failure.signature.pass, failure.log, failure.instruction) = (odd(), odd(), Some(odd()));
+    let side = |text| Output { label: odd(), text };
+    failure.comparison = Some(Comparison {
+        left: side(odd()),
+        right: side(ODD.repeat(2)),
+    });
+    let word = shlex::try_quote(ODD.trim_end_matches("../\\"))
+        .unwrap()
+        .replace('/', "");
+    found.reproducers[0].text = format!("# RUN: llc {word} ; touch odd $HOME * %s\n{ODD}\n");
+    found
+}
+
+#[test]
+fn markup_is_escaped_in_every_page_and_the_feed() {
+    let site = Site::new();
+    let (sink, found) = (site.sink(), odd_crash());
+    let run = sink.start_run(ODD, &found.build).unwrap();
+    let targets = [(ODD.to_owned(), Default::default())].into();
+    sink.update_run(
+        &run,
+        &Statistics {
+            targets,
+            ..Statistics::default()
+        },
+    )
+    .unwrap();
+    let id = site.submit(&found);
+    site.submit(&crash(1, &found.failure.signature.title));
+    let link = format!("https://a.test/{}", ODD.replace(' ', ""));
+    assert_eq!(
+        site.triage(&id, json!({ "note": ODD, "link": link }))
+            .status,
+        200
+    );
+
+    let query = serde_urlencoded::to_string(
+        ["q", "target", "pass", "run", "build"].map(|name| (name, ODD)),
+    )
+    .unwrap();
+    let pages = [
+        "/",
+        "/findings",
+        "/runs",
+        "/feed.atom",
+        &format!("/findings/{id}"),
+        &format!("/findings?{query}"),
+        "/findings/%3Cx-odd%3E",
+    ];
+    for path in pages {
+        let answer = site.get(path);
+        assert!(answer.text.contains("&#60;x-odd"), "{path}");
+        for raw in ["<x-odd", "a=\"1\"", "b='2'", "]]>"] {
+            assert!(!answer.text.contains(raw), "{raw} in {path}");
+        }
+        assert!(answer.headers.contains_key("content-security-policy"));
+    }
+    assert!(!site.get("/feed.atom").text.contains('\u{1}'));
+
+    let download = site.get(&format!("/api/v1/findings/{id}/reproducer.mir"));
+    assert_eq!(download.text, found.reproducers[0].text);
+    assert_eq!(
+        download.headers["content-disposition"],
+        format!("attachment; filename=\"{id}.mir\"")
+    );
+    let archive = site.get("/api/v1/reproducers.tar").text;
+    for entry in tar::Archive::new(archive.as_bytes()).entries().unwrap() {
+        assert!(
+            !entry
+                .unwrap()
+                .path()
+                .unwrap()
+                .to_string_lossy()
+                .contains("odd")
+        );
+    }
+}
+
+#[test]
+fn a_shell_takes_the_copied_command_word_for_word() {
+    let site = Site::new();
+    let found = odd_crash();
+    let id = site.submit(&found);
+    let page = site.get(&format!("/findings/{id}")).text;
+    let escaped = page
+        .split_once("<pre id=\"command\">")
+        .unwrap()
+        .1
+        .split_once("</pre>")
+        .unwrap()
+        .0;
+    let command = ['<', '>', '"', '\'', '&']
+        .iter()
+        .fold(escaped.to_owned(), |text, c| {
+            text.replace(&format!("&#{};", u32::from(*c)), &c.to_string())
+        });
+
+    let folder = tempfile::tempdir().unwrap();
+    let script = format!("llc() {{ printf '%s\\n' \"$@\"; }}; {command}");
+    let ran = Command::new("sh")
+        .args(["-c", &script])
+        .current_dir(&folder)
+        .output()
+        .unwrap();
+    let first = ODD.trim_end_matches("../\\").replace('/', "");
+    assert_eq!(
+        String::from_utf8_lossy(&ran.stdout),
+        format!("{first}\n;\ntouch\nodd\n$HOME\n*\n{id}.mir\n")
+    );
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+}

@@ -1,0 +1,81 @@
+//! Reduction as a service, through the real `mirfuzz reduce`.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::server::{Api, FAILING, SERVE, Server, eventually, plant_crash};
+use crate::support::Folder;
+
+fn start(folder: &Folder, options: &[&str]) -> Server {
+    let mut command = folder.command(&SERVE);
+    command.args(["--llc", "./crashing-llc"]).args(options);
+    Server::of(folder, &mut command)
+}
+
+fn wait_for(api: &Api, id: u32, state: &str) -> Value {
+    eventually(state, || {
+        let job = api.get(&format!("jobs/{id}"));
+        let is_there = job["state"] == state;
+        assert!(is_there || job["finished"].is_null(), "{job}");
+        is_there.then_some(job)
+    })
+}
+
+#[test]
+fn a_job_survives_a_stop_and_a_kill_and_gives_a_file_that_still_fails() {
+    let folder = Folder::new();
+    plant_crash(&folder);
+    let hold = folder.write("hold", "");
+    let server = start(&folder, &[]);
+    let saved = format!("\u{feff}{}", FAILING.replace('\n', "\r\n"));
+    let upload = json!({ "name": "../it's $(big).MIR", "text": saved });
+    server.api.post("jobs", &upload);
+    wait_for(&server.api, 1, "running");
+    server.stop();
+    let server = start(&folder, &[]);
+    wait_for(&server.api, 1, "running");
+    drop(server);
+
+    fs::remove_file(hold).unwrap();
+    let server = start(&folder, &[]);
+    wait_for(&server.api, 1, "done");
+    let reduced = server.api.text("jobs/1/reduced.mir");
+    assert!(!reduced.contains("SUBWri"), "{reduced}");
+    folder.write("reduced.mir", &reduced);
+    let check = ["check", "reduced.mir", "--llc", "./crashing-llc"];
+    assert!(folder.mirfuzz(&check).expect(1).stdout.contains("SIGSEGV"));
+    assert!(!folder.path("mirfuzz.db-jobs").exists());
+}
+
+#[test]
+fn a_job_that_cannot_be_done_says_why() {
+    let folder = Folder::new();
+    plant_crash(&folder);
+    let server = start(&folder, &[]);
+    for (name, text, args, cause) in [
+        ("a.o", FAILING, json!([]), "must end in .mir or .ll"),
+        ("a.mir", " ", json!([]), "the file is empty"),
+        ("a.mir", "---", json!([]), "give the arguments"),
+        ("a.mir", "---", json!(["-load=a.so"]), "not allowed"),
+        ("a.ll", "; RUN: llc -stats-file=a", json!([]), "not allowed"),
+    ] {
+        let upload = json!({ "name": name, "text": text, "args": args });
+        let (status, answer) = server.api.try_post("jobs", &upload).unwrap();
+        let error = answer["error"].as_str().unwrap_or_default();
+        assert!(status == 400 && error.contains(cause), "{status} {answer}");
+    }
+
+    let log_of = |server: &Server, id, text: &str| {
+        let upload = json!({ "name": "a.mir", "text": text });
+        server.api.post("jobs", &upload);
+        wait_for(&server.api, id, "failed")["log"].to_string()
+    };
+    let log = log_of(&server, 1, &FAILING.replace("42", "43"));
+    assert!(log.contains("nothing to reduce"), "{log}");
+    server.stop();
+
+    folder.write("hold", "");
+    let log = log_of(&start(&folder, &["--job-time", "1s"]), 2, FAILING);
+    assert!(log.contains("time limit of 1s"), "{log}");
+}
