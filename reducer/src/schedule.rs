@@ -4,10 +4,16 @@
 //! at a time, and its next sweep has chunks of half the length. It is settled once a sweep of single
 //! sites has changed nothing. A stage is left when all its passes are settled, for the first stage
 //! that is not.
+//!
+//! Successes come in runs, and in a batch a success costs far more than a failure. So a success is
+//! followed by a longer cut at the same place, which is halved until it works or is a chunk again.
 
 use std::ops::Range;
 
 use crate::passes::{PASSES, Pass, Stage};
+
+/// How much longer than a successful cut the next one is.
+const GROWTH: usize = 8;
 
 /// A place in the order. Cloning it is how the search looks ahead.
 #[derive(Clone, Debug)]
@@ -16,6 +22,8 @@ pub(crate) struct Cursor {
     /// How many sites at the end this sweep has passed. Counted from the end, it stays true when a
     /// cut takes earlier sites with it.
     swept: usize,
+    /// The length of the next cut, where that is more than a chunk.
+    stride: usize,
     changed: bool,
     turns: Vec<Turn>,
 }
@@ -35,6 +43,7 @@ impl Cursor {
         Cursor {
             pass: 0,
             swept: 0,
+            stride: 0,
             changed: false,
             turns: PASSES.iter().map(first_turn).collect(),
         }
@@ -54,7 +63,8 @@ impl Cursor {
                     turn.chunk = turn.chunk.min(count);
                 }
                 if let Some(end @ 1..) = count.checked_sub(self.swept) {
-                    return Some(end.saturating_sub(turn.chunk)..end);
+                    self.stride = self.stride.max(turn.chunk).min(end);
+                    return Some(end - self.stride..end);
                 }
                 turn.settled = count == 0 || (turn.chunk == 1 && !self.changed);
                 if self.swept > 0 {
@@ -63,18 +73,25 @@ impl Cursor {
             }
             self.pass = self.next_pass()?;
             self.swept = 0;
+            self.stride = 0;
             self.changed = false;
         }
     }
 
     /// Moves past the cut that [`Cursor::seek`] gave.
     pub(crate) fn rejected(&mut self) {
-        self.swept = self.swept.saturating_add(self.turns[self.pass].chunk);
+        if self.stride <= self.turns[self.pass].chunk {
+            self.swept += self.stride;
+        }
+        self.stride /= 2;
     }
 
     /// Notes that the cut was kept. Only a loss of code is worth going back a stage for.
     pub(crate) fn accepted(&mut self, less_code: bool) {
         self.changed = true;
+        if !self.pass().singly {
+            self.stride *= GROWTH;
+        }
         let stage = self.pass().stage;
         for (pass, turn) in PASSES.iter().zip(&mut self.turns) {
             if pass.stage >= stage || (less_code && pass.stage != Stage::Module) {

@@ -17,13 +17,21 @@ use crate::passes::{PASSES, Pass};
 use crate::picker::Picker;
 use crate::schedule::Cursor;
 
+/// The most candidates in the batch that follows a success.
+const FIRST_BATCH: usize = 16;
+
 /// Says which modules are still interesting.
 pub trait Predicate: Sync {
     /// Why the reduction must stop.
     type Error: Send;
 
-    /// The index of the first interesting candidate. The later ones need not be tested.
-    fn first_interesting(&self, candidates: &[Candidate]) -> Result<Option<usize>, Self::Error>;
+    /// The index of the first interesting candidate. The later ones need not be tested. All are cut
+    /// from `best`, which is interesting.
+    fn first_interesting(
+        &self,
+        best: &Candidate,
+        candidates: &[Candidate],
+    ) -> Result<Option<usize>, Self::Error>;
 
     /// Whether `next` should be tested in one call with `batch`, which is not empty.
     fn joins(&self, _batch: &[Candidate], _next: &Candidate) -> bool {
@@ -85,6 +93,7 @@ pub fn reduce<P: Predicate>(
         cursor: Cursor::new(),
         sites: vec![None; PASSES.len()],
         rejected: HashSet::new(),
+        drought: 0,
     };
     let mut tests = 0;
     loop {
@@ -92,7 +101,7 @@ pub fn reduce<P: Predicate>(
         if batches.is_empty() {
             return Ok(search.best);
         }
-        let winner = first_interesting(predicate, &batches)?;
+        let winner = first_interesting(predicate, &search.best, &batches)?;
         let mut candidates = batches.into_iter().flatten();
         let losers = winner.unwrap_or(cursors.len());
         for loser in candidates.by_ref().take(losers) {
@@ -122,6 +131,8 @@ struct Search<'a, P> {
     /// How many sites each pass has in `best`, once counted.
     sites: Vec<Option<usize>>,
     rejected: HashSet<u64>,
+    /// How many candidates have been offered since `best`.
+    drought: usize,
 }
 
 impl<P: Predicate> Search<'_, P> {
@@ -135,15 +146,25 @@ impl<P: Predicate> Search<'_, P> {
             if let Some(candidate) = candidate.filter(|new| offered.insert(fingerprint(new))) {
                 let full = batches.len() == jobs;
                 match batches.last_mut() {
-                    Some(batch) if self.predicate.joins(batch, &candidate) => batch.push(candidate),
+                    Some(batch)
+                        if self.has_room(batch) && self.predicate.joins(batch, &candidate) =>
+                    {
+                        batch.push(candidate)
+                    }
                     _ if full => break,
                     _ => batches.push(vec![candidate]),
                 }
+                self.drought += 1;
                 cursors.push(self.cursor.clone());
             }
             self.cursor.rejected();
         }
         (batches, cursors)
+    }
+
+    /// What follows a success in its batch is wasted, so batches grow only while none comes.
+    fn has_room(&self, batch: &[Candidate]) -> bool {
+        batch.len() < FIRST_BATCH + self.drought - batch.len()
     }
 
     fn seek(&mut self) -> Option<Range<usize>> {
@@ -175,6 +196,7 @@ impl<P: Predicate> Search<'_, P> {
         self.cursor
             .accepted((new.instructions, new.blocks) < (old.instructions, old.blocks));
         self.best = better;
+        self.drought = 0;
         self.sites.fill(None);
     }
 }
@@ -182,12 +204,13 @@ impl<P: Predicate> Search<'_, P> {
 /// Tests each batch on a thread of its own, and counts through them all.
 fn first_interesting<P: Predicate>(
     predicate: &P,
+    best: &Candidate,
     batches: &[Vec<Candidate>],
 ) -> Result<Option<usize>, P::Error> {
     thread::scope(|scope| {
         let tests: Vec<_> = batches
             .iter()
-            .map(|batch| scope.spawn(|| predicate.first_interesting(batch)))
+            .map(|batch| scope.spawn(|| predicate.first_interesting(best, batch)))
             .collect();
         let mut before = 0;
         for (batch, test) in batches.iter().zip(tests) {

@@ -196,7 +196,7 @@ struct Judge<'a> {
 impl Predicate for Judge<'_> {
     type Error = anyhow::Error;
 
-    fn first_interesting(&self, candidates: &[Candidate]) -> Result<Option<usize>> {
+    fn first_interesting(&self, _: &Candidate, candidates: &[Candidate]) -> Result<Option<usize>> {
         for (index, candidate) in candidates.iter().enumerate() {
             let is_valid = || {
                 self.gate

@@ -23,7 +23,7 @@ pub(super) const DEFINITION: Definition = Definition {
     ..Definition::new(Oracle::Determinism, judge)
 };
 
-const TWIN: &str = ".again";
+pub(crate) const TWIN: &str = ".again";
 /// Chance decides whether a difference shows, so a file gets several tries.
 const REPEATS: usize = 4;
 
@@ -66,7 +66,7 @@ fn unsteady_pass(harness: &Harness, file: &Batch) -> Result<String, Error> {
 }
 
 /// The name of a function whose twin has the same code in `mir`.
-fn twinned(mir: &str) -> Option<String> {
+pub(crate) fn twinned(mir: &str) -> Option<String> {
     let module = mirfuzz_mir::Module::parse(mir).ok()?;
     module.functions.iter().find_map(|twin| {
         let original = module.function(twin.name.strip_suffix(TWIN)?)?;

@@ -9,6 +9,8 @@ mod version;
 
 use mirfuzz_finding::{Comparison, Failure, Oracle, Signature};
 
+pub(crate) use determinism::{TWIN, twinned};
+
 use crate::runner::Run;
 use crate::{Batch, Error, Harness, Verdict, code};
 

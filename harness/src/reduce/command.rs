@@ -4,9 +4,9 @@ use mirfuzz_finding::Oracle;
 use mirfuzz_llvm::{Args, Pipeline};
 use mirfuzz_reducer::Liberty;
 
-use super::{Failing, Goal};
+use super::goal::{Failing, Goal, Stop};
+use crate::Batch;
 use crate::slice::{STARTS, STOPS};
-use crate::{Batch, Error};
 
 /// Options that say what the code is for and what is checked. Without one of them a failure might
 /// remain, but on input that the subtarget could not have.
@@ -57,7 +57,7 @@ impl Goal<'_> {
 
     /// The file under a command that ends with the failing pass, where there is such a command.
     /// `None` if the file does not fail at all.
-    pub(super) fn narrowed(&self, file: &Batch) -> Result<Option<Failing>, Error> {
+    pub(super) fn narrowed(&self, file: &Batch) -> Result<Option<Failing>, Stop> {
         let file = file.with_triple();
         let narrow = match self.pipeline(&file.args) {
             // Its stop is the very thing that this oracle tests.
@@ -72,7 +72,7 @@ impl Goal<'_> {
         narrow.map_or_else(|| self.confirm(file), |narrow| Ok(Some(narrow)))
     }
 
-    fn stopped_early(&self, file: &Batch, pipeline: &Pipeline) -> Result<Option<Failing>, Error> {
+    fn stopped_early(&self, file: &Batch, pipeline: &Pipeline) -> Result<Option<Failing>, Stop> {
         let stopping_after = |index: usize| {
             let args = file.args.without(STOPS).without(&["filetype"]);
             file.with_args(args.with(format!("-stop-after={}", pipeline.passes[index])))
@@ -109,7 +109,7 @@ impl Goal<'_> {
     }
 
     /// Drops each option, and each listed pass, that the failure can do without.
-    pub(super) fn with_fewest_options(&self, mut best: Failing) -> Result<Failing, Error> {
+    pub(super) fn with_fewest_options(&self, mut best: Failing) -> Result<Failing, Stop> {
         let args = best.file.args.clone();
         let mut optional = args.without(ESSENTIAL).without(STARTS).without(STOPS);
         if !args.prints_mir() {
@@ -130,7 +130,7 @@ impl Goal<'_> {
         Ok(best)
     }
 
-    fn or_better(&self, args: Args, best: Failing) -> Result<Failing, Error> {
+    fn or_better(&self, args: Args, best: Failing) -> Result<Failing, Stop> {
         Ok(self.confirm(best.file.with_args(args))?.unwrap_or(best))
     }
 }

@@ -3,13 +3,13 @@
 use mirfuzz_llvm::{Args, Language};
 
 use super::command::{listed_passes, running};
-use super::{Failing, Goal};
+use super::goal::{Failing, Goal, Stop};
+use crate::Batch;
 use crate::slice::{Places, STARTS, STOPS};
-use crate::{Batch, Error};
 
 impl Goal<'_> {
     /// The MIR of a file of IR: as instruction selection leaves it, or else as late as can be.
-    pub(super) fn lowered(&self, file: &Batch) -> Result<Option<Failing>, Error> {
+    pub(super) fn lowered(&self, file: &Batch) -> Result<Option<Failing>, Stop> {
         let selected = self.harness.selected(file.clone())?;
         match self.first(Some(selected).filter(|mir| mir.language == Language::Mir))? {
             None => self.moved_forward(file),
@@ -19,7 +19,7 @@ impl Goal<'_> {
 
     /// The input of the last pass of the command, under that pass alone. A pass that needs what an
     /// earlier one keeps in memory, as the rewriter needs the allocator, gets that one too.
-    pub(super) fn moved_forward(&self, file: &Batch) -> Result<Option<Failing>, Error> {
+    pub(super) fn moved_forward(&self, file: &Batch) -> Result<Option<Failing>, Stop> {
         let args = &file.args;
         let Some(pipeline) = self.pipeline(args) else {
             return match listed_passes(args).split_last() {
@@ -65,7 +65,7 @@ impl Goal<'_> {
         file: &Batch,
         first: Args,
         rests: impl IntoIterator<Item = Args>,
-    ) -> Result<Option<Failing>, Error> {
+    ) -> Result<Option<Failing>, Stop> {
         let printing = file.with_args(first.with("-simplify-mir"));
         let Ok(mir) = self.harness.output(&printing)? else {
             return Ok(None);

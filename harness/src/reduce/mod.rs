@@ -6,7 +6,9 @@
 
 mod command;
 mod forward;
+mod goal;
 mod predicate;
+mod twin;
 
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
@@ -14,10 +16,17 @@ use std::time::Instant;
 
 use mirfuzz_finding::{Failure, Form, Reproducer, Signature};
 use mirfuzz_llvm::Language;
+use mirfuzz_mir::Module;
 use mirfuzz_reducer::{Candidate, Liberty, Options, Progress};
 
-use crate::{Batch, Error, Harness, Verdict};
-use predicate::SameFailure;
+use crate::{Batch, Error, Harness};
+use goal::{Failing, Goal, Stop};
+use predicate::{Care, SameFailure};
+use twin::Twin;
+
+/// The best candidate is confirmed whenever it has shrunk by this factor. That costs little, and an
+/// interrupt, after which no `llc` can run, then loses little.
+const CONFIRMED_WITHIN: usize = 3;
 
 /// What a reduction may use.
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +52,8 @@ impl Harness {
     ///
     /// Returns the `Reduced` form, and then the `SinglePass` form if the failure survives that. Each
     /// has failed alone in a fresh `llc`. At the deadline or an interrupt they are the best so far.
-    /// There are none if the failure cannot be had from MIR that mirfuzz reads.
+    /// There are none if that comes before the first run, or if the failure cannot be had from MIR
+    /// that mirfuzz reads.
     pub fn reduce(
         &self,
         file: &Batch,
@@ -65,58 +75,9 @@ impl Harness {
     }
 }
 
-/// Why a reduction ends early.
-#[derive(Debug)]
-enum Stop {
-    /// The deadline has passed, or the watcher has had enough.
-    Asked,
-    /// A candidate that failed in a quick test does not in a full one.
-    Misled,
-    Error(Error),
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Stop::Error(error)
-    }
-}
-
-/// The failure to hold on to.
-#[derive(Clone, Copy)]
-struct Goal<'a> {
-    harness: &'a Harness,
-    signature: &'a Signature,
-}
-
-/// A file that has passed the gate, and failed as the goal says in an `llc` of its own.
-#[derive(Clone, Debug)]
-struct Failing {
-    file: Batch,
-    failure: Failure,
-}
-
-impl Goal<'_> {
-    fn confirm(&self, file: Batch) -> Result<Option<Failing>, Error> {
-        let verdict = self.harness.check_one(self.signature.oracle, &file)?;
-        Ok(match verdict {
-            Verdict::Failed(failure) if failure.signature == *self.signature => Some(Failing {
-                file,
-                failure: *failure,
-            }),
-            _ => None,
-        })
-    }
-
-    /// The first of `files` that fails.
-    fn first(&self, files: impl IntoIterator<Item = Batch>) -> Result<Option<Failing>, Error> {
-        let mut confirmed = files.into_iter().map(|file| self.confirm(file));
-        confirmed.find_map(Result::transpose).transpose()
-    }
-}
-
 struct Reduction<'a> {
     goal: Goal<'a>,
-    budget: Budget,
+    jobs: NonZeroUsize,
     watch: Option<Watch<'a>>,
     /// The best of each form, in the order of the forms.
     results: Vec<Reproducer>,
@@ -130,8 +91,12 @@ impl<'a> Reduction<'a> {
         watch: Option<Watch<'a>>,
     ) -> Self {
         Reduction {
-            goal: Goal { harness, signature },
-            budget,
+            goal: Goal {
+                harness,
+                signature,
+                deadline: budget.deadline,
+            },
+            jobs: budget.jobs,
             watch,
             results: Vec::new(),
         }
@@ -159,7 +124,6 @@ impl<'a> Reduction<'a> {
         let Some(reduced) = self.shrink(start, Form::Reduced, liberty)? else {
             return Ok(());
         };
-        self.heed_deadline()?;
         let reduced = goal.with_fewest_options(reduced)?;
         self.record(&reduced, Form::Reduced)?;
         if let Some(moved) = goal.moved_forward(&reduced.file)? {
@@ -175,50 +139,74 @@ impl<'a> Reduction<'a> {
         form: Form,
         liberty: Liberty,
     ) -> Result<Option<Failing>, Stop> {
-        let harness = self.goal.harness;
-        let args = best.file.args.clone();
-        let target = harness.llvm.describe(&args).ok();
-        let options = Options {
-            target: target.as_deref(),
-            liberty,
-            jobs: self.budget.jobs,
-        };
         // Quick tests are trusted until one misleads. The search then goes back to what is confirmed.
-        for careful in [false, true] {
-            let Ok(mut module) = best.file.module(0) else {
+        for care in [Care::Quick, Care::Full] {
+            let Ok(module) = best.file.module(0) else {
                 return Ok(None);
             };
             self.record(&best, form)?;
-            module.comments.clear();
-            let start = Candidate::new(module);
-            let predicate = SameFailure::new(self.goal, &best, options.target, careful);
-            let mut confirmed = start.size().instructions;
-            let mut unconfirmed = false;
-            let search = mirfuzz_reducer::reduce(start, &predicate, options, |progress| {
-                self.tell(Step::Tested(progress))?;
-                let size = progress.best.size().instructions;
-                unconfirmed |= progress.improved;
-                // Confirming at each halving costs little, and an interrupt then loses little.
-                if unconfirmed && (size * 2 < confirmed || self.heed_deadline().is_err()) {
-                    best = self.confirm(predicate.file(progress.best), form)?;
-                    (confirmed, unconfirmed) = (size, false);
-                } else if progress.improved && self.watch.is_some() {
-                    let file = predicate.file(progress.best);
-                    let reproducer = harness.reproducer(&file, &best.failure, form)?;
-                    self.tell(Step::Improved(&reproducer))?;
-                }
-                self.heed_deadline()
-            });
-            match search.and_then(|least| self.confirm(predicate.file(&least), form)) {
+            match self.search(module, &mut best, form, liberty, care) {
+                Ok(()) => break,
                 Err(Stop::Misled) => {}
-                finished => return finished.map(Some),
+                Err(stop) => return Err(stop),
             }
         }
         Ok(Some(best))
     }
 
+    /// Searches from `module`, which is that of `best`, and leaves in `best` what is confirmed.
+    fn search(
+        &mut self,
+        mut module: Module,
+        best: &mut Failing,
+        form: Form,
+        liberty: Liberty,
+        care: Care,
+    ) -> Result<(), Stop> {
+        let harness = self.goal.harness;
+        let target = harness.llvm.describe(&best.file.args).ok();
+        let options = Options {
+            target: target.as_deref(),
+            liberty,
+            jobs: self.jobs,
+        };
+        module.comments.clear();
+        let twin = Twin::take(&mut module);
+        let predicate = SameFailure::new(self.goal, best, twin, care);
+        let mut confirmed_size = module.instruction_count();
+        let mut unconfirmed = None;
+        let start = Candidate::new(module);
+        let ended = mirfuzz_reducer::reduce(start, &predicate, options, |progress| {
+            if progress.improved {
+                let size = progress.best.size().instructions;
+                let file = predicate.file(progress.best);
+                if size * CONFIRMED_WITHIN < confirmed_size {
+                    *best = self.confirm(file, form)?;
+                    (confirmed_size, unconfirmed) = (size, None);
+                } else {
+                    let file = unconfirmed.insert(file);
+                    if self.watch.is_some() {
+                        let reproducer = harness.reproducer(file, &best.failure, form)?;
+                        self.tell(Step::Improved(&reproducer))?;
+                    }
+                }
+            }
+            self.tell(Step::Tested(progress))
+        });
+        if let (Ok(_) | Err(Stop::Asked), Some(file)) = (&ended, unconfirmed) {
+            *best = self.confirm(file, form)?;
+        }
+        ended.map(drop)
+    }
+
+    /// Runs even past the deadline, so that the last steps are not lost.
     fn confirm(&mut self, file: Batch, form: Form) -> Result<Failing, Stop> {
-        let failing = self.goal.confirm(file)?.ok_or(Stop::Misled)?;
+        let deadline = None;
+        let goal = Goal {
+            deadline,
+            ..self.goal
+        };
+        let failing = goal.confirm(file)?.ok_or(Stop::Misled)?;
         self.record(&failing, form)?;
         Ok(failing)
     }
@@ -235,13 +223,6 @@ impl<'a> Reduction<'a> {
     fn tell(&mut self, step: Step<'_>) -> Result<(), Stop> {
         match self.watch.as_mut().map(|watch| watch(step)) {
             Some(ControlFlow::Break(())) => Err(Stop::Asked),
-            _ => Ok(()),
-        }
-    }
-
-    fn heed_deadline(&self) -> Result<(), Stop> {
-        match self.budget.deadline {
-            Some(deadline) if Instant::now() >= deadline => Err(Stop::Asked),
             _ => Ok(()),
         }
     }

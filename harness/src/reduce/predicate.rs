@@ -3,15 +3,15 @@
 //! Starting `llc` costs more than compiling a candidate, so candidates go side by side in one module.
 //! `llc` stops at the first that fails, which is just the one that the search asks for.
 
-use std::time::Duration;
+use std::slice;
 
 use mirfuzz_finding::{Oracle, Report};
 use mirfuzz_llvm::{Args, Language};
-use mirfuzz_mir::target::Description;
 use mirfuzz_reducer::{Candidate, Copies, Predicate};
 
-use super::{Failing, Goal, Stop};
-use crate::{Batch, Error, Unit, Verdict};
+use super::goal::{Failing, Goal, Stop};
+use super::twin::Twin;
+use crate::{Batch, Unit, Verdict};
 
 /// `llc` parses a whole batch before it compiles any of it. This many instructions take about as
 /// long to parse as `llc` takes to start.
@@ -22,33 +22,39 @@ const COMPARED_CANDIDATES: usize = 6;
 /// Each step towards a hang waits for the time limit, so a quick test waits only this share of it.
 const HANG_SHARE: u32 = 10;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Care {
+    /// A candidate that fails among others is taken to fail alone.
+    Quick,
+    /// Each is confirmed.
+    Full,
+}
+
 pub(super) struct SameFailure<'a> {
     goal: Goal<'a>,
     args: Args,
-    target: Option<&'a Description>,
+    twin: Option<Twin>,
     is_hang: bool,
-    /// Whether each candidate that a quick test accepts is confirmed.
-    careful: bool,
+    care: Care,
 }
 
 impl<'a> SameFailure<'a> {
-    pub(super) fn new(
-        goal: Goal<'a>,
-        start: &Failing,
-        target: Option<&'a Description>,
-        careful: bool,
-    ) -> Self {
+    pub(super) fn new(goal: Goal<'a>, start: &Failing, twin: Option<Twin>, care: Care) -> Self {
         SameFailure {
             goal,
             args: start.file.args.clone(),
-            target,
+            twin,
             is_hang: Report::is_hang(&start.failure.log),
-            careful,
+            care,
         }
     }
 
     pub(super) fn file(&self, candidate: &Candidate) -> Batch {
-        Batch::file(self.args.clone(), Language::Mir, candidate.text())
+        let text = match &self.twin {
+            Some(twin) => twin.restored(candidate.module()).to_string(),
+            None => candidate.text().to_owned(),
+        };
+        Batch::file(self.args.clone(), Language::Mir, text)
     }
 
     fn side_by_side(&self, candidates: &[Candidate]) -> Option<Batch> {
@@ -62,10 +68,11 @@ impl<'a> SameFailure<'a> {
         Some(Batch::new(self.args.clone(), prelude, units.collect()))
     }
 
-    fn search(&self, candidates: &[Candidate]) -> Result<Option<usize>, Error> {
+    fn search(&self, candidates: &[Candidate]) -> Result<Option<usize>, Stop> {
         if candidates.is_empty() {
             return Ok(None);
         }
+        self.goal.heed_deadline()?;
         let outcome = match self.side_by_side(candidates) {
             None => Outcome::Unclear,
             Some(batch) if self.goal.signature.oracle == Oracle::Verifier => {
@@ -89,14 +96,18 @@ impl<'a> SameFailure<'a> {
     }
 
     /// One run of `llc`, up to the first function that stops it.
-    fn compile(&self, batch: &Batch) -> Result<Outcome, Error> {
+    fn compile(&self, batch: &Batch) -> Result<Outcome, Stop> {
         let harness = self.goal.harness;
         let input = batch.text();
-        let mut time: Duration = harness.time_for(&input);
+        let mut time = harness.time_for(&input);
         if self.is_hang {
             time /= HANG_SHARE;
         }
-        let finished = harness.llvm.run(&self.args, Language::Mir, &input, time)?;
+        let mut args = self.args.clone();
+        if args.prints_mir() && !self.goal.signature.pass.contains("MIR") {
+            args = args.with("-filetype=null");
+        }
+        let finished = harness.llvm.run(&args, Language::Mir, &input, time)?;
         if finished.succeeded() {
             return Ok(Outcome::Passed);
         }
@@ -115,8 +126,10 @@ impl<'a> SameFailure<'a> {
         })
     }
 
-    fn compare(&self, batch: &Batch) -> Result<Outcome, Error> {
-        let Goal { harness, signature } = self.goal;
+    fn compare(&self, batch: &Batch) -> Result<Outcome, Stop> {
+        let Goal {
+            harness, signature, ..
+        } = self.goal;
         let verdicts = harness.check(signature.oracle, batch)?;
         let is_same =
             |verdict: &Verdict| verdict.failure().is_some_and(|f| f.signature == *signature);
@@ -124,9 +137,9 @@ impl<'a> SameFailure<'a> {
         Ok(hit.map_or(Outcome::Passed, Outcome::Hit))
     }
 
-    fn holds(&self, candidate: &Candidate) -> Result<bool, Error> {
+    fn holds(&self, candidate: &Candidate) -> Result<bool, Stop> {
         let (harness, file) = (self.goal.harness, self.file(candidate));
-        if self.careful {
+        if self.care == Care::Full {
             return Ok(self.goal.confirm(file)?.is_some());
         }
         // The other oracles have been through the gate.
@@ -156,8 +169,25 @@ enum Outcome {
 impl Predicate for SameFailure<'_> {
     type Error = Stop;
 
-    fn first_interesting(&self, candidates: &[Candidate]) -> Result<Option<usize>, Stop> {
-        Ok(self.search(candidates)?)
+    fn first_interesting(
+        &self,
+        best: &Candidate,
+        candidates: &[Candidate],
+    ) -> Result<Option<usize>, Stop> {
+        let is_wild = self.goal.signature.title.starts_with("SIG");
+        if !is_wild || candidates.len() < 2 || !Copies::can_pair(best, &candidates[0]) {
+            return self.search(candidates);
+        }
+        // A stray read may crash only in a fresh heap. The best so far goes last, as a control.
+        if let Some(hit) = self.search(&[candidates, slice::from_ref(best)].concat())? {
+            return Ok(Some(hit).filter(|&hit| hit < candidates.len()));
+        }
+        for (index, candidate) in candidates.iter().enumerate().skip(1) {
+            if self.search(slice::from_ref(candidate))?.is_some() {
+                return Ok(Some(index));
+            }
+        }
+        Ok(None)
     }
 
     fn joins(&self, batch: &[Candidate], next: &Candidate) -> bool {
@@ -170,10 +200,5 @@ impl Predicate for SameFailure<'_> {
         };
         let instructions: usize = batch.iter().map(|one| one.size().instructions).sum();
         batch.len() < most && instructions < BATCH_INSTRUCTIONS && Copies::can_pair(&batch[0], next)
-    }
-
-    fn admits(&self, _candidate: &Candidate) -> bool {
-        let _ = self.target;
-        true
     }
 }

@@ -47,18 +47,18 @@ fn fold(
     })
 }
 
-/// Makes a block return in place of branching.
+/// Makes a block return in place of branching. If the input has no return to copy, the block just
+/// ends, as one does that IR marks `unreachable`.
 pub(super) fn exit(function: &mut Function, facts: &Facts, picker: &mut Picker) -> Option<()> {
-    let Some(exit) = &facts.exit else {
-        return Some(());
-    };
     let cfg = facts.cfg(function);
     // The search starts at the last site, and the earliest return cuts the most.
     let blocks = (0..cfg.block_count()).rev();
     let chosen = picker.among(blocks.filter(|&block| !cfg.successors(block).is_empty()));
     edit_each(function, facts, chosen, |graph, block| {
         graph.end_at(block, None);
-        graph.function.blocks[block].instructions.push(exit.clone());
+        graph.function.blocks[block]
+            .instructions
+            .extend(facts.exit.clone());
     })
 }
 

@@ -7,6 +7,7 @@ mod blocks;
 mod branches;
 mod bundles;
 mod functions;
+mod implicit_uses;
 mod instructions;
 mod ir_module;
 mod keys;
@@ -92,16 +93,15 @@ const TRIMMINGS: Edit = Together(&[
 pub(crate) static PASSES: &[Pass] = &[
     pass(Stage::Module, "functions", Whole(functions::remove)),
     pass(Stage::Module, "clutter", CLUTTER),
-    Pass {
-        singly: true,
-        ..pass(Code, "early returns", Each(branches::exit))
-    },
+    pass(Code, "early returns", Each(branches::exit)),
     pass(Code, "branches", Each(branches::go_on)),
     pass(Code, "branches", Each(branches::skip)),
     pass(Code, "slices", Each(instructions::slices)),
     pass(Code, "merging blocks", Each(blocks::merge)),
     pass(Code, "forwarding", Each(instructions::forward)),
     pass(Code, "empty blocks", Each(blocks::bypass)),
+    pass(Detail, "implicit uses", Each(implicit_uses::gather)),
+    pass(Detail, "implicit uses", Each(implicit_uses::absorb)),
     pass(Detail, "unreachable blocks", Each(blocks::unreachable)),
     pass(Detail, "jumps", Each(branches::fall)),
     pass(Detail, "branches", Each(branches::repeat)),
