@@ -7,7 +7,7 @@ use std::process::Command;
 use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
-use mirfuzz_mir::target::Description;
+use mirfuzz_mir::target::{Description, Malformed};
 
 use crate::discover::{QUERY_TIME, on_path};
 use crate::process::{self, Limits};
@@ -16,6 +16,8 @@ use crate::{Args, Error, Llvm};
 const SOURCE: &str = include_str!("describe.cpp");
 /// Linking a static debug build of LLVM takes minutes.
 const BUILD_TIME: Duration = Duration::from_secs(900);
+/// How many descriptions stay in memory. One of AMDGPU takes about 20 MB.
+const MAX_LOADED: usize = 32;
 
 impl Llvm {
     /// The subtarget that `args` selects with `-mtriple`, `-march`, `-mcpu` and `-mattr`.
@@ -35,23 +37,32 @@ impl Llvm {
         };
         let value = |name| flags.value(name).unwrap_or_default();
         let features = flags.values("mattr").collect::<Vec<_>>().join(",");
-        let key = [
-            SOURCE,
-            value("mtriple"),
-            value("march"),
-            value("mcpu"),
-            &features,
-        ];
-        let tables = self.cached("target", &key, || {
-            let mut describer = Command::new(self.describer()?);
-            let finished = process::run(describer.args(&key[1..]), b"", unlimited(QUERY_TIME))?;
-            if finished.succeeded() {
-                Ok(finished.stdout)
-            } else {
-                Err(failed(finished.complaint()))
-            }
-        })?;
-        let description = Description::load(&tables).map_err(|error| failed(error.to_string()))?;
+        let subtarget = [value("mtriple"), value("march"), value("mcpu"), &features];
+        let part = |part: &str, key: &[&str]| {
+            self.cached(part, &[&[SOURCE], key].concat(), || {
+                let mut describer = Command::new(self.describer()?);
+                let finished = process::run(
+                    describer.arg(part).args(subtarget),
+                    b"",
+                    unlimited(QUERY_TIME),
+                )?;
+                if finished.succeeded() {
+                    Ok(finished.stdout)
+                } else {
+                    Err(failed(finished.complaint()))
+                }
+            })
+        };
+        let malformed = |error: Malformed| failed(error.to_string());
+        let own = part("subtarget", &subtarget)?;
+        let shared = part(
+            "backend",
+            &[&Description::backend_of(&own).map_err(malformed)?],
+        )?;
+        let description = Description::load(&shared, &own).map_err(malformed)?;
+        if known().len() >= MAX_LOADED {
+            known().clear();
+        }
         Ok(Arc::clone(
             known()
                 .entry(flags.clone())
@@ -77,7 +88,7 @@ impl Llvm {
         let compiler = std::env::var("CXX").unwrap_or_else(|_| "c++".to_owned());
         let mut command = Command::new(on_path(&compiler).ok_or(Error::NoCompiler(compiler))?);
         command
-            .args(["-x", "c++", "-", "-x", "none", "-w", "-o"])
+            .args(["-x", "c++", "-", "-x", "none", "-w", "-O1", "-o"])
             .arg(program);
         // llvm-config does not quote, so the folders, which may hold spaces, are passed apart.
         let libraries = ask(&["--libdir"])?;

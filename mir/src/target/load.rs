@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::Name;
+use crate::{Element, Name, Type};
 
 use super::{
-    Bank, Class, ClassSubreg, Description, Id, Opcode, OperandInfo, OperandKind, PhysReg, RegMask,
-    SubregIndex, Table, Traits,
+    Bank, Class, ClassSubreg, Description, Id, Intrinsic, Opcode, OperandInfo, OperandKind,
+    PhysReg, RegMask, SubregIndex, Table, Traits,
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -16,58 +16,107 @@ pub struct Malformed;
 type Read<T> = Result<T, Malformed>;
 
 impl Description {
-    pub fn load(bytes: &[u8]) -> Result<Description, Malformed> {
-        let r = &mut Reader(bytes);
+    /// Joins the part that a back end's subtargets share with the part of one subtarget.
+    pub fn load(backend: &[u8], subtarget: &[u8]) -> Result<Description, Malformed> {
+        let (r, own) = (&mut Reader(backend), &mut Reader(subtarget));
         let mut operand_lists = Vec::new();
         let description = Description {
-            triple: r.text()?,
-            data_layout: r.text()?,
-            subreg_liveness: r.flag()?,
-            subreg_indices: Table::new(r.list(subreg_index)?, |row| &row.name),
+            backend: own.text()?,
+            llvm_major: own.u32()?,
+            triple: own.text()?,
+            data_layout: own.text()?,
+            subreg_liveness: own.flag()?,
+            subreg_indices: Table::new(r.list(|r| subreg_index(r, own))?, |row| &row.name),
             unit_count: r.u32()? as usize,
-            registers: Table::new(r.list(register)?, |row| &row.name),
-            classes: Table::new(r.list(class)?, |row| &row.name),
+            registers: Table::new(r.list(|r| register(r, own))?, |row| &row.name),
+            classes: Table::new(r.list(|r| class(r, own))?, |row| &row.name),
             masks: Table::new(r.list(mask)?, |row| &row.name),
-            banks: Table::new(r.list(bank)?, |row| &row.name),
-            opcodes: Table::new(r.list(|r| opcode(r, &mut operand_lists))?, |row| &row.name),
-            call_frame_setup: r.opcode_id()?,
-            call_frame_destroy: r.opcode_id()?,
+            banks: Table::new(own.list(bank)?, |row| &row.name),
+            opcodes: Table::new(r.list(|r| opcode(r, own, &mut operand_lists))?, |row| {
+                &row.name
+            }),
+            call_frame_setup: own.opcode_id()?,
+            call_frame_destroy: own.opcode_id()?,
+            callee_saved: own.ids()?,
+            vector_index_bits: own.u32()?,
+            stack_grows_down: own.flag()?,
+            intrinsics: Table::new(r.list(intrinsic)?, |row| &row.name),
+            operand_flags: [r.list(Reader::text)?, r.list(Reader::text)?].concat(),
+            memory_flags: r.list(Reader::text)?,
+            target_indices: r.list(Reader::text)?,
         };
-        r.0.is_empty().then_some(description).ok_or(Malformed)
+        (r.0.is_empty() && own.0.is_empty())
+            .then_some(description)
+            .ok_or(Malformed)
+    }
+
+    /// The name of the back end whose part goes with this part of a subtarget.
+    pub fn backend_of(subtarget: &[u8]) -> Result<Name, Malformed> {
+        Reader(subtarget).text()
     }
 }
 
-fn subreg_index(r: &mut Reader<'_>) -> Read<SubregIndex> {
+fn subreg_index(r: &mut Reader<'_>, own: &mut Reader<'_>) -> Read<SubregIndex> {
     Ok(SubregIndex {
         name: r.text()?,
         lanes: r.u64()?,
-        offset: r.optional()?,
-        bits: r.optional()?,
+        offset: own.optional()?,
+        bits: own.optional()?,
     })
 }
 
-fn register(r: &mut Reader<'_>) -> Read<PhysReg> {
+fn register(r: &mut Reader<'_>, own: &mut Reader<'_>) -> Read<PhysReg> {
     Ok(PhysReg {
         name: r.text()?,
-        reserved: r.flag()?,
-        constant: r.flag()?,
+        reserved: own.flag()?,
+        reservation_varies: own.flag()?,
+        constant: own.flag()?,
+        allocatable: r.flag()?,
+        has_aliases: r.flag()?,
         units: r.numbers()?.collect(),
         subreg_indices: r.numbers()?.collect(),
         subreg_ids: r.numbers()?.collect(),
     })
 }
 
-fn class(r: &mut Reader<'_>) -> Read<Class> {
-    Ok(Class {
+fn class(r: &mut Reader<'_>, own: &mut Reader<'_>) -> Read<Class> {
+    let mut class = Class {
         name: r.text()?,
-        bits: r.u32()?,
-        scalable: r.flag()?,
+        bits: own.u32()?,
+        scalable: own.flag()?,
+        untyped: own.flag()?,
+        types: own.list(value_type)?.into(),
         allocatable: r.flag()?,
         covered_by_subregs: r.flag()?,
         lanes: r.u64()?,
         members: r.ids()?,
+        sorted_members: Box::default(),
         subclasses: r.ids()?,
         subregs: r.list(class_subreg)?.into(),
+    };
+    class.sorted_members = class.members.clone();
+    class.sorted_members.sort_unstable();
+    Ok(class)
+}
+
+fn value_type(r: &mut Reader<'_>) -> Read<Type> {
+    Ok(
+        match (r.u32()?, r.optional()?.ok_or(Malformed)?, r.flag()?) {
+            (bits, 1, false) => Type::Scalar(bits),
+            (bits, lanes, scalable) => Type::Vector {
+                lanes,
+                scalable,
+                element: Element::Scalar(bits),
+            },
+        },
+    )
+}
+
+fn intrinsic(r: &mut Reader<'_>) -> Read<Intrinsic> {
+    Ok(Intrinsic {
+        name: r.text()?,
+        accesses_memory: r.flag()?,
+        convergent: r.flag()?,
     })
 }
 
@@ -90,10 +139,15 @@ fn bank(r: &mut Reader<'_>) -> Read<Bank> {
     Ok(Bank {
         name: r.text()?,
         max_bits: r.u32()?,
+        classes: r.ids()?,
     })
 }
 
-fn opcode(r: &mut Reader<'_>, lists: &mut Vec<Arc<[OperandInfo]>>) -> Read<Opcode> {
+fn opcode(
+    r: &mut Reader<'_>,
+    own: &mut Reader<'_>,
+    lists: &mut Vec<Arc<[OperandInfo]>>,
+) -> Read<Opcode> {
     Ok(Opcode {
         name: r.text()?,
         defs: r.u8()?.into(),
@@ -101,9 +155,9 @@ fn opcode(r: &mut Reader<'_>, lists: &mut Vec<Arc<[OperandInfo]>>) -> Read<Opcod
         implicit_defs: r.ids()?,
         implicit_uses: r.ids()?,
         operands: {
-            let list = r.u32()? as usize;
+            let list = own.u32()? as usize;
             if list == lists.len() {
-                lists.push(r.list(operand)?.into());
+                lists.push(own.list(operand)?.into());
             }
             Arc::clone(lists.get(list).ok_or(Malformed)?)
         },

@@ -10,12 +10,15 @@ mod table;
 use crate::{Instruction, Name};
 
 pub use load::Malformed;
-pub use opcode::{Opcode, OperandInfo, OperandKind, Traits};
+pub use opcode::{Intrinsic, Opcode, OperandInfo, OperandKind, Traits};
 pub use register::{Bank, Class, ClassSubreg, PhysReg, RegMask, SubregIndex};
 pub use table::{Id, Table};
 
 #[derive(Debug)]
 pub struct Description {
+    /// The back end, by its `-march` name.
+    pub backend: Name,
+    pub llvm_major: u32,
     pub triple: Name,
     pub data_layout: Name,
     /// Whether the subtarget tracks the liveness of lanes by default.
@@ -31,6 +34,19 @@ pub struct Description {
     pub banks: Table<Bank>,
     pub call_frame_setup: Option<Id<Opcode>>,
     pub call_frame_destroy: Option<Id<Opcode>>,
+    /// Under the C calling convention.
+    pub callee_saved: Box<[Id<PhysReg>]>,
+    /// The size of the index of a vector's element, in generic MIR.
+    pub vector_index_bits: u32,
+    pub stack_grows_down: bool,
+    /// Those of all targets and of this one, by their names without type suffixes.
+    pub intrinsics: Table<Intrinsic>,
+    /// What `target-flags(...)` may hold.
+    pub operand_flags: Vec<Name>,
+    /// What a memory operand may hold in quotes.
+    pub memory_flags: Vec<Name>,
+    /// What `target-index(...)` may hold.
+    pub target_indices: Vec<Name>,
 }
 
 impl Description {

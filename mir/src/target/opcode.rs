@@ -24,6 +24,14 @@ impl Opcode {
     }
 }
 
+/// What decides the generic opcode that calls an intrinsic.
+#[derive(Debug)]
+pub struct Intrinsic {
+    pub name: Name,
+    pub accesses_memory: bool,
+    pub convergent: bool,
+}
+
 bitflags::bitflags! {
     /// The bits are in the order in which `describe.cpp` writes them.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]

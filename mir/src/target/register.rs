@@ -1,6 +1,6 @@
 //! Registers, and the sets and parts that they come in.
 
-use crate::Name;
+use crate::{Name, Type};
 
 use super::Id;
 
@@ -9,7 +9,13 @@ pub struct PhysReg {
     pub name: Name,
     /// Reserved in a function with no frame and no attributes. Others may reserve more.
     pub reserved: bool,
+    /// Whether `reserved` is otherwise in some functions, as it is for a frame pointer.
+    pub reservation_varies: bool,
     pub constant: bool,
+    /// Whether some allocatable class holds it.
+    pub allocatable: bool,
+    /// Whether it overlaps any other register.
+    pub has_aliases: bool,
     /// Two registers overlap exactly when they share a unit.
     pub units: Box<[u16]>,
     /// Narrow, because AMDGPU has a million of these pairs.
@@ -39,7 +45,11 @@ pub struct Class {
     pub allocatable: bool,
     pub covered_by_subregs: bool,
     pub lanes: u64,
+    /// Whether it holds values of any type, besides `types`.
+    pub untyped: bool,
+    pub types: Box<[Type]>,
     pub members: Box<[Id<PhysReg>]>,
+    pub(super) sorted_members: Box<[Id<PhysReg>]>,
     /// Sorted, and including the class itself.
     pub subclasses: Box<[Id<Class>]>,
     /// The indices that at least some subclass has.
@@ -47,6 +57,10 @@ pub struct Class {
 }
 
 impl Class {
+    pub fn contains(&self, reg: Id<PhysReg>) -> bool {
+        self.sorted_members.binary_search(&reg).is_ok()
+    }
+
     pub fn has_subclass(&self, other: Id<Class>) -> bool {
         self.subclasses.binary_search(&other).is_ok()
     }
@@ -93,4 +107,6 @@ impl RegMask {
 pub struct Bank {
     pub name: Name,
     pub max_bits: u32,
+    /// The classes that it covers, sorted.
+    pub classes: Box<[Id<Class>]>,
 }
