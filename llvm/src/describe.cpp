@@ -1,4 +1,4 @@
-// Prints the tables of one subtarget for mirfuzz: describe PART TRIPLE ARCH CPU FEATURES.
+// Prints the tables of one subtarget for mirfuzz: describe PART TRIPLE ARCH CPU FEATURES ABI.
 //
 // PART is "backend" for what all subtargets of a back end share, which is large, or "subtarget" for
 // the rest. The output is little-endian numbers. A list or a string starts with its length in 32
@@ -323,7 +323,15 @@ static void opcodes(const TargetInstrInfo &TII, const MachineFunction &MF) {
   u32(TII.getCallFrameDestroyOpcode());
 }
 
-static void print(const MachineFunction &MF, Module &M, MachineModuleInfo &MMI) {
+// Whether the back end explains any block's end: one that does knows that an empty block falls through.
+static bool analyzesBranches(MachineFunction &MF) {
+  MachineBasicBlock *Empty = MF.CreateMachineBasicBlock(), *Taken = nullptr, *Other = nullptr;
+  MF.push_back(Empty);
+  SmallVector<MachineOperand, 4> Condition;
+  return !MF.getSubtarget().getInstrInfo()->analyzeBranch(*Empty, Taken, Other, Condition);
+}
+
+static void print(MachineFunction &MF, Module &M, MachineModuleInfo &MMI) {
   const TargetSubtargetInfo &STI = MF.getSubtarget();
   const TargetRegisterInfo &TRI = *STI.getRegisterInfo();
   text(MF.getTarget().getTarget().getName());
@@ -349,6 +357,7 @@ static void print(const MachineFunction &MF, Module &M, MachineModuleInfo &MMI) 
   u32(STI.getTargetLowering()->getVectorIdxTy(M.getDataLayout()).getFixedSizeInBits());
 #endif
   u8(STI.getFrameLowering()->getStackGrowthDirection() == TargetFrameLowering::StackGrowsDown);
+  u8(analyzesBranches(MF));
 }
 
 } // namespace subtarget
@@ -370,8 +379,10 @@ int main(int, char **Argv) {
 #else
   const std::string &TripleArgument = TT.str();
 #endif
+  TargetOptions Options;
+  Options.MCOptions.ABIName = Argv[5];
   auto *TM = static_cast<CodeGenMachine *>(
-      T->createTargetMachine(TripleArgument, Argv[3], Argv[4], TargetOptions(), std::nullopt));
+      T->createTargetMachine(TripleArgument, Argv[3], Argv[4], Options, std::nullopt));
 
   // Reserved registers and some operand classes are asked of a function, so make an empty one.
   LLVMContext Context;

@@ -20,7 +20,8 @@ const BUILD_TIME: Duration = Duration::from_secs(900);
 const MAX_LOADED: usize = 32;
 
 impl Llvm {
-    /// The subtarget that `args` selects with `-mtriple`, `-march`, `-mcpu` and `-mattr`.
+    /// The subtarget that `args` selects with `-mtriple`, `-march`, `-mcpu`, `-mattr` and
+    /// `-target-abi`.
     pub fn describe(&self, args: &Args) -> Result<Arc<Description>, Error> {
         let flags = args.target();
         let known = || {
@@ -37,7 +38,13 @@ impl Llvm {
         };
         let value = |name| flags.value(name).unwrap_or_default();
         let features = flags.values("mattr").collect::<Vec<_>>().join(",");
-        let subtarget = [value("mtriple"), value("march"), value("mcpu"), &features];
+        let subtarget = [
+            value("mtriple"),
+            value("march"),
+            value("mcpu"),
+            &features,
+            value("target-abi"),
+        ];
         let part = |part: &str, key: &[&str]| {
             self.cached(part, &[&[SOURCE], key].concat(), || {
                 let mut describer = Command::new(self.describer()?);

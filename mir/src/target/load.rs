@@ -40,6 +40,7 @@ impl Description {
             callee_saved: own.ids()?,
             vector_index_bits: own.u32()?,
             stack_grows_down: own.flag()?,
+            analyzes_branches: own.flag()?,
             intrinsics: Table::new(r.list(intrinsic)?, |row| &row.name),
             operand_flags: [r.list(Reader::text)?, r.list(Reader::text)?].concat(),
             memory_flags: r.list(Reader::text)?,

@@ -39,6 +39,8 @@ pub struct Description {
     /// The size of the index of a vector's element, in generic MIR.
     pub vector_index_bits: u32,
     pub stack_grows_down: bool,
+    /// Whether the back end implements `analyzeBranch`.
+    pub analyzes_branches: bool,
     /// Those of all targets and of this one, by their names without type suffixes.
     pub intrinsics: Table<Intrinsic>,
     /// What `target-flags(...)` may hold.
