@@ -58,6 +58,15 @@ async function keepFresh() {
   }
 }
 
+/** Scrolls each long listing, but not the page, to its offending instruction. */
+function revealMarks() {
+  for (const mark of document.querySelectorAll("mark")) {
+    const listing = mark.closest(".code");
+    if (listing) listing.scrollTop = mark.offsetTop - listing.clientHeight / 2;
+  }
+}
+
 enableButtons(document);
+revealMarks();
 document.addEventListener("keydown", onKey);
 void keepFresh();

@@ -81,6 +81,7 @@ impl Visit {
         browser.click("[name=target] [value=amdgpu]");
         browser.click(".filters button");
         browser.expect("a.title", &["Stressed"]);
+        browser.expect(".tabs small", &["1", "1", "0", "0", "0", "0", "0", "1"]);
         let query = browser.evaluate("location.search");
         assert!(query.as_str().unwrap().contains("target=amdgpu"));
 

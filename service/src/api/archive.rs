@@ -19,7 +19,7 @@ const LIT_CONFIG: &str = "\
 import lit.formats
 
 config.name = 'mirfuzz'
-config.suffixes = ['.mir']
+config.suffixes = ['.mir', '.ll']
 # The RUN: lines of these do more than run LLVM's tools. Read them first.
 config.excludes = ['unchecked']
 config.test_format = lit.formats.ShTest()
@@ -61,7 +61,7 @@ pub(super) async fn archive(
 async fn entries_of(store: Store, finding: String) -> Result<Vec<u8>> {
     let reproducers = store.reproducers(&finding).await?.into_iter();
     entries(reproducers.map(|reproducer| {
-        let name = file_name(&finding, Some(&reproducer.id));
+        let name = file_name(&finding, Some(&reproducer.id), &reproducer.text);
         let folder = match run_lines::are_safe_for_lit(&reproducer.text) {
             true => form_name(reproducer.form),
             false => "unchecked",

@@ -53,20 +53,22 @@ pub(super) async fn download(
     Path(id): Path<String>,
     Params(Choice { reproducer }): Params<Choice>,
 ) -> Result<Response> {
-    let text = app.store.reproducer(&id, reproducer.as_deref()).await?.text;
-    Ok(attachment(
-        &file_name(&id, reproducer.as_deref()),
-        PLAIN_TEXT,
-        text,
-    ))
+    let chosen = reproducer.as_deref();
+    let text = app.store.reproducer(&id, chosen).await?.text;
+    Ok(attachment(&file_name(&id, chosen, &text), PLAIN_TEXT, text))
 }
 
-/// Both ids are hashes, so the name is safe anywhere.
-pub(crate) fn file_name(finding: &str, reproducer: Option<&str>) -> String {
-    reproducer.map_or_else(
-        || format!("{finding}.mir"),
-        |reproducer| format!("{finding}-{reproducer}.mir"),
-    )
+/// Both ids are hashes, so the name is safe anywhere. `llc` tells IR from MIR by the extension.
+pub(crate) fn file_name(finding: &str, reproducer: Option<&str>, text: &str) -> String {
+    let is_ir = text
+        .trim_start_matches('\u{feff}')
+        .trim_start()
+        .starts_with(';');
+    let extension = if is_ir { "ll" } else { "mir" };
+    match reproducer {
+        Some(reproducer) => format!("{finding}-{reproducer}.{extension}"),
+        None => format!("{finding}.{extension}"),
+    }
 }
 
 /// Every reproducer with its text, smallest first.

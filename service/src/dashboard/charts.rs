@@ -10,7 +10,9 @@ use crate::store::PassCount;
 
 const SIDE: f64 = 100.0;
 const HEAT_LEVELS: f64 = 4.0;
-const HEAT_PASSES: usize = 12;
+/// Fewer findings than this never get the darkest shade.
+const LEAST_HOT: u64 = 6;
+const HEAT_PASSES: usize = 10;
 const HEAT_TARGETS: usize = 8;
 
 fn scaled(value: u64, most: u64) -> f64 {
@@ -128,7 +130,7 @@ impl HeatMap {
                 *cells.entry((pass, target)).or_default() += open;
             }
         }
-        let hottest: u64 = cells.values().copied().max().unwrap_or(1);
+        let hottest = cells.values().copied().fold(LEAST_HOT, u64::max);
         let other_passes = passes.len().saturating_sub(HEAT_PASSES) as u64;
         let mut targets = largest(targets, HEAT_TARGETS);
         targets.sort();

@@ -71,7 +71,7 @@ pub(super) async fn page(
     let instruction = failure.and_then(|failure| failure.instruction.as_deref());
 
     let shown = reproducer.as_ref().map(|reproducer| {
-        let file = file_name(&id, chosen);
+        let file = file_name(&id, chosen, &reproducer.text);
         let query = chosen
             .map(|chosen| format!("?reproducer={chosen}"))
             .unwrap_or_default();

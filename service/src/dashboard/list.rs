@@ -29,6 +29,7 @@ struct List {
     menus: Vec<Menu>,
     findings: Vec<Finding>,
     total: u64,
+    by_state: Vec<(crate::State, u64)>,
     next: Option<String>,
     is_first_page: bool,
 }
@@ -72,7 +73,8 @@ impl Menu {
 }
 
 pub(super) async fn page(State(app): Shared, Params(mut filter): Params<Filter>) -> Page {
-    filter.state.get_or_insert(StateFilter::Open);
+    let state = *filter.state.get_or_insert(StateFilter::Open);
+    let by_state = app.store.count_by_state(&filter).await?;
     let page = app.store.findings(&filter).await?;
     let is_first_page = filter.cursor.take().is_none();
     let counts = app.store.pass_counts().await?;
@@ -111,7 +113,8 @@ pub(super) async fn page(State(app): Shared, Params(mut filter): Params<Filter>)
     render(&List {
         menus,
         findings: page.findings,
-        total: app.store.count_findings(&filter).await?,
+        total: state.total(&by_state),
+        by_state,
         next: page.next.map(|cursor| {
             link(&Filter {
                 cursor: Some(cursor),

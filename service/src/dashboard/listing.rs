@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use mirfuzz_finding::Comparison;
-use similar::{ChangeTag, TextDiff};
+use similar::{Algorithm, ChangeTag, DiffTag, TextDiff, capture_diff_slices};
 
 use super::highlight::{Outline, Span, spans};
 
@@ -26,6 +26,8 @@ pub(super) struct Row<'a> {
     pub(super) margin: String,
     pub(super) offending: bool,
     pub(super) spans: Vec<Span<'a>>,
+    /// The spans in which it differs from the row that it replaces, or is replaced by.
+    pub(super) changed: Vec<usize>,
 }
 
 impl<'a> Listing<'a> {
@@ -60,7 +62,9 @@ impl<'a> Listing<'a> {
                 lines.push((kind, margin.to_owned(), change.value()));
             }
         }
-        Listing::of(lines.into_iter(), instruction)
+        let mut listing = Listing::of(lines.into_iter(), instruction);
+        mark_changed_words(&mut listing.rows);
+        listing
     }
 
     fn of(
@@ -76,6 +80,7 @@ impl<'a> Listing<'a> {
                 margin,
                 offending: false,
                 spans,
+                changed: Vec::new(),
             }
         };
         let mut rows: Vec<Row> = lines.by_ref().take(MAX_ROWS).map(row).collect();
@@ -86,6 +91,30 @@ impl<'a> Listing<'a> {
             rows[index].offending = true;
         }
         Listing { rows, left_out }
+    }
+}
+
+/// Pairs the rows of each replacement that keeps the number of lines and their opcodes.
+fn mark_changed_words(rows: &mut [Row]) {
+    let opcode = |row: &Row| Outline::of(&row.spans).map(|outline| outline.opcode.to_owned());
+    for run in
+        rows.chunk_by_mut(|a, b| a.kind == b.kind || (a.kind, b.kind) == ("removed", "added"))
+    {
+        let (removed, added) = run.split_at_mut(run.partition_point(|row| row.kind == "removed"));
+        if removed.len() != added.len() {
+            continue;
+        }
+        for (old, new) in removed
+            .iter_mut()
+            .zip(added)
+            .filter(|(old, new)| opcode(old) == opcode(new))
+        {
+            let operations = capture_diff_slices(Algorithm::Myers, &old.spans, &new.spans);
+            for operation in operations.iter().filter(|one| one.tag() != DiffTag::Equal) {
+                old.changed.extend(operation.old_range());
+                new.changed.extend(operation.new_range());
+            }
+        }
     }
 }
 
@@ -127,4 +156,21 @@ fn only_an_instruction_that_is_beyond_doubt_is_marked() {
     assert_eq!(marked("FENCE 3, implicit $x5"), Some(3));
     assert_eq!(marked("$x5 = ADD $x1, $x1"), None);
     assert_eq!(marked("$x5 = COPY $x6"), None);
+}
+
+#[test]
+fn a_replaced_line_shows_the_words_that_changed() {
+    let side = |text: &str| mirfuzz_finding::Output {
+        label: String::new(),
+        text: text.to_owned(),
+    };
+    let comparison = Comparison {
+        left: side("$w0 = ADD $w1, 4\nRET"),
+        right: side("$w0 = ADD $w2, 4\nRET"),
+    };
+    let rows = Listing::diff(&comparison, None).rows;
+    let changed = rows
+        .iter()
+        .flat_map(|row| row.changed.iter().map(|&at| row.spans[at].1));
+    assert_eq!(Vec::from_iter(changed), ["$w1", "$w2"]);
 }

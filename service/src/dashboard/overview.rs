@@ -14,7 +14,7 @@ use crate::store::Store;
 use crate::{Finding, Result, run_lines};
 
 const RUNS_CHARTED: u32 = 30;
-const ROWS: u32 = 8;
+const ROWS: u32 = 12;
 
 #[derive(Template)]
 #[template(path = "overview.html")]
@@ -49,7 +49,7 @@ impl Selection {
             limit: Some(ROWS),
             ..filter
         };
-        let total = store.count_findings(&filter).await?;
+        let total = StateFilter::Open.total(&store.count_by_state(&filter).await?);
         Ok(Selection {
             findings: store.findings(&filter).await?.findings,
             total,

@@ -4,7 +4,7 @@ use mirfuzz_finding::{Mark, Oracle};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::Finding;
+use super::{Finding, State};
 
 keywords! {
     /// `open` is new, confirmed or reported. `all` is everything but duplicates.
@@ -17,6 +17,19 @@ keywords! {
         Ignored = "ignored",
         Duplicate = "duplicate",
         All = "all",
+    }
+}
+
+impl StateFilter {
+    /// The sum of the counts whose state it takes in.
+    pub(crate) fn total(self, counts: &[(State, u64)]) -> u64 {
+        let takes_in = |state: State| match self {
+            StateFilter::Open => state.is_open(),
+            StateFilter::All => state != State::Duplicate,
+            one => one.name() == state.name(),
+        };
+        let taken = counts.iter().filter(|(state, _)| takes_in(*state));
+        taken.map(|(_, count)| count).sum()
     }
 }
 

@@ -4,7 +4,7 @@ use sqlx::{QueryBuilder, Row, Sqlite};
 
 use super::rows::{Db, decode, sql};
 use super::{Store, history, reproducers};
-use crate::model::{Detail, Filter, Finding, Page, Sort, StateFilter};
+use crate::model::{Detail, Filter, Finding, Page, Sort, State, StateFilter};
 use crate::{Error, Result};
 
 const SEARCH_WORDS: usize = 32;
@@ -19,6 +19,12 @@ impl Store {
         // Sorting bare keys and then fetching a page of rows is much cheaper than sorting rows.
         let select = format!("SELECT * FROM findings JOIN (SELECT id, {position} AS position");
         let mut query = matching(select, filter)?;
+        match filter.state.unwrap_or(StateFilter::All) {
+            // The plus keeps SQLite off an index that would match nearly every row.
+            StateFilter::Open => query.push(" AND +state IN ('new', 'confirmed', 'reported')"),
+            StateFilter::All => query.push(" AND state <> 'duplicate'"),
+            state => query.push(" AND state = ").push_bind(state.name()),
+        };
         if let Some(cursor) = &filter.cursor {
             let (after, id) = parse_cursor(cursor)?;
             query.push(" AND (position, id) > (").push_bind(after);
@@ -43,10 +49,15 @@ impl Store {
         Ok(Page { findings, next })
     }
 
-    /// The number of findings on all the pages of a filter.
-    pub(crate) async fn count_findings(&self, filter: &Filter) -> Result<u64> {
-        let mut query = matching("SELECT count(*)".to_owned(), filter)?;
-        Ok(query.build_query_scalar().fetch_one(&self.readers).await?)
+    /// How many findings of each state match the rest of a filter.
+    pub(crate) async fn count_by_state(&self, filter: &Filter) -> Result<Vec<(State, u64)>> {
+        let mut query = matching("SELECT state, count(*)".to_owned(), filter)?;
+        let rows = query
+            .push(" GROUP BY state")
+            .build()
+            .fetch_all(&self.readers)
+            .await?;
+        rows.iter().map(decode).collect()
     }
 
     pub(crate) async fn detail(&self, id: &str) -> Result<Detail> {
@@ -111,16 +122,10 @@ fn parse_cursor(cursor: &str) -> Result<(i64, &str)> {
     parsed.ok_or_else(|| Error::Invalid("the cursor is not one that this server gave".to_owned()))
 }
 
+/// All of the filter but its state.
 fn matching(select: String, filter: &Filter) -> Result<QueryBuilder<Sqlite>> {
     let mut query = QueryBuilder::new(select);
-    query.push(" FROM findings WHERE ");
-    match filter.state.unwrap_or(StateFilter::All) {
-        // The plus keeps SQLite off an index that would match nearly every row.
-        StateFilter::Open => query.push("+state IN ('new', 'confirmed', 'reported')"),
-        StateFilter::All => query.push("state <> 'duplicate'"),
-        state => query.push("state = ").push_bind(state.name()),
-    };
-
+    query.push(" FROM findings WHERE true");
     let words: Vec<&str> = filter.q.iter().flat_map(|q| q.split_whitespace()).collect();
     if words.len() > SEARCH_WORDS {
         return Err(Error::Invalid(format!(

@@ -158,6 +158,9 @@ fn lit_runs_the_archive() {
         );
         site.submit(&found);
     }
+    let mut ir = crash("ir", "kept IR").with(Form::Original, 0);
+    ir.reproducers[0].text = "; RUN: llc -o /dev/null %s\ndeclare void @f()\n".to_owned();
+    site.submit(&ir);
     let archive = site.get("/api/v1/reproducers.tar?q=kept&limit=1").text;
     tar::Archive::new(archive.as_bytes())
         .unpack(site.folder.path())
@@ -182,7 +185,7 @@ fn lit_runs_the_archive() {
             .filter(|line| line.starts_with(verdict))
             .count()
     };
-    assert_eq!([count("PASS:"), count("FAIL:")], [1, 1], "{ran:?}");
+    assert_eq!([count("PASS:"), count("FAIL:")], [2, 1], "{ran:?}");
 }
 
 #[test]
