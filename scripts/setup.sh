@@ -1,0 +1,100 @@
+#!/bin/sh
+# Installs what is missing for `run` (using mirfuzz), `test` or `lint`. Each includes the one before.
+# What does not come from apt goes under .tools/, whose bin/ the Makefile puts on PATH.
+set -eu
+
+OLDEST_LLVM=19
+INSTALLED_LLVM=22
+
+cd "$(dirname "$0")/.."
+tools=$PWD/.tools
+PATH=$tools/bin:$PATH
+
+has() { command -v "$1" >/dev/null; }
+
+fail() {
+    echo "setup: $*" >&2
+    exit 2
+}
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else has sudo && sudo "$@"; fi
+}
+
+apt_is_fresh=
+apt_install() {
+    has apt-get || return 1
+    [ -n "$apt_is_fresh" ] || as_root apt-get update -qq || return 1
+    apt_is_fresh=yes
+    echo "setup: installing $*" >&2
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+# need PROGRAM DEBIAN_PACKAGE...
+need() {
+    program=$1
+    shift
+    has "$program" || apt_install "$@" || fail "$program is missing: install it (on Debian: $*)"
+}
+
+llvm_major() {
+    "$1" --version 2>/dev/null | sed -n 's/.*LLVM version \([0-9]*\).*/\1/p'
+}
+
+# Prints the llc that mirfuzz will pick, unless that is too old.
+newest_llc() (
+    if [ -n "${MIRFUZZ_LLC:-}" ]; then
+        command -v "$MIRFUZZ_LLC"
+        exit
+    fi
+    newest='' best=$((OLDEST_LLVM - 1))
+    IFS=:
+    for directory in $PATH; do
+        for llc in "$directory"/llc "$directory"/llc-[0-9]*; do
+            major=$(llvm_major "$llc")
+            if [ "${major:-0}" -gt "$best" ]; then newest=$llc best=$major; fi
+        done
+    done
+    [ -n "$newest" ] && echo "$newest"
+)
+
+conda_llvm() {
+    has micromamba || return 1
+    micromamba create -y -q -p "$tools/llvm" -c conda-forge "llvmdev=$INSTALLED_LLVM" "lld=$INSTALLED_LLVM" cxx-compiler
+    mkdir -p "$tools/bin"
+    ln -sf "$tools/llvm/bin/llc" "$tools/bin/llc"
+}
+
+for_running() {
+    has cargo || fail "cargo is missing: install Rust 1.95 or later"
+    need c++ g++
+    if ! llc=$(newest_llc); then
+        [ -z "${MIRFUZZ_LLC:-}" ] || fail "MIRFUZZ_LLC names $MIRFUZZ_LLC, which is no program"
+        apt_install "llvm-$INSTALLED_LLVM" "llvm-$INSTALLED_LLVM-dev" || conda_llvm ||
+            fail "install LLVM $OLDEST_LLVM or later with its headers: llvm-$INSTALLED_LLVM and llvm-$INSTALLED_LLVM-dev with apt, or llvmdev from conda-forge"
+        llc=$(newest_llc)
+    fi
+    major=$(llvm_major "$llc")
+    config=$(dirname "$(readlink -f "$llc")")/llvm-config
+    [ -x "$config" ] && [ -f "$("$config" --includedir)/llvm/MC/MCInstrInfo.h" ] || apt_install "llvm-$major-dev" ||
+        fail "the headers of $llc are missing: install them (on Debian: llvm-$major-dev)"
+}
+
+for_testing() {
+    for_running
+    need chromedriver chromium chromium-driver
+}
+
+for_linting() {
+    for_testing
+    need shellcheck shellcheck
+    need cppcheck cppcheck
+    need npx npm
+}
+
+case ${1:-run} in
+run) for_running ;;
+test) for_testing ;;
+lint) for_linting ;;
+*) fail "usage: $0 [run|test|lint]" ;;
+esac
