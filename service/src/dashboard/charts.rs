@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::format::span;
+use super::format::{Rate, span};
 use super::list::link;
 use crate::model::{Filter, RunSummary};
 use crate::store::PassCount;
@@ -61,18 +61,21 @@ impl Growth {
 
 pub(super) struct Bar {
     pub(super) label: String,
-    pub(super) value: u64,
+    pub(super) rate: Rate,
     pub(super) length: String,
 }
 
-fn bars(values: Vec<(String, u64)>) -> Vec<Bar> {
-    let most = values.iter().map(|(_, value)| *value).max().unwrap_or(0);
-    let bar = |(label, value)| Bar {
+fn bars(rates: Vec<(String, Rate)>) -> Vec<Bar> {
+    let fastest = rates
+        .iter()
+        .map(|(_, rate)| rate.0)
+        .fold(f64::EPSILON, f64::max);
+    let bar = |(label, rate): (String, Rate)| Bar {
         label,
-        value,
-        length: format!("{:.1}", scaled(value, most)),
+        rate,
+        length: format!("{:.1}", rate.0 * SIDE / fastest),
     };
-    values.into_iter().map(bar).collect()
+    rates.into_iter().map(bar).collect()
 }
 
 /// Cases a second on each target of a run.

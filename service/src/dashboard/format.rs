@@ -1,5 +1,6 @@
 //! Numbers and times as the templates write them.
 
+use std::fmt;
 use std::time::{Duration, UNIX_EPOCH};
 
 use crate::model::{RunSummary, now};
@@ -33,6 +34,20 @@ impl<T: Into<u64>> Count for T {
             count.grouped(),
             if count == 1 { one } else { many }
         )
+    }
+}
+
+/// Cases a second. A slow run keeps its fraction, so that it does not look stopped.
+#[derive(Clone, Copy)]
+pub(super) struct Rate(pub(super) f64);
+
+impl fmt::Display for Rate {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.0 {
+            rate @ 0.005..1.0 => write!(f, "{rate:.2}"),
+            rate @ 1.0..10.0 => write!(f, "{rate:.1}"),
+            rate => f.write_str(&(rate.round() as u64).grouped()),
+        }
     }
 }
 
@@ -85,17 +100,22 @@ impl RunSummary {
         span(self.statistics.seconds as i64)
     }
 
-    /// Cases a second.
-    pub(super) fn rate(&self) -> u64 {
+    pub(super) fn rate(&self) -> Rate {
         self.per_second(self.statistics.cases)
     }
 
-    pub(super) fn per_second(&self, cases: u64) -> u64 {
-        (cases as f64 / self.statistics.seconds.max(1.0)).round() as u64
+    pub(super) fn per_second(&self, cases: u64) -> Rate {
+        Rate(cases as f64 / self.statistics.seconds.max(1.0))
     }
 
     pub(super) fn rejected_share(&self) -> String {
         let share = self.statistics.rejected as f64 / self.statistics.cases.max(1) as f64;
         format!("{:.1}%", share * 100.0)
     }
+}
+
+#[test]
+fn only_a_slow_rate_has_a_fraction() {
+    let written = [0.0, 0.18, 2.34, 1234.6].map(|rate| Rate(rate).to_string());
+    assert_eq!(written, ["0", "0.18", "2.3", "1,235"]);
 }
