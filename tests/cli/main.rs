@@ -4,6 +4,8 @@ mod browser;
 mod check;
 mod dashboard;
 mod jobs;
+mod reduce;
+mod reduce_script;
 mod retest;
 mod serve;
 mod server;
