@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use mirfuzz_finding::Signature;
 use mirfuzz_llvm::{Args, Language};
 use mirfuzz_mir::{Function, Module};
 
@@ -16,6 +17,9 @@ pub struct Batch {
     /// a file that brings one.
     pub prelude: Option<Arc<str>>,
     pub units: Vec<Unit>,
+    /// The failure that a reduction looks for. An oracle then takes its word for the pass at fault,
+    /// and need not judge the units after the first that has it.
+    pub(crate) sought: Option<Arc<Signature>>,
 }
 
 /// What gets one verdict: a function, or a whole file.
@@ -46,6 +50,7 @@ impl Batch {
             language: Language::Mir,
             prelude,
             units,
+            sought: None,
         }
     }
 
@@ -92,6 +97,7 @@ impl Batch {
             language: self.language,
             prelude: self.prelude.clone(),
             units,
+            sought: self.sought.clone(),
         }
     }
 
@@ -110,7 +116,10 @@ impl Batch {
     /// One unit as the file that reproduces it.
     pub fn alone(&self, index: usize) -> Batch {
         let text = self.text_of(self.units[index..=index].iter());
-        Batch::file(self.args.clone(), self.language, text)
+        Batch {
+            sought: self.sought.clone(),
+            ..Batch::file(self.args.clone(), self.language, text)
+        }
     }
 
     /// The MIR that a run printed for some units, as the input of `args`.

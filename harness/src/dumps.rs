@@ -34,6 +34,9 @@ impl Harness {
         left: &Batch,
         right: &Batch,
     ) -> Result<Option<String>, Error> {
+        if let Some(sought) = &left.sought {
+            return Ok(Some(sought.pass.clone()));
+        }
         let (left, right) = (self.dumps(left)?, self.dumps(right)?);
         let mut functions: Vec<&str> = left.iter().map(|dump| &*dump.function).collect();
         functions.dedup();

@@ -102,6 +102,16 @@ impl Finished {
 /// Feeds `input` to `command` and collects what it prints. Its whole process group is gone when
 /// this returns.
 pub fn run(command: &mut Command, input: &[u8], limits: Limits) -> Result<Finished, Error> {
+    run_until(command, input, limits, None)
+}
+
+/// As [`run`], but the child is killed once the end of its standard error holds `last_words`.
+pub(crate) fn run_until(
+    command: &mut Command,
+    input: &[u8],
+    limits: Limits,
+    last_words: Option<&str>,
+) -> Result<Finished, Error> {
     if interrupt::requested() {
         return Err(Error::Interrupted);
     }
@@ -110,7 +120,7 @@ pub fn run(command: &mut Command, input: &[u8], limits: Limits) -> Result<Finish
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let supervised = command
         .spawn()
-        .and_then(|child| Group(child).supervise(input, limits));
+        .and_then(|child| Group(child).supervise(input, limits, last_words));
     match supervised {
         _ if interrupt::requested() => Err(Error::Interrupted),
         Ok(finished) => Ok(finished),
@@ -156,7 +166,12 @@ impl Group {
         }
     }
 
-    fn supervise(mut self, input: &[u8], limits: Limits) -> io::Result<Finished> {
+    fn supervise(
+        mut self,
+        input: &[u8],
+        limits: Limits,
+        last_words: Option<&str>,
+    ) -> io::Result<Finished> {
         self.restrict(limits);
         let mut pipes = Pipes::of(&mut self.0, input)?;
         let mut deadline = Instant::now() + limits.clock;
@@ -176,6 +191,9 @@ impl Group {
             }
             pipes.wait()?;
             pipes.transfer()?;
+            if last_words.is_some_and(|words| pipes.stderr.ends_near(words)) {
+                self.signal(Signal::KILL);
+            }
         }
         self.signal(Signal::KILL);
         while pipes.transfer()? {}
@@ -278,6 +296,12 @@ impl<'a> Pipes<'a> {
 }
 
 impl Capture {
+    fn ends_near(&self, words: &str) -> bool {
+        const NEAR: usize = 512;
+        let end = &self.bytes[self.bytes.len().saturating_sub(NEAR)..];
+        String::from_utf8_lossy(end).contains(words)
+    }
+
     fn read(&mut self) -> io::Result<bool> {
         /// A child that never stops printing must not keep us from its deadline.
         const CHUNK: u64 = 1 << 20;
@@ -314,6 +338,14 @@ mod tests {
         assert_eq!(finished.stdout, input);
         assert_eq!(finished.stderr, "done\n");
         assert_eq!(finished.ending, Ending::Exit(3));
+    }
+
+    #[test]
+    fn a_child_is_killed_at_its_last_words() {
+        let mut command = Command::new("sh");
+        command.args(["-c", "echo farewell >&2; sleep 600"]);
+        let finished = run_until(&mut command, b"", second(), Some("farewell")).unwrap();
+        assert_eq!(finished.ending.to_string(), "SIGKILL");
     }
 
     #[test]

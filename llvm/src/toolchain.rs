@@ -108,6 +108,26 @@ impl Llvm {
         process::run(&mut command, input.as_bytes(), self.limits(cpu))
     }
 
+    /// As [`Llvm::run`], but an `llc` that dies is killed before it looks up its stack trace, which
+    /// takes half as long as its start.
+    pub fn run_without_trace(
+        &self,
+        args: &Args,
+        language: Language,
+        input: &str,
+        cpu: Duration,
+    ) -> Result<Finished, Error> {
+        const TRACE: &str = "Stack dump without symbol names";
+        let mut command = self.command(args, language);
+        command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
+        process::run_until(
+            &mut command,
+            input.as_bytes(),
+            self.limits(cpu),
+            Some(TRACE),
+        )
+    }
+
     /// As [`Llvm::run`], with the best stack trace that this LLVM can give.
     pub fn run_symbolized(
         &self,

@@ -1,5 +1,7 @@
 //! Puts several candidates in one module, so that one run of LLVM can test them all.
 
+use std::collections::HashSet;
+
 use mirfuzz_mir::Function;
 
 use crate::Candidate;
@@ -11,8 +13,17 @@ use crate::ir::{self, Entity};
 pub struct Copies {
     /// Their IR module without that function.
     pub shared: Option<String>,
-    /// Each machine function, with its definition in IR.
-    pub functions: Vec<(Function, String)>,
+    pub functions: Vec<Renamed>,
+}
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Renamed {
+    pub name: String,
+    /// Its definition in IR, and the metadata that is its alone.
+    pub ir: String,
+    /// The machine function.
+    pub text: String,
 }
 
 impl Copies {
@@ -33,9 +44,13 @@ impl Copies {
             return None;
         }
         let renamed = candidates.iter().enumerate().map(|(index, candidate)| {
-            let mut function = candidate.module().functions[0].clone();
-            function.name = format!("candidate.{index}").into();
-            (function, String::new())
+            let name = format!("candidate.{index}");
+            let function = Function {
+                name: name.as_str().into(),
+                ..candidate.module().functions[0].clone()
+            };
+            let (ir, text) = (String::new(), function.to_string());
+            Renamed { name, ir, text }
         });
         let mut functions: Vec<_> = renamed.collect();
         let Some(text) = &first.module().ir else {
@@ -43,20 +58,57 @@ impl Copies {
             return Some(Copies { shared, functions });
         };
 
-        let original = &first.module().functions[0].name;
-        let mut entities = ir::entities(text);
-        let is_original = |entity: &&mut Entity| entity.defined_function() == Some(original);
-        let definition = entities.iter_mut().find(is_original)?;
-        // A subprogram describes one function, and a block address names one.
-        if definition.text.contains("!dbg") || first.text().contains("blockaddress(") {
+        if first.text().contains("blockaddress(") {
             return None;
         }
-        for (function, copy) in &mut functions {
-            let symbol = format!("@{}", function.name);
-            *copy = definition.text.replacen(definition.symbol()?, &symbol, 1);
+        let original = &first.module().functions[0].name;
+        let mut entities = ir::entities(text);
+        let is_original = |entity: &Entity| entity.defined_function() == Some(original);
+        let place = entities.iter().position(is_original)?;
+        let definition = &entities[place];
+        let local = local_metadata(definition, &entities);
+        let nodes = entities
+            .iter()
+            .filter(|entity| entity.node().is_some_and(|node| local.contains(&node)));
+        let own: String = [definition]
+            .into_iter()
+            .chain(nodes)
+            .map(|entity| &*entity.text)
+            .collect();
+        let count = entities
+            .iter()
+            .filter_map(Entity::node)
+            .max()
+            .map_or(0, |last| last + 1);
+        for (turn, copy) in (1..).zip(&mut functions) {
+            let moved = |node| local.contains(&node).then(|| node + turn * count);
+            let renamed = own.replacen(definition.symbol()?, &format!("@{}", copy.name), 1);
+            copy.ir = ir::renumber_nodes(&renamed, moved);
+            copy.text = ir::renumber_nodes(&copy.text, moved);
         }
-        definition.text = definition.declaration()?;
+        entities[place].text = definition.declaration()?;
         let shared = Some(ir::join(&entities));
         Some(Copies { shared, functions })
+    }
+}
+
+/// The function's subprogram, which can describe no other, and the nodes in its scope.
+fn local_metadata(definition: &Entity, entities: &[Entity]) -> HashSet<u64> {
+    let attached = definition
+        .signature()
+        .and_then(|text| text.split_once("!dbg "));
+    let subprogram = attached.and_then(|(_, rest)| ir::nodes(rest).next());
+    let mut local: HashSet<u64> = subprogram.into_iter().collect();
+    loop {
+        let is_inside = |entity: &&Entity| {
+            !entity.text.contains("!DICompileUnit(")
+                && ir::nodes(&entity.text).any(|node| local.contains(&node))
+        };
+        let inside = entities.iter().filter(is_inside).filter_map(Entity::node);
+        let new: Vec<u64> = inside.filter(|node| !local.contains(node)).collect();
+        if new.is_empty() {
+            return local;
+        }
+        local.extend(new);
     }
 }

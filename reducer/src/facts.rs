@@ -35,6 +35,8 @@ pub(crate) struct Facts<'a> {
     parts: HashMap<(Name, Name), Name>,
     /// The opcodes whose explicit operands the input gives subregisters.
     read_parts: HashSet<Name>,
+    /// What the call sequences of the input read, which is the stack pointer and its kin.
+    stack_pointers: HashSet<Register>,
 }
 
 impl<'a> Facts<'a> {
@@ -50,6 +52,7 @@ impl<'a> Facts<'a> {
             exit: None,
             parts: HashMap::new(),
             read_parts: HashSet::from(["COPY".into()]),
+            stack_pointers: HashSet::new(),
         };
         for function in &module.functions {
             let registers = VirtualRegisters::new(function);
@@ -62,6 +65,10 @@ impl<'a> Facts<'a> {
 
     fn learn_from(&mut self, instruction: &Instruction, registers: &VirtualRegisters) {
         let bare = || Instruction::new(instruction.opcode.clone(), instruction.operands.clone());
+        if self.adjusts_call_frame(instruction) {
+            let read = instruction.uses().map(|read| read.register.clone());
+            self.stack_pointers.extend(read);
+        }
         if self.jump.is_none() && self.is_jump(instruction) {
             self.jump = Some(bare());
         }
@@ -188,7 +195,7 @@ impl<'a> Facts<'a> {
 
     pub(crate) fn is_reserved(&self, register: &Register) -> bool {
         let (Some(target), Register::Physical(name)) = (self.target, register) else {
-            return false;
+            return self.stack_pointers.contains(register);
         };
         target.registers.get(name).is_some_and(|row| row.reserved)
     }

@@ -22,6 +22,11 @@ impl Entity {
         symbol_at(&text[start..])
     }
 
+    /// The number of the metadata node that it defines.
+    pub(crate) fn node(&self) -> Option<u64> {
+        node_number(self.symbol()?)
+    }
+
     pub(crate) fn is_definition(&self) -> bool {
         self.text.trim_start().starts_with("define")
     }
@@ -122,4 +127,27 @@ fn symbol_at(text: &str) -> Option<&str> {
 pub(crate) fn symbols(text: &str) -> impl Iterator<Item = &str> {
     text.match_indices(SIGILS)
         .filter_map(|(start, _)| symbol_at(&text[start..]))
+}
+
+fn node_number(symbol: &str) -> Option<u64> {
+    let number: u32 = symbol.strip_prefix('!')?.parse().ok()?;
+    Some(number.into())
+}
+
+/// The numbered metadata nodes that `text` mentions.
+pub(crate) fn nodes(text: &str) -> impl Iterator<Item = u64> {
+    symbols(text).filter_map(node_number)
+}
+
+/// `text` with each node that `new` has a number for under that number.
+pub(crate) fn renumber_nodes(text: &str, new: impl Fn(u64) -> Option<u64>) -> String {
+    let (mut result, mut done) = (String::new(), 0);
+    for (start, _) in text.match_indices('!') {
+        let symbol = symbol_at(&text[start..]).unwrap_or_default();
+        if let Some(number) = node_number(symbol).and_then(&new) {
+            result.extend([&text[done..=start], &number.to_string()]);
+            done = start + symbol.len();
+        }
+    }
+    result + &text[done..]
 }

@@ -18,5 +18,5 @@ mod schedule;
 mod search;
 
 pub use candidate::{Candidate, Size};
-pub use copies::Copies;
+pub use copies::{Copies, Renamed};
 pub use search::{Liberty, Options, Predicate, Progress, reduce};

@@ -5,14 +5,14 @@
 //! sites has changed nothing. A stage is left when all its passes are settled, for the first stage
 //! that is not.
 //!
-//! Successes come in runs, and in a batch a success costs far more than a failure. So a success is
-//! followed by a longer cut at the same place, which is halved until it works or is a chunk again.
+//! Successes come in runs, and in a batch a success costs far more than a failure. There a success
+//! is followed by a longer cut at the same place, which is halved until it works or is a chunk again.
 
 use std::ops::Range;
 
-use crate::passes::{PASSES, Pass, Stage};
+use crate::passes::{PASSES, Pass, Stage, Sweep};
 
-/// How much longer than a successful cut the next one is.
+/// How much longer than a successful cut the next one is, in batches.
 const GROWTH: usize = 8;
 
 /// A place in the order. Cloning it is how the search looks ahead.
@@ -24,6 +24,7 @@ pub(crate) struct Cursor {
     swept: usize,
     /// The length of the next cut, where that is more than a chunk.
     stride: usize,
+    growth: usize,
     changed: bool,
     turns: Vec<Turn>,
 }
@@ -35,15 +36,20 @@ struct Turn {
 }
 
 impl Cursor {
-    pub(crate) fn new() -> Self {
+    pub(crate) fn new(batched: bool) -> Self {
         let first_turn = |pass: &Pass| Turn {
-            chunk: if pass.singly { 1 } else { usize::MAX },
+            chunk: if pass.sweep == Sweep::Singly {
+                1
+            } else {
+                usize::MAX
+            },
             settled: false,
         };
         Cursor {
             pass: 0,
             swept: 0,
             stride: 0,
+            growth: if batched { GROWTH } else { 1 },
             changed: false,
             turns: PASSES.iter().map(first_turn).collect(),
         }
@@ -73,7 +79,10 @@ impl Cursor {
             }
             self.pass = self.next_pass()?;
             self.swept = 0;
-            self.stride = 0;
+            self.stride = match self.pass().sweep {
+                Sweep::AllFirst => usize::MAX,
+                Sweep::Halving | Sweep::Singly => 0,
+            };
             self.changed = false;
         }
     }
@@ -89,8 +98,8 @@ impl Cursor {
     /// Notes that the cut was kept. Only a loss of code is worth going back a stage for.
     pub(crate) fn accepted(&mut self, less_code: bool) {
         self.changed = true;
-        if !self.pass().singly {
-            self.stride *= GROWTH;
+        if self.pass().sweep != Sweep::Singly {
+            self.stride *= self.growth;
         }
         let stage = self.pass().stage;
         for (pass, turn) in PASSES.iter().zip(&mut self.turns) {

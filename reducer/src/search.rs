@@ -33,6 +33,11 @@ pub trait Predicate: Sync {
         candidates: &[Candidate],
     ) -> Result<Option<usize>, Self::Error>;
 
+    /// Whether one call tests many candidates for little more than the price of one.
+    fn is_batched(&self) -> bool {
+        false
+    }
+
     /// Whether `next` should be tested in one call with `batch`, which is not empty.
     fn joins(&self, _batch: &[Candidate], _next: &Candidate) -> bool {
         false
@@ -90,7 +95,7 @@ pub fn reduce<P: Predicate>(
         facts: Facts::learn(start.module(), options.target, options.liberty),
         predicate,
         best: start,
-        cursor: Cursor::new(),
+        cursor: Cursor::new(predicate.is_batched()),
         sites: vec![None; PASSES.len()],
         rejected: HashSet::new(),
         drought: 0,

@@ -66,6 +66,10 @@ fn judge(harness: &Harness, batch: &Batch) -> Result<Vec<Verdict>, Error> {
                 }
             }
         };
+        let found = verdicts[index].failure();
+        if found.is_some_and(|found| batch.sought.as_deref() == Some(&found.signature)) {
+            break;
+        }
     }
     Ok(verdicts)
 }

@@ -26,7 +26,7 @@ use twin::Twin;
 
 /// The best candidate is confirmed whenever it has shrunk by this factor. That costs little, and an
 /// interrupt, after which no `llc` can run, then loses little.
-const CONFIRMED_WITHIN: usize = 3;
+const CONFIRMED_WITHIN: usize = 8;
 
 /// What a reduction may use.
 #[derive(Clone, Copy, Debug)]
@@ -172,7 +172,7 @@ impl<'a> Reduction<'a> {
         };
         module.comments.clear();
         let twin = Twin::take(&mut module);
-        let predicate = SameFailure::new(self.goal, best, twin, care);
+        let predicate = SameFailure::new(self.goal, best, twin, care)?;
         let mut confirmed_size = module.instruction_count();
         let mut unconfirmed = None;
         let start = Candidate::new(module);

@@ -5,8 +5,8 @@
 
 use std::slice;
 
-use mirfuzz_finding::{Oracle, Report};
-use mirfuzz_llvm::{Args, Language};
+use mirfuzz_finding::{Oracle, Report, Signature};
+use mirfuzz_llvm::{Args, Language, Llvm};
 use mirfuzz_reducer::{Candidate, Copies, Predicate};
 
 use super::goal::{Failing, Goal, Stop};
@@ -17,8 +17,8 @@ use crate::{Batch, Unit, Verdict};
 /// long to parse as `llc` takes to start.
 const BATCH_INSTRUCTIONS: usize = 1500;
 const BATCH_CANDIDATES: usize = 48;
-/// The other oracles judge all of a batch, and each failure costs them further runs.
-const COMPARED_CANDIDATES: usize = 6;
+/// Where `llc` dies under an oracle that judges all of a batch, each failure costs a further run.
+const FATAL_CANDIDATES: usize = 4;
 /// Each step towards a hang waits for the time limit, so a quick test waits only this share of it.
 const HANG_SHARE: u32 = 10;
 
@@ -34,19 +34,37 @@ pub(super) struct SameFailure<'a> {
     goal: Goal<'a>,
     args: Args,
     twin: Option<Twin>,
+    /// The LLVM whose one run shows the failure, if one does.
+    failing: Option<&'a Llvm>,
     is_hang: bool,
+    /// Whether the failure is a difference between outputs.
+    is_difference: bool,
     care: Care,
 }
 
 impl<'a> SameFailure<'a> {
-    pub(super) fn new(goal: Goal<'a>, start: &Failing, twin: Option<Twin>, care: Care) -> Self {
-        SameFailure {
+    pub(super) fn new(
+        goal: Goal<'a>,
+        start: &Failing,
+        twin: Option<Twin>,
+        care: Care,
+    ) -> Result<Self, Stop> {
+        let harness = goal.harness;
+        let failing = match goal.signature.oracle {
+            Oracle::Verifier => Some(&harness.llvm),
+            Oracle::Version if harness.output(&start.file)?.is_ok() => harness.against.as_ref(),
+            Oracle::Version => Some(&harness.llvm),
+            _ => None,
+        };
+        Ok(SameFailure {
             goal,
             args: start.file.args.clone(),
             twin,
+            failing,
             is_hang: Report::is_hang(&start.failure.log),
+            is_difference: start.failure.comparison.is_some(),
             care,
-        }
+        })
     }
 
     pub(super) fn file(&self, candidate: &Candidate) -> Batch {
@@ -62,8 +80,11 @@ impl<'a> SameFailure<'a> {
             return Some(self.file(only));
         }
         let copies = Copies::of(candidates)?;
-        let units = copies.functions.iter();
-        let units = units.map(|(function, ir)| Unit::of(function, ir));
+        let units = copies.functions.into_iter().map(|copy| Unit {
+            name: copy.name,
+            ir: copy.ir,
+            text: copy.text,
+        });
         let prelude = copies.shared.as_deref().map(Into::into);
         Some(Batch::new(self.args.clone(), prelude, units.collect()))
     }
@@ -73,12 +94,10 @@ impl<'a> SameFailure<'a> {
             return Ok(None);
         }
         self.goal.heed_deadline()?;
-        let outcome = match self.side_by_side(candidates) {
-            None => Outcome::Unclear,
-            Some(batch) if self.goal.signature.oracle == Oracle::Verifier => {
-                self.compile(&batch)?
-            }
-            Some(batch) => self.compare(&batch)?,
+        let outcome = match (self.side_by_side(candidates), self.failing) {
+            (None, _) => Outcome::Unclear,
+            (Some(batch), Some(llvm)) => self.compile(llvm, &batch)?,
+            (Some(batch), None) => self.compare(batch)?,
         };
         let from = |start: usize| Ok(self.search(&candidates[start..])?.map(|at| start + at));
         let (end, resume) = match outcome {
@@ -96,7 +115,7 @@ impl<'a> SameFailure<'a> {
     }
 
     /// One run of `llc`, up to the first function that stops it.
-    fn compile(&self, batch: &Batch) -> Result<Outcome, Stop> {
+    fn compile(&self, llvm: &Llvm, batch: &Batch) -> Result<Outcome, Stop> {
         let harness = self.goal.harness;
         let input = batch.text();
         let mut time = harness.time_for(&input);
@@ -107,7 +126,11 @@ impl<'a> SameFailure<'a> {
         if args.prints_mir() && !self.goal.signature.pass.contains("MIR") {
             args = args.with("-filetype=null");
         }
-        let finished = harness.llvm.run(&args, Language::Mir, &input, time)?;
+        let finished = if self.is_signal() {
+            llvm.run(&args, Language::Mir, &input, time)?
+        } else {
+            llvm.run_without_trace(&args, Language::Mir, &input, time)?
+        };
         if finished.succeeded() {
             return Ok(Outcome::Passed);
         }
@@ -118,19 +141,32 @@ impl<'a> SameFailure<'a> {
             return Ok(Outcome::Unclear);
         };
         Ok(match report {
-            Report::Failed(failure) if failure.signature == *self.goal.signature => {
-                Outcome::Hit(index)
-            }
+            Report::Failed(failure) if self.is_sought(&failure.signature) => Outcome::Hit(index),
             Report::Invalid(_) => Outcome::Unloadable(index),
             _ => Outcome::Miss(index),
         })
     }
 
-    fn compare(&self, batch: &Batch) -> Result<Outcome, Stop> {
-        let Goal {
-            harness, signature, ..
-        } = self.goal;
-        let verdicts = harness.check(signature.oracle, batch)?;
+    /// Whether the stack trace is what tells this failure from others.
+    fn is_signal(&self) -> bool {
+        let mut parts = self.goal.signature.title.split(": ");
+        parts.any(|part| part.starts_with("SIG") || part.starts_with("crash"))
+    }
+
+    /// The `version` oracle puts a word of its own before the title.
+    fn is_sought(&self, found: &Signature) -> bool {
+        let sought = self.goal.signature;
+        let title = match sought.oracle {
+            Oracle::Version => sought.title.split_once(": ").unwrap_or_default().1,
+            _ => &sought.title,
+        };
+        found.pass == sought.pass && found.title == title
+    }
+
+    fn compare(&self, mut batch: Batch) -> Result<Outcome, Stop> {
+        let signature = self.goal.signature;
+        batch.sought = Some(signature.clone().into());
+        let verdicts = self.goal.harness.check(signature.oracle, &batch)?;
         let is_same =
             |verdict: &Verdict| verdict.failure().is_some_and(|f| f.signature == *signature);
         let hit = verdicts.iter().position(is_same);
@@ -139,11 +175,11 @@ impl<'a> SameFailure<'a> {
 
     fn holds(&self, candidate: &Candidate) -> Result<bool, Stop> {
         let (harness, file) = (self.goal.harness, self.file(candidate));
-        if self.care == Care::Full {
+        if self.care == Care::Full || self.goal.signature.oracle == Oracle::Version {
             return Ok(self.goal.confirm(file)?.is_some());
         }
         // The other oracles have been through the gate.
-        if self.goal.signature.oracle != Oracle::Verifier {
+        if self.failing.is_none() {
             return Ok(true);
         }
         let mut functions = candidate.module().functions.iter();
@@ -174,8 +210,7 @@ impl Predicate for SameFailure<'_> {
         best: &Candidate,
         candidates: &[Candidate],
     ) -> Result<Option<usize>, Stop> {
-        let is_wild = self.goal.signature.title.starts_with("SIG");
-        if !is_wild || candidates.len() < 2 || !Copies::can_pair(best, &candidates[0]) {
+        if !self.is_signal() || candidates.len() < 2 || !Copies::can_pair(best, &candidates[0]) {
             return self.search(candidates);
         }
         // A stray read may crash only in a fresh heap. The best so far goes last, as a control.
@@ -190,13 +225,17 @@ impl Predicate for SameFailure<'_> {
         Ok(None)
     }
 
+    fn is_batched(&self) -> bool {
+        // Assembly cannot be shared out among the functions of a batch.
+        let is_divisible = self.failing.is_some() || self.args.prints_mir();
+        is_divisible && !self.is_hang && self.twin.is_none()
+    }
+
     fn joins(&self, batch: &[Candidate], next: &Candidate) -> bool {
-        let most = match self.goal.signature.oracle {
-            _ if self.is_hang => 1,
-            Oracle::Verifier => BATCH_CANDIDATES,
-            // These say something else of a function that has company, or cannot give it any.
-            Oracle::Determinism | Oracle::Debug => 1,
-            _ => COMPARED_CANDIDATES,
+        let most = match self.failing {
+            _ if !self.is_batched() => 1,
+            None if !self.is_difference => FATAL_CANDIDATES,
+            _ => BATCH_CANDIDATES,
         };
         let instructions: usize = batch.iter().map(|one| one.size().instructions).sum();
         batch.len() < most && instructions < BATCH_INSTRUCTIONS && Copies::can_pair(&batch[0], next)

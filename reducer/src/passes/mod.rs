@@ -23,6 +23,7 @@ use crate::facts::Facts;
 use crate::picker::Picker;
 use Edit::{Each, Together, Whole};
 use Stage::{Code, Detail, Finish, Numbers, Undefined};
+use Sweep::{AllFirst, Singly};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Stage {
@@ -46,13 +47,23 @@ enum Edit {
     Together(&'static [Edit]),
 }
 
+/// How many sites of a pass are cut at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sweep {
+    /// All, and half as many in each later sweep.
+    Halving,
+    /// The same, but each sweep first tries all: other passes keep making sites that mostly work.
+    AllFirst,
+    /// One, since the sites are alternatives.
+    Singly,
+}
+
 #[derive(Debug)]
 pub(crate) struct Pass {
     pub(crate) stage: Stage,
     pub(crate) name: &'static str,
     edit: Edit,
-    /// Whether its sites are alternatives, which make no sense in chunks.
-    pub(crate) singly: bool,
+    pub(crate) sweep: Sweep,
     /// Whether a result of the same size is progress. Such a pass must be idempotent.
     pub(crate) renames: bool,
 }
@@ -62,7 +73,7 @@ const fn pass(stage: Stage, name: &'static str, edit: Edit) -> Pass {
         stage,
         name,
         edit,
-        singly: false,
+        sweep: Sweep::Halving,
         renames: false,
     }
 }
@@ -97,22 +108,19 @@ pub(crate) static PASSES: &[Pass] = &[
     pass(Code, "branches", Each(branches::go_on)),
     pass(Code, "branches", Each(branches::skip)),
     pass(Code, "slices", Each(instructions::slices)),
-    pass(Code, "merging blocks", Each(blocks::merge)),
+    pass(Code, "merging blocks", Each(blocks::merge)).by(AllFirst),
     pass(Code, "forwarding", Each(instructions::forward)),
-    pass(Code, "empty blocks", Each(blocks::bypass)),
-    pass(Detail, "implicit uses", Each(implicit_uses::gather)),
+    pass(Code, "empty blocks", Each(blocks::bypass)).by(AllFirst),
+    pass(Detail, "implicit uses", Each(implicit_uses::gather)).by(AllFirst),
     pass(Detail, "implicit uses", Each(implicit_uses::absorb)),
     pass(Detail, "unreachable blocks", Each(blocks::unreachable)),
-    pass(Detail, "jumps", Each(branches::fall)),
+    pass(Detail, "jumps", Each(branches::fall)).by(AllFirst),
     pass(Detail, "branches", Each(branches::repeat)),
     pass(Detail, "bundles", Each(bundles::open)),
     pass(Detail, "copies", Each(instructions::copies)),
     pass(Detail, "instructions", Each(instructions::alone)),
     pass(Detail, "implicit operands", Each(operands::implicit)),
-    Pass {
-        singly: true,
-        ..pass(Detail, "rewiring", Each(rewire::rewire))
-    },
+    pass(Detail, "rewiring", Each(rewire::rewire)).by(Singly),
     pass(
         Undefined,
         "implicit definitions",
@@ -144,6 +152,10 @@ pub(crate) static PASSES: &[Pass] = &[
 ];
 
 impl Pass {
+    const fn by(self, sweep: Sweep) -> Pass {
+        Pass { sweep, ..self }
+    }
+
     pub(crate) fn apply(
         &self,
         module: &mut Module,

@@ -1,5 +1,5 @@
 //! Tries each value in place of each other one, where that leaves an instruction with no reader.
-//! The number of such cuts is quadratic, so they wait until the function is small.
+//! The number of such cuts is quadratic, so the larger the function, the fewer values are tried.
 
 use std::collections::HashSet;
 
@@ -12,23 +12,29 @@ use crate::edit::{
 use crate::facts::Facts;
 use crate::picker::Picker;
 
-const MAX_INSTRUCTIONS: usize = 40;
+/// Shared evenly among the instructions.
+const MAX_SITES: usize = 64;
 
 /// An instruction, one of its operands, and what that will read.
 type Change = (usize, usize, Value);
 
 pub(super) fn rewire(function: &mut Function, facts: &Facts, picker: &mut Picker) -> Option<()> {
-    if function.instruction_count() > MAX_INSTRUCTIONS {
+    let each = MAX_SITES / function.instruction_count().max(1);
+    if each == 0 {
         return Some(());
     }
     let flow = Dataflow::new(function, facts);
     let values = Values::new(function, facts, &flow);
-    let pairs = flow
+    let alternatives = |old: usize| {
+        let (function, flow, values) = (&*function, &flow, &values);
+        let others = (0..flow.leader.len()).rev().filter(move |&new| new != old);
+        let possible = others.filter_map(move |new| changes(function, flow, values, old, new));
+        possible.take(each)
+    };
+    let sites = flow
         .removable()
-        .flat_map(|old| (0..flow.leader.len()).map(move |new| (old, new)));
-    let sites = pairs
-        .filter(|&(old, new)| old != new && flow.read[old])
-        .filter_map(|(old, new)| changes(function, &flow, &values, old, new));
+        .filter(|&old| flow.read[old])
+        .flat_map(alternatives);
     let chosen = picker.among(sites).concat();
     shrink(function, facts, !chosen.is_empty(), |function| {
         let mut stretched = HashSet::new();
