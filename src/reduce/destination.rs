@@ -31,6 +31,9 @@ impl Destination {
             if path.metadata().is_ok_and(|found| !found.is_file()) {
                 bail!("cannot write {}: it is not a regular file", path.display());
             }
+            if !folder_of(&path)?.is_dir() {
+                bail!("cannot write {}: its folder does not exist", path.display());
+            }
             paths.insert(Form::SinglePass, path.with_extension("single-pass.mir"));
             paths.insert(Form::Reduced, path);
         }
@@ -87,12 +90,17 @@ impl Destination {
     }
 }
 
+fn folder_of(path: &Path) -> std::io::Result<PathBuf> {
+    let mut folder = std::path::absolute(path)?;
+    folder.pop();
+    Ok(folder)
+}
+
 fn replace(path: &Path, text: &str) -> std::io::Result<()> {
-    let path = std::path::absolute(path)?;
     let mut draft = tempfile::Builder::new()
         .permissions(Permissions::from_mode(FILE_MODE))
-        .tempfile_in(path.parent().unwrap_or(&path))?;
+        .tempfile_in(folder_of(path)?)?;
     draft.write_all(text.as_bytes())?;
-    draft.persist(&path)?;
+    draft.persist(path)?;
     Ok(())
 }

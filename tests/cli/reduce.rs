@@ -195,11 +195,9 @@ fn each_comparing_oracle_guides_a_reduction() {
         let text = read(&folder, "in.reduced.mir");
         assert!(text.contains(&format!("# ORACLE: {oracle}")), "{text}");
         assert!(text.contains(", 42,") && instructions(&text) <= 4, "{text}");
-        assert_ne!(
-            folder.run_lines(&text, &folder.path("llc")).status,
-            0,
-            "{text}"
-        );
+        let check = ["check", "in.reduced.mir", "--llc", "./llc", "--against"];
+        let mut check = folder.command(&check);
+        Ran::of(check.arg(&*LLC).env("MIRFUZZ_CACHE", folder.path("cache"))).expect(1);
     }
 }
 
