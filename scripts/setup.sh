@@ -83,6 +83,8 @@ for_running() {
 for_testing() {
     for_running
     need chromedriver chromium chromium-driver
+    need sqlite3 sqlite3
+    [ -x "$(dirname "$config")/lit" ] || need lit "llvm-$major-tools"
 }
 
 for_linting() {
