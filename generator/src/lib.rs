@@ -1,0 +1,26 @@
+//! Valid machine functions from arbitrary bytes. No I/O.
+//!
+//! No instruction is typed in here. [`Probes`] are tiny IR functions; the LLVM under test selects
+//! instructions for them, and a [`Vocabulary`] keeps each result as an idiom with inputs and outputs.
+//! A function is idioms woven together under a [`Setup`]: the target, features and options that a
+//! batch of functions shares.
+
+mod builder;
+mod dice;
+mod feature;
+mod mutation;
+mod options;
+mod probes;
+mod scenarios;
+mod setup;
+mod targets;
+mod vocabulary;
+
+pub use builder::{Generated, STEP_BYTES};
+pub use dice::Dice;
+pub use mutation::Mutator;
+pub use probes::Probes;
+pub use scenarios::Scenario;
+pub use setup::{Dialect, Fraction, Menu, Setup, Slice, Stop};
+pub use targets::Target;
+pub use vocabulary::{Unusable, Vocabulary};

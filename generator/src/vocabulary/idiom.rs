@@ -1,0 +1,190 @@
+//! A selected probe without its calling convention: code that can stand anywhere in a function.
+//!
+//! Whatever rules tie its instructions together, such as flags that one sets and the next reads,
+//! hold because the instructions stay together. Only its inputs and outputs meet other code.
+
+use std::collections::HashSet;
+
+use mirfuzz_mir::{
+    Block, BlockAttribute, Cfg, Function, Instruction, MemoryAttribute, Operand, Pointer, Register, RegisterFlags, Successor,
+};
+
+use super::lesson::{Lesson, copy, number};
+use super::{Sort, retargeted};
+use crate::feature::Feature;
+use crate::probes::GAP_SYMBOL;
+
+/// Longer code is an operation that the target lacks, spelled out. Each further block earns more.
+const MOST_INSTRUCTIONS: usize = 14;
+const MOST_FOR_A_CALL: usize = 32;
+const MORE_PER_BLOCK: usize = 5;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Idiom {
+    pub(crate) inputs: Vec<(u32, Sort)>,
+    pub(crate) outputs: Vec<(u32, Sort)>,
+    /// Each block comes after one of its predecessors and falls through to none. Unless there are
+    /// exits, the last one goes on to whatever follows the idiom.
+    pub(crate) body: Function,
+    /// The blocks outside `body` that it branches to.
+    pub(crate) exits: Vec<u32>,
+    /// Above the number of each of its virtual registers.
+    pub(crate) register_bound: u32,
+}
+
+pub(crate) fn is_gap(instruction: &Instruction) -> bool {
+    matches!(instruction.operands.first(), Some(Operand::ExternalSymbol { name, .. }) if name == GAP_SYMBOL)
+}
+
+impl Idiom {
+    pub(super) fn learn(mut lesson: Lesson<'_>, feature: Feature, jump: &Instruction) -> Option<Idiom> {
+        let arguments = lesson.take_arguments();
+        let mut inputs: Vec<u32> = arguments.into_iter().map(|(_, copy)| copy).collect();
+        let (mut outputs, mut last) = (Vec::new(), None);
+        if !feature.forks() {
+            let exit = lesson.take_exit()?;
+            outputs.extend(exit.copies.iter().filter_map(|instruction| number(copy(instruction)?.1)));
+            last = Some(exit.block);
+        }
+        let exits = order_blocks(&mut lesson, last, jump)?;
+        absorb_packing(&mut lesson, &mut inputs);
+        outputs = outputs.into_iter().map(|output| unpacked(&lesson, output, &inputs)).collect();
+        outputs.dedup();
+        outputs.retain(|output| !inputs.contains(output));
+        let read = remove_dead_copies(&mut lesson.function, &outputs);
+        inputs.retain(|input| read.contains(input));
+
+        let function = &lesson.function;
+        let most = if feature == Feature::Call { MOST_FOR_A_CALL } else { MOST_INSTRUCTIONS };
+        let sizes = 1..=most + MORE_PER_BLOCK * (function.blocks.len() - 1);
+        let has_stack = !function.stack.is_empty() || !function.fixed_stack.is_empty();
+        if !sizes.contains(&function.instruction_count()) || !is_portable(function) || has_stack && !feature.needs_frame() {
+            return None;
+        }
+        let mut sorted = |registers: &[u32]| -> Option<Vec<_>> {
+            registers.iter().map(|&register| Some((register, lesson.sort(register)?))).collect()
+        };
+        let (sorted_inputs, sorted_outputs) = (sorted(&inputs)?, sorted(&outputs)?);
+        detach(&mut lesson.function, &[inputs, outputs].concat());
+        Some(Idiom {
+            inputs: sorted_inputs,
+            outputs: sorted_outputs,
+            register_bound: lesson.registers.next_number(),
+            body: lesson.function,
+            exits,
+        })
+    }
+
+    /// Whether it is one block with no call.
+    pub(super) fn is_plain(&self) -> bool {
+        self.body.blocks.len() == 1 && self.body.properties.get_in("frameInfo", "hasCalls").is_none()
+    }
+}
+
+/// Puts the blocks in order, with `last` last. Without one, the idiom is cut off at each block that
+/// has a gap, and those are returned as its exits.
+fn order_blocks(lesson: &mut Lesson<'_>, last: Option<u32>, jump: &Instruction) -> Option<Vec<u32>> {
+    let (function, target) = (&mut lesson.function, lesson.target);
+    let is_barrier = |instruction: &Instruction| target.is_barrier(instruction);
+    let cfg = Cfg::new(function, is_barrier);
+    let numbers: Vec<u32> = function.blocks.iter().map(|block| block.number).collect();
+    let is_exit = |block: &Block| last.is_none() && block.instructions.iter().any(is_gap);
+    for (index, block) in function.blocks.iter_mut().enumerate() {
+        let successors = cfg.successors(index).iter().map(|&next| Successor::new(numbers[next]));
+        if is_exit(block) {
+            block.live_ins.is_empty().then_some(())?;
+            block.successors = Some(Vec::new());
+        } else if Some(block.number) != last {
+            // A trap has no successor.
+            block.successors.get_or_insert_with(|| successors.collect()).first()?;
+            if !block.instructions.last().is_some_and(is_barrier) {
+                block.instructions.push(retargeted(jump, *numbers.get(index + 1)?));
+            }
+        }
+    }
+    let order = Cfg::new(function, is_barrier).reverse_post_order();
+    let ordered = order.into_iter().map(|index| std::mem::take(&mut function.blocks[index]));
+    let (exits, mut blocks): (Vec<_>, Vec<_>) = ordered.partition(is_exit);
+    blocks.sort_by_key(|block| Some(block.number) == last);
+    function.blocks = blocks;
+    let is_whole = !function.blocks.is_empty() && (last.is_some() || exits.len() > 1);
+    is_whole.then(|| exits.iter().map(|block| block.number).collect())
+}
+
+/// Makes an input of each tuple and plain copy that is made of inputs alone.
+fn absorb_packing(lesson: &mut Lesson<'_>, inputs: &mut Vec<u32>) {
+    let registers = &lesson.registers;
+    lesson.function.blocks[0].instructions.retain(|instruction| {
+        let is_plain_copy = copy(instruction).is_some_and(|(to, from)| {
+            from.subregister.is_none() && registers.get(&to.register) == registers.get(&from.register)
+        });
+        let reads_inputs = instruction.uses().all(|operand| number(operand).is_some_and(|read| inputs.contains(&read)));
+        let packed = (reads_inputs && (is_plain_copy || instruction.opcode == "REG_SEQUENCE"))
+            .then(|| instruction.defs().next().and_then(number))
+            .flatten();
+        inputs.extend(packed);
+        packed.is_none()
+    });
+}
+
+/// The value that `output` was copied out of, for the sake of the calling convention.
+fn unpacked(lesson: &Lesson<'_>, output: u32, inputs: &[u32]) -> u32 {
+    let source = lesson.definition(output).and_then(copy).and_then(|(_, from)| number(from));
+    let is_selected = |register| lesson.registers.ty(&Register::Virtual(register)).is_none();
+    match source {
+        Some(source) if !inputs.contains(&source) && is_selected(source) && is_selected(output) => unpacked(lesson, source, inputs),
+        _ => output,
+    }
+}
+
+/// Returns the registers that are still read.
+fn remove_dead_copies(function: &mut Function, outputs: &[u32]) -> HashSet<u32> {
+    loop {
+        let read: HashSet<u32> = function.instructions().flat_map(Instruction::uses).filter_map(number).collect();
+        let is_dead = |instruction: &Instruction| {
+            let to = copy(instruction).and_then(|(to, _)| number(to));
+            to.is_some_and(|to| !read.contains(&to) && !outputs.contains(&to))
+        };
+        if !function.instructions().any(is_dead) {
+            return read;
+        }
+        for block in &mut function.blocks {
+            block.instructions.retain(|instruction| !is_dead(instruction));
+        }
+    }
+}
+
+/// Whether it can stand twice in a function, and be read back from MIR.
+fn is_portable(function: &Function) -> bool {
+    let is_unique = |operand: &Operand| matches!(operand.bare(), Operand::McSymbol { .. } | Operand::BlockAddress { .. } | Operand::Metadata(_));
+    let instructions_are = function.instructions().all(|instruction| {
+        instruction.attachments.is_empty()
+            && !instruction.operands.iter().any(is_unique)
+            && !instruction.memory.iter().any(|memory| matches!(memory.pointer, Some(Pointer::Custom(_))))
+    });
+    instructions_are && function.constants.iter().all(|constant| constant.other.get("isTargetSpecific").is_none())
+}
+
+/// Drops what ties the code to the probe's IR, and the flags that other uses of `shared` would belie.
+fn detach(function: &mut Function, shared: &[u32]) {
+    function.registers = Vec::new();
+    function.properties.entries.retain(|entry| entry.key == "frameInfo");
+    for object in &mut function.stack {
+        object.name = None;
+    }
+    for block in &mut function.blocks {
+        block.attributes.retain(|attribute| !matches!(attribute, BlockAttribute::IrBlock(_)));
+    }
+    for instruction in function.instructions_mut() {
+        instruction.comments.clear();
+        for operand in instruction.registers_mut() {
+            if number(operand).is_some_and(|register| shared.contains(&register)) {
+                operand.flags -= RegisterFlags::KILLED | RegisterFlags::DEAD;
+            }
+        }
+        for memory in instruction.memory.iter_mut().filter(|memory| memory.refers_to_ir()) {
+            (memory.pointer, memory.offset) = (None, 0);
+            memory.attributes.retain(|attribute| matches!(attribute, MemoryAttribute::Align(_) | MemoryAttribute::AddressSpace(_)));
+        }
+    }
+}

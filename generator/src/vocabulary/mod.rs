@@ -1,0 +1,114 @@
+//! What instruction selection was seen to do on one subtarget.
+
+mod idiom;
+mod lesson;
+mod shell;
+mod sorts;
+mod tuples;
+
+use std::collections::HashMap;
+
+use mirfuzz_mir::target::{Description, Traits};
+use mirfuzz_mir::{Function, Instruction};
+
+use crate::Probes;
+use crate::feature::Feature;
+use crate::probes::Purpose;
+pub(crate) use idiom::{Idiom, is_gap};
+use lesson::Lesson;
+pub(crate) use lesson::number;
+pub(crate) use shell::Shell;
+pub(crate) use sorts::{Fit, Sort, Sorts};
+pub(crate) use tuples::{Part, Tuples};
+
+/// How many of the shortest idioms that make a sort are kept for when one is needed.
+const PRODUCERS: usize = 6;
+
+#[derive(Debug, thiserror::Error)]
+#[error("instruction selection gave no {0} to learn from")]
+pub struct Unusable(&'static str);
+
+#[derive(Debug)]
+pub struct Vocabulary {
+    pub(crate) sorts: Sorts,
+    pub(crate) shells: Vec<Shell>,
+    pub(crate) tuples: Tuples,
+    /// An unconditional branch.
+    pub(crate) jump: Instruction,
+    pub(crate) nop: Instruction,
+    idioms: HashMap<Feature, Vec<Idiom>>,
+    producers: HashMap<Sort, Vec<Idiom>>,
+}
+
+impl Vocabulary {
+    /// `selected` is what LLVM made of the probes, by the pass that their dialect enters after.
+    /// Any may be missing.
+    pub fn learn(probes: &Probes, selected: Vec<Function>, target: &Description) -> Result<Vocabulary, Unusable> {
+        let recipe = probes.dialect.target.recipe();
+        let jump = selected.iter().flat_map(Function::instructions).find(|instruction| {
+            target.opcodes.get(&instruction.opcode).is_some_and(|opcode| {
+                opcode.traits.contains(Traits::BRANCH | Traits::BARRIER) && !opcode.is(Traits::INDIRECT_BRANCH)
+            }) && instruction.operands.iter().any(|operand| operand.as_block().is_some())
+        });
+        let mut vocabulary = Vocabulary {
+            jump: jump.ok_or(Unusable("branch"))?.clone(),
+            nop: recipe.nop.parse().map_err(|_| Unusable("instruction that does nothing"))?,
+            sorts: Sorts::default(),
+            shells: Vec::new(),
+            tuples: Tuples::default(),
+            idioms: HashMap::new(),
+            producers: HashMap::new(),
+        };
+        let purposes: HashMap<&str, Purpose> = probes.list.iter().map(|probe| (&*probe.name, probe.purpose)).collect();
+        for function in selected {
+            let Some(&purpose) = purposes.get(&*function.name) else { continue };
+            let mut lesson = Lesson::new(function, target, &mut vocabulary.sorts);
+            vocabulary.tuples.learn(&mut lesson);
+            match purpose {
+                Purpose::Shell { kernel } => vocabulary.shells.extend(Shell::learn(lesson, kernel)),
+                Purpose::Idiom(feature) => {
+                    let idiom = Idiom::learn(lesson, feature, &vocabulary.jump);
+                    vocabulary.idioms.entry(feature).or_default().extend(idiom);
+                }
+            }
+        }
+        for (class, index) in recipe.partial_writes {
+            vocabulary.tuples.allow_write(class, index, target, &mut vocabulary.sorts);
+        }
+        vocabulary.producers = vocabulary.sorts.all().map(|sort| (sort, vocabulary.find_producers(sort))).collect();
+        if vocabulary.shells.iter().all(|shell| shell.kernel.is_some()) {
+            return Err(Unusable("function that returns"));
+        }
+        Ok(vocabulary)
+    }
+
+    pub(crate) fn idioms(&self, feature: Feature) -> &[Idiom] {
+        self.idioms.get(&feature).map_or(&[], Vec::as_slice)
+    }
+
+    /// Short idioms that make a value that fits `sort`, and need none.
+    pub(crate) fn producers(&self, sort: Sort) -> &[Idiom] {
+        self.producers.get(&sort).map_or(&[], Vec::as_slice)
+    }
+
+    fn find_producers(&self, sort: Sort) -> Vec<Idiom> {
+        use Feature::*;
+        let fits = |&(_, other): &(u32, Sort)| self.sorts.fit(other, sort) != Fit::Not;
+        let idioms = [Memory, Constant, TupleMemory, Uniform, Integer, Float, Vector].map(|feature| self.idioms(feature));
+        let mut found: Vec<&Idiom> = idioms.into_iter().flatten().collect();
+        found.retain(|idiom| idiom.is_plain() && idiom.outputs.iter().any(fits) && !idiom.inputs.iter().any(fits));
+        found.sort_by_key(|idiom| idiom.body.instruction_count() + idiom.inputs.len());
+        found.into_iter().take(PRODUCERS).cloned().collect()
+    }
+}
+
+/// `instruction`, with each block that it names replaced.
+pub(crate) fn retargeted(instruction: &Instruction, block: u32) -> Instruction {
+    let mut instruction = instruction.clone();
+    for operand in &mut instruction.operands {
+        if let mirfuzz_mir::Operand::Block(target) = operand {
+            *target = block;
+        }
+    }
+    instruction
+}

@@ -1,0 +1,36 @@
+//! How a function starts and returns.
+
+use mirfuzz_mir::{Instruction, Mapping, Register};
+
+use super::Sort;
+use super::lesson::{Lesson, copy, number};
+
+/// The keys of a probe that hold for any function with its calling convention.
+const KEPT_KEYS: &[&str] = &["alignment", "tracksRegLiveness", "frameInfo", "machineFunctionInfo"];
+
+#[derive(Debug)]
+pub(crate) struct Shell {
+    /// The calling convention, if it is a kernel's. A kernel here has no stack.
+    pub(crate) kernel: Option<&'static str>,
+    pub(crate) properties: Mapping,
+    pub(crate) arguments: Vec<(Register, Sort)>,
+    pub(crate) results: Vec<(Register, Sort)>,
+    pub(crate) exit: Instruction,
+}
+
+impl Shell {
+    pub(super) fn learn(mut lesson: Lesson<'_>, kernel: Option<&'static str>) -> Option<Shell> {
+        let mut arguments = lesson.take_arguments();
+        arguments.sort_by_key(|&(_, copy)| copy);
+        let arguments = arguments.into_iter().filter_map(|(register, copy)| Some((register, lesson.sort(copy)?))).collect();
+        let exit = lesson.take_exit()?;
+        let results = exit.copies.iter().map(|instruction| {
+            let (to, from) = copy(instruction)?;
+            Some((to.register.clone(), lesson.sort(number(from)?)?))
+        });
+        let results = results.collect::<Option<_>>()?;
+        let mut properties = lesson.function.properties;
+        properties.entries.retain(|entry| KEPT_KEYS.contains(&&*entry.key));
+        Some(Shell { kernel, properties, arguments, results, exit: exit.instruction })
+    }
+}
