@@ -1,6 +1,7 @@
 //! `mirfuzz doctor`: what is there, and the remedy for what is not.
 
 use anyhow::Result;
+use mirfuzz_generator::Target;
 
 use crate::output::{self, Status};
 use crate::toolchain;
@@ -20,6 +21,25 @@ pub(crate) fn run(toolchain: &toolchain::Options) -> Result<Status> {
             without
         },
     )?;
+    let is_built = |target: &Target| target.is_among(llvm.architectures());
+    let (built, missing): (Vec<_>, Vec<_>) = Target::all().into_iter().partition(is_built);
+    let names = |targets: Vec<Target>| {
+        targets
+            .into_iter()
+            .map(Target::name)
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    row("targets", &names(built))?;
+    if !missing.is_empty() {
+        row(
+            "",
+            &format!(
+                "missing: {} (add them to LLVM_TARGETS_TO_BUILD)",
+                names(missing)
+            ),
+        )?;
+    }
     row("cache", &llvm.cache_directory().display().to_string())?;
 
     let tables = llvm.describer();

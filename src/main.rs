@@ -3,6 +3,8 @@
 mod backup;
 mod check;
 mod doctor;
+mod fuzz;
+mod generate;
 mod input;
 mod output;
 mod reduce;
@@ -39,6 +41,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Fuzz(fuzz::Options),
+    Generate(generate::Options),
     Check(check::Options),
     Reduce(reduce::Options),
     Serve(serve::Options),
@@ -56,6 +60,8 @@ enum Command {
 
 fn run(Cli { toolchain, command }: Cli) -> anyhow::Result<Status> {
     match command {
+        Command::Fuzz(options) => fuzz::run(&options, &toolchain),
+        Command::Generate(options) => generate::run(&options, &toolchain),
         Command::Check(options) => check::run(&options, &toolchain),
         Command::Serve(options) => serve::run(&options, &toolchain),
         Command::Retest(options) => retest::run(&options, &toolchain),

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use mirfuzz_finding::Oracle;
+use mirfuzz_generator::{Menu, Scenario, Target};
 use mirfuzz_harness::Harness;
 use mirfuzz_llvm::{Llvm, interrupt};
 
@@ -51,6 +52,44 @@ pub(crate) fn duration(text: &str) -> Result<Duration, humantime::DurationError>
     text.parse()
         .map(Duration::from_secs)
         .or_else(|_| humantime::parse_duration(text))
+}
+
+pub(crate) fn target() -> impl TypedValueParser<Value = Target> {
+    PossibleValuesParser::new(Target::all().into_iter().map(Target::name))
+        .try_map(|name| Target::named(&name).ok_or("no such target"))
+}
+
+pub(crate) fn scenario() -> impl TypedValueParser<Value = Scenario> {
+    PossibleValuesParser::new(Scenario::all().into_iter().map(Scenario::name))
+        .try_map(|name| Scenario::named(&name).ok_or("no such scenario"))
+}
+
+/// What to generate. An empty list stands for all that this LLVM has.
+pub(crate) fn menu(llvm: &Llvm, targets: &[Target], scenarios: &[Scenario]) -> Result<Menu> {
+    let is_built = |target: &Target| target.is_among(llvm.architectures());
+    let llc = llvm.llc().display();
+    if let Some(missing) = targets.iter().find(|target| !is_built(target)) {
+        bail!("{llc} was built without the {missing} target");
+    }
+    let built: Vec<_> = Target::all().into_iter().filter(is_built).collect();
+    ensure!(
+        !built.is_empty(),
+        "{llc} has none of the targets that mirfuzz generates for"
+    );
+    let targets = if targets.is_empty() { &built } else { targets };
+    let scenarios = if scenarios.is_empty() {
+        &Scenario::all()
+    } else {
+        scenarios
+    };
+    Menu::new(targets, scenarios).with_context(|| {
+        let names: Vec<_> = targets.iter().map(|target| target.name()).collect();
+        format!(
+            "the {} scenario is not for {}",
+            scenarios[0],
+            names.join(" or ")
+        )
+    })
 }
 
 pub(crate) fn oracle() -> impl TypedValueParser<Value = Oracle> {

@@ -33,7 +33,10 @@ pub(crate) const COMMON: &[Choice] = &[
         ..Choice::new(SELDOM, &["-O0"])
     },
     Choice::new(SOMETIMES, &["-frame-pointer=all"]),
-    Choice::new(SELDOM, &["-split-spill-mode=default", "-split-spill-mode=size"]),
+    Choice::new(
+        SELDOM,
+        &["-split-spill-mode=default", "-split-spill-mode=size"],
+    ),
     Choice::new(SELDOM, &["-join-splitedges", "-join-globalcopies=false"]),
     Choice::new(SELDOM, &["-terminal-rule"]),
     Choice::new(SELDOM, &["-enable-spill-copy-elim"]),

@@ -26,7 +26,9 @@ impl Menu {
     /// None if no scenario among these is for any of these targets.
     pub fn new(targets: &[Target], scenarios: &[Scenario]) -> Option<Menu> {
         let pairs = targets.iter().flat_map(|&target| {
-            let fitting = scenarios.iter().filter(move |scenario| scenario.is_for(target));
+            let fitting = scenarios
+                .iter()
+                .filter(move |scenario| scenario.is_for(target));
             fitting.map(move |&scenario| (target, scenario))
         });
         let pairs: Vec<_> = pairs.collect();
@@ -59,8 +61,16 @@ impl Dialect {
     /// GlobalISel's passes differ little between subtargets, so the first stands for all.
     fn all(target: Target, scenario: Scenario) -> Vec<Dialect> {
         let generic = scenario.definition().generic;
-        let count = if generic { 1 } else { target.recipe().subtargets.len() };
-        let dialect = |subtarget| Dialect { target, generic, subtarget };
+        let count = if generic {
+            1
+        } else {
+            target.recipe().subtargets.len()
+        };
+        let dialect = |subtarget| Dialect {
+            target,
+            generic,
+            subtarget,
+        };
         (0..count).map(dialect).collect()
     }
 
@@ -71,7 +81,13 @@ impl Dialect {
     /// The options of `llc` that choose it.
     pub fn flags(self) -> Vec<String> {
         let mut flags = vec![format!("-mtriple={}", self.target.recipe().triple)];
-        flags.extend(self.subtarget().flags.split(' ').filter(|flag| !flag.is_empty()).map(String::from));
+        flags.extend(
+            self.subtarget()
+                .flags
+                .split(' ')
+                .filter(|flag| !flag.is_empty())
+                .map(String::from),
+        );
         if self.generic {
             // What a target does not support falls back to SelectionDAG, without a word.
             flags.extend(["-global-isel", "-global-isel-abort=0"].map(String::from));
@@ -81,7 +97,11 @@ impl Dialect {
 
     /// The pass after which a function of this dialect enters the pipeline.
     pub fn entry(self) -> &'static str {
-        if self.generic { "irtranslator" } else { "finalize-isel" }
+        if self.generic {
+            "irtranslator"
+        } else {
+            "finalize-isel"
+        }
     }
 }
 
@@ -105,6 +125,8 @@ pub struct Slice {
     /// Where LLVM lowers the functions to first, if anywhere.
     pub start: Option<Fraction>,
     pub stop: Stop,
+    /// Where they stop, if that may be anywhere.
+    pub cut: Fraction,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,7 +134,7 @@ pub enum Stop {
     End,
     Allocated,
     AfterOnePass,
-    After(Fraction),
+    Anywhere,
 }
 
 #[derive(Clone, Debug)]
@@ -134,8 +156,13 @@ impl Setup {
     pub const BYTES: usize = 5 * size_of::<u64>();
 
     pub fn draw(bytes: &mut Unstructured, menu: &Menu) -> Setup {
-        let [mut of_dialect, mut of_features, mut of_options, mut of_slice, mut of_size] =
-            std::array::from_fn(|_| Dice::take(bytes));
+        let [
+            mut of_dialect,
+            mut of_features,
+            mut of_options,
+            mut of_slice,
+            mut of_size,
+        ] = std::array::from_fn(|_| Dice::take(bytes));
         let pair = of_dialect.weighted(&menu.pairs, |(_, scenario)| scenario.definition().weight);
         let (target, scenario) = *pair.unwrap_or(&menu.pairs[0]);
         let dialects = Dialect::all(target, scenario);
@@ -145,18 +172,31 @@ impl Setup {
             scenario,
             options: draw_options(&mut of_options, target, scenario, &features),
             slice: draw_slice(&mut of_slice, scenario),
-            size: of_size.weighted(SIZES, |size| size.1).unwrap_or(&SIZES[0]).0.max(scenario.definition().least_size),
+            size: of_size
+                .weighted(SIZES, |size| size.1)
+                .unwrap_or(&SIZES[0])
+                .0
+                .max(scenario.definition().least_size),
             features,
-            attributes: of_options.pick(options::ATTRIBUTES).copied().unwrap_or_default(),
+            attributes: of_options
+                .pick(options::ATTRIBUTES)
+                .copied()
+                .unwrap_or_default(),
             kill_flags: of_features.chance(KILL_FLAGS),
         }
     }
 
     /// The names of its scenario, features and options: what a failure may be blamed on.
     pub fn ingredients(&self) -> Vec<String> {
-        let features = self.features.iter().map(|(feature, _)| format!("{feature:?}"));
+        let features = self
+            .features
+            .iter()
+            .map(|(feature, _)| format!("{feature:?}"));
         let options = self.options.iter().map(|option| option.to_string());
-        features.chain(options).chain([self.scenario.to_string()]).collect()
+        features
+            .chain(options)
+            .chain([self.scenario.to_string()])
+            .collect()
     }
 
     pub(crate) fn has(&self, feature: Feature) -> bool {
@@ -166,9 +206,17 @@ impl Setup {
 
 fn draw_features(dice: &mut Dice, scenario: Scenario) -> Vec<(Feature, u32)> {
     let definition = scenario.definition();
-    let groups = definition.optional.iter().filter(|_| dice.chance(OPTIONAL_FEATURE));
+    let groups = definition
+        .optional
+        .iter()
+        .filter(|_| dice.chance(OPTIONAL_FEATURE));
     let optional = groups.copied().flatten();
-    definition.essential.iter().chain(optional).copied().collect()
+    definition
+        .essential
+        .iter()
+        .chain(optional)
+        .copied()
+        .collect()
 }
 
 fn draw_options(
@@ -182,7 +230,9 @@ fn draw_options(
         drawn.extend(dice.pick(target.recipe().stress));
     }
     for choice in options::COMMON.iter().chain(target.recipe().options) {
-        let conflicts = features.iter().any(|(feature, _)| choice.conflicts.contains(feature));
+        let conflicts = features
+            .iter()
+            .any(|(feature, _)| choice.conflicts.contains(feature));
         if dice.chance(choice.chance) && !conflicts {
             drawn.extend(dice.pick(choice.alternatives));
         }
@@ -191,13 +241,16 @@ fn draw_options(
 }
 
 fn draw_slice(dice: &mut Dice, scenario: Scenario) -> Slice {
-    let anywhere = Stop::After(Fraction::draw(dice));
+    let cut = Fraction::draw(dice);
     let definition = scenario.definition();
     let (start, stops) = if dice.chance(STAGED) && !definition.generic {
-        (Some(Fraction::draw(dice)), &[Stop::AfterOnePass, anywhere, Stop::End][..])
+        (
+            Some(Fraction::draw(dice)),
+            &[Stop::AfterOnePass, Stop::Anywhere, Stop::End][..],
+        )
     } else {
         (None, definition.stops)
     };
     let stop = *dice.pick(stops).unwrap_or(&Stop::End);
-    Slice { start, stop }
+    Slice { start, stop, cut }
 }

@@ -9,6 +9,8 @@ pub enum Error {
     Llvm(#[from] mirfuzz_llvm::Error),
     #[error("the `{oracle}` oracle is off: {reason}")]
     OracleOff { oracle: Oracle, reason: String },
+    #[error("cannot generate for `{flags}`: {reason}")]
+    Generator { flags: String, reason: String },
 }
 
 impl Error {

@@ -6,6 +6,7 @@ use mirfuzz_finding::{Failure, Oracle, Report};
 use mirfuzz_llvm::Llvm;
 
 use crate::oracle::definition;
+use crate::study::Studies;
 use crate::{Batch, Error};
 
 #[derive(Debug)]
@@ -15,6 +16,7 @@ pub struct Harness {
     pub against: Option<Llvm>,
     /// The CPU time after which a small function counts as a hang.
     pub time_limit: Duration,
+    pub(crate) studies: Studies,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,6 +57,7 @@ impl Harness {
             llvm,
             against: None,
             time_limit: Self::DEFAULT_TIME_LIMIT,
+            studies: Studies::default(),
         }
     }
 

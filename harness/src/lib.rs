@@ -4,6 +4,8 @@
 //! of its units under one oracle.
 
 mod batch;
+mod campaign;
+mod cases;
 mod code;
 mod debug_info;
 mod dumps;
@@ -15,8 +17,10 @@ mod reduce;
 mod reproducer;
 mod runner;
 mod slice;
+mod study;
 
 pub use batch::{Batch, Unit};
+pub use campaign::{Campaign, Limit, Observer, Shard, Tally};
 pub use error::Error;
 pub use harness::{Harness, Verdict};
 pub use oracle::oracles;

@@ -38,6 +38,24 @@ const ON_DEMAND: &[&str] = &[
     "unreachable-mbb-elimination",
 ];
 
+/// Options that add and remove no pass. Leaving them out of the question saves asking again for
+/// each combination that a campaign draws.
+const TUNING: &[&str] = &[
+    "verify-machineinstrs",
+    "filetype",
+    "frame-pointer",
+    "stress-regalloc",
+    "stress-early-ifcvt",
+    "split-spill-mode",
+    "join-splitedges",
+    "join-globalcopies",
+    "terminal-rule",
+    "enable-spill-copy-elim",
+    "tail-dup-size",
+    "tail-merge-size",
+    "sink-insts-to-avoid-spills",
+];
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Pipeline {
     /// From instruction selection on.
@@ -94,7 +112,7 @@ impl Pipeline {
 impl Llvm {
     /// The whole pipeline under the options in `args`.
     pub fn pipeline(&self, args: &Args) -> Result<Pipeline, Error> {
-        let args = args.unsliced().without(&["verify-machineinstrs"]);
+        let args = args.unsliced().without(TUNING);
         let flags = args.to_string();
         let banners = self.cached("pipeline", &[&flags], || {
             let listing = args.with("-print-after-all");

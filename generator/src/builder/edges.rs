@@ -71,7 +71,11 @@ impl Builder<'_> {
 
     /// Starts the current block with PHIs, of sorts that are in `scope`.
     pub(super) fn add_phis(&mut self, scope: Scope, accepts: impl Fn(Sort) -> bool) {
-        let opcode = if self.setup.dialect.generic { "G_PHI" } else { "PHI" };
+        let opcode = if self.setup.dialect.generic {
+            "G_PHI"
+        } else {
+            "PHI"
+        };
         for _ in 0..self.dice.below(MOST_PHIS + 1) {
             if let Some(index) = self.pick(scope, &accepts) {
                 let sort = self.values[index].sort;
@@ -87,13 +91,18 @@ impl Builder<'_> {
         let label = self.fresh_label();
         self.emit(retargeted(&self.vocabulary.jump, label));
         self.end_block(vec![Successor::new(label)]);
-        Edge { label, scope: self.scope }
+        Edge {
+            label,
+            scope: self.scope,
+        }
     }
 
     /// Ends the current block with a fork. One of its exits starts the next, and the others are
     /// returned.
     fn fork(&mut self, feature: Feature) -> Vec<Edge> {
-        let Some(idiom) = self.dice.pick(self.vocabulary.idioms(feature)) else { return Vec::new() };
+        let Some(idiom) = self.dice.pick(self.vocabulary.idioms(feature)) else {
+            return Vec::new();
+        };
         let mut exits = self.place(idiom, 0);
         let next = exits.swap_remove(self.dice.below(exits.len()));
         self.start_block(next);
@@ -108,17 +117,27 @@ impl Builder<'_> {
     fn take_open(&mut self) -> Option<Edge> {
         let open = &mut self.edges.open;
         let last = open.len().checked_sub(1)?;
-        Some(open.remove(if self.dice.chance(NESTED) { last } else { self.dice.below(last + 1) }))
+        Some(open.remove(if self.dice.chance(NESTED) {
+            last
+        } else {
+            self.dice.below(last + 1)
+        }))
     }
 
     pub(super) fn join(&mut self) {
-        let Some(other) = self.take_open() else { return };
+        let Some(other) = self.take_open() else {
+            return;
+        };
         let here = self.jump();
         self.labels[other.label as usize] = here.label;
         let scope = self.common(here.scope, other.scope);
         self.start_block(Edge { scope, ..here });
         // A sort that only this side has is undefined on the other.
-        let sorts = if self.setup.has(Feature::Undef) { here.scope } else { scope };
+        let sorts = if self.setup.has(Feature::Undef) {
+            here.scope
+        } else {
+            scope
+        };
         self.add_phis(sorts, |_| true);
     }
 
@@ -142,7 +161,10 @@ impl Builder<'_> {
     pub(super) fn leave(&mut self) {
         let results = self.shell.results.iter().map(|(register, sort)| {
             let source = read(self.operand(*sort, 0));
-            Instruction::new("COPY", [RegisterOperand::def(register.clone()).into(), source])
+            Instruction::new(
+                "COPY",
+                [RegisterOperand::def(register.clone()).into(), source],
+            )
         });
         let copies: Vec<_> = results.collect();
         self.mark_quiet();
@@ -169,7 +191,9 @@ impl Builder<'_> {
 
     pub(super) fn branch_back(&mut self) {
         let is_reachable = |header: &Edge| self.common(header.scope, self.scope) == header.scope;
-        let Some(place) = self.edges.headers.iter().rposition(is_reachable) else { return };
+        let Some(place) = self.edges.headers.iter().rposition(is_reachable) else {
+            return;
+        };
         let header = self.edges.headers[place];
         for exit in self.fork(Feature::Branch) {
             self.labels[exit.label as usize] = header.label;

@@ -13,13 +13,22 @@ impl Builder<'_> {
         self.observe_the_rest();
         for (block, instruction) in undefined {
             let instructions = &mut self.function.blocks[block].instructions;
-            instructions.insert(instructions.iter().take_while(|other| other.is_phi()).count(), instruction);
+            instructions.insert(
+                instructions
+                    .iter()
+                    .take_while(|other| other.is_phi())
+                    .count(),
+                instruction,
+            );
         }
         self.fall_through();
         if self.setup.kill_flags && !self.setup.dialect.generic {
             self.mark_kills();
         }
-        Generated { ir: self.definition(), function: self.function }
+        Generated {
+            ir: self.definition(),
+            function: self.function,
+        }
     }
 
     /// Replaces each label by the index of its block.
@@ -33,14 +42,23 @@ impl Builder<'_> {
         for block in &mut self.function.blocks {
             let successors = block.successors.iter_mut().flatten();
             successors.for_each(|successor| resolve(&mut successor.block));
-            for operand in block.instructions.iter_mut().flat_map(|instruction| &mut instruction.operands) {
+            for operand in block
+                .instructions
+                .iter_mut()
+                .flat_map(|instruction| &mut instruction.operands)
+            {
                 if let Operand::Block(label) = operand.bare_mut() {
                     resolve(label);
                 }
             }
             block.successors.take_if(|successors| successors.is_empty());
         }
-        for table in self.function.jump_tables.iter_mut().flat_map(|tables| &mut tables.tables) {
+        for table in self
+            .function
+            .jump_tables
+            .iter_mut()
+            .flat_map(|tables| &mut tables.tables)
+        {
             table.blocks.iter_mut().for_each(resolve);
         }
     }
@@ -51,14 +69,25 @@ impl Builder<'_> {
         for block in 0..self.places.len() {
             let leads_here = |next: &Successor| next.block as usize == block;
             let blocks = self.function.blocks.iter().enumerate();
-            let predecessors: Vec<usize> = blocks.filter(|(_, other)| other.successors.iter().flatten().any(leads_here)).map(|(index, _)| index).collect();
-            for (phi, sort) in std::mem::take(&mut self.places[block].phis).into_iter().enumerate() {
+            let predecessors: Vec<usize> = blocks
+                .filter(|(_, other)| other.successors.iter().flatten().any(leads_here))
+                .map(|(index, _)| index)
+                .collect();
+            for (phi, sort) in std::mem::take(&mut self.places[block].phis)
+                .into_iter()
+                .enumerate()
+            {
                 for &from in &predecessors {
-                    let register = match self.pick(self.places[from].scope, |have| sorts.fit(have, sort) == Fit::Exactly) {
+                    let register = match self.pick(self.places[from].scope, |have| {
+                        sorts.fit(have, sort) == Fit::Exactly
+                    }) {
                         Some(index) => self.take(index),
                         None => {
                             let register = self.fresh_register();
-                            undefined.push((from, self.implicit_def().with(sorts.definition(sort, register))));
+                            undefined.push((
+                                from,
+                                self.implicit_def().with(sorts.definition(sort, register)),
+                            ));
                             register
                         }
                     };
@@ -77,13 +106,21 @@ impl Builder<'_> {
         let arguments = self.shell.arguments.len();
         let mut is_settled = vec![false; self.values.len()];
         for block in (0..self.places.len()).rev() {
-            let Some((position, scope)) = self.places[block].quiet else { continue };
-            let unsettled: Vec<usize> = self.members(scope).take_while(|&index| !is_settled[index]).collect();
+            let Some((position, scope)) = self.places[block].quiet else {
+                continue;
+            };
+            let unsettled: Vec<usize> = self
+                .members(scope)
+                .take_while(|&index| !is_settled[index])
+                .collect();
             for index in unsettled {
                 is_settled[index] = true;
-                if !self.values[index].is_read && index >= arguments || self.dice.chance(longevity) {
+                if !self.values[index].is_read && index >= arguments || self.dice.chance(longevity)
+                {
                     let observer = self.observer(index);
-                    self.function.blocks[block].instructions.splice(position..position, observer);
+                    self.function.blocks[block]
+                        .instructions
+                        .splice(position..position, observer);
                 }
             }
         }
@@ -93,24 +130,40 @@ impl Builder<'_> {
     fn fall_through(&mut self) {
         for block in &mut self.function.blocks {
             let goes_on = matches!(block.successors.as_deref(), Some([only]) if only.block == block.number + 1);
-            block.instructions.pop_if(|last| goes_on && last.opcode == self.vocabulary.jump.opcode);
+            block
+                .instructions
+                .pop_if(|last| goes_on && last.opcode == self.vocabulary.jump.opcode);
         }
     }
 
     /// Marks a register's only use, if that is in the block that defines it.
     fn mark_kills(&mut self) {
         let mut uses = vec![0; self.registers as usize];
-        for register in self.function.instructions().flat_map(Instruction::uses).filter_map(number) {
+        for register in self
+            .function
+            .instructions()
+            .flat_map(Instruction::uses)
+            .filter_map(number)
+        {
             uses[register as usize] += 1;
         }
         let mut homes = vec![None; uses.len()];
         for block in &mut self.function.blocks {
-            for instruction in block.instructions.iter_mut().filter(|instruction| !instruction.is_phi()) {
+            for instruction in block
+                .instructions
+                .iter_mut()
+                .filter(|instruction| !instruction.is_phi())
+            {
                 for operand in instruction.registers_mut() {
-                    let Some(register) = number(operand).map(|register| register as usize) else { continue };
+                    let Some(register) = number(operand).map(|register| register as usize) else {
+                        continue;
+                    };
                     if operand.is_def() {
                         homes[register] = Some(block.number);
-                    } else if uses[register] == 1 && homes[register] == Some(block.number) && operand.subregister.is_none() {
+                    } else if uses[register] == 1
+                        && homes[register] == Some(block.number)
+                        && operand.subregister.is_none()
+                    {
                         operand.flags |= RegisterFlags::KILLED;
                     }
                 }
@@ -122,9 +175,15 @@ impl Builder<'_> {
         let recipe = self.setup.dialect.target.recipe();
         let allocas = self.function.stack.iter().filter_map(|object| {
             let (name, size, align) = (object.name.as_ref()?, object.size?, object.alignment?);
-            Some(format!("  %{name} = alloca [{size} x i8], align {align}, addrspace({})\n", recipe.stack_space))
+            Some(format!(
+                "  %{name} = alloca [{size} x i8], align {align}, addrspace({})\n",
+                recipe.stack_space
+            ))
         });
-        let convention = self.shell.kernel.map_or(String::new(), |convention| format!("{convention} "));
+        let convention = self
+            .shell
+            .kernel
+            .map_or(String::new(), |convention| format!("{convention} "));
         let attributes = format!("{} {}", self.setup.attributes, recipe.attributes);
         format!(
             "define {convention}void @{}() {} {{\n{}  ret void\n}}\n",

@@ -27,19 +27,47 @@ impl<'a> Builder<'a> {
         }
         self.mark_quiet();
         let body = &idiom.body;
-        let numbers = body.blocks.iter().map(|block| block.number).chain(idiom.exits.iter().copied());
-        let blocks: HashMap<_, _> = numbers.map(|number| (number, (self.fresh_label(), self.fresh_label()))).collect();
-        let tables = self.add_tables(body, |block| blocks.get(&block).map_or(block, |labels| labels.0));
-        let mut renaming = Renaming { registers, blocks, tables };
+        let numbers = body
+            .blocks
+            .iter()
+            .map(|block| block.number)
+            .chain(idiom.exits.iter().copied());
+        let blocks: HashMap<_, _> = numbers
+            .map(|number| (number, (self.fresh_label(), self.fresh_label())))
+            .collect();
+        let tables = self.add_tables(body, |block| {
+            blocks.get(&block).map_or(block, |labels| labels.0)
+        });
+        let mut renaming = Renaming {
+            registers,
+            blocks,
+            tables,
+        };
 
         let has_gaps = body.instructions().any(is_gap);
         let mut ends: Vec<Scope> = Vec::new();
         for (index, block) in body.blocks.iter().enumerate() {
             if index > 0 {
-                let leads_here = |other: &Block| other.successors.iter().flatten().any(|next| next.block == block.number);
-                let earlier = body.blocks.iter().zip(&ends).filter(|(other, _)| leads_here(other));
-                let scope = earlier.map(|(_, &scope)| scope).reduce(|one, other| self.common(one, other)).unwrap_or_default();
-                self.start_block(Edge { label: renaming.blocks[&block.number].0, scope });
+                let leads_here = |other: &Block| {
+                    other
+                        .successors
+                        .iter()
+                        .flatten()
+                        .any(|next| next.block == block.number)
+                };
+                let earlier = body
+                    .blocks
+                    .iter()
+                    .zip(&ends)
+                    .filter(|(other, _)| leads_here(other));
+                let scope = earlier
+                    .map(|(_, &scope)| scope)
+                    .reduce(|one, other| self.common(one, other))
+                    .unwrap_or_default();
+                self.start_block(Edge {
+                    label: renaming.blocks[&block.number].0,
+                    scope,
+                });
                 self.block().attributes.clone_from(&block.attributes);
                 self.block().live_ins.clone_from(&block.live_ins);
                 if has_gaps && body.blocks.iter().filter(|other| leads_here(other)).count() > 1 {
@@ -53,14 +81,22 @@ impl<'a> Builder<'a> {
             let register = self.rename_register(output, &mut renaming);
             self.bring_into_scope(register, sort);
         }
-        let exit = |block: &u32| Edge { label: renaming.blocks[block].0, scope: self.scope };
+        let exit = |block: &u32| Edge {
+            label: renaming.blocks[block].0,
+            scope: self.scope,
+        };
         idiom.exits.iter().map(exit).collect()
     }
 
     /// Whether a PHI of a sort is valid where threads that went different ways meet.
     fn survives_divergence(&self) -> impl Fn(Sort) -> bool + use<'a> {
         let (sorts, recipe) = (&self.vocabulary.sorts, self.setup.dialect.target.recipe());
-        move |sort| recipe.is_per_thread.zip(sorts.class(sort)).is_none_or(|(is_per_thread, class)| is_per_thread(class))
+        move |sort| {
+            recipe
+                .is_per_thread
+                .zip(sorts.class(sort))
+                .is_none_or(|(is_per_thread, class)| is_per_thread(class))
+        }
     }
 
     fn place_block(&mut self, block: &Block, renaming: &mut Renaming) {
@@ -75,7 +111,11 @@ impl<'a> Builder<'a> {
         }
         let end = renaming.blocks[&block.number].1;
         self.labels[end as usize] = self.block().number;
-        if let Some(mut successors) = block.successors.clone().filter(|successors| !successors.is_empty()) {
+        if let Some(mut successors) = block
+            .successors
+            .clone()
+            .filter(|successors| !successors.is_empty())
+        {
             for successor in &mut successors {
                 successor.block = renaming.blocks[&successor.block].0;
             }
@@ -93,7 +133,8 @@ impl<'a> Builder<'a> {
             match operand.bare_mut() {
                 Operand::Register(operand) => {
                     if let Some(register) = number(operand) {
-                        operand.register = Register::Virtual(self.rename_register(register, renaming));
+                        operand.register =
+                            Register::Virtual(self.rename_register(register, renaming));
                     }
                 }
                 Operand::Block(block) => {

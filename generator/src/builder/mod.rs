@@ -11,7 +11,9 @@ mod moves;
 mod values;
 
 use arbitrary::Unstructured;
-use mirfuzz_mir::{Block, Function, FunctionLiveIn, Instruction, LiveIn, Register, RegisterOperand};
+use mirfuzz_mir::{
+    Block, Function, FunctionLiveIn, Instruction, LiveIn, Register, RegisterOperand,
+};
 
 use crate::feature::Feature;
 use crate::vocabulary::Shell;
@@ -89,8 +91,13 @@ impl Vocabulary {
 impl Builder<'_> {
     fn receive_arguments(&mut self) {
         for (physical, sort) in &self.shell.arguments {
-            let Register::Physical(name) = physical else { continue };
-            let copy = self.define(*sort, Instruction::new("COPY", [RegisterOperand::read(physical.clone()).into()]));
+            let Register::Physical(name) = physical else {
+                continue;
+            };
+            let copy = self.define(
+                *sort,
+                Instruction::new("COPY", [RegisterOperand::read(physical.clone()).into()]),
+            );
             self.block().live_ins.push(LiveIn::new(name.clone()));
             self.function.live_ins.push(FunctionLiveIn {
                 register: name.clone(),
@@ -109,7 +116,10 @@ impl Builder<'_> {
                 break;
             }
             self.dice = Dice::take(&mut self.bytes);
-            if let Some(&(feature, _)) = self.dice.weighted(&self.setup.features, |&(_, weight)| weight) {
+            if let Some(&(feature, _)) = self
+                .dice
+                .weighted(&self.setup.features, |&(_, weight)| weight)
+            {
                 self.step(feature);
             }
         }

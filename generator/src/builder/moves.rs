@@ -1,6 +1,9 @@
 //! Steps that move values and their parts, and leave the real work to the register allocator.
 
-use mirfuzz_mir::{Instruction, MemoryFlags, MemoryOperand, Operand, Register, RegisterFlags, RegisterOperand, Type};
+use mirfuzz_mir::{
+    Instruction, MemoryFlags, MemoryOperand, Operand, Register, RegisterFlags, RegisterOperand,
+    Type,
+};
 
 use super::Builder;
 use super::values::read;
@@ -39,21 +42,30 @@ impl<'a> Builder<'a> {
     pub(super) fn assemble(&mut self, parts: &[Part], making: usize) {
         let mut operands = Vec::new();
         for part in parts {
-            operands.extend([self.part(part.sort, making), Operand::SubregisterIndex(part.index.clone())]);
+            operands.extend([
+                self.part(part.sort, making),
+                Operand::SubregisterIndex(part.index.clone()),
+            ]);
         }
         self.define(parts[0].whole, Instruction::new("REG_SEQUENCE", operands));
     }
 
     pub(super) fn insert(&mut self) {
-        if let Some(part) = self.favour_at_hand(&self.vocabulary.tuples.writable, |part| part.whole) {
+        if let Some(part) = self.favour_at_hand(&self.vocabulary.tuples.writable, |part| part.whole)
+        {
             let base = read(self.operand_or_undefined(part.whole, 0));
-            let operands = [base, read(self.operand_or_undefined(part.sort, 0)), Operand::SubregisterIndex(part.index.clone())];
+            let operands = [
+                base,
+                read(self.operand_or_undefined(part.sort, 0)),
+                Operand::SubregisterIndex(part.index.clone()),
+            ];
             self.define(part.whole, Instruction::new("INSERT_SUBREG", operands));
         }
     }
 
     pub(super) fn extract(&mut self) {
-        if let Some(part) = self.favour_at_hand(&self.vocabulary.tuples.readable, |part| part.whole) {
+        if let Some(part) = self.favour_at_hand(&self.vocabulary.tuples.readable, |part| part.whole)
+        {
             let source = self.read_part(part, 0);
             self.define(part.sort, Instruction::new("COPY", [source]));
         }
@@ -62,7 +74,9 @@ impl<'a> Builder<'a> {
     pub(super) fn observe(&mut self) {
         if let Some(index) = self.pick(self.scope, |_| true) {
             let observer = self.observer(index);
-            observer.into_iter().for_each(|instruction| self.emit(instruction));
+            observer
+                .into_iter()
+                .for_each(|instruction| self.emit(instruction));
         }
     }
 
@@ -75,8 +89,13 @@ impl<'a> Builder<'a> {
         };
         // Only a generic instruction can read a generic register.
         let address = self.fresh_register();
-        let pointer = RegisterOperand::def(Register::Virtual(address)).with_class("_").with_type(Type::Pointer(0));
-        let store = Instruction::new("G_STORE", [RegisterOperand::read(register).into(), read(address)]);
+        let pointer = RegisterOperand::def(Register::Virtual(address))
+            .with_class("_")
+            .with_type(Type::Pointer(0));
+        let store = Instruction::new(
+            "G_STORE",
+            [RegisterOperand::read(register).into(), read(address)],
+        );
         let memory = MemoryOperand::new(MemoryFlags::STORE | MemoryFlags::VOLATILE, ty);
         vec![self.implicit_def().with(pointer), store.with_memory(memory)]
     }
@@ -84,7 +103,11 @@ impl<'a> Builder<'a> {
     fn part(&mut self, sort: Sort, making: usize) -> Operand {
         let vocabulary = self.vocabulary;
         if self.dice.chance(PART_OF_ANOTHER) {
-            let fitting = vocabulary.tuples.readable.iter().filter(|part| vocabulary.sorts.fit(part.sort, sort) == Fit::Exactly);
+            let fitting = vocabulary
+                .tuples
+                .readable
+                .iter()
+                .filter(|part| vocabulary.sorts.fit(part.sort, sort) == Fit::Exactly);
             let sources: Vec<&Part> = fitting.filter(|part| self.is_at_hand(part.whole)).collect();
             if let Some(source) = self.dice.pick(&sources) {
                 return self.read_part(source, making);
@@ -95,7 +118,9 @@ impl<'a> Builder<'a> {
 
     fn read_part(&mut self, part: &Part, making: usize) -> Operand {
         let whole = Register::Virtual(self.operand(part.whole, making));
-        RegisterOperand::read(whole).with_subregister(part.index.clone()).into()
+        RegisterOperand::read(whole)
+            .with_subregister(part.index.clone())
+            .into()
     }
 
     fn operand_or_undefined(&mut self, sort: Sort, making: usize) -> u32 {
@@ -108,8 +133,15 @@ impl<'a> Builder<'a> {
 
     /// Live ranges only get tangled if the steps keep to a few kinds of tuple.
     fn favour_at_hand<T>(&mut self, items: &'a [T], whole: impl Fn(&T) -> Sort) -> Option<&'a T> {
-        let at_hand: Vec<&T> = items.iter().filter(|item| self.is_at_hand(whole(item))).collect();
-        let favoured = self.dice.pick(&at_hand).copied().filter(|_| self.dice.chance(TUPLE_AT_HAND));
+        let at_hand: Vec<&T> = items
+            .iter()
+            .filter(|item| self.is_at_hand(whole(item)))
+            .collect();
+        let favoured = self
+            .dice
+            .pick(&at_hand)
+            .copied()
+            .filter(|_| self.dice.chance(TUPLE_AT_HAND));
         favoured.or_else(|| self.dice.pick(items))
     }
 }

@@ -37,7 +37,9 @@ impl Builder<'_> {
     pub(super) fn common(&self, mut one: Scope, mut other: Scope) -> Scope {
         while one != other {
             let later = if one > other { &mut one } else { &mut other };
-            *later = later.0.map_or(Scope(None), |index| self.values[index].outer);
+            *later = later
+                .0
+                .map_or(Scope(None), |index| self.values[index].outer);
         }
         one
     }
@@ -48,14 +50,21 @@ impl Builder<'_> {
     }
 
     pub(super) fn bring_into_scope(&mut self, register: u32, sort: Sort) {
-        self.values.push(Value { register, sort, is_read: false, outer: self.scope });
+        self.values.push(Value {
+            register,
+            sort,
+            is_read: false,
+            outer: self.scope,
+        });
         self.scope = Scope(Some(self.values.len() - 1));
     }
 
     /// Gives `instruction` a new register to define, which no other step will read.
     pub(super) fn temporary(&mut self, sort: Sort, mut instruction: Instruction) -> u32 {
         let register = self.fresh_register();
-        instruction.operands.insert(0, self.vocabulary.sorts.definition(sort, register).into());
+        instruction
+            .operands
+            .insert(0, self.vocabulary.sorts.definition(sort, register).into());
         self.emit(instruction);
         register
     }
@@ -67,19 +76,34 @@ impl Builder<'_> {
     }
 
     pub(super) fn implicit_def(&self) -> Instruction {
-        Instruction::new(if self.setup.dialect.generic { "G_IMPLICIT_DEF" } else { "IMPLICIT_DEF" }, [])
+        Instruction::new(
+            if self.setup.dialect.generic {
+                "G_IMPLICIT_DEF"
+            } else {
+                "IMPLICIT_DEF"
+            },
+            [],
+        )
     }
 
     /// One of the latest values in `scope` whose sort is acceptable.
     pub(super) fn pick(&mut self, scope: Scope, accepts: impl Fn(Sort) -> bool) -> Option<usize> {
-        let acceptable = self.members(scope).filter(|&index| accepts(self.values[index].sort));
-        let latest: Vec<usize> = acceptable.take(self.setup.scenario.definition().reach).collect();
+        let acceptable = self
+            .members(scope)
+            .filter(|&index| accepts(self.values[index].sort));
+        let latest: Vec<usize> = acceptable
+            .take(self.setup.scenario.definition().reach)
+            .collect();
         let unread = latest.iter().find(|&&index| !self.values[index].is_read);
-        unread.filter(|_| self.dice.chance(PREFER_UNREAD)).or_else(|| self.dice.pick(&latest)).copied()
+        unread
+            .filter(|_| self.dice.chance(PREFER_UNREAD))
+            .or_else(|| self.dice.pick(&latest))
+            .copied()
     }
 
     pub(super) fn is_at_hand(&self, sort: Sort) -> bool {
-        let fits = |index: usize| self.vocabulary.sorts.fit(self.values[index].sort, sort) != Fit::Not;
+        let fits =
+            |index: usize| self.vocabulary.sorts.fit(self.values[index].sort, sort) != Fit::Not;
         self.members(self.scope).any(fits)
     }
 
@@ -96,7 +120,9 @@ impl Builder<'_> {
             (making < DEEPEST_MAKING).then(|| self.make(sort, making + 1))?;
             self.pick(self.scope, fits)
         });
-        let Some(index) = found else { return self.temporary(sort, self.implicit_def()) };
+        let Some(index) = found else {
+            return self.temporary(sort, self.implicit_def());
+        };
         let register = self.take(index);
         match sorts.fit(self.values[index].sort, sort) {
             Fit::Exactly => register,
@@ -107,9 +133,12 @@ impl Builder<'_> {
     fn make(&mut self, sort: Sort, making: usize) {
         let vocabulary = self.vocabulary;
         let mut sequences = vocabulary.tuples.sequences.iter();
-        let sequence = sequences.find(|parts| vocabulary.sorts.fit(parts[0].whole, sort) != Fit::Not);
+        let sequence =
+            sequences.find(|parts| vocabulary.sorts.fit(parts[0].whole, sort) != Fit::Not);
         let producers = vocabulary.producers(sort);
-        let ready = producers.iter().filter(|idiom| idiom.inputs.iter().all(|input| self.is_at_hand(input.1)));
+        let ready = producers
+            .iter()
+            .filter(|idiom| idiom.inputs.iter().all(|input| self.is_at_hand(input.1)));
         let ready: Vec<_> = ready.collect();
         match (self.dice.pick(&ready), sequence) {
             (Some(idiom), _) => drop(self.place(idiom, making)),

@@ -43,27 +43,59 @@ pub(super) fn add(probes: &mut Probes) {
 fn integer(probes: &mut Probes, feature: Feature, ty: Ty) {
     let name = ty.mangled();
     let is_word = !ty.is_vector() && ty.bits() >= I32.bits();
-    for operation in ["add", "sub", "mul", "and", "or", "xor", "shl", "lshr", "ashr"] {
-        probes.add(feature, ty, &[ty, ty], format!("%r = {operation} {ty} %a, %b"));
+    for operation in [
+        "add", "sub", "mul", "and", "or", "xor", "shl", "lshr", "ashr",
+    ] {
+        probes.add(
+            feature,
+            ty,
+            &[ty, ty],
+            format!("%r = {operation} {ty} %a, %b"),
+        );
         if is_word || ["add", "and", "shl", "ashr"].contains(&operation) {
-            probes.add(feature, ty, &[ty], format!("%r = {operation} {ty} %a, {}", ty.splat(5)));
+            probes.add(
+                feature,
+                ty,
+                &[ty],
+                format!("%r = {operation} {ty} %a, {}", ty.splat(5)),
+            );
         }
     }
     for intrinsic in ["smin", "umax", "uadd.sat", "ssub.sat"] {
         probes.intrinsic(feature, ty, &format!("{intrinsic}.{name}"), &[ty, ty]);
     }
-    probes.add(feature, ty, &[ty], format!("%r = call {ty} @llvm.abs.{name}({ty} %a, i1 false)"));
+    probes.add(
+        feature,
+        ty,
+        &[ty],
+        format!("%r = call {ty} @llvm.abs.{name}({ty} %a, i1 false)"),
+    );
     if ty.bits() > I8.bits() {
         let narrow = ty.integer(ty.bits() / 2);
         for extension in ["sext", "zext"] {
-            probes.add(feature, ty, &[narrow], format!("%r = {extension} {narrow} %a to {ty}"));
+            probes.add(
+                feature,
+                ty,
+                &[narrow],
+                format!("%r = {extension} {narrow} %a to {ty}"),
+            );
         }
-        probes.add(feature, narrow, &[ty], format!("%r = trunc {ty} %a to {narrow}"));
+        probes.add(
+            feature,
+            narrow,
+            &[ty],
+            format!("%r = trunc {ty} %a to {narrow}"),
+        );
     }
     // A GPU divides with dozens of instructions.
     if is_word && probes.recipe().is_per_thread.is_none() {
         for operation in ["udiv", "sdiv", "srem"] {
-            probes.add(feature, ty, &[ty, ty], format!("%r = {operation} {ty} %a, %b"));
+            probes.add(
+                feature,
+                ty,
+                &[ty, ty],
+                format!("%r = {operation} {ty} %a, %b"),
+            );
         }
     }
     if is_word {
@@ -71,10 +103,20 @@ fn integer(probes: &mut Probes, feature: Feature, ty: Ty) {
             probes.intrinsic(feature, ty, &format!("{intrinsic}.{name}"), &[ty]);
         }
         for intrinsic in ["ctlz", "cttz"] {
-            probes.add(feature, ty, &[ty], format!("%r = call {ty} @llvm.{intrinsic}.{name}({ty} %a, i1 true)"));
+            probes.add(
+                feature,
+                ty,
+                &[ty],
+                format!("%r = call {ty} @llvm.{intrinsic}.{name}({ty} %a, i1 true)"),
+            );
         }
         for operands in [format!("%a, {ty} %b"), format!("%b, {ty} 7")] {
-            probes.add(feature, ty, &[ty, ty], format!("%r = call {ty} @llvm.fshr.{name}({ty} %a, {ty} {operands})"));
+            probes.add(
+                feature,
+                ty,
+                &[ty, ty],
+                format!("%r = call {ty} @llvm.fshr.{name}({ty} %a, {ty} {operands})"),
+            );
         }
     }
 }
@@ -82,21 +124,37 @@ fn integer(probes: &mut Probes, feature: Feature, ty: Ty) {
 /// Pairs of operations that targets have one instruction for.
 fn combinations(probes: &mut Probes, feature: Feature, ty: Ty) {
     let pairs = [
-        ("mul", "%b", "add"), ("mul", "%b", "sub"), ("shl", "2", "add"), ("lshr", "3", "xor"),
-        ("shl", "8", "or"), ("xor", "-1", "and"), ("xor", "-1", "or"), ("and", "255", "add"),
+        ("mul", "%b", "add"),
+        ("mul", "%b", "sub"),
+        ("shl", "2", "add"),
+        ("lshr", "3", "xor"),
+        ("shl", "8", "or"),
+        ("xor", "-1", "and"),
+        ("xor", "-1", "or"),
+        ("and", "255", "add"),
         ("add", "%b", "add"),
     ];
     for (first, operand, second) in pairs {
         let body = format!("%t = {first} {ty} %a, {operand} %r = {second} {ty} %c, %t");
         probes.add(feature, ty, &[ty; 3], body);
     }
-    probes.add(feature, ty, &[ty], format!("%t = lshr {ty} %a, 8 %r = and {ty} %t, 255"));
+    probes.add(
+        feature,
+        ty,
+        &[ty],
+        format!("%t = lshr {ty} %a, 8 %r = and {ty} %t, 255"),
+    );
     probes.add(feature, ty, &[ty], format!("%r = udiv {ty} %a, 7"));
     probes.add(feature, ty, &[ty], format!("%r = sub {ty} 0, %a"));
     probes.add(feature, ty, &[ty], format!("%r = add {ty} %a, 1"));
     for operation in ["uadd", "ssub"] {
         let pair = format!("{{ {ty}, i1 }}");
-        probes.intrinsic(feature, pair, &format!("{operation}.with.overflow.{}", ty.mangled()), &[ty, ty]);
+        probes.intrinsic(
+            feature,
+            pair,
+            &format!("{operation}.with.overflow.{}", ty.mangled()),
+            &[ty, ty],
+        );
     }
 }
 
@@ -107,35 +165,106 @@ fn constants(probes: &mut Probes, ty: Ty) {
 }
 
 fn float(probes: &mut Probes, feature: Feature, ty: Ty) {
-    let (name, integer) = (ty.mangled(), ty.integer(ty.bits().max(if ty.is_vector() { 0 } else { I32.bits() })));
+    let (name, integer) = (
+        ty.mangled(),
+        ty.integer(ty.bits().max(if ty.is_vector() { 0 } else { I32.bits() })),
+    );
     for operation in ["fadd", "fsub", "fmul", "fdiv", "fadd fast", "fmul fast"] {
-        probes.add(feature, ty, &[ty, ty], format!("%r = {operation} {ty} %a, %b"));
+        probes.add(
+            feature,
+            ty,
+            &[ty, ty],
+            format!("%r = {operation} {ty} %a, %b"),
+        );
     }
     probes.add(feature, ty, &[ty], format!("%r = fneg {ty} %a"));
-    probes.add(feature, ty, &[ty], format!("%r = fmul {ty} %a, {}", ty.splat("1.75")));
-    for (intrinsic, arity) in [("sqrt", 1), ("fabs", 1), ("floor", 1), ("minnum", 2), ("copysign", 2), ("fmuladd", 3)] {
-        probes.intrinsic(feature, ty, &format!("{intrinsic}.{name}"), &vec![ty; arity]);
+    probes.add(
+        feature,
+        ty,
+        &[ty],
+        format!("%r = fmul {ty} %a, {}", ty.splat("1.75")),
+    );
+    for (intrinsic, arity) in [
+        ("sqrt", 1),
+        ("fabs", 1),
+        ("floor", 1),
+        ("minnum", 2),
+        ("copysign", 2),
+        ("fmuladd", 3),
+    ] {
+        probes.intrinsic(
+            feature,
+            ty,
+            &format!("{intrinsic}.{name}"),
+            &vec![ty; arity],
+        );
     }
     for (to_float, to_integer) in [("sitofp", "fptosi"), ("uitofp", "fptoui")] {
-        probes.add(feature, ty, &[integer], format!("%r = {to_float} {integer} %a to {ty}"));
-        probes.add(feature, integer, &[ty], format!("%r = {to_integer} {ty} %a to {integer}"));
+        probes.add(
+            feature,
+            ty,
+            &[integer],
+            format!("%r = {to_float} {integer} %a to {ty}"),
+        );
+        probes.add(
+            feature,
+            integer,
+            &[ty],
+            format!("%r = {to_integer} {ty} %a to {integer}"),
+        );
     }
     if !ty.is_vector() {
         let bits = ty.integer(ty.bits());
-        probes.add(feature, ty, &[bits], format!("%r = bitcast {bits} %a to {ty}"));
-        probes.add(feature, bits, &[ty], format!("%r = bitcast {ty} %a to {bits}"));
+        probes.add(
+            feature,
+            ty,
+            &[bits],
+            format!("%r = bitcast {bits} %a to {ty}"),
+        );
+        probes.add(
+            feature,
+            bits,
+            &[ty],
+            format!("%r = bitcast {ty} %a to {bits}"),
+        );
     }
     for value in ["0.0", "1.0"] {
-        probes.add(Constant, ty, NONE, format!("%r = bitcast {ty} {} to {ty}", ty.splat(value)));
+        probes.add(
+            Constant,
+            ty,
+            NONE,
+            format!("%r = bitcast {ty} {} to {ty}", ty.splat(value)),
+        );
     }
 }
 
 fn selects(probes: &mut Probes, feature: Feature, ty: Ty) {
-    let comparisons = if ty.is_float() { ["fcmp olt", "fcmp une"] } else { ["icmp slt", "icmp eq"] };
-    let (mask, flag) = (ty.mask(), if ty.is_vector() { ty.integer(ty.bits()) } else { I32 });
+    let comparisons = if ty.is_float() {
+        ["fcmp olt", "fcmp une"]
+    } else {
+        ["icmp slt", "icmp eq"]
+    };
+    let (mask, flag) = (
+        ty.mask(),
+        if ty.is_vector() {
+            ty.integer(ty.bits())
+        } else {
+            I32
+        },
+    );
     for comparison in comparisons {
         let compare = format!("%t = {comparison} {ty} %a, %b");
-        probes.add(feature, ty, &[ty; 4], format!("{compare} %r = select {mask} %t, {ty} %c, {ty} %d"));
-        probes.add(feature, flag, &[ty; 2], format!("{compare} %r = zext {mask} %t to {flag}"));
+        probes.add(
+            feature,
+            ty,
+            &[ty; 4],
+            format!("{compare} %r = select {mask} %t, {ty} %c, {ty} %d"),
+        );
+        probes.add(
+            feature,
+            flag,
+            &[ty; 2],
+            format!("{compare} %r = zext {mask} %t to {flag}"),
+        );
     }
 }

@@ -10,7 +10,9 @@ pub(super) fn add(probes: &mut Probes) {
     shells(probes);
     let attributes = probes.recipe().attributes;
     let vectors = probes.vectors();
-    let vector = vectors.iter().find(|ty| ty.bits() == I32.bits() && !ty.is_scalable());
+    let vector = vectors
+        .iter()
+        .find(|ty| ty.bits() == I32.bits() && !ty.is_scalable());
     let vector = vector.map_or("float".to_owned(), ToString::to_string);
     let signatures: [(&str, &[&str]); 6] = [
         ("void", &[]),
@@ -22,20 +24,41 @@ pub(super) fn add(probes: &mut Probes) {
     ];
     for (result, parameters) in signatures {
         let assign = if result == "void" { "" } else { "%r =" };
-        let call = format!("{assign} call {result} @callee({}) {attributes}", Probes::arguments(parameters));
+        let call = format!(
+            "{assign} call {result} @callee({}) {attributes}",
+            Probes::arguments(parameters)
+        );
         probes.add(Call, result, parameters, call);
     }
-    probes.uniformly(|probes| probes.add(Call, "void", &["ptr"], format!("call void %a() {attributes}")));
+    probes.uniformly(|probes| {
+        probes.add(
+            Call,
+            "void",
+            &["ptr"],
+            format!("call void %a() {attributes}"),
+        )
+    });
 
     for kind in probes.recipe().constraints {
-        for constraints in [format!("=&{kind},{kind},{kind}"), format!("={kind},0,{kind}"), format!("=&{kind},0,{kind}")] {
-            let body = format!("%r = call i32 asm sideeffect \"\", \"{constraints}\"(i32 %a, i32 %b)");
+        for constraints in [
+            format!("=&{kind},{kind},{kind}"),
+            format!("={kind},0,{kind}"),
+            format!("=&{kind},0,{kind}"),
+        ] {
+            let body =
+                format!("%r = call i32 asm sideeffect \"\", \"{constraints}\"(i32 %a, i32 %b)");
             probes.add(Constraint, I32, &[I32, I32], body);
         }
     }
     for group in probes.recipe().clobbers {
-        let clobbers: Vec<_> = group.split(' ').map(|register| format!("~{{{register}}}")).collect();
-        let body = format!("call void asm sideeffect \"\", \"{}\"()", clobbers.join(","));
+        let clobbers: Vec<_> = group
+            .split(' ')
+            .map(|register| format!("~{{{register}}}"))
+            .collect();
+        let body = format!(
+            "call void asm sideeffect \"\", \"{}\"()",
+            clobbers.join(",")
+        );
         probes.add(Constraint, "void", &[I32], body);
     }
 }
@@ -43,11 +66,18 @@ pub(super) fn add(probes: &mut Probes) {
 /// Functions that use all of their parameters, so that each arrives in a register.
 fn shells(probes: &mut Probes) {
     let pointer = probes.recipe().pointers[0];
-    let uniform = if probes.recipe().is_per_thread.is_some() { "i32 inreg" } else { "i32" };
+    let uniform = if probes.recipe().is_per_thread.is_some() {
+        "i32 inreg"
+    } else {
+        "i32"
+    };
     let parameters = [pointer, "i32", "float", uniform, "double", uniform];
     let stores = parameters.iter().enumerate().map(|(index, parameter)| {
         let ty = parameter.trim_end_matches(" inreg");
-        format!("store volatile {ty} {}, {pointer} %a\n", Probes::parameter(index))
+        format!(
+            "store volatile {ty} {}, {pointer} %a\n",
+            Probes::parameter(index)
+        )
     });
     let body = stores.collect::<String>() + &format!("%r = load volatile i32, {pointer} %a");
     for result in ["void", "i32"] {

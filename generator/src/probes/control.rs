@@ -11,10 +11,23 @@ const SWITCH_TARGETS: u32 = 4;
 fn conditions() -> Vec<(Ty, String)> {
     let mut conditions = Vec::new();
     for ty in [I32, I64] {
-        for test in ["slt {} %a, %b", "ugt {} %a, %b", "eq {} %a, 0", "sgt {} %a, 5", "sgt {} %a, 6", "slt {} %a, 0"] {
-            conditions.push((ty, format!("%t = icmp {}", test.replace("{}", &ty.to_string()))));
+        for test in [
+            "slt {} %a, %b",
+            "ugt {} %a, %b",
+            "eq {} %a, 0",
+            "sgt {} %a, 5",
+            "sgt {} %a, 6",
+            "slt {} %a, 0",
+        ] {
+            conditions.push((
+                ty,
+                format!("%t = icmp {}", test.replace("{}", &ty.to_string())),
+            ));
         }
-        conditions.push((ty, format!("%bit = and {ty} %a, 4 %t = icmp ne {ty} %bit, 0")));
+        conditions.push((
+            ty,
+            format!("%bit = and {ty} %a, 4 %t = icmp ne {ty} %bit, 0"),
+        ));
     }
     conditions.extend(["olt", "une"].map(|test| (F32, format!("%t = fcmp {test} float %a, %b"))));
     conditions
@@ -44,7 +57,9 @@ fn regions(probes: &mut Probes) {
         probes.add(Region, "void", &[ty, ty], triangle);
         // The second gap is told apart from the first, or the two sides would be merged.
         let other = GAP.replace("\"\"", "\"~{memory}\"");
-        let diamond = format!("{fork}, label %else then: {GAP} br label %join else: {other} br label %join join:");
+        let diamond = format!(
+            "{fork}, label %else then: {GAP} br label %join else: {other} br label %join join:"
+        );
         probes.add(Region, "void", &[ty, ty], diamond);
     }
     let pointer = probes.recipe().pointers[0];
@@ -52,7 +67,11 @@ fn regions(probes: &mut Probes) {
         "%p = getelementptr inbounds i32, {pointer} %b, i32 %i %x = load i32, {pointer} %p
          %r = add i32 %sum, %x"
     );
-    for work in [format!("{GAP} %r = add i32 %sum, %i"), format!("{GAP} {sum}"), sum] {
+    for work in [
+        format!("{GAP} %r = add i32 %sum, %i"),
+        format!("{GAP} {sum}"),
+        sum,
+    ] {
         let body = format!(
             "br label %loop
              loop: %i = phi i32 [ 0, %entry ], [ %next, %loop ]
@@ -68,8 +87,17 @@ fn regions(probes: &mut Probes) {
 }
 
 fn switch(probes: &mut Probes) {
-    let cases: String = (0..CASES).map(|case| format!("i32 {case}, label %case{} ", case % SWITCH_TARGETS)).collect();
-    let target = |index| format!("case{index}: {GAP} store volatile i32 {index}, ptr @data br label %join\n");
+    let cases: String = (0..CASES)
+        .map(|case| format!("i32 {case}, label %case{} ", case % SWITCH_TARGETS))
+        .collect();
+    let target = |index| {
+        format!("case{index}: {GAP} store volatile i32 {index}, ptr @data br label %join\n")
+    };
     let targets: String = (0..SWITCH_TARGETS).map(target).collect();
-    probes.add(Switch, "void", &[I32], format!("switch i32 %a, label %join [ {cases} ] {targets} join: {GAP}"));
+    probes.add(
+        Switch,
+        "void",
+        &[I32],
+        format!("switch i32 %a, label %join [ {cases} ] {targets} join: {GAP}"),
+    );
 }

@@ -12,10 +12,19 @@ pub(super) fn add(probes: &mut Probes) {
         for ty in [I32, I64] {
             atomics(probes, pointer, ty);
         }
-        probes.add(Memory, pointer, &["i64"], format!("%r = inttoptr i64 %a to {pointer}"));
+        probes.add(
+            Memory,
+            pointer,
+            &["i64"],
+            format!("%r = inttoptr i64 %a to {pointer}"),
+        );
     }
     let pointer = pointers[0];
-    for ty in probes.vectors().into_iter().filter(|ty| ty.bits() == I32.bits()) {
+    for ty in probes
+        .vectors()
+        .into_iter()
+        .filter(|ty| ty.bits() == I32.bits())
+    {
         accesses(probes, pointer, ty);
     }
     for ty in [I8, I16] {
@@ -29,7 +38,12 @@ pub(super) fn add(probes: &mut Probes) {
     }
     let address = format!("%r = getelementptr i64, {pointer} @data, i32 3");
     probes.add(Constant, pointer, &["i32"], address);
-    probes.add(Memory, I32, &["i32"], format!("%r = load i32, {pointer} @data"));
+    probes.add(
+        Memory,
+        I32,
+        &["i32"],
+        format!("%r = load i32, {pointer} @data"),
+    );
     probes.add(Atomic, "void", &["i32"], "fence seq_cst");
 }
 
@@ -38,12 +52,27 @@ fn accesses(probes: &mut Probes, pointer: &str, ty: Ty) {
     // Neighbouring elements, so that two accesses can be paired, and one by a variable.
     for index in ["0", "1", "%b"] {
         let address = format!("%p = getelementptr inbounds {ty}, {pointer} %a, i32 {index}");
-        probes.add(Memory, ty, &[pointer, "i32"], format!("{address} %r = load {ty}, {pointer} %p"));
-        probes.add(Memory, "void", &[pointer, "i32", &name], format!("{address} store {ty} %c, {pointer} %p"));
+        probes.add(
+            Memory,
+            ty,
+            &[pointer, "i32"],
+            format!("{address} %r = load {ty}, {pointer} %p"),
+        );
+        probes.add(
+            Memory,
+            "void",
+            &[pointer, "i32", &name],
+            format!("{address} store {ty} %c, {pointer} %p"),
+        );
     }
     if ty.bits() >= I32.bits() {
         let next = format!("%r = getelementptr inbounds {ty}, {pointer} %a, i32 1");
-        probes.add(Memory, pointer, &[pointer, &name], format!("store {ty} %b, {pointer} %a {next}"));
+        probes.add(
+            Memory,
+            pointer,
+            &[pointer, &name],
+            format!("store {ty} %b, {pointer} %a {next}"),
+        );
         let both = format!("{next} store {ty} %b, {pointer} %a store {ty} %c, {pointer} %r");
         probes.add(Memory, "void", &[pointer, &name, &name], both);
     }
@@ -61,7 +90,12 @@ fn folded(probes: &mut Probes, pointer: &str, ty: Ty) {
         let compute = format!("%t = load {ty}, {pointer} %a %r = {operation} {ty} %t, %b");
         probes.add(Memory, ty, &[pointer, &name], &compute);
         if !ty.is_vector() && !ty.is_float() {
-            probes.add(Memory, "void", &[pointer, &name], format!("{compute} store {ty} %r, {pointer} %a"));
+            probes.add(
+                Memory,
+                "void",
+                &[pointer, &name],
+                format!("{compute} store {ty} %r, {pointer} %a"),
+            );
         }
     }
 }
@@ -77,5 +111,10 @@ fn atomics(probes: &mut Probes, pointer: &str, ty: Ty) {
          %r = extractvalue {{ {ty}, i1 }} %t, 0"
     );
     probes.add(Atomic, ty, &[pointer, &name, &name], exchange);
-    probes.add(Atomic, ty, &[pointer], format!("%r = load atomic {ty}, {pointer} %a acquire, align {align}"));
+    probes.add(
+        Atomic,
+        ty,
+        &[pointer],
+        format!("%r = load atomic {ty}, {pointer} %a acquire, align {align}"),
+    );
 }

@@ -11,7 +11,10 @@ mod memory;
 mod types;
 mod vector;
 
+use std::collections::HashMap;
 use std::fmt::Display;
+
+use mirfuzz_mir::{Function, Instruction, Register, RegisterFlags};
 
 use crate::Dialect;
 use crate::feature::Feature;
@@ -27,7 +30,9 @@ pub(crate) const GAP_SYMBOL: &str = "gap";
 pub(crate) enum Purpose {
     Idiom(Feature),
     /// To show how a function starts and returns. A kernel has a calling convention of its own.
-    Shell { kernel: Option<&'static str> },
+    Shell {
+        kernel: Option<&'static str>,
+    },
 }
 
 #[derive(Debug)]
@@ -51,12 +56,25 @@ impl Probes {
     pub fn prelude(dialect: Dialect) -> String {
         let pointer = dialect.target.recipe().pointers[0];
         let space = pointer.trim_start_matches("ptr");
-        format!("@data = external dso_local{space} global [64 x i64]\ndeclare hidden void @callee()\n")
+        format!(
+            "@data = external dso_local{space} global [64 x i64]\ndeclare hidden void @callee()\n"
+        )
     }
 
     pub fn new(dialect: Dialect) -> Probes {
-        let mut probes = Probes { dialect, list: Vec::new(), uniform: false };
-        let families = [arithmetic::add, vector::add, memory::add, calls::add, frame::add, control::add];
+        let mut probes = Probes {
+            dialect,
+            list: Vec::new(),
+            uniform: false,
+        };
+        let families = [
+            arithmetic::add,
+            vector::add,
+            memory::add,
+            calls::add,
+            frame::add,
+            control::add,
+        ];
         for add in families.into_iter().chain([probes.recipe().probes]) {
             add(&mut probes);
         }
@@ -68,15 +86,50 @@ impl Probes {
     pub fn modules(&self) -> [Vec<(&str, &str)>; 2] {
         [false, true].map(|apart| {
             let members = self.list.iter().filter(|probe| probe.apart == apart);
-            members.map(|probe| (&*probe.name, &*probe.definition)).collect()
+            members
+                .map(|probe| (&*probe.name, &*probe.definition))
+                .collect()
         })
     }
 
-    pub(crate) fn add(&mut self, feature: Feature, result: impl Display, parameters: &[impl Display], body: impl Display) {
-        self.define(Purpose::Idiom(feature), &result.to_string(), parameters, body);
+    /// Keeps of `selected` the probes for which another LLVM selects the same instructions.
+    pub fn keep_alike(&self, selected: &mut Vec<Function>, others: &[Function]) {
+        let others: HashMap<_, _> = others
+            .iter()
+            .map(|function| (&function.name, outline(function)))
+            .collect();
+        let is_shell = |name: &str| {
+            self.list
+                .iter()
+                .any(|probe| probe.name == name && matches!(probe.purpose, Purpose::Shell { .. }))
+        };
+        selected.retain(|function| {
+            others.get(&function.name) == Some(&outline(function)) || is_shell(&function.name)
+        });
     }
 
-    pub(crate) fn add_apart(&mut self, feature: Feature, result: impl Display, parameters: &[impl Display], body: impl Display) {
+    pub(crate) fn add(
+        &mut self,
+        feature: Feature,
+        result: impl Display,
+        parameters: &[impl Display],
+        body: impl Display,
+    ) {
+        self.define(
+            Purpose::Idiom(feature),
+            &result.to_string(),
+            parameters,
+            body,
+        );
+    }
+
+    pub(crate) fn add_apart(
+        &mut self,
+        feature: Feature,
+        result: impl Display,
+        parameters: &[impl Display],
+        body: impl Display,
+    ) {
         self.add(feature, result, parameters, body);
         if let Some(probe) = self.list.last_mut() {
             probe.apart = true;
@@ -84,13 +137,29 @@ impl Probes {
     }
 
     /// Calls `llvm.NAME` on all parameters.
-    pub(crate) fn intrinsic(&mut self, feature: Feature, result: impl Display, name: &str, parameters: &[impl Display]) {
-        let call = format!("%r = call {result} @llvm.{name}({})", Probes::arguments(parameters));
+    pub(crate) fn intrinsic(
+        &mut self,
+        feature: Feature,
+        result: impl Display,
+        name: &str,
+        parameters: &[impl Display],
+    ) {
+        let call = format!(
+            "%r = call {result} @llvm.{name}({})",
+            Probes::arguments(parameters)
+        );
         self.add(feature, result, parameters, call);
     }
 
     pub(crate) fn kernel(&mut self, convention: &'static str, parameters: &[&str], body: &str) {
-        self.define(Purpose::Shell { kernel: Some(convention) }, "void", parameters, body);
+        self.define(
+            Purpose::Shell {
+                kernel: Some(convention),
+            },
+            "void",
+            parameters,
+            body,
+        );
     }
 
     /// Adds probes whose parameters are the same in all threads. Generic MIR has no class to keep
@@ -113,7 +182,10 @@ impl Probes {
 
     /// The parameters with their types, as a call passes them on.
     pub(crate) fn arguments(parameters: &[impl Display]) -> String {
-        let typed = parameters.iter().enumerate().map(|(index, ty)| format!("{ty} {}", Probes::parameter(index)));
+        let typed = parameters
+            .iter()
+            .enumerate()
+            .map(|(index, ty)| format!("{ty} {}", Probes::parameter(index)));
         typed.collect::<Vec<_>>().join(", ")
     }
 
@@ -129,16 +201,29 @@ impl Probes {
     fn vectors(&self) -> Vec<Ty> {
         let elements = [&[I8, I16, I32, I64][..], &self.floats()].concat();
         let widths = self.dialect.subtarget().vectors.iter();
-        let all = widths.flat_map(|&width| elements.iter().map(move |element| element.vector(width)));
-        all.filter(|vector| vector.lanes() > 1 || vector.is_scalable()).collect()
+        let all =
+            widths.flat_map(|&width| elements.iter().map(move |element| element.vector(width)));
+        all.filter(|vector| vector.lanes() > 1 || vector.is_scalable())
+            .collect()
     }
 
-    fn define(&mut self, purpose: Purpose, result: &str, parameters: &[impl Display], body: impl Display) {
+    fn define(
+        &mut self,
+        purpose: Purpose,
+        result: &str,
+        parameters: &[impl Display],
+        body: impl Display,
+    ) {
         let name = format!("probe{}", self.list.len());
         let suffix = if self.uniform { " inreg" } else { "" };
-        let parameters: Vec<_> = parameters.iter().map(|ty| format!("{ty}{suffix}")).collect();
+        let parameters: Vec<_> = parameters
+            .iter()
+            .map(|ty| format!("{ty}{suffix}"))
+            .collect();
         let convention = match purpose {
-            Purpose::Shell { kernel: Some(convention) } => convention,
+            Purpose::Shell {
+                kernel: Some(convention),
+            } => convention,
             _ => "",
         };
         let value = if result == "void" { "" } else { "%r" };
@@ -147,6 +232,26 @@ impl Probes {
             Probes::arguments(&parameters),
             self.recipe().attributes,
         );
-        self.list.push(Probe { name, purpose, definition, apart: false });
+        self.list.push(Probe {
+            name,
+            purpose,
+            definition,
+            apart: false,
+        });
     }
+}
+
+/// The instructions, apart from the numbers of their registers and what is known of liveness.
+fn outline(function: &Function) -> Vec<Instruction> {
+    let plain = |instruction: &Instruction| {
+        let mut plain = Instruction::new(instruction.opcode.clone(), instruction.operands.clone());
+        for operand in plain.registers_mut() {
+            operand.flags -= RegisterFlags::KILLED | RegisterFlags::DEAD;
+            if operand.register.is_virtual() {
+                operand.register = Register::None;
+            }
+        }
+        plain
+    };
+    function.instructions().map(plain).collect()
 }

@@ -27,7 +27,11 @@ pub(crate) struct Ty {
 
 impl Ty {
     const fn scalar(bits: u32, float: bool) -> Ty {
-        Ty { bits, float, shape: None }
+        Ty {
+            bits,
+            float,
+            shape: None,
+        }
     }
 
     pub(crate) fn vector(self, width: Width) -> Ty {
@@ -35,16 +39,25 @@ impl Ty {
             Width::Fixed(bits) => (bits / self.bits, false),
             Width::Scalable(bits) => (bits / self.bits, true),
         };
-        Ty { shape: Some(shape), ..self }
+        Ty {
+            shape: Some(shape),
+            ..self
+        }
     }
 
     pub(crate) fn element(self) -> Ty {
-        Ty { shape: None, ..self }
+        Ty {
+            shape: None,
+            ..self
+        }
     }
 
     /// As many lanes of another element.
     pub(crate) fn of(self, element: Ty) -> Ty {
-        Ty { shape: self.shape, ..element }
+        Ty {
+            shape: self.shape,
+            ..element
+        }
     }
 
     pub(crate) fn integer(self, bits: u32) -> Ty {

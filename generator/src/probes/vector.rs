@@ -7,7 +7,12 @@ pub(super) fn add(probes: &mut Probes) {
     for ty in probes.vectors() {
         let (element, indices) = (ty.element(), ty.of(I32));
         let lane = ty.lanes() - 1;
-        probes.add(Vector, element, &[ty], format!("%r = extractelement {ty} %a, i32 {lane}"));
+        probes.add(
+            Vector,
+            element,
+            &[ty],
+            format!("%r = extractelement {ty} %a, i32 {lane}"),
+        );
         for lane in [0, lane] {
             let body = format!("%r = insertelement {ty} %a, {element} %b, i32 {lane}");
             probes.add(Vector, ty, &[ty, element], body);
@@ -18,7 +23,12 @@ pub(super) fn add(probes: &mut Probes) {
         );
         probes.add(Vector, ty, &[element], splat);
         if !ty.is_float() {
-            probes.intrinsic(Vector, element, &format!("vector.reduce.add.{}", ty.mangled()), &[ty]);
+            probes.intrinsic(
+                Vector,
+                element,
+                &format!("vector.reduce.add.{}", ty.mangled()),
+                &[ty],
+            );
         }
         if !ty.is_scalable() {
             let lanes = ty.lanes();
@@ -30,7 +40,13 @@ pub(super) fn add(probes: &mut Probes) {
 }
 
 fn shuffle(probes: &mut Probes, ty: Ty, source: impl Fn(u32) -> u32) {
-    let mask: Vec<_> = (0..ty.lanes()).map(|lane| format!("i32 {}", source(lane))).collect();
-    let body = format!("%r = shufflevector {ty} %a, {ty} %b, {} <{}>", ty.of(I32), mask.join(", "));
+    let mask: Vec<_> = (0..ty.lanes())
+        .map(|lane| format!("i32 {}", source(lane)))
+        .collect();
+    let body = format!(
+        "%r = shufflevector {ty} %a, {ty} %b, {} <{}>",
+        ty.of(I32),
+        mask.join(", ")
+    );
     probes.add(Vector, ty, &[ty, ty], body);
 }

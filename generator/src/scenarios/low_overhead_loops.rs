@@ -8,7 +8,14 @@ pub(super) const DEFINITION: Definition = Definition {
     target: Some("thumb2"),
     weight: 3,
     essential: &[(HardwareLoop, 14), (Integer, 3), (Vector, 4)],
-    optional: &[MEMORY, FLOATS, SELECTS, CALLS, BRANCHES, &[(Copy, 1), (TupleMemory, 1)]],
+    optional: &[
+        MEMORY,
+        FLOATS,
+        SELECTS,
+        CALLS,
+        BRANCHES,
+        &[(Copy, 1), (TupleMemory, 1)],
+    ],
     stress: 0.05,
     least_size: 30,
     ..USUAL

@@ -82,7 +82,10 @@ impl Scenario {
     }
 
     pub fn named(name: &str) -> Option<Scenario> {
-        TABLE.iter().position(|definition| definition.name == name).map(Scenario)
+        TABLE
+            .iter()
+            .position(|definition| definition.name == name)
+            .map(Scenario)
     }
 
     pub fn name(self) -> &'static str {
@@ -90,7 +93,9 @@ impl Scenario {
     }
 
     pub fn is_for(self, target: Target) -> bool {
-        self.definition().target.is_none_or(|only| only == target.name())
+        self.definition()
+            .target
+            .is_none_or(|only| only == target.name())
     }
 
     pub(crate) fn definition(self) -> &'static Definition {

@@ -5,26 +5,46 @@ use crate::Probes;
 use crate::feature::Feature::TupleMemory;
 use crate::options::{Choice, OFTEN, SELDOM};
 use crate::probes::Width::{Fixed, Scalable};
-use crate::probes::{I32, I8};
+use crate::probes::{I8, I32};
 
 pub(super) const RECIPE: Recipe = Recipe {
     name: "aarch64",
     architecture: "aarch64",
     triple: "aarch64-unknown-linux-gnu",
     subtargets: &[
-        Subtarget { flags: "", vectors: &[Fixed(128)], half: false },
-        Subtarget { flags: "-mcpu=cortex-a57", vectors: &[Fixed(64)], half: false },
-        Subtarget { flags: "-mcpu=neoverse-v1", vectors: &[Scalable(128)], half: true },
+        Subtarget {
+            flags: "",
+            vectors: &[Fixed(128)],
+            half: false,
+        },
+        Subtarget {
+            flags: "-mcpu=cortex-a57",
+            vectors: &[Fixed(64)],
+            half: false,
+        },
+        Subtarget {
+            flags: "-mcpu=neoverse-v1",
+            vectors: &[Scalable(128)],
+            half: true,
+        },
     ],
     nop: "HINT 0",
-    stress: &["-stress-regalloc=6", "-stress-regalloc=8", "-stress-regalloc=12"],
+    stress: &[
+        "-stress-regalloc=6",
+        "-stress-regalloc=8",
+        "-stress-regalloc=12",
+    ],
     options: &[
         Choice::new(OFTEN, &["-aarch64-enable-subreg-liveness-tracking"]),
         Choice::new(SELDOM, &["-regalloc=basic"]),
         Choice::new(SELDOM, &["-aarch64-enable-pipeliner"]),
     ],
     probes,
-    clobbers: &["x19 x20 x21 x22 x23 x24", "x0 x1 x2 x8 x9 cc", "d8 d9 d10 q0 q1"],
+    clobbers: &[
+        "x19 x20 x21 x22 x23 x24",
+        "x0 x1 x2 x8 x9 cc",
+        "d8 d9 d10 q0 q1",
+    ],
     ..USUAL
 };
 
@@ -40,7 +60,9 @@ fn probes(probes: &mut Probes) {
             let neon = "llvm.aarch64.neon";
             let load = format!("%r = call {tuple} @{neon}.ld{count}.{name}.p0(ptr %a)");
             probes.add(TupleMemory, &tuple, &["ptr"], load);
-            let lane = format!("%r = call {tuple} @{neon}.ld{count}lane.{name}.p0({parts}, i64 1, ptr {pointer})");
+            let lane = format!(
+                "%r = call {tuple} @{neon}.ld{count}lane.{name}.p0({parts}, i64 1, ptr {pointer})"
+            );
             probes.add(TupleMemory, &tuple, &parameters, lane);
             let store = format!("call void @{neon}.st{count}.{name}.p0({parts}, ptr {pointer})");
             probes.add(TupleMemory, "void", &parameters, store);

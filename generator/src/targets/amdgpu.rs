@@ -7,7 +7,11 @@ use crate::options::{Choice, SELDOM};
 use crate::probes::Width::Fixed;
 
 const fn subtarget(flags: &'static str) -> Subtarget {
-    Subtarget { flags, vectors: &[Fixed(32)], half: true }
+    Subtarget {
+        flags,
+        vectors: &[Fixed(32)],
+        half: true,
+    }
 }
 
 pub(super) const RECIPE: Recipe = Recipe {
@@ -22,13 +26,21 @@ pub(super) const RECIPE: Recipe = Recipe {
         subtarget("-mcpu=gfx1100 -mattr=+wavefrontsize64"),
     ],
     nop: "S_NOP 0",
-    stress: &["-stress-regalloc=10", "-stress-regalloc=16", "-stress-regalloc=24"],
+    stress: &[
+        "-stress-regalloc=10",
+        "-stress-regalloc=16",
+        "-stress-regalloc=24",
+    ],
     options: &[
         Choice::new(SELDOM, &["-amdgpu-sched-strategy=max-ilp"]),
         Choice::new(SELDOM, &["-amdgpu-spill-sgpr-to-vgpr=0"]),
     ],
     probes,
-    clobbers: &["s34 s35 s36 s37 s38 s39", "s4 s5 s6 s7 s8 s9 s10 s11 vcc", "v0 v1 v2 v40 v41"],
+    clobbers: &[
+        "s34 s35 s36 s37 s38 s39",
+        "s4 s5 s6 s7 s8 s9 s10 s11 vcc",
+        "v0 v1 v2 v40 v41",
+    ],
     constraints: &["v"],
     // Without these, each call passes on a dozen registers that nothing reads.
     attributes: r#""amdgpu-no-dispatch-id" "amdgpu-no-dispatch-ptr" "amdgpu-no-queue-ptr" "amdgpu-no-implicitarg-ptr" "amdgpu-no-lds-kernel-id" "amdgpu-no-workgroup-id-x" "amdgpu-no-workgroup-id-y" "amdgpu-no-workgroup-id-z" "amdgpu-no-workitem-id-x" "amdgpu-no-workitem-id-y" "amdgpu-no-workitem-id-z""#,
@@ -39,23 +51,75 @@ pub(super) const RECIPE: Recipe = Recipe {
 };
 
 fn probes(probes: &mut Probes) {
-    probes.kernel("amdgpu_kernel", &["ptr addrspace(1)"], "store volatile i32 0, ptr addrspace(1) %a");
-    for vector in ["<2 x i32>", "<3 x i32>", "<4 x i32>", "<2 x i64>", "<8 x i32>"] {
+    probes.kernel(
+        "amdgpu_kernel",
+        &["ptr addrspace(1)"],
+        "store volatile i32 0, ptr addrspace(1) %a",
+    );
+    for vector in [
+        "<2 x i32>",
+        "<3 x i32>",
+        "<4 x i32>",
+        "<2 x i64>",
+        "<8 x i32>",
+    ] {
         let (global, constant) = ("ptr addrspace(1)", "ptr addrspace(4)");
-        probes.add(TupleMemory, vector, &[global], format!("%r = load {vector}, {global} %a"));
-        probes.add(TupleMemory, "void", &[vector, global], format!("store {vector} %a, {global} %b"));
-        probes.add(Constraint, "void", &[vector], format!("call void asm sideeffect \"\", \"v\"({vector} %a)"));
+        probes.add(
+            TupleMemory,
+            vector,
+            &[global],
+            format!("%r = load {vector}, {global} %a"),
+        );
+        probes.add(
+            TupleMemory,
+            "void",
+            &[vector, global],
+            format!("store {vector} %a, {global} %b"),
+        );
+        probes.add(
+            Constraint,
+            "void",
+            &[vector],
+            format!("call void asm sideeffect \"\", \"v\"({vector} %a)"),
+        );
         probes.uniformly(|probes| {
-            probes.add(Uniform, vector, &[constant], format!("%r = load {vector}, {constant} %a"));
-            probes.add(Constraint, "void", &[vector], format!("call void asm sideeffect \"\", \"s\"({vector} %a)"));
+            probes.add(
+                Uniform,
+                vector,
+                &[constant],
+                format!("%r = load {vector}, {constant} %a"),
+            );
+            probes.add(
+                Constraint,
+                "void",
+                &[vector],
+                format!("call void asm sideeffect \"\", \"s\"({vector} %a)"),
+            );
         });
     }
-    probes.add(Uniform, "i32", &["i32"], "%r = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %a)");
-    probes.add(Uniform, "i32", &["i32"], "%r = call i32 @llvm.amdgcn.readlane.i32(i32 %a, i32 5)");
+    probes.add(
+        Uniform,
+        "i32",
+        &["i32"],
+        "%r = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %a)",
+    );
+    probes.add(
+        Uniform,
+        "i32",
+        &["i32"],
+        "%r = call i32 @llvm.amdgcn.readlane.i32(i32 %a, i32 5)",
+    );
     for name in ["mbcnt.lo", "mbcnt.hi", "mul.u24.i32", "ds.bpermute"] {
         probes.intrinsic(Integer, "i32", &format!("amdgcn.{name}"), &["i32"; 2]);
     }
-    for name in ["ubfe.i32", "sbfe.i32", "perm", "sad.u8", "lerp", "alignbyte"] {
+    for name in [
+        "ubfe.i32",
+        "sbfe.i32",
+        "perm",
+        "sad.u8",
+        "lerp",
+        "alignbyte",
+    ] {
         probes.intrinsic(Integer, "i32", &format!("amdgcn.{name}"), &["i32"; 3]);
     }
     for name in ["rcp", "rsq", "fract", "sin", "frexp.mant"] {
@@ -63,7 +127,8 @@ fn probes(probes: &mut Probes) {
             probes.intrinsic(Float, ty, &format!("amdgcn.{name}.{suffix}"), &[ty]);
         }
     }
-    let shift = "call i32 @llvm.amdgcn.update.dpp.i32(i32 0, i32 %all, i32 273, i32 15, i32 15, i1 false)";
+    let shift =
+        "call i32 @llvm.amdgcn.update.dpp.i32(i32 0, i32 %all, i32 273, i32 15, i32 15, i1 false)";
     for operation in ["add", "or"] {
         let body = format!(
             "%all = call i32 @llvm.amdgcn.set.inactive.i32(i32 %a, i32 0)

@@ -80,16 +80,21 @@ impl Target {
     }
 
     pub fn named(name: &str) -> Option<Target> {
-        TABLE.iter().position(|recipe| recipe.name == name).map(Target)
+        TABLE
+            .iter()
+            .position(|recipe| recipe.name == name)
+            .map(Target)
     }
 
     pub fn name(self) -> &'static str {
         self.recipe().name
     }
 
-    /// Its back end, as `llc --version` lists it.
-    pub fn architecture(self) -> &'static str {
-        self.recipe().architecture
+    /// Whether its back end is among those that `llc --version` lists.
+    pub fn is_among(self, architectures: &[String]) -> bool {
+        architectures
+            .iter()
+            .any(|name| name == self.recipe().architecture)
     }
 
     pub(crate) fn recipe(self) -> &'static Recipe {

@@ -11,15 +11,35 @@ pub(super) const RECIPE: Recipe = Recipe {
     architecture: "riscv64",
     triple: "riscv64-unknown-linux-gnu",
     subtargets: &[
-        Subtarget { flags: "-mattr=+m,+a,+f,+d,+c,+v", vectors: &[Scalable(64)], half: false },
-        Subtarget { flags: "-mcpu=sifive-x280", vectors: &[Scalable(128)], half: true },
-        Subtarget { flags: "-mcpu=sifive-p670", vectors: &[Scalable(256)], half: false },
+        Subtarget {
+            flags: "-mattr=+m,+a,+f,+d,+c,+v",
+            vectors: &[Scalable(64)],
+            half: false,
+        },
+        Subtarget {
+            flags: "-mcpu=sifive-x280",
+            vectors: &[Scalable(128)],
+            half: true,
+        },
+        Subtarget {
+            flags: "-mcpu=sifive-p670",
+            vectors: &[Scalable(256)],
+            half: false,
+        },
     ],
     nop: "FENCE 3, 3",
-    stress: &["-stress-regalloc=6", "-stress-regalloc=8", "-stress-regalloc=12"],
+    stress: &[
+        "-stress-regalloc=6",
+        "-stress-regalloc=8",
+        "-stress-regalloc=12",
+    ],
     options: &[Choice::new(SELDOM, &["-riscv-enable-pipeliner"])],
     probes,
-    clobbers: &["x9 x18 x19 x20 x21 x22", "x5 x6 x10 x11 x12", "f8 f9 f10 v8 v9"],
+    clobbers: &[
+        "x9 x18 x19 x20 x21 x22",
+        "x5 x6 x10 x11 x12",
+        "f8 f9 f10 v8 v9",
+    ],
     ..USUAL
 };
 
@@ -27,23 +47,47 @@ pub(super) const RECIPE: Recipe = Recipe {
 fn probes(probes: &mut Probes) {
     for (bytes, count) in [(8, 2), (8, 3), (8, 4), (16, 2)] {
         let tuple = format!("target(\"riscv.vector.tuple\", <vscale x {bytes} x i8>, {count})");
-        let (part, name) = (format!("<vscale x {bytes} x i8>"), format!("triscv.vector.tuple_nxv{bytes}i8_{count}t"));
-        let load = format!("%r = call {tuple} @llvm.riscv.vlseg{count}.{name}.p0.i64({tuple} poison, ptr %a, i64 %b, i64 3)");
+        let (part, name) = (
+            format!("<vscale x {bytes} x i8>"),
+            format!("triscv.vector.tuple_nxv{bytes}i8_{count}t"),
+        );
+        let load = format!(
+            "%r = call {tuple} @llvm.riscv.vlseg{count}.{name}.p0.i64({tuple} poison, ptr %a, i64 %b, i64 3)"
+        );
         probes.add_apart(TupleMemory, &tuple, &["ptr", "i64"], load);
-        let store = format!("call void @llvm.riscv.vsseg{count}.{name}.p0.i64({tuple} %a, ptr %b, i64 %c, i64 3)");
+        let store = format!(
+            "call void @llvm.riscv.vsseg{count}.{name}.p0.i64({tuple} %a, ptr %b, i64 %c, i64 3)"
+        );
         probes.add_apart(TupleMemory, "void", &[&tuple, "ptr", "i64"], store);
         for index in 0..count {
-            let insert = format!("%r = call {tuple} @llvm.riscv.tuple.insert.{name}.nxv{bytes}i8({tuple} %a, {part} %b, i32 {index})");
+            let insert = format!(
+                "%r = call {tuple} @llvm.riscv.tuple.insert.{name}.nxv{bytes}i8({tuple} %a, {part} %b, i32 {index})"
+            );
             probes.add_apart(TupleMemory, &tuple, &[&tuple, &part], insert);
         }
     }
     for (whole, part) in [(4, 2), (8, 2), (8, 4)] {
-        let (group, member) = (format!("<vscale x {whole} x i32>"), format!("<vscale x {part} x i32>"));
+        let (group, member) = (
+            format!("<vscale x {whole} x i32>"),
+            format!("<vscale x {part} x i32>"),
+        );
         for start in (0..whole).step_by(part) {
-            let insert = format!("%r = call {group} @llvm.vector.insert.nxv{whole}i32.nxv{part}i32({group} %a, {member} %b, i64 {start})");
+            let insert = format!(
+                "%r = call {group} @llvm.vector.insert.nxv{whole}i32.nxv{part}i32({group} %a, {member} %b, i64 {start})"
+            );
             probes.add(TupleMemory, &group, &[&group, &member], insert);
         }
-        probes.add(TupleMemory, &group, &["ptr"], format!("%r = load {group}, ptr %a"));
-        probes.add(TupleMemory, "void", &[&group, "ptr"], format!("store {group} %a, ptr %b"));
+        probes.add(
+            TupleMemory,
+            &group,
+            &["ptr"],
+            format!("%r = load {group}, ptr %a"),
+        );
+        probes.add(
+            TupleMemory,
+            "void",
+            &[&group, "ptr"],
+            format!("store {group} %a, ptr %b"),
+        );
     }
 }

@@ -12,11 +12,23 @@ pub(super) const RECIPE: Recipe = Recipe {
     architecture: "thumb",
     triple: "thumbv8.1m.main-none-eabihf",
     subtargets: &[
-        Subtarget { flags: "-mattr=+mve.fp,+fp64", vectors: &[Fixed(128)], half: true },
-        Subtarget { flags: "-mcpu=cortex-m55", vectors: &[Fixed(128)], half: true },
+        Subtarget {
+            flags: "-mattr=+mve.fp,+fp64",
+            vectors: &[Fixed(128)],
+            half: true,
+        },
+        Subtarget {
+            flags: "-mcpu=cortex-m55",
+            vectors: &[Fixed(128)],
+            half: true,
+        },
     ],
     nop: "t2HINT 0, 14, $noreg",
-    stress: &["-stress-regalloc=6", "-stress-regalloc=8", "-stress-regalloc=10"],
+    stress: &[
+        "-stress-regalloc=6",
+        "-stress-regalloc=8",
+        "-stress-regalloc=10",
+    ],
     options: &[
         Choice::new(SELDOM, &["-regalloc=basic"]),
         Choice::new(SOMETIMES, &["-arm-restrict-it"]),
@@ -35,11 +47,16 @@ fn probes(probes: &mut Probes) {
         let mut parameters = vec![vector; count];
         let (parts, pointer) = (Probes::arguments(&parameters), Probes::parameter(count));
         parameters.push("ptr");
-        let store = format!("call void @llvm.arm.mve.vst{count}q.p0.v4i32(ptr {pointer}, {parts}, i32 0)");
+        let store =
+            format!("call void @llvm.arm.mve.vst{count}q.p0.v4i32(ptr {pointer}, {parts}, i32 0)");
         probes.add(TupleMemory, "void", &parameters, store);
     }
     for element in [I8, I16, I32, F32] {
-        let operations = if element.is_float() { ["fadd", "fmul"] } else { ["add", "mul"] };
+        let operations = if element.is_float() {
+            ["fadd", "fmul"]
+        } else {
+            ["add", "mul"]
+        };
         for operation in operations {
             for guarded in [false, true] {
                 hardware_loop(probes, element.vector(Fixed(128)), operation, guarded);
@@ -82,6 +99,11 @@ fn hardware_loop(probes: &mut Probes, vector: Ty, operation: &str, guarded: bool
              br i1 %again, label %loop, label %after
              after:"
         );
-        probes.add(HardwareLoop, "void", &["ptr", "ptr", "i32", "i32", &vector.to_string()], body);
+        probes.add(
+            HardwareLoop,
+            "void",
+            &["ptr", "ptr", "i32", "i32", &vector.to_string()],
+            body,
+        );
     }
 }

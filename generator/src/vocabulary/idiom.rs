@@ -6,7 +6,8 @@
 use std::collections::HashSet;
 
 use mirfuzz_mir::{
-    Block, BlockAttribute, Cfg, Function, Instruction, MemoryAttribute, Operand, Pointer, Register, RegisterFlags, Successor,
+    Block, BlockAttribute, Cfg, Function, Instruction, MemoryAttribute, Operand, Pointer, Register,
+    RegisterFlags, Successor,
 };
 
 use super::lesson::{Lesson, copy, number};
@@ -37,32 +38,53 @@ pub(crate) fn is_gap(instruction: &Instruction) -> bool {
 }
 
 impl Idiom {
-    pub(super) fn learn(mut lesson: Lesson<'_>, feature: Feature, jump: &Instruction) -> Option<Idiom> {
+    pub(super) fn learn(
+        mut lesson: Lesson<'_>,
+        feature: Feature,
+        jump: &Instruction,
+    ) -> Option<Idiom> {
         let arguments = lesson.take_arguments();
         let mut inputs: Vec<u32> = arguments.into_iter().map(|(_, copy)| copy).collect();
         let (mut outputs, mut last) = (Vec::new(), None);
         if !feature.forks() {
             let exit = lesson.take_exit()?;
-            outputs.extend(exit.copies.iter().filter_map(|instruction| number(copy(instruction)?.1)));
+            outputs.extend(
+                exit.copies
+                    .iter()
+                    .filter_map(|instruction| number(copy(instruction)?.1)),
+            );
             last = Some(exit.block);
         }
         let exits = order_blocks(&mut lesson, last, jump)?;
         absorb_packing(&mut lesson, &mut inputs);
-        outputs = outputs.into_iter().map(|output| unpacked(&lesson, output, &inputs)).collect();
+        outputs = outputs
+            .into_iter()
+            .map(|output| unpacked(&lesson, output, &inputs))
+            .collect();
         outputs.dedup();
         outputs.retain(|output| !inputs.contains(output));
         let read = remove_dead_copies(&mut lesson.function, &outputs);
         inputs.retain(|input| read.contains(input));
 
         let function = &lesson.function;
-        let most = if feature == Feature::Call { MOST_FOR_A_CALL } else { MOST_INSTRUCTIONS };
+        let most = if feature == Feature::Call {
+            MOST_FOR_A_CALL
+        } else {
+            MOST_INSTRUCTIONS
+        };
         let sizes = 1..=most + MORE_PER_BLOCK * (function.blocks.len() - 1);
         let has_stack = !function.stack.is_empty() || !function.fixed_stack.is_empty();
-        if !sizes.contains(&function.instruction_count()) || !is_portable(function) || has_stack && !feature.needs_frame() {
+        if !sizes.contains(&function.instruction_count())
+            || !is_portable(function)
+            || has_stack && !feature.needs_frame()
+        {
             return None;
         }
         let mut sorted = |registers: &[u32]| -> Option<Vec<_>> {
-            registers.iter().map(|&register| Some((register, lesson.sort(register)?))).collect()
+            registers
+                .iter()
+                .map(|&register| Some((register, lesson.sort(register)?)))
+                .collect()
         };
         let (sorted_inputs, sorted_outputs) = (sorted(&inputs)?, sorted(&outputs)?);
         detach(&mut lesson.function, &[inputs, outputs].concat());
@@ -77,33 +99,52 @@ impl Idiom {
 
     /// Whether it is one block with no call.
     pub(super) fn is_plain(&self) -> bool {
-        self.body.blocks.len() == 1 && self.body.properties.get_in("frameInfo", "hasCalls").is_none()
+        self.body.blocks.len() == 1
+            && self
+                .body
+                .properties
+                .get_in("frameInfo", "hasCalls")
+                .is_none()
     }
 }
 
 /// Puts the blocks in order, with `last` last. Without one, the idiom is cut off at each block that
 /// has a gap, and those are returned as its exits.
-fn order_blocks(lesson: &mut Lesson<'_>, last: Option<u32>, jump: &Instruction) -> Option<Vec<u32>> {
+fn order_blocks(
+    lesson: &mut Lesson<'_>,
+    last: Option<u32>,
+    jump: &Instruction,
+) -> Option<Vec<u32>> {
     let (function, target) = (&mut lesson.function, lesson.target);
     let is_barrier = |instruction: &Instruction| target.is_barrier(instruction);
     let cfg = Cfg::new(function, is_barrier);
     let numbers: Vec<u32> = function.blocks.iter().map(|block| block.number).collect();
     let is_exit = |block: &Block| last.is_none() && block.instructions.iter().any(is_gap);
     for (index, block) in function.blocks.iter_mut().enumerate() {
-        let successors = cfg.successors(index).iter().map(|&next| Successor::new(numbers[next]));
+        let successors = cfg
+            .successors(index)
+            .iter()
+            .map(|&next| Successor::new(numbers[next]));
         if is_exit(block) {
             block.live_ins.is_empty().then_some(())?;
             block.successors = Some(Vec::new());
         } else if Some(block.number) != last {
             // A trap has no successor.
-            block.successors.get_or_insert_with(|| successors.collect()).first()?;
+            block
+                .successors
+                .get_or_insert_with(|| successors.collect())
+                .first()?;
             if !block.instructions.last().is_some_and(is_barrier) {
-                block.instructions.push(retargeted(jump, *numbers.get(index + 1)?));
+                block
+                    .instructions
+                    .push(retargeted(jump, *numbers.get(index + 1)?));
             }
         }
     }
     let order = Cfg::new(function, is_barrier).reverse_post_order();
-    let ordered = order.into_iter().map(|index| std::mem::take(&mut function.blocks[index]));
+    let ordered = order
+        .into_iter()
+        .map(|index| std::mem::take(&mut function.blocks[index]));
     let (exits, mut blocks): (Vec<_>, Vec<_>) = ordered.partition(is_exit);
     blocks.sort_by_key(|block| Some(block.number) == last);
     function.blocks = blocks;
@@ -114,25 +155,35 @@ fn order_blocks(lesson: &mut Lesson<'_>, last: Option<u32>, jump: &Instruction) 
 /// Makes an input of each tuple and plain copy that is made of inputs alone.
 fn absorb_packing(lesson: &mut Lesson<'_>, inputs: &mut Vec<u32>) {
     let registers = &lesson.registers;
-    lesson.function.blocks[0].instructions.retain(|instruction| {
-        let is_plain_copy = copy(instruction).is_some_and(|(to, from)| {
-            from.subregister.is_none() && registers.get(&to.register) == registers.get(&from.register)
+    lesson.function.blocks[0]
+        .instructions
+        .retain(|instruction| {
+            let is_plain_copy = copy(instruction).is_some_and(|(to, from)| {
+                from.subregister.is_none()
+                    && registers.get(&to.register) == registers.get(&from.register)
+            });
+            let reads_inputs = instruction
+                .uses()
+                .all(|operand| number(operand).is_some_and(|read| inputs.contains(&read)));
+            let packed = (reads_inputs && (is_plain_copy || instruction.opcode == "REG_SEQUENCE"))
+                .then(|| instruction.defs().next().and_then(number))
+                .flatten();
+            inputs.extend(packed);
+            packed.is_none()
         });
-        let reads_inputs = instruction.uses().all(|operand| number(operand).is_some_and(|read| inputs.contains(&read)));
-        let packed = (reads_inputs && (is_plain_copy || instruction.opcode == "REG_SEQUENCE"))
-            .then(|| instruction.defs().next().and_then(number))
-            .flatten();
-        inputs.extend(packed);
-        packed.is_none()
-    });
 }
 
 /// The value that `output` was copied out of, for the sake of the calling convention.
 fn unpacked(lesson: &Lesson<'_>, output: u32, inputs: &[u32]) -> u32 {
-    let source = lesson.definition(output).and_then(copy).and_then(|(_, from)| number(from));
+    let source = lesson
+        .definition(output)
+        .and_then(copy)
+        .and_then(|(_, from)| number(from));
     let is_selected = |register| lesson.registers.ty(&Register::Virtual(register)).is_none();
     match source {
-        Some(source) if !inputs.contains(&source) && is_selected(source) && is_selected(output) => unpacked(lesson, source, inputs),
+        Some(source) if !inputs.contains(&source) && is_selected(source) && is_selected(output) => {
+            unpacked(lesson, source, inputs)
+        }
         _ => output,
     }
 }
@@ -140,7 +191,11 @@ fn unpacked(lesson: &Lesson<'_>, output: u32, inputs: &[u32]) -> u32 {
 /// Returns the registers that are still read.
 fn remove_dead_copies(function: &mut Function, outputs: &[u32]) -> HashSet<u32> {
     loop {
-        let read: HashSet<u32> = function.instructions().flat_map(Instruction::uses).filter_map(number).collect();
+        let read: HashSet<u32> = function
+            .instructions()
+            .flat_map(Instruction::uses)
+            .filter_map(number)
+            .collect();
         let is_dead = |instruction: &Instruction| {
             let to = copy(instruction).and_then(|(to, _)| number(to));
             to.is_some_and(|to| !read.contains(&to) && !outputs.contains(&to))
@@ -149,31 +204,50 @@ fn remove_dead_copies(function: &mut Function, outputs: &[u32]) -> HashSet<u32> 
             return read;
         }
         for block in &mut function.blocks {
-            block.instructions.retain(|instruction| !is_dead(instruction));
+            block
+                .instructions
+                .retain(|instruction| !is_dead(instruction));
         }
     }
 }
 
 /// Whether it can stand twice in a function, and be read back from MIR.
 fn is_portable(function: &Function) -> bool {
-    let is_unique = |operand: &Operand| matches!(operand.bare(), Operand::McSymbol { .. } | Operand::BlockAddress { .. } | Operand::Metadata(_));
+    let is_unique = |operand: &Operand| {
+        matches!(
+            operand.bare(),
+            Operand::McSymbol { .. } | Operand::BlockAddress { .. } | Operand::Metadata(_)
+        )
+    };
     let instructions_are = function.instructions().all(|instruction| {
         instruction.attachments.is_empty()
             && !instruction.operands.iter().any(is_unique)
-            && !instruction.memory.iter().any(|memory| matches!(memory.pointer, Some(Pointer::Custom(_))))
+            && !instruction
+                .memory
+                .iter()
+                .any(|memory| matches!(memory.pointer, Some(Pointer::Custom(_))))
     });
-    instructions_are && function.constants.iter().all(|constant| constant.other.get("isTargetSpecific").is_none())
+    instructions_are
+        && function
+            .constants
+            .iter()
+            .all(|constant| constant.other.get("isTargetSpecific").is_none())
 }
 
 /// Drops what ties the code to the probe's IR, and the flags that other uses of `shared` would belie.
 fn detach(function: &mut Function, shared: &[u32]) {
     function.registers = Vec::new();
-    function.properties.entries.retain(|entry| entry.key == "frameInfo");
+    function
+        .properties
+        .entries
+        .retain(|entry| entry.key == "frameInfo");
     for object in &mut function.stack {
         object.name = None;
     }
     for block in &mut function.blocks {
-        block.attributes.retain(|attribute| !matches!(attribute, BlockAttribute::IrBlock(_)));
+        block
+            .attributes
+            .retain(|attribute| !matches!(attribute, BlockAttribute::IrBlock(_)));
     }
     for instruction in function.instructions_mut() {
         instruction.comments.clear();
@@ -182,9 +256,18 @@ fn detach(function: &mut Function, shared: &[u32]) {
                 operand.flags -= RegisterFlags::KILLED | RegisterFlags::DEAD;
             }
         }
-        for memory in instruction.memory.iter_mut().filter(|memory| memory.refers_to_ir()) {
+        for memory in instruction
+            .memory
+            .iter_mut()
+            .filter(|memory| memory.refers_to_ir())
+        {
             (memory.pointer, memory.offset) = (None, 0);
-            memory.attributes.retain(|attribute| matches!(attribute, MemoryAttribute::Align(_) | MemoryAttribute::AddressSpace(_)));
+            memory.attributes.retain(|attribute| {
+                matches!(
+                    attribute,
+                    MemoryAttribute::Align(_) | MemoryAttribute::AddressSpace(_)
+                )
+            });
         }
     }
 }

@@ -23,11 +23,19 @@ pub(super) struct Exit {
 impl<'a> Lesson<'a> {
     pub(super) fn new(function: Function, target: &'a Description, sorts: &'a mut Sorts) -> Self {
         let registers = VirtualRegisters::new(&function);
-        Lesson { function, target, sorts, registers }
+        Lesson {
+            function,
+            target,
+            sorts,
+            registers,
+        }
     }
 
     pub(super) fn sort(&mut self, register: u32) -> Option<Sort> {
-        self.sorts.of(self.registers.get(&Register::Virtual(register))?, self.target)
+        self.sorts.of(
+            self.registers.get(&Register::Virtual(register))?,
+            self.target,
+        )
     }
 
     pub(super) fn definition(&self, register: u32) -> Option<&Instruction> {
@@ -37,12 +45,20 @@ impl<'a> Lesson<'a> {
 
     /// Removes the first copy from each live-in register, and gives that register with its copy.
     pub(super) fn take_arguments(&mut self) -> Vec<(Register, u32)> {
-        let Some(entry) = self.function.blocks.first_mut() else { return Vec::new() };
-        let mut unread: Vec<_> = entry.live_ins.drain(..).map(|live_in| Register::Physical(live_in.register)).collect();
+        let Some(entry) = self.function.blocks.first_mut() else {
+            return Vec::new();
+        };
+        let mut unread: Vec<_> = entry
+            .live_ins
+            .drain(..)
+            .map(|live_in| Register::Physical(live_in.register))
+            .collect();
         let mut arguments = Vec::new();
         entry.instructions.retain(|instruction| {
             let argument = copy(instruction).and_then(|(to, from)| {
-                let place = unread.iter().position(|register| *register == from.register)?;
+                let place = unread
+                    .iter()
+                    .position(|register| *register == from.register)?;
                 Some((place, number(to)?))
             });
             arguments.extend(argument.map(|(place, to)| (unread.remove(place), to)));
@@ -54,18 +70,39 @@ impl<'a> Lesson<'a> {
     /// Removes the only return, with the copies that feed it.
     pub(super) fn take_exit(&mut self) -> Option<Exit> {
         let target = self.target;
-        let returns = |instruction: &Instruction| target.opcodes.get(&instruction.opcode).is_some_and(|opcode| opcode.is(Traits::RETURN));
-        let mut ends = self.function.blocks.iter_mut().filter(|block| block.instructions.last().is_some_and(returns));
-        let (block, None) = (ends.next()?, ends.next()) else { return None };
+        let returns = |instruction: &Instruction| {
+            target
+                .opcodes
+                .get(&instruction.opcode)
+                .is_some_and(|opcode| opcode.is(Traits::RETURN))
+        };
+        let mut ends = self
+            .function
+            .blocks
+            .iter_mut()
+            .filter(|block| block.instructions.last().is_some_and(returns));
+        let (block, None) = (ends.next()?, ends.next()) else {
+            return None;
+        };
         let instruction = block.instructions.pop()?;
         let mut copies = Vec::new();
-        for result in instruction.uses().filter(|operand| operand.register.is_physical()) {
-            let writes = |other: &Instruction| other.defs().any(|def| def.register == result.register);
-            let writer = block.instructions.remove(block.instructions.iter().rposition(writes)?);
+        for result in instruction
+            .uses()
+            .filter(|operand| operand.register.is_physical())
+        {
+            let writes =
+                |other: &Instruction| other.defs().any(|def| def.register == result.register);
+            let writer = block
+                .instructions
+                .remove(block.instructions.iter().rposition(writes)?);
             copy(&writer)?;
             copies.push(writer);
         }
-        Some(Exit { block: block.number, copies, instruction })
+        Some(Exit {
+            block: block.number,
+            copies,
+            instruction,
+        })
     }
 }
 
@@ -79,7 +116,9 @@ pub(crate) fn number(operand: &RegisterOperand) -> Option<u32> {
 /// The destination and the source of a `COPY`.
 pub(super) fn copy(instruction: &Instruction) -> Option<(&RegisterOperand, &RegisterOperand)> {
     match &instruction.operands[..] {
-        [Operand::Register(to), Operand::Register(from), ..] if instruction.opcode == "COPY" => Some((to, from)),
+        [Operand::Register(to), Operand::Register(from), ..] if instruction.opcode == "COPY" => {
+            Some((to, from))
+        }
         _ => None,
     }
 }

@@ -43,25 +43,49 @@ pub struct Vocabulary {
 impl Vocabulary {
     /// `selected` is what LLVM made of the probes, by the pass that their dialect enters after.
     /// Any may be missing.
-    pub fn learn(probes: &Probes, selected: Vec<Function>, target: &Description) -> Result<Vocabulary, Unusable> {
+    pub fn learn(
+        probes: &Probes,
+        selected: Vec<Function>,
+        target: &Description,
+    ) -> Result<Vocabulary, Unusable> {
         let recipe = probes.dialect.target.recipe();
-        let jump = selected.iter().flat_map(Function::instructions).find(|instruction| {
-            target.opcodes.get(&instruction.opcode).is_some_and(|opcode| {
-                opcode.traits.contains(Traits::BRANCH | Traits::BARRIER) && !opcode.is(Traits::INDIRECT_BRANCH)
-            }) && instruction.operands.iter().any(|operand| operand.as_block().is_some())
-        });
+        let jump = selected
+            .iter()
+            .flat_map(Function::instructions)
+            .find(|instruction| {
+                target
+                    .opcodes
+                    .get(&instruction.opcode)
+                    .is_some_and(|opcode| {
+                        opcode.traits.contains(Traits::BRANCH | Traits::BARRIER)
+                            && !opcode.is(Traits::INDIRECT_BRANCH)
+                    })
+                    && instruction
+                        .operands
+                        .iter()
+                        .any(|operand| operand.as_block().is_some())
+            });
         let mut vocabulary = Vocabulary {
             jump: jump.ok_or(Unusable("branch"))?.clone(),
-            nop: recipe.nop.parse().map_err(|_| Unusable("instruction that does nothing"))?,
+            nop: recipe
+                .nop
+                .parse()
+                .map_err(|_| Unusable("instruction that does nothing"))?,
             sorts: Sorts::default(),
             shells: Vec::new(),
             tuples: Tuples::default(),
             idioms: HashMap::new(),
             producers: HashMap::new(),
         };
-        let purposes: HashMap<&str, Purpose> = probes.list.iter().map(|probe| (&*probe.name, probe.purpose)).collect();
+        let purposes: HashMap<&str, Purpose> = probes
+            .list
+            .iter()
+            .map(|probe| (&*probe.name, probe.purpose))
+            .collect();
         for function in selected {
-            let Some(&purpose) = purposes.get(&*function.name) else { continue };
+            let Some(&purpose) = purposes.get(&*function.name) else {
+                continue;
+            };
             let mut lesson = Lesson::new(function, target, &mut vocabulary.sorts);
             vocabulary.tuples.learn(&mut lesson);
             match purpose {
@@ -73,9 +97,15 @@ impl Vocabulary {
             }
         }
         for (class, index) in recipe.partial_writes {
-            vocabulary.tuples.allow_write(class, index, target, &mut vocabulary.sorts);
+            vocabulary
+                .tuples
+                .allow_write(class, index, target, &mut vocabulary.sorts);
         }
-        vocabulary.producers = vocabulary.sorts.all().map(|sort| (sort, vocabulary.find_producers(sort))).collect();
+        vocabulary.producers = vocabulary
+            .sorts
+            .all()
+            .map(|sort| (sort, vocabulary.find_producers(sort)))
+            .collect();
         if vocabulary.shells.iter().all(|shell| shell.kernel.is_some()) {
             return Err(Unusable("function that returns"));
         }
@@ -94,9 +124,20 @@ impl Vocabulary {
     fn find_producers(&self, sort: Sort) -> Vec<Idiom> {
         use Feature::*;
         let fits = |&(_, other): &(u32, Sort)| self.sorts.fit(other, sort) != Fit::Not;
-        let idioms = [Memory, Constant, TupleMemory, Uniform, Integer, Float, Vector].map(|feature| self.idioms(feature));
+        let idioms = [
+            Memory,
+            Constant,
+            TupleMemory,
+            Uniform,
+            Integer,
+            Float,
+            Vector,
+        ]
+        .map(|feature| self.idioms(feature));
         let mut found: Vec<&Idiom> = idioms.into_iter().flatten().collect();
-        found.retain(|idiom| idiom.is_plain() && idiom.outputs.iter().any(fits) && !idiom.inputs.iter().any(fits));
+        found.retain(|idiom| {
+            idiom.is_plain() && idiom.outputs.iter().any(fits) && !idiom.inputs.iter().any(fits)
+        });
         found.sort_by_key(|idiom| idiom.body.instruction_count() + idiom.inputs.len());
         found.into_iter().take(PRODUCERS).cloned().collect()
     }

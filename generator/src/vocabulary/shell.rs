@@ -6,7 +6,12 @@ use super::Sort;
 use super::lesson::{Lesson, copy, number};
 
 /// The keys of a probe that hold for any function with its calling convention.
-const KEPT_KEYS: &[&str] = &["alignment", "tracksRegLiveness", "frameInfo", "machineFunctionInfo"];
+const KEPT_KEYS: &[&str] = &[
+    "alignment",
+    "tracksRegLiveness",
+    "frameInfo",
+    "machineFunctionInfo",
+];
 
 #[derive(Debug)]
 pub(crate) struct Shell {
@@ -22,7 +27,10 @@ impl Shell {
     pub(super) fn learn(mut lesson: Lesson<'_>, kernel: Option<&'static str>) -> Option<Shell> {
         let mut arguments = lesson.take_arguments();
         arguments.sort_by_key(|&(_, copy)| copy);
-        let arguments = arguments.into_iter().filter_map(|(register, copy)| Some((register, lesson.sort(copy)?))).collect();
+        let arguments = arguments
+            .into_iter()
+            .filter_map(|(register, copy)| Some((register, lesson.sort(copy)?)))
+            .collect();
         let exit = lesson.take_exit()?;
         let results = exit.copies.iter().map(|instruction| {
             let (to, from) = copy(instruction)?;
@@ -30,7 +38,15 @@ impl Shell {
         });
         let results = results.collect::<Option<_>>()?;
         let mut properties = lesson.function.properties;
-        properties.entries.retain(|entry| KEPT_KEYS.contains(&&*entry.key));
-        Some(Shell { kernel, properties, arguments, results, exit: exit.instruction })
+        properties
+            .entries
+            .retain(|entry| KEPT_KEYS.contains(&&*entry.key));
+        Some(Shell {
+            kernel,
+            properties,
+            arguments,
+            results,
+            exit: exit.instruction,
+        })
     }
 }

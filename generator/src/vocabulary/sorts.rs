@@ -40,7 +40,9 @@ impl Sorts {
 
     pub(super) fn of_class(&mut self, id: Id<Class>, target: &Description) -> Option<Sort> {
         let class = &target.classes[id];
-        class.allocatable.then(|| self.intern(Kind::Class(id, class.name.clone()), target))
+        class
+            .allocatable
+            .then(|| self.intern(Kind::Class(id, class.name.clone()), target))
     }
 
     fn intern(&mut self, kind: Kind, target: &Description) -> Sort {
@@ -51,7 +53,12 @@ impl Sorts {
             row.push(fit(known, &kind, target));
         }
         self.kinds.push(kind.clone());
-        self.fits.push(self.kinds.iter().map(|wanted| fit(&kind, wanted, target)).collect());
+        self.fits.push(
+            self.kinds
+                .iter()
+                .map(|wanted| fit(&kind, wanted, target))
+                .collect(),
+        );
         Sort(self.kinds.len() - 1)
     }
 
@@ -89,7 +96,9 @@ impl Sorts {
 fn fit(have: &Kind, want: &Kind, target: &Description) -> Fit {
     match (have, want) {
         _ if have == want => Fit::Exactly,
-        (&Kind::Class(have, _), &Kind::Class(want, _)) if target.classes[have].bits == target.classes[want].bits => {
+        (&Kind::Class(have, _), &Kind::Class(want, _))
+            if target.classes[have].bits == target.classes[want].bits =>
+        {
             if target.classes[want].has_subclass(have) {
                 Fit::Exactly
             } else if target.common_subclass(have, want).is_some() {

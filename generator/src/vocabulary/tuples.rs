@@ -28,24 +28,43 @@ pub(crate) struct Tuples {
 impl Tuples {
     pub(super) fn learn(&mut self, lesson: &mut Lesson<'_>) {
         let has_parts = |instruction: &&Instruction| {
-            indices(instruction).next().is_some() || instruction.uses().any(|operand| operand.subregister.is_some())
+            indices(instruction).next().is_some()
+                || instruction
+                    .uses()
+                    .any(|operand| operand.subregister.is_some())
         };
-        let instructions: Vec<_> = lesson.function.instructions().filter(has_parts).cloned().collect();
+        let instructions: Vec<_> = lesson
+            .function
+            .instructions()
+            .filter(has_parts)
+            .cloned()
+            .collect();
         for instruction in &instructions {
             for operand in instruction.uses() {
-                let read = operand.subregister.as_ref().and_then(|index| part_of(lesson, &operand.register, index));
+                let read = operand
+                    .subregister
+                    .as_ref()
+                    .and_then(|index| part_of(lesson, &operand.register, index));
                 add(&mut self.readable, read);
             }
-            let Some(whole) = instruction.defs().next() else { continue };
+            let Some(whole) = instruction.defs().next() else {
+                continue;
+            };
             let parts = indices(instruction).map(|index| part_of(lesson, &whole.register, index));
-            let Some(parts) = parts.collect::<Option<Vec<_>>>() else { continue };
+            let Some(parts) = parts.collect::<Option<Vec<_>>>() else {
+                continue;
+            };
             let keeps_rest = match &*instruction.opcode {
                 "REG_SEQUENCE" => {
                     add(&mut self.sequences, [parts.clone()]);
                     true
                 }
                 "INSERT_SUBREG" => {
-                    let base = instruction.uses().next().and_then(number).and_then(|base| lesson.definition(base));
+                    let base = instruction
+                        .uses()
+                        .next()
+                        .and_then(number)
+                        .and_then(|base| lesson.definition(base));
                     base.is_some_and(|base| base.opcode != "IMPLICIT_DEF")
                 }
                 _ => false,
@@ -57,8 +76,17 @@ impl Tuples {
         }
     }
 
-    pub(super) fn allow_write(&mut self, class: &str, index: &str, target: &Description, sorts: &mut Sorts) {
-        let part = target.classes.id(class).and_then(|class| part(class, index, target, sorts));
+    pub(super) fn allow_write(
+        &mut self,
+        class: &str,
+        index: &str,
+        target: &Description,
+        sorts: &mut Sorts,
+    ) {
+        let part = target
+            .classes
+            .id(class)
+            .and_then(|class| part(class, index, target, sorts));
         add(&mut self.writable, part);
     }
 }
@@ -72,14 +100,20 @@ fn add<T: PartialEq>(known: &mut Vec<T>, items: impl IntoIterator<Item = T>) {
 }
 
 fn indices(instruction: &Instruction) -> impl Iterator<Item = &Name> {
-    instruction.operands.iter().filter_map(|operand| match operand {
-        Operand::SubregisterIndex(index) => Some(index),
-        _ => None,
-    })
+    instruction
+        .operands
+        .iter()
+        .filter_map(|operand| match operand {
+            Operand::SubregisterIndex(index) => Some(index),
+            _ => None,
+        })
 }
 
 fn part_of(lesson: &mut Lesson<'_>, register: &Register, index: &str) -> Option<Part> {
-    let class = lesson.target.classes.id(lesson.registers.class(register)?)?;
+    let class = lesson
+        .target
+        .classes
+        .id(lesson.registers.class(register)?)?;
     part(class, index, lesson.target, lesson.sorts)
 }
 

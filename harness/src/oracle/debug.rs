@@ -11,6 +11,7 @@ use super::{Definition, disagreement, print_mir, recast, survivors};
 use crate::{Batch, Error, Harness, Verdict, code, debug_info};
 
 pub(super) const DEFINITION: Definition = Definition {
+    share: 2,
     prepare,
     run_lines,
     ..Definition::new(Oracle::Debug, judge)

@@ -12,6 +12,7 @@ use mirfuzz_finding::{Comparison, Failure, Oracle, Signature};
 pub(crate) use determinism::{TWIN, twinned};
 
 use crate::runner::Run;
+use crate::slice::Places;
 use crate::{Batch, Error, Harness, Verdict, code};
 
 const TABLE: &[Definition] = &[
@@ -25,6 +26,10 @@ const TABLE: &[Definition] = &[
 
 pub(crate) struct Definition {
     pub(crate) oracle: Oracle,
+    /// How often a campaign gives it a batch.
+    pub(crate) share: u32,
+    /// The places where a generated case may stop, if the oracle is about stopping.
+    pub(crate) cuts: Option<fn(&Places<'_>) -> Vec<usize>>,
     /// Why the oracle cannot run with this harness, if it cannot.
     pub(crate) obstacle: fn(&Harness) -> Option<String>,
     /// See [`Harness::prepare`].
@@ -48,6 +53,8 @@ impl Definition {
     ) -> Self {
         Definition {
             oracle,
+            share: 1,
+            cuts: None,
             obstacle: |_| None,
             prepare: |_, batch| Ok(batch),
             judge,

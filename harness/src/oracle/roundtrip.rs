@@ -12,6 +12,8 @@ use crate::runner::{Run, documents};
 use crate::{Batch, Error, Harness, Verdict, code};
 
 pub(super) const DEFINITION: Definition = Definition {
+    share: 2,
+    cuts: Some(|places| places.resumable()),
     prepare: print_mir,
     run_lines,
     ..Definition::new(Oracle::Roundtrip, judge)

@@ -12,6 +12,7 @@ use crate::slice::{Places, STARTS, STOPS};
 use crate::{Batch, Error, Harness, Verdict, code};
 
 pub(super) const DEFINITION: Definition = Definition {
+    cuts: Some(|places| (places.allocated()..places.end()).collect()),
     prepare,
     run_lines,
     ..Definition::new(Oracle::Split, judge)

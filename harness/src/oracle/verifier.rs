@@ -12,6 +12,7 @@ use crate::runner::Want;
 use crate::{Batch, Error, Harness, Verdict, code};
 
 pub(super) const DEFINITION: Definition = Definition {
+    share: 16,
     prepare,
     explain,
     ..Definition::new(Oracle::Verifier, |harness, batch| {

@@ -12,6 +12,7 @@ use crate::{Batch, Error, Harness, Verdict};
 const NO_OTHER: &str = "it needs a second LLVM: pass --against LLC";
 
 pub(super) const DEFINITION: Definition = Definition {
+    share: 8,
     obstacle: |harness| harness.against.is_none().then(|| NO_OTHER.to_owned()),
     prepare: verifier::prepare,
     run_lines,

@@ -1,0 +1,166 @@
+//! Which batch comes next. A batch follows from the campaign's seed and its own number alone.
+
+use std::str::FromStr;
+
+use arbitrary::Unstructured;
+use mirfuzz_finding::Oracle;
+use mirfuzz_generator::{Dice, STEP_BYTES, Setup};
+
+use super::damping::Damping;
+use super::{Campaign, Limit};
+use crate::oracle::definition;
+
+/// Enough that starting `llc` is a small part of its time, and few enough that a batch is done in
+/// about a second.
+const INSTRUCTIONS_IN_BATCH: usize = 6000;
+const MOST_FUNCTIONS_IN_BATCH: usize = 128;
+/// A short campaign makes smaller batches, so that it still draws this many setups.
+const FEWEST_BATCHES: u64 = 20;
+
+/// One of several machines that share a seed. No two run the same batch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    index: u64,
+    count: u64,
+}
+
+impl Default for Shard {
+    fn default() -> Shard {
+        Shard { index: 0, count: 1 }
+    }
+}
+
+/// `I/N`. Some engines count from 0 and some from 1, so `N/N` is `0/N`.
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Shard, Self::Err> {
+        let numbers = text.split_once('/').and_then(|(index, count)| {
+            Some((index.parse::<u32>().ok()?, count.parse::<u32>().ok()?))
+        });
+        match numbers {
+            Some((index, count)) if count > 0 && index <= count => Ok(Shard {
+                index: (index % count).into(),
+                count: count.into(),
+            }),
+            _ => Err("expected I/N with I at most N, such as 0/4"),
+        }
+    }
+}
+
+pub(super) struct Plan {
+    pub(super) number: u64,
+    pub(super) setup: Setup,
+    pub(super) oracle: Oracle,
+    pub(super) count: usize,
+    pub(super) dice: Dice,
+}
+
+impl Plan {
+    fn new(campaign: &Campaign, number: u64) -> Plan {
+        let mut dice = Dice::new(&[campaign.seed, number]);
+        let setup = Setup::draw(
+            &mut Unstructured::new(&dice.bytes(Setup::BYTES)),
+            &campaign.menu,
+        );
+        let share = |&oracle: &Oracle| definition(oracle).map_or(0, |definition| definition.share);
+        let oracle = *dice
+            .weighted(&campaign.oracles, share)
+            .unwrap_or(&Oracle::Verifier);
+        let count = (INSTRUCTIONS_IN_BATCH / setup.size).min(MOST_FUNCTIONS_IN_BATCH);
+        Plan {
+            number,
+            setup,
+            oracle,
+            count,
+            dice,
+        }
+    }
+
+    /// The bytes of each function.
+    pub(super) fn functions(&self) -> Vec<Vec<u8>> {
+        let mut dice = self.dice.clone();
+        (0..self.count)
+            .map(|_| dice.bytes(self.setup.size * STEP_BYTES))
+            .collect()
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Planner {
+    drawn: u64,
+    cases: u64,
+    pub(super) damping: Damping,
+}
+
+impl Planner {
+    /// None once all the cases asked for are planned.
+    pub(super) fn next(&mut self, campaign: &Campaign) -> Option<Plan> {
+        loop {
+            let Shard { index, count } = campaign.shard;
+            let mut plan = Plan::new(campaign, self.drawn * count + index);
+            self.drawn += 1;
+            let luck = plan.dice.chance(self.damping.acceptance(&plan));
+            match campaign.limit {
+                Limit::Time(_) if luck => return Some(plan),
+                Limit::Time(_) => {}
+                Limit::Cases(total) => {
+                    let most = (total - self.cases).min(total.div_ceil(FEWEST_BATCHES));
+                    plan.count = most.min(plan.count as u64) as usize;
+                    self.cases += plan.count as u64;
+                    return (plan.count > 0).then_some(plan);
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mirfuzz_generator::{Menu, Scenario, Target};
+
+    use super::*;
+
+    fn numbers(shard: &str) -> Vec<u64> {
+        let menu = Menu::new(&Target::all(), &Scenario::all()).unwrap();
+        let mut campaign = Campaign::new(menu, Limit::Cases(100));
+        campaign.shard = shard.parse().unwrap();
+        let mut planner = Planner::default();
+        let plans: Vec<_> = std::iter::from_fn(|| planner.next(&campaign)).collect();
+        assert_eq!(plans.iter().map(|plan| plan.count).sum::<usize>(), 100);
+        plans.iter().map(|plan| plan.number).collect()
+    }
+
+    #[test]
+    fn shards_share_no_batch() {
+        let (first, second) = (numbers("0/2"), numbers("1/2"));
+        assert!(first.iter().all(|number| !second.contains(number)));
+        assert_eq!(numbers("2/2"), first);
+    }
+
+    #[test]
+    fn refuses_a_shard_that_is_none() {
+        for text in ["3/2", "0/0", "1", "-1/2", "a/b"] {
+            assert!(text.parse::<Shard>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_well_known_failure_makes_its_ingredients_rare() {
+        let menu = Menu::new(&Target::all(), &Scenario::all()).unwrap();
+        let campaign = Campaign::new(menu, Limit::Time(Default::default()));
+        let is_guilty = |plan: &Plan| plan.setup.options.contains(&"-frame-pointer=all");
+        let guilty_draws = |hits: u64| {
+            let mut planner = Planner::default();
+            let mut draw = || {
+                let plan = planner.next(&campaign).unwrap();
+                planner
+                    .damping
+                    .record(&plan, 50, if is_guilty(&plan) { hits } else { 0 });
+                is_guilty(&plan)
+            };
+            (0..4000).filter(|_| draw()).count()
+        };
+        assert!(guilty_draws(20) * 3 < guilty_draws(0));
+    }
+}

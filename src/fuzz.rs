@@ -1,0 +1,152 @@
+//! `mirfuzz fuzz`: a campaign, from the command line to the table of findings.
+
+mod progress;
+mod recorder;
+mod summary;
+
+use std::hash::{BuildHasher, RandomState};
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use mirfuzz_finding::Oracle;
+use mirfuzz_generator::{Scenario, Target};
+use mirfuzz_harness::{Campaign, Harness, Limit, Shard};
+use mirfuzz_llvm::interrupt;
+
+use crate::output::Status;
+use crate::{serve, store, toolchain};
+use recorder::Recorder;
+
+const EXAMPLES: &str = "\
+Examples:
+  mirfuzz fuzz --time 2m --serve
+  mirfuzz fuzz --llc build/bin/llc --target amdgpu --time 8h --fail-on-new
+  mirfuzz fuzz --oracle version --against llc-19";
+
+/// Generate functions, run LLVM on them, and reduce and keep what fails
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Options {
+    /// [default: all that this LLVM has]
+    #[arg(long = "target", value_name = "TARGET", value_parser = toolchain::target())]
+    targets: Vec<Target>,
+    /// [default: all that can run here]
+    #[arg(long = "oracle", value_name = "ORACLE", value_parser = toolchain::oracle())]
+    oracles: Vec<Oracle>,
+    /// [default: all]
+    #[arg(long = "scenario", value_name = "SCENARIO", value_parser = toolchain::scenario())]
+    scenarios: Vec<Scenario>,
+    /// How long to fuzz. Learning a new LLVM comes before, and the last reductions after
+    #[arg(long, default_value = "60s", value_parser = toolchain::duration)]
+    time: Duration,
+    /// Run exactly this many cases, the same ones for the same seed
+    #[arg(long, value_name = "N", conflicts_with = "time")]
+    cases: Option<u64>,
+    /// [default: random, or 0 with --shard]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// How many llc run at once [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+    /// Run only this part of the seed's cases
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// The other llc, for the version oracle
+    #[arg(long, value_name = "LLC")]
+    against: Option<PathBuf>,
+    /// Keep failing cases as they were found
+    #[arg(long)]
+    no_reduce: bool,
+    /// Exit with 1 if a finding is new, or is back after a fix
+    #[arg(long)]
+    fail_on_new: bool,
+    /// Serve the dashboard during the campaign, and after it until Ctrl-C
+    #[arg(long, conflicts_with = "server")]
+    serve: bool,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    store: store::Options,
+    #[command(flatten)]
+    site: serve::Site,
+}
+
+impl Options {
+    fn campaign(&self, harness: &Harness) -> Result<Campaign> {
+        let menu = toolchain::menu(&harness.llvm, &self.targets, &self.scenarios)?;
+        let mut campaign = Campaign::new(
+            menu,
+            self.cases.map_or(Limit::Time(self.time), Limit::Cases),
+        );
+        self.oracles
+            .iter()
+            .try_for_each(|&oracle| harness.require(oracle))?;
+        campaign.oracles = match &self.oracles[..] {
+            [] => mirfuzz_harness::oracles()
+                .filter(|&oracle| harness.require(oracle).is_ok())
+                .collect(),
+            chosen => chosen.to_vec(),
+        };
+        // Short enough to type again. Shards are disjoint only under one seed.
+        let random = || u64::from(RandomState::new().hash_one(()) as u32);
+        campaign.seed = self
+            .seed
+            .unwrap_or_else(|| if self.shard.is_some() { 0 } else { random() });
+        campaign.shard = self.shard.unwrap_or_default();
+        campaign.jobs = self
+            .jobs
+            .map_or_else(std::thread::available_parallelism, Ok)?;
+        campaign.reduce = !self.no_reduce;
+        Ok(campaign)
+    }
+}
+
+pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
+    let harness = toolchain.harness(options.against.as_deref())?;
+    let campaign = options.campaign(&harness)?;
+    let sink = options.store.sink()?;
+    let server = options
+        .serve
+        .then(|| options.site.start(&options.store.file.db, toolchain))
+        .transpose()?;
+    harness.llvm.describer()?;
+
+    let (llc, build) = (harness.llvm.llc().display(), harness.llvm.build());
+    eprintln!(
+        "Fuzzing LLVM {} ({llc}) with seed {}",
+        build.version, campaign.seed
+    );
+    if let Some(server) = &server {
+        eprintln!("The dashboard is at {}", server.url());
+    }
+    let recorder = Recorder::start(&sink, &campaign, build)?;
+    let result = campaign.run(&harness, &recorder);
+    let summary = recorder.finish();
+    result?;
+    let summary = summary?;
+    summary.print(options.json)?;
+
+    match server {
+        Some(server) if !interrupt::requested() => {
+            eprintln!(
+                "Serving {} at {} until Ctrl-C",
+                options.store.file.db.display(),
+                server.url()
+            );
+            server.wait()?;
+        }
+        None if options.store.server.is_none() && !options.json && !summary.findings.is_empty() => {
+            let database = mirfuzz_llvm::Args::quote(&options.store.file.db.to_string_lossy());
+            eprintln!("To see them: mirfuzz serve --db {database}");
+        }
+        _ => {}
+    }
+    Ok(if options.fail_on_new && summary.has_news() {
+        Status::Found
+    } else {
+        Status::Clean
+    })
+}

@@ -1,0 +1,150 @@
+//! Sends what a campaign finds to the store, and keeps its summary.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use mirfuzz_finding::{Build, Crash, Signature};
+use mirfuzz_harness::{Campaign, Limit, Observer, Tally};
+use mirfuzz_service::{Run, Sink, Statistics, TargetStatistics};
+
+use super::progress::Progress;
+use super::summary::Summary;
+
+/// How often the store hears how the run is doing.
+const REPORT_EVERY: Duration = Duration::from_secs(2);
+
+pub(super) struct Recorder<'a> {
+    sink: &'a Sink,
+    run: Run,
+    limit: Limit,
+    state: Mutex<State>,
+}
+
+struct State {
+    summary: Summary,
+    statistics: Statistics,
+    reported: Instant,
+    progress: Progress,
+}
+
+impl<'a> Recorder<'a> {
+    pub(super) fn start(sink: &'a Sink, campaign: &Campaign, build: &Build) -> Result<Self> {
+        let oracles: Vec<_> = campaign
+            .oracles
+            .iter()
+            .map(|oracle| oracle.name())
+            .collect();
+        let run = sink.start_run(
+            &format!("seed {}: {}", campaign.seed, oracles.join(", ")),
+            build,
+        )?;
+        let state = State {
+            summary: Summary {
+                seed: campaign.seed,
+                ..Summary::default()
+            },
+            statistics: Statistics::default(),
+            reported: Instant::now(),
+            progress: Progress::new(),
+        };
+        Ok(Recorder {
+            sink,
+            run,
+            limit: campaign.limit,
+            state: Mutex::new(state),
+        })
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn finish(self) -> Result<Summary> {
+        let mut state = self
+            .state
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner);
+        state.progress.clear();
+        self.sink.finish_run(&self.run, &state.statistics)?;
+        let flushed = self.sink.flush()?;
+        flushed
+            .receipts
+            .iter()
+            .for_each(|receipt| state.summary.add_late(receipt));
+        if flushed.waiting > 0 {
+            eprintln!(
+                "warning: the server is down; {} uploads wait for the next run",
+                flushed.waiting
+            );
+        }
+        Ok(state.summary)
+    }
+}
+
+impl Observer for Recorder<'_> {
+    type Error = anyhow::Error;
+
+    fn crashed(&self, mut crash: Crash) -> Result<()> {
+        crash.run = Some(self.run.id().to_owned());
+        let receipt = self.sink.submit(&crash)?;
+        let mut state = self.state();
+        if let Some(line) = state.summary.add(&crash, receipt.as_ref()) {
+            state.progress.say(&line);
+        }
+        Ok(())
+    }
+
+    fn smallest(&self, signature: &Signature, target: Option<&str>) -> Result<Option<u32>> {
+        Ok(self.sink.smallest_reduced(signature, target)?)
+    }
+
+    fn progressed(&self, totals: &BTreeMap<String, Tally>, elapsed: Duration) -> Result<()> {
+        let state = &mut *self.state();
+        let mut total = Tally::default();
+        for (target, &tally) in totals {
+            total += tally;
+            let Tally {
+                cases,
+                rejected,
+                crashes,
+                ..
+            } = tally;
+            state.statistics.targets.insert(
+                target.clone(),
+                TargetStatistics {
+                    cases,
+                    rejected,
+                    crashes,
+                },
+            );
+        }
+        let statistics = &mut state.statistics;
+        (statistics.cases, statistics.rejected, statistics.crashes) =
+            (total.cases, total.rejected, total.crashes);
+        statistics.seconds = elapsed.as_secs_f64();
+        (state.summary.total, state.summary.seconds) = (total, statistics.seconds);
+
+        let done = match self.limit {
+            Limit::Time(time) => elapsed.div_duration_f64(time),
+            Limit::Cases(cases) => total.cases as f64 / cases as f64,
+        };
+        state.progress.show(&format!(
+            "{:3.0}%  {}",
+            done.min(1.0) * 100.0,
+            state.summary.headline()
+        ));
+        if state.reported.elapsed() >= REPORT_EVERY {
+            state.reported = Instant::now();
+            self.sink.update_run(&self.run, statistics)?;
+        }
+        Ok(())
+    }
+
+    fn working(&self, task: &str, done: usize, total: usize) {
+        self.state()
+            .progress
+            .show(&format!("{task}: {} of {total}", done + 1));
+    }
+}

@@ -1,0 +1,173 @@
+//! What one campaign found, as a table or as JSON.
+
+use std::collections::BTreeSet;
+use std::io;
+
+use mirfuzz_finding::{Crash, Form, Signature};
+use mirfuzz_harness::Tally;
+use mirfuzz_service::Receipt;
+use serde_json::json;
+
+use crate::output;
+
+#[derive(Default)]
+pub(super) struct Summary {
+    pub(super) seed: u64,
+    pub(super) total: Tally,
+    pub(super) seconds: f64,
+    pub(super) findings: Vec<Found>,
+}
+
+pub(super) struct Found {
+    id: String,
+    signature: Signature,
+    targets: BTreeSet<String>,
+    count: u64,
+    /// In its smallest reproducer.
+    instructions: u32,
+    /// The store did not know it, or had it as fixed.
+    is_new: bool,
+}
+
+impl Summary {
+    /// Returns a line to announce it with, if it is the first of its finding.
+    pub(super) fn add(&mut self, crash: &Crash, receipt: Option<&Receipt>) -> Option<String> {
+        let signature = &crash.failure.signature;
+        let known = self
+            .findings
+            .iter()
+            .position(|found| found.signature == *signature);
+        let index = known.unwrap_or_else(|| {
+            self.findings.push(Found {
+                id: signature.id(),
+                signature: signature.clone(),
+                targets: BTreeSet::new(),
+                count: 0,
+                instructions: u32::MAX,
+                is_new: false,
+            });
+            self.findings.len() - 1
+        });
+        let found = &mut self.findings[index];
+        found.targets.insert(crash.target.clone());
+        for reproducer in &crash.reproducers {
+            found.count += u64::from(reproducer.form == Form::Original);
+            found.instructions = found.instructions.min(reproducer.instructions);
+        }
+        if let Some(receipt) = receipt {
+            found.id.clone_from(&receipt.finding);
+            found.is_new |= receipt.new || receipt.reopened;
+        }
+        let news = if found.is_new { "new" } else { "seen" };
+        known
+            .is_none()
+            .then(|| format!("{news:<5}{:<9}{signature}", crash.target))
+    }
+
+    /// The receipt for a crash that had to wait in the spool.
+    pub(super) fn add_late(&mut self, receipt: &Receipt) {
+        for found in self
+            .findings
+            .iter_mut()
+            .filter(|found| found.id == receipt.finding)
+        {
+            found.is_new |= receipt.new || receipt.reopened;
+        }
+    }
+
+    pub(super) fn has_news(&self) -> bool {
+        self.findings.iter().any(|found| found.is_new)
+    }
+
+    pub(super) fn headline(&self) -> String {
+        let Tally {
+            cases,
+            rejected,
+            crashes,
+            ..
+        } = self.total;
+        let new = self.findings.iter().filter(|found| found.is_new).count();
+        format!(
+            "{cases} cases in {:.0} s ({:.0}/s), {rejected} rejected, {crashes} crashes, {} findings ({new} new)",
+            self.seconds,
+            cases as f64 / self.seconds.max(f64::MIN_POSITIVE),
+            self.findings.len(),
+        )
+    }
+
+    pub(super) fn print(&self, as_json: bool) -> io::Result<()> {
+        let mut findings: Vec<&Found> = self.findings.iter().collect();
+        findings.sort_by_key(|found| {
+            (
+                found.signature.oracle,
+                &found.signature.pass,
+                &found.signature.title,
+            )
+        });
+        output::print(
+            if as_json {
+                self.json(&findings)
+            } else {
+                table(&findings) + &self.headline()
+            } + "\n",
+        )
+    }
+
+    fn json(&self, findings: &[&Found]) -> String {
+        let finding = |found: &&Found| {
+            json!({
+                "id": found.id,
+                "oracle": found.signature.oracle,
+                "pass": found.signature.pass,
+                "title": found.signature.title,
+                "targets": found.targets,
+                "count": found.count,
+                "instructions": found.instructions,
+                "new": found.is_new,
+            })
+        };
+        let summary = json!({
+            "cases": self.total.cases,
+            "rejected": self.total.rejected,
+            "skipped": self.total.skipped,
+            "seconds": self.seconds,
+            "seed": self.seed,
+            "findings": findings.iter().map(finding).collect::<Vec<_>>(),
+        });
+        summary.to_string()
+    }
+}
+
+fn table(findings: &[&Found]) -> String {
+    if findings.is_empty() {
+        return String::new();
+    }
+    let row = |found: &&Found| {
+        [
+            found.id.clone(),
+            if found.is_new { "new" } else { "" }.to_owned(),
+            found.signature.oracle.to_string(),
+            found.count.to_string(),
+            found.instructions.to_string(),
+            Vec::from_iter(found.targets.iter().map(String::as_str)).join(","),
+            format!("{}: {}", found.signature.pass, found.signature.title),
+        ]
+    };
+    let heading = [
+        "FINDING", "", "ORACLE", "COUNT", "SIZE", "TARGETS", "FAILURE",
+    ]
+    .map(String::from);
+    let rows: Vec<_> = [heading]
+        .into_iter()
+        .chain(findings.iter().map(row))
+        .collect();
+    let width = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
+    let line = |row: &[String; 7]| {
+        let cells = row
+            .iter()
+            .enumerate()
+            .map(|(column, cell)| format!("{cell:0$}  ", width(column)));
+        cells.collect::<String>().trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect::<String>() + "\n"
+}
