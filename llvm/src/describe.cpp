@@ -138,7 +138,8 @@ static uint32_t traits(const MCInstrDesc &D) {
                    D.mayStore(), D.hasUnmodeledSideEffects(), D.isPredicable(), D.isConvergent(),
                    D.isRematerializable(), D.isCommutable(), D.isMoveReg(), D.isMoveImmediate(),
                    D.usesCustomInsertionHook(), D.hasExtraSrcRegAllocReq(),
-                   D.hasExtraDefRegAllocReq()})
+                   D.hasExtraDefRegAllocReq(),
+                   isPreISelGenericOpcode(D.Opcode) || isPreISelGenericOptimizationHint(D.Opcode)})
     Bits |= uint32_t(Has) << Bit++;
   return Bits;
 }

@@ -8,6 +8,7 @@ use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use mirfuzz_mir::target::{Description, Malformed};
+use mirfuzz_mir::{Name, Outline};
 
 use crate::discover::{QUERY_TIME, on_path};
 use crate::process::{self, Limits};
@@ -75,6 +76,33 @@ impl Llvm {
                 .entry(flags.clone())
                 .or_insert(Arc::new(description)),
         ))
+    }
+
+    /// The subtarget on which `llc` loads the machine function `name`. As in `llc`, the IR's triple
+    /// stands in for `-mtriple`, and the function's own CPU and features count too.
+    pub fn describe_function(
+        &self,
+        args: &Args,
+        ir: &Outline,
+        name: &Name,
+    ) -> Result<Arc<Description>, Error> {
+        let mut flags = args.target();
+        if let Some(triple) = ir.triple().filter(|_| !flags.has("mtriple")) {
+            flags = flags.with(format!("-mtriple={triple}"));
+        }
+        let attribute = |key| {
+            ir.function_named(name)?
+                .attribute(key)
+                .filter(|value| !value.is_empty())
+        };
+        if let Some(cpu) = attribute("target-cpu") {
+            flags = flags.with(format!("-mcpu={cpu}"));
+        }
+        if let Some(own) = attribute("target-features") {
+            let features: Vec<_> = std::iter::once(own).chain(args.values("mattr")).collect();
+            flags = flags.with(format!("-mattr={}", features.join(",")));
+        }
+        self.describe(&flags)
     }
 
     /// The program that prints the tables. The error names what is missing to build it.

@@ -48,4 +48,22 @@ impl Position {
             .nth(index as usize)?;
         Some(line.trim_end())
     }
+
+    /// Where `text` next stands in `source`, from here on and outside comment lines.
+    pub fn of_next(self, text: &str, source: &str) -> Option<Position> {
+        let lines = (1..).zip(crate::parse::without_bom(source).lines());
+        let lines = lines.skip(self.line.checked_sub(1)? as usize);
+        lines
+            .filter(|(_, content)| !content.trim_start().starts_with(['#', ';']))
+            .find_map(|(line, content)| {
+                let start = if line == self.line {
+                    self.column.checked_sub(1)?
+                } else {
+                    0
+                };
+                let offset = content.get(start as usize..)?.find(text)?;
+                let column = start + offset as u32 + 1;
+                Some(Position { line, column })
+            })
+    }
 }

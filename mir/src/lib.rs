@@ -5,13 +5,16 @@
 
 mod analysis;
 mod diagnostic;
+mod ir;
 mod model;
 mod parse;
 mod print;
+mod simplify;
 mod spelling;
 pub mod target;
 
 pub use analysis::{Cfg, Dominators, VirtualRegister, VirtualRegisters};
 pub use diagnostic::Diagnostic;
+pub use ir::{FunctionOutline, Outline};
 pub use model::*;
 pub use parse::{MAX_FILE_BYTES, MAX_NESTING};

@@ -108,20 +108,19 @@ impl FromStr for Operand {
     }
 }
 
-impl Instruction {
-    /// Where operand `index` stands in `source`, the text that this instruction was read from.
-    pub fn operand_position(&self, index: usize, source: &str) -> Option<Position> {
-        let line = self.position.line_in(source)?;
-        let start = self.position.column.checked_sub(1)?;
-        let text = line.get(start as usize..)?;
+impl Position {
+    /// Where operand `index` stands, of the instruction that starts here in `source`.
+    pub fn of_operand(self, index: usize, source: &str) -> Option<Position> {
+        let start = self.column.checked_sub(1)?;
+        let text = self.line_in(source)?.get(start as usize..)?;
         let mut names = Names::for_text(text);
-        let mut cursor = Cursor::new(text, self.position.line, &mut names, None);
+        let mut cursor = Cursor::new(text, self.line, &mut names, None);
         let mut columns = Vec::new();
         cursor
             .instruction_with(Vec::new(), |position| columns.push(position.column))
             .ok()?;
         Some(Position {
-            line: self.position.line,
+            line: self.line,
             column: start + columns.get(index)?,
         })
     }

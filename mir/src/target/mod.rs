@@ -58,6 +58,12 @@ impl Description {
         opcode.is_some_and(|opcode| opcode.is(Traits::BARRIER))
     }
 
+    /// The intrinsic `name`, which may end in type suffixes.
+    pub fn intrinsic(&self, name: &str) -> Option<&Intrinsic> {
+        let mut stems = std::iter::successors(Some(name), |name| Some(name.rsplit_once('.')?.0));
+        stems.find_map(|stem| self.intrinsics.get(stem))
+    }
+
     /// The largest class within both. LLVM numbers a class before its subclasses.
     pub fn common_subclass(&self, a: Id<Class>, b: Id<Class>) -> Option<Id<Class>> {
         let mut within_a = self.classes[a].subclasses.iter().copied();

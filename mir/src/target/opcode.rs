@@ -59,6 +59,8 @@ bitflags::bitflags! {
         const CUSTOM_INSERTER = 1 << 20;
         const EXTRA_SOURCE_CONSTRAINTS = 1 << 21;
         const EXTRA_DEF_CONSTRAINTS = 1 << 22;
+        /// Generic, and not one of the target's own generic opcodes.
+        const COMMON_GENERIC = 1 << 23;
     }
 }
 
