@@ -156,12 +156,11 @@ impl Function {
         let is_ssa = defs
             .filter(|def| def.register.is_virtual())
             .all(|def| def.subregister.is_none() && defined.insert(&def.register));
-        let mut operands = self
+        let operands = self
             .instructions()
             .flat_map(|instruction| instruction.registers());
-        let has_virtuals =
-            !self.registers.is_empty() || operands.any(|operand| operand.register.is_virtual());
-        drop(operands);
+        let virtuals = operands.filter(|operand| operand.register.is_virtual());
+        let has_virtuals = self.registers.len() + virtuals.count() > 0;
         let computed = [
             (Property::IsSsa.keyword(), is_ssa),
             (Property::NoVRegs.keyword(), !has_virtuals),

@@ -59,9 +59,7 @@ impl<'a> Scanner<'a> {
             Word("blockaddress") => self.block_address()?,
             Word("triple") => self.outline.triple = self.value(),
             Token::String(Text("\"Debug Info Version\"")) => self.outline.has_debug_version = true,
-            Global(name) if self.eat(Mark('=')) => {
-                drop(self.outline.globals.insert(name.ir_name()))
-            }
+            Global(name) if self.eat(Mark('=')) => _ = self.outline.globals.insert(name.ir_name()),
             Metadata(id) if self.eat(Mark('=')) => {
                 self.eat(Word("distinct"));
                 if let Metadata(kind) = self.tokens.next()? {
@@ -139,11 +137,11 @@ impl<'a> Scanner<'a> {
         while let Some(token) = self.tokens.next_if(goes_on) {
             match token {
                 Group(id) => self.group_uses.push((name.clone(), id)),
-                Token::String(key) => drop(
-                    function
+                Token::String(key) => {
+                    _ = function
                         .attributes
-                        .insert(key.name(), self.value().unwrap_or_default()),
-                ),
+                        .insert(key.name(), self.value().unwrap_or_default())
+                }
                 Metadata("dbg") => function.has_subprogram = true,
                 Word("personality") => after_personality = true,
                 Global(routine) if after_personality => function.personality = Some(routine.name()),
@@ -167,7 +165,7 @@ impl<'a> Scanner<'a> {
                     match token {
                         Mark(mark) if mark == open => depth += 1,
                         Mark(mark) if mark == close => depth -= 1,
-                        Word("blockaddress") => drop(self.block_address()),
+                        Word("blockaddress") => _ = self.block_address(),
                         // Any word may start an argument or an instruction that takes a number.
                         Word(_) => function.last_slot = function.last_slot.saturating_add(1),
                         _ => {}
@@ -176,7 +174,7 @@ impl<'a> Scanner<'a> {
                 }
             };
             match text.ir_name() {
-                IrName::Named(name) => drop(names.insert(name)),
+                IrName::Named(name) => _ = names.insert(name),
                 IrName::Slot(slot) => function.last_slot = function.last_slot.max(slot),
             }
         }

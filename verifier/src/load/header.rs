@@ -147,7 +147,7 @@ impl Loader<'_> {
                         let register = self.physical(name, place)?;
                         self.set_aside.extend(is_targets.then_some(register));
                     }
-                    name if holds == Holds::AnyRegister => drop(self.mention(name, place)),
+                    name if holds == Holds::AnyRegister => _ = self.mention(name, place),
                     _ => return refuse(place.clone(), holds.complaint()),
                 }
             }

@@ -33,7 +33,7 @@ fn template(instruction: &Instruction, report: &mut Report) {
     report.require(is_symbol, text, "Asm string must be an external symbol");
     match flags.immediate() {
         Some(bits) => report.require(KNOWN_FLAGS.contains(&bits), flags, "Unknown asm flags"),
-        None => drop(report.add(flags, "Asm flags must be an immediate")),
+        None => _ = report.add(flags, "Asm flags must be an immediate"),
     }
     let mut rest = rest;
     while let Some(descriptor) = rest.first().and_then(|operand| operand.immediate()) {

@@ -101,7 +101,7 @@ fn listed_use(
     );
     match (info.kind, operand.source) {
         (OperandKind::Register, mir::Operand::Register(_) | mir::Operand::Stack(_)) => {}
-        (OperandKind::Register, _) => drop(report.add(operand, "Expected a register operand.")),
+        (OperandKind::Register, _) => _ = report.add(operand, "Expected a register operand."),
         // M68k alone lets a register index such an address.
         (OperandKind::PcRelative, _) if code.target.backend == "m68k" => {}
         (OperandKind::Immediate | OperandKind::PcRelative, mir::Operand::Register(_)) => {

@@ -55,11 +55,11 @@ fn operands(code: &Code, block: &Block, phi: &Instruction, report: &mut Report) 
         plain(value, report);
         match code.block_of(label) {
             _ if !value.is_register() => {
-                drop(report.add(value, "Expected PHI operand to be a register"))
+                _ = report.add(value, "Expected PHI operand to be a register")
             }
-            None => drop(report.add(label, "Expected PHI operand to be a basic block")),
+            None => _ = report.add(label, "Expected PHI operand to be a basic block"),
             Some(from) if code.cfg.successors(from).contains(&block.index) => {
-                drop(covered.insert(from))
+                _ = covered.insert(from)
             }
             Some(_) => {
                 report.add(label, "PHI operand is not in the CFG");

@@ -67,11 +67,13 @@ fn listed_types(code: &Code, instruction: &Instruction, report: &mut Report) {
                         .note(format!("{} expected, {} given", first.written, ty.written));
                 }
             }
-            None if operand.is_register() => drop(report.add(
-                operand,
-                "Generic instruction is missing a virtual register type",
-            )),
-            None => drop(report.add(operand, "generic instruction must use register operands")),
+            None if operand.is_register() => {
+                _ = report.add(
+                    operand,
+                    "Generic instruction is missing a virtual register type",
+                )
+            }
+            None => _ = report.add(operand, "generic instruction must use register operands"),
         }
     }
     for operand in &instruction.operands {
