@@ -71,15 +71,10 @@ impl Builder<'_> {
 
     /// Starts the current block with PHIs, of sorts that are in `scope`.
     pub(super) fn add_phis(&mut self, scope: Scope, accepts: impl Fn(Sort) -> bool) {
-        let opcode = if self.setup.dialect.generic {
-            "G_PHI"
-        } else {
-            "PHI"
-        };
         for _ in 0..self.dice.below(MOST_PHIS + 1) {
             if let Some(index) = self.pick(scope, &accepts) {
                 let sort = self.values[index].sort;
-                self.define(sort, Instruction::new(opcode, []));
+                self.define(sort, self.bare("PHI", sort));
                 self.place_mut().phis.push(sort);
             }
         }

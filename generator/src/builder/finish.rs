@@ -86,7 +86,8 @@ impl Builder<'_> {
                             let register = self.fresh_register();
                             undefined.push((
                                 from,
-                                self.implicit_def().with(sorts.definition(sort, register)),
+                                self.implicit_def(sort)
+                                    .with(sorts.definition(sort, register)),
                             ));
                             register
                         }

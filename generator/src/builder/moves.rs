@@ -27,7 +27,8 @@ impl<'a> Builder<'a> {
 
     pub(super) fn undef(&mut self) {
         if let Some(index) = self.pick(self.scope, |_| true) {
-            self.define(self.values[index].sort, self.implicit_def());
+            let sort = self.values[index].sort;
+            self.define(sort, self.implicit_def(sort));
         }
     }
 
@@ -97,7 +98,10 @@ impl<'a> Builder<'a> {
             [RegisterOperand::read(register).into(), read(address)],
         );
         let memory = MemoryOperand::new(MemoryFlags::STORE | MemoryFlags::VOLATILE, ty);
-        vec![self.implicit_def().with(pointer), store.with_memory(memory)]
+        vec![
+            Instruction::new("G_IMPLICIT_DEF", [pointer.into()]),
+            store.with_memory(memory),
+        ]
     }
 
     fn part(&mut self, sort: Sort, making: usize) -> Operand {
@@ -125,7 +129,7 @@ impl<'a> Builder<'a> {
 
     fn operand_or_undefined(&mut self, sort: Sort, making: usize) -> u32 {
         if self.setup.has(Feature::Undef) && self.dice.chance(UNDEFINED_PART) {
-            self.temporary(sort, self.implicit_def())
+            self.temporary(sort, self.implicit_def(sort))
         } else {
             self.operand(sort, making)
         }

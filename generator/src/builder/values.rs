@@ -75,15 +75,18 @@ impl Builder<'_> {
         register
     }
 
-    pub(super) fn implicit_def(&self) -> Instruction {
-        Instruction::new(
-            if self.setup.dialect.generic {
-                "G_IMPLICIT_DEF"
-            } else {
-                "IMPLICIT_DEF"
-            },
-            [],
-        )
+    /// An instruction of `opcode`, or of its `G_` form if `sort` is generic, with no operands yet.
+    pub(super) fn bare(&self, opcode: &str, sort: Sort) -> Instruction {
+        let prefix = if self.vocabulary.sorts.ty(sort).is_some() {
+            "G_"
+        } else {
+            ""
+        };
+        Instruction::new(format!("{prefix}{opcode}"), [])
+    }
+
+    pub(super) fn implicit_def(&self, sort: Sort) -> Instruction {
+        self.bare("IMPLICIT_DEF", sort)
     }
 
     /// One of the latest values in `scope` whose sort is acceptable.
@@ -121,7 +124,7 @@ impl Builder<'_> {
             self.pick(self.scope, fits)
         });
         let Some(index) = found else {
-            return self.temporary(sort, self.implicit_def());
+            return self.temporary(sort, self.implicit_def(sort));
         };
         let register = self.take(index);
         match sorts.fit(self.values[index].sort, sort) {

@@ -25,6 +25,9 @@ pub(crate) use types::*;
 pub(crate) const GAP: &str = r#"call void asm sideeffect "gap", ""()"#;
 pub(crate) const GAP_SYMBOL: &str = "gap";
 
+/// What the prelude declares.
+pub(crate) const GLOBALS: &[&str] = &["data", "callee"];
+
 /// What a probe is for.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Purpose {

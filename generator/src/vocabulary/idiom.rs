@@ -5,12 +5,10 @@
 
 use std::collections::HashSet;
 
-use mirfuzz_mir::{
-    Block, BlockAttribute, Cfg, Function, Instruction, MemoryAttribute, Operand, Pointer, Register,
-    RegisterFlags, Successor,
-};
+use mirfuzz_mir::{Block, Cfg, Function, Instruction, Operand, Register, Successor};
 
 use super::lesson::{Lesson, copy, number};
+use super::portable::{detach, is_portable, spell_implicit_operands};
 use super::{Sort, retargeted};
 use crate::feature::Feature;
 use crate::probes::GAP_SYMBOL;
@@ -66,6 +64,11 @@ impl Idiom {
         let read = remove_dead_copies(&mut lesson.function, &outputs);
         inputs.retain(|input| read.contains(input));
 
+        let target = lesson.target;
+        lesson
+            .function
+            .instructions_mut()
+            .try_for_each(|instruction| spell_implicit_operands(instruction, target))?;
         let function = &lesson.function;
         let most = if feature == Feature::Call {
             MOST_FOR_A_CALL
@@ -87,7 +90,7 @@ impl Idiom {
                 .collect()
         };
         let (sorted_inputs, sorted_outputs) = (sorted(&inputs)?, sorted(&outputs)?);
-        detach(&mut lesson.function, &[inputs, outputs].concat());
+        detach(&mut lesson, &[inputs, outputs].concat());
         Some(Idiom {
             inputs: sorted_inputs,
             outputs: sorted_outputs,
@@ -207,67 +210,6 @@ fn remove_dead_copies(function: &mut Function, outputs: &[u32]) -> HashSet<u32> 
             block
                 .instructions
                 .retain(|instruction| !is_dead(instruction));
-        }
-    }
-}
-
-/// Whether it can stand twice in a function, and be read back from MIR.
-fn is_portable(function: &Function) -> bool {
-    let is_unique = |operand: &Operand| {
-        matches!(
-            operand.bare(),
-            Operand::McSymbol { .. } | Operand::BlockAddress { .. } | Operand::Metadata(_)
-        )
-    };
-    let instructions_are = function.instructions().all(|instruction| {
-        instruction.attachments.is_empty()
-            && !instruction.operands.iter().any(is_unique)
-            && !instruction
-                .memory
-                .iter()
-                .any(|memory| matches!(memory.pointer, Some(Pointer::Custom(_))))
-    });
-    instructions_are
-        && function
-            .constants
-            .iter()
-            .all(|constant| constant.other.get("isTargetSpecific").is_none())
-}
-
-/// Drops what ties the code to the probe's IR, and the flags that other uses of `shared` would belie.
-fn detach(function: &mut Function, shared: &[u32]) {
-    function.registers = Vec::new();
-    function
-        .properties
-        .entries
-        .retain(|entry| entry.key == "frameInfo");
-    for object in &mut function.stack {
-        object.name = None;
-    }
-    for block in &mut function.blocks {
-        block
-            .attributes
-            .retain(|attribute| !matches!(attribute, BlockAttribute::IrBlock(_)));
-    }
-    for instruction in function.instructions_mut() {
-        instruction.comments.clear();
-        for operand in instruction.registers_mut() {
-            if number(operand).is_some_and(|register| shared.contains(&register)) {
-                operand.flags -= RegisterFlags::KILLED | RegisterFlags::DEAD;
-            }
-        }
-        for memory in instruction
-            .memory
-            .iter_mut()
-            .filter(|memory| memory.refers_to_ir())
-        {
-            (memory.pointer, memory.offset) = (None, 0);
-            memory.attributes.retain(|attribute| {
-                matches!(
-                    attribute,
-                    MemoryAttribute::Align(_) | MemoryAttribute::AddressSpace(_)
-                )
-            });
         }
     }
 }

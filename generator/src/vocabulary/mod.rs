@@ -2,6 +2,7 @@
 
 mod idiom;
 mod lesson;
+mod portable;
 mod shell;
 mod sorts;
 mod tuples;
@@ -9,7 +10,7 @@ mod tuples;
 use std::collections::HashMap;
 
 use mirfuzz_mir::target::{Description, Traits};
-use mirfuzz_mir::{Function, Instruction};
+use mirfuzz_mir::{Function, Instruction, Operand};
 
 use crate::Probes;
 use crate::feature::Feature;
@@ -49,24 +50,12 @@ impl Vocabulary {
         target: &Description,
     ) -> Result<Vocabulary, Unusable> {
         let recipe = probes.dialect.target.recipe();
-        let jump = selected
-            .iter()
-            .flat_map(Function::instructions)
-            .find(|instruction| {
-                target
-                    .opcodes
-                    .get(&instruction.opcode)
-                    .is_some_and(|opcode| {
-                        opcode.traits.contains(Traits::BRANCH | Traits::BARRIER)
-                            && !opcode.is(Traits::INDIRECT_BRANCH)
-                    })
-                    && instruction
-                        .operands
-                        .iter()
-                        .any(|operand| operand.as_block().is_some())
-            });
+        let jump = match probes.dialect.generic {
+            true => Some(Instruction::new("G_BR", [Operand::Block(0)])),
+            false => find_jump(&selected, target).cloned(),
+        };
         let mut vocabulary = Vocabulary {
-            jump: jump.ok_or(Unusable("branch"))?.clone(),
+            jump: jump.ok_or(Unusable("branch"))?,
             nop: recipe
                 .nop
                 .parse()
@@ -143,11 +132,26 @@ impl Vocabulary {
     }
 }
 
+fn find_jump<'a>(selected: &'a [Function], target: &Description) -> Option<&'a Instruction> {
+    let is_jump = |instruction: &&Instruction| {
+        let opcode = target.opcodes.get(&instruction.opcode);
+        opcode.is_some_and(|opcode| opcode.traits.contains(Traits::BRANCH | Traits::BARRIER))
+            && instruction
+                .operands
+                .first()
+                .is_some_and(|operand| operand.as_block().is_some())
+    };
+    selected
+        .iter()
+        .flat_map(Function::instructions)
+        .find(is_jump)
+}
+
 /// `instruction`, with each block that it names replaced.
 pub(crate) fn retargeted(instruction: &Instruction, block: u32) -> Instruction {
     let mut instruction = instruction.clone();
     for operand in &mut instruction.operands {
-        if let mirfuzz_mir::Operand::Block(target) = operand {
+        if let Operand::Block(target) = operand {
             *target = block;
         }
     }

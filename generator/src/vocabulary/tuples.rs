@@ -9,6 +9,9 @@ use mirfuzz_mir::{Instruction, Name, Operand, Register};
 use super::lesson::{Lesson, number};
 use super::{Sort, Sorts};
 
+/// A part with fewer registers to live in, such as x86's `$ah`, is read only by special code.
+const FEWEST_REGISTERS: usize = 8;
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Part {
     pub(crate) whole: Sort,
@@ -119,6 +122,7 @@ fn part_of(lesson: &mut Lesson<'_>, register: &Register, index: &str) -> Option<
 
 fn part(class: Id<Class>, index: &str, target: &Description, sorts: &mut Sorts) -> Option<Part> {
     let subreg = target.classes[class].subreg(target.subreg_indices.id(index)?)?;
+    (target.classes[subreg.part?].members.len() >= FEWEST_REGISTERS).then_some(())?;
     Some(Part {
         whole: sorts.of_class(subreg.supported_by, target)?,
         index: index.into(),

@@ -62,7 +62,10 @@ impl<O: Observer> Run<'_, O> {
             "{} scenario, seed {}, batch {number}",
             setup.scenario, self.campaign.seed
         );
-        let (tally, known) = self.judge(*oracle, &batch, target, &origin)?;
+        let (mut tally, known) = self.judge(*oracle, &batch, target, &origin)?;
+        let lost_in_lowering = (plan.count - batch.units.len()) as u64;
+        tally.cases += lost_in_lowering;
+        tally.skipped += lost_in_lowering;
         self.state()
             .planner
             .damping
