@@ -160,7 +160,7 @@ impl Harness {
         let original = self.reproducer(&file, &failure, Form::Original)?;
         let build = self.llvm.build().clone();
         let crash = Crash {
-            key: digest(&[&build.id, &original.text]),
+            key: digest([&build.id, &original.text]),
             target: target.to_owned(),
             build,
             failure,
