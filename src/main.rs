@@ -3,6 +3,7 @@
 mod backup;
 mod check;
 mod doctor;
+mod fmt;
 mod fuzz;
 mod generate;
 mod input;
@@ -14,6 +15,7 @@ mod serve;
 mod store;
 mod token;
 mod toolchain;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -45,6 +47,8 @@ enum Command {
     Generate(generate::Options),
     Check(check::Options),
     Reduce(reduce::Options),
+    Fmt(fmt::Options),
+    Verify(verify::Options),
     Serve(serve::Options),
     Retest(retest::Options),
     Token(token::Options),
@@ -63,6 +67,8 @@ fn run(Cli { toolchain, command }: Cli) -> anyhow::Result<Status> {
         Command::Fuzz(options) => fuzz::run(&options, &toolchain),
         Command::Generate(options) => generate::run(&options, &toolchain),
         Command::Check(options) => check::run(&options, &toolchain),
+        Command::Fmt(options) => fmt::run(&options),
+        Command::Verify(options) => verify::run(&options, &toolchain),
         Command::Serve(options) => serve::run(&options, &toolchain),
         Command::Retest(options) => retest::run(&options, &toolchain),
         Command::Token(options) => token::run(&options),

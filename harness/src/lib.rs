@@ -18,6 +18,7 @@ mod reproducer;
 mod runner;
 mod slice;
 mod study;
+mod violations;
 
 pub use batch::{Batch, Unit};
 pub use campaign::{Campaign, Limit, Observer, Shard, Tally};

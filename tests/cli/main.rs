@@ -3,6 +3,7 @@
 mod browser;
 mod check;
 mod dashboard;
+mod fmt;
 mod jobs;
 mod reduce;
 mod reduce_script;
@@ -10,3 +11,4 @@ mod retest;
 mod serve;
 mod server;
 mod support;
+mod verify;

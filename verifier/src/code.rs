@@ -21,6 +21,8 @@ pub(crate) struct Code<'a> {
     pub(crate) virtuals: Vec<Virtual>,
     /// The registers that `machineFunctionInfo` names, which the target may reserve for that.
     pub(crate) set_aside: Vec<Id<PhysReg>>,
+    /// Whether an attribute of the IR function may change which registers are reserved.
+    pub(crate) limits_registers: bool,
     pub(crate) is_ssa: bool,
 }
 
@@ -164,7 +166,9 @@ impl<'a> Code<'a> {
                 .iter()
                 .any(|unit| register.units.contains(unit))
         };
-        let is_open = register.reservation_varies || self.set_aside.iter().any(overlaps);
+        let is_open = register.reservation_varies
+            || self.limits_registers
+            || self.set_aside.iter().any(overlaps);
         (!is_open).then_some(register.reserved)
     }
 }

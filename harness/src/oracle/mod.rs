@@ -2,6 +2,7 @@
 
 mod debug;
 mod determinism;
+mod native;
 mod roundtrip;
 mod split;
 mod verifier;
@@ -22,6 +23,7 @@ const TABLE: &[Definition] = &[
     debug::DEFINITION,
     determinism::DEFINITION,
     version::DEFINITION,
+    native::DEFINITION,
 ];
 
 pub(crate) struct Definition {

@@ -30,8 +30,8 @@ impl Holds {
             "debug-info-variable" => Holds::Metadata("DILocalVariable"),
             "debug-info-expression" => Holds::Metadata("DIExpression"),
             "debug-info-location" => Holds::Metadata("DILocation"),
-            "reg" | "registers" => Holds::PhysicalRegister,
-            _ if ends_in(&["-register", "Reg", "Regs", "Registers", "Copy", "PhysVGPRs"]) => {
+            "reg" | "registers" | "calleeSavedRegisters" => Holds::PhysicalRegister,
+            _ if ends_in(&["-register", "Reg", "Regs", "Copy", "PhysVGPRs"]) => {
                 Holds::PhysicalRegister
             }
             _ => return None,

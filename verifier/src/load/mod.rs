@@ -90,8 +90,20 @@ pub(crate) fn load<'a>(
         blocks,
         virtuals,
         set_aside,
+        limits_registers: own_ir.is_some_and(limits_registers),
         is_ssa,
     })
+}
+
+fn limits_registers(function: &FunctionOutline) -> bool {
+    const STARTS: &[&str] = &[
+        "amdgpu-waves-per-eu",
+        "amdgpu-num-",
+        "amdgpu-agpr-alloc",
+        "amdgpu-flat-work-group-size",
+    ];
+    let mut keys = function.attribute_keys();
+    keys.any(|key| STARTS.iter().any(|start| key.starts_with(start)))
 }
 
 /// The error for the first function whose name an earlier one has.

@@ -55,12 +55,14 @@ fn copy(code: &Code, instruction: &Instruction, to: &Operand, from: &Operand, re
     }
 }
 
-/// A physical register has the size of the class in which it holds `ty`, if there is one.
+/// A physical register has the size of a class in which it holds `ty`, if there is one.
 fn size_holding(code: &Code, operand: &Operand, ty: Ty) -> Option<Size> {
     let holds = |class: &Class| class.untyped || class.types.contains(&ty.written);
-    let class = operand
-        .as_physical()
-        .and_then(|register| code.smallest_class(register, holds));
+    let fills = |class: &Class| holds(class) && Size::of_class(class) == ty.size();
+    let class = operand.as_physical().and_then(|register| {
+        code.smallest_class(register, fills)
+            .or_else(|| code.smallest_class(register, holds))
+    });
     class.map(Size::of_class).or_else(|| code.size_of(operand))
 }
 

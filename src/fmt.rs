@@ -1,0 +1,43 @@
+//! `mirfuzz fmt`: a MIR file, printed again.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use mirfuzz_mir::Module;
+
+use crate::input::Input;
+use crate::output::{self, Status};
+
+const EXAMPLES: &str = "\
+Examples:
+  mirfuzz fmt test.mir
+  llc -stop-after=greedy -o - test.ll | mirfuzz fmt - --simplify > test.mir";
+
+/// Print a .mir file in one layout, with its comments. Needs no LLVM
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Options {
+    /// The file, or - for standard input
+    file: PathBuf,
+
+    /// Leave out what LLVM fills in by itself, such as keys at their default
+    #[arg(long)]
+    simplify: bool,
+}
+
+pub(crate) fn run(options: &Options) -> Result<Status> {
+    let input = Input::read(&options.file)?;
+    let mut module = match Module::parse(&input.text) {
+        Ok(module) => module,
+        Err(error) => {
+            eprintln!("{}", error.render(&input.name, &input.text));
+            return Ok(Status::Found);
+        }
+    };
+    if options.simplify {
+        module.simplify();
+    }
+    // In one piece, since standard output would flush each line.
+    output::print(module.to_string())?;
+    Ok(Status::Clean)
+}

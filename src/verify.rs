@@ -1,0 +1,70 @@
+//! `mirfuzz verify`: the native verifier on one file.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use mirfuzz_llvm::Args;
+use mirfuzz_mir::{Module, Outline};
+use mirfuzz_verifier::Verifier;
+
+use crate::input::Input;
+use crate::output::Status;
+use crate::toolchain;
+
+const MOST_ERRORS_SHOWN: usize = 100;
+
+const EXAMPLES: &str = "\
+Examples:
+  mirfuzz verify test.mir
+  mirfuzz verify test.mir --strict -- -mtriple=amdgcn -mcpu=gfx900";
+
+/// Check a .mir file with mirfuzz's own machine verifier
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Options {
+    /// The file, or - for standard input
+    file: PathBuf,
+
+    /// Also check what LLVM's verifier misses, such as lanes that are read while undefined
+    #[arg(long)]
+    strict: bool,
+
+    /// -mtriple, -mcpu, -mattr and the like [default: those of the file's first RUN: line]
+    #[arg(last = true, value_name = "TARGET_FLAGS")]
+    flags: Vec<String>,
+}
+
+pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
+    let Input { name, text, .. } = &Input::read(&options.file)?;
+    let module = match Module::parse(text) {
+        Ok(module) => module,
+        Err(error) => {
+            eprintln!("{}", error.render(name, text));
+            return Ok(Status::Found);
+        }
+    };
+    let flags = match &options.flags[..] {
+        [] => Args::from_run_line(text).unwrap_or_default(),
+        words => Args::new(words),
+    };
+    toolchain::stop_children_on_signal();
+    let (llvm, ir) = (toolchain.llvm()?, Outline::of(&module));
+    let verifier = Verifier::default().with_ir(&ir).strict(options.strict);
+    let errors = verifier.module(&module, |function| {
+        llvm.describe_function(&flags, &ir, &function.name)
+    })?;
+    for error in errors.iter().take(MOST_ERRORS_SHOWN) {
+        eprintln!("{}", error.diagnostic(text).render(name, text));
+        if let Some(note) = &error.note {
+            eprintln!("note: {note}");
+        }
+    }
+    if errors.len() > MOST_ERRORS_SHOWN {
+        eprintln!("{name}: {} more errors", errors.len() - MOST_ERRORS_SHOWN);
+    }
+    Ok(if errors.is_empty() {
+        Status::Clean
+    } else {
+        Status::Found
+    })
+}
