@@ -1,0 +1,13 @@
+//! The built `mirfuzz` on the inputs in the folder that `MIRFUZZ_SHARED` names.
+
+mod reduce;
+#[allow(dead_code)]
+#[path = "../cli/support.rs"]
+mod support;
+
+use std::path::{Path, PathBuf};
+
+fn shared(path: &str) -> PathBuf {
+    let folder = std::env::var_os("MIRFUZZ_SHARED").expect("MIRFUZZ_SHARED is not set");
+    Path::new(&folder).join(path).canonicalize().unwrap()
+}
