@@ -59,28 +59,18 @@ impl<'a> Facts<'a> {
             for instruction in function.instructions() {
                 facts.learn_from(instruction, &registers);
             }
+            facts.exit = facts.exit.take().or_else(|| facts.exit_of(function));
         }
         facts
     }
 
     fn learn_from(&mut self, instruction: &Instruction, registers: &VirtualRegisters) {
-        let bare = || Instruction::new(instruction.opcode.clone(), instruction.operands.clone());
         if self.adjusts_call_frame(instruction) {
             let read = instruction.uses().map(|read| read.register.clone());
             self.stack_pointers.extend(read);
         }
         if self.jump.is_none() && self.is_jump(instruction) {
-            self.jump = Some(bare());
-        }
-        if self.exit.is_none() && self.is_return(instruction) && !self.is_call(instruction) {
-            let mut exit = bare();
-            let results = |operand: &RegisterOperand| {
-                operand.is_implicit() && operand.is_use() && !self.implies(instruction, operand)
-            };
-            exit.operands
-                .retain(|operand| !operand.as_register().is_some_and(results));
-            let stands_alone = exit.registers().all(|read| !read.register.is_virtual());
-            self.exit = stands_alone.then_some(exit);
+            self.jump = Some(bare(instruction));
         }
         let reads_part = |read: &RegisterOperand| read.subregister.is_some() && !read.is_implicit();
         if instruction.uses().any(reads_part) {
@@ -96,6 +86,24 @@ impl<'a> Facts<'a> {
                 self.parts.entry(key).or_insert(part);
             }
         }
+    }
+
+    /// A return that is taken always, without its results.
+    fn exit_of(&self, function: &Function) -> Option<Instruction> {
+        let cfg = self.cfg(function);
+        let ends = (0..cfg.block_count()).filter(|&block| cfg.successors(block).is_empty());
+        let lasts = ends.filter_map(|block| function.blocks[block].instructions.last());
+        let mut returns = lasts.filter(|last| self.is_return(last) && !self.is_call(last));
+        returns.find_map(|found| {
+            let is_result = |operand: &RegisterOperand| {
+                operand.is_implicit() && operand.is_use() && !self.implies(found, operand)
+            };
+            let mut exit = bare(found);
+            exit.operands
+                .retain(|operand| !operand.as_register().is_some_and(is_result));
+            let stands_alone = exit.registers().all(|read| !read.register.is_virtual());
+            stands_alone.then_some(exit)
+        })
     }
 
     fn opcode(&self, instruction: &Instruction) -> Option<&Opcode> {
@@ -250,6 +258,10 @@ impl<'a> Facts<'a> {
     pub(crate) fn reads_parts(&self, opcode: &Name) -> bool {
         self.read_parts.contains(opcode)
     }
+}
+
+fn bare(instruction: &Instruction) -> Instruction {
+    Instruction::new(instruction.opcode.clone(), instruction.operands.clone())
 }
 
 /// The inputs of a `REG_SEQUENCE` or the like, each with the subregister that it goes to.

@@ -3,7 +3,7 @@
 //! The passes of a stage take turns. In its turn a pass sweeps its sites from last to first, a chunk
 //! at a time, and its next sweep has chunks of half the length. It is settled once a sweep of single
 //! sites has changed nothing. A stage is left when all its passes are settled, for the first stage
-//! that is not.
+//! that is not. A pass that has once been settled waits for the others of its stage.
 //!
 //! Successes come in runs, and in a batch a success costs far more than a failure. There a success
 //! is followed by a longer cut at the same place, which is halved until it works or is a chunk again.
@@ -33,6 +33,8 @@ pub(crate) struct Cursor {
 struct Turn {
     chunk: usize,
     settled: bool,
+    /// Whether its last sweep tried each site, and in vain.
+    barren: bool,
 }
 
 impl Cursor {
@@ -44,6 +46,7 @@ impl Cursor {
                 usize::MAX
             },
             settled: false,
+            barren: false,
         };
         Cursor {
             pass: 0,
@@ -73,6 +76,7 @@ impl Cursor {
                     return Some(end - self.stride..end);
                 }
                 turn.settled = count == 0 || (turn.chunk == 1 && !self.changed);
+                turn.barren = turn.settled && count > 0;
                 if self.swept > 0 {
                     turn.chunk = turn.chunk.div_ceil(2);
                 }
@@ -112,9 +116,10 @@ impl Cursor {
     fn next_pass(&self) -> Option<usize> {
         let open = |&index: &usize| !self.turns[index].settled;
         let in_turn = (self.pass + 1..PASSES.len()).chain(0..=self.pass);
-        let mut same_stage = in_turn.filter(|&index| PASSES[index].stage == self.pass().stage);
+        let same_stage = in_turn.filter(|&index| PASSES[index].stage == self.pass().stage);
         same_stage
-            .find(open)
+            .filter(open)
+            .min_by_key(|&index| self.turns[index].barren)
             .or_else(|| (0..PASSES.len()).find(open))
     }
 }

@@ -74,19 +74,48 @@ pub(super) fn reduce(
     let mut save =
         |best: &Candidate| destination.save(Form::Reduced, best.text(), best.size().instructions);
     save(&start)?;
-    let judge = Judge { script, gate };
-    let least = mirfuzz_reducer::reduce(start, &judge, settings, |progress| {
-        meter.show(progress);
-        if progress.improved {
-            save(progress.best)?;
+    let mut valid = start;
+    // A script that runs llc seldom accepts what the gate would not. So the gate sees only some
+    // steps, until one fails it. The search then goes back to the last that passed.
+    for careful in [false, true] {
+        let judge = Judge {
+            script: &script,
+            gate: gate.as_ref().filter(|_| careful),
+        };
+        let vet = |best: &Candidate| match gate.as_ref().filter(|_| !careful) {
+            Some(gate) if !gate.passes(best)? => Err(Misled.into()),
+            _ => anyhow::Ok(best.clone()),
+        };
+        let ended = mirfuzz_reducer::reduce(valid.clone(), &judge, settings, |progress| {
+            meter.show(progress);
+            if progress.best.size().bytes * 2 < valid.size().bytes {
+                valid = vet(progress.best)?;
+            }
+            if progress.improved {
+                save(progress.best)?;
+            }
+            Ok(())
+        });
+        match ended.and_then(|least| vet(&least)) {
+            Err(error) if error.is::<Misled>() => {
+                meter.start_again("the script accepts invalid MIR, so each step is now verified");
+                save(&valid)?;
+            }
+            least => {
+                valid = least?;
+                break;
+            }
         }
-        Ok(())
-    })?;
-    if !judge.script.accepts(least.text())? {
+    }
+    if !script.accepts(valid.text())? {
         bail!("the test is flaky: it accepted the result once, and now does not");
     }
     Ok(())
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error("the script accepts invalid MIR")]
+struct Misled;
 
 struct Script<'a> {
     program: PathBuf,
@@ -189,8 +218,8 @@ impl Gate {
 }
 
 struct Judge<'a> {
-    script: Script<'a>,
-    gate: Option<Gate>,
+    script: &'a Script<'a>,
+    gate: Option<&'a Gate>,
 }
 
 impl Predicate for Judge<'_> {
@@ -198,11 +227,7 @@ impl Predicate for Judge<'_> {
 
     fn first_interesting(&self, _: &Candidate, candidates: &[Candidate]) -> Result<Option<usize>> {
         for (index, candidate) in candidates.iter().enumerate() {
-            let is_valid = || {
-                self.gate
-                    .as_ref()
-                    .map_or(Ok(true), |gate| gate.passes(candidate))
-            };
+            let is_valid = || self.gate.map_or(Ok(true), |gate| gate.passes(candidate));
             if self.script.accepts(candidate.text())? && is_valid()? {
                 return Ok(Some(index));
             }

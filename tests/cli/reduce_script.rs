@@ -65,6 +65,35 @@ fn scripts_for_llvm_reduce_and_cvise_give_one_result() {
 }
 
 #[test]
+fn the_result_is_valid_even_if_the_script_does_not_care() {
+    let folder = folder_with(r#"grep -q 'implicit \$sgpr48' "$1""#);
+    // Only the key makes it right to read these registers, which nothing defines.
+    let reads_reserved = "\
+# RUN: llc -mtriple=amdgcn -mcpu=gfx908 -run-pass=none -o - %s
+---
+name: f
+tracksRegLiveness: true
+machineFunctionInfo:
+  scratchRSrcReg: '$sgpr48_sgpr49_sgpr50_sgpr51'
+  waveLimiter: true
+body: |
+  bb.0:
+    S_NOP 1
+    S_NOP 0, implicit $sgpr48_sgpr49_sgpr50_sgpr51
+    S_ENDPGM 0
+...
+";
+    folder.write("in.mir", reads_reserved);
+    reduce(&folder, &[]).expect(0);
+    let text = read(&folder, "in.reduced.mir");
+    assert!(
+        text.contains("scratchRSrcReg") && !text.contains("waveLimiter"),
+        "{text}"
+    );
+    assert_eq!(instructions(&text), 2, "{text}");
+}
+
+#[test]
 fn a_test_that_hangs_is_ended_with_its_children() {
     let script = r#"grep -q IMUL32rr "$2" || exit 1
 grep -q harmless "$2" || ! mkdir "$1.once" || { sleep 600 & echo $! >"$1"; wait; }"#;
