@@ -25,7 +25,7 @@ pub(crate) enum Unit {
 
 #[derive(Debug)]
 pub(crate) struct Facts<'a> {
-    target: Option<&'a Description>,
+    pub(crate) target: Option<&'a Description>,
     pub(crate) liberty: Liberty,
     /// An unconditional branch of the input, to copy where a new one is needed.
     jump: Option<Instruction>,

@@ -5,12 +5,14 @@
 //! first candidate that the predicate accepts. Candidates come in one fixed order, so the result
 //! does not depend on how many are tested at once.
 //!
-//! Nothing here runs LLVM. A target description saves tests, and is not needed.
+//! Nothing here runs LLVM. With a target description the native verifier filters the candidates;
+//! without one, more of them are invalid and cost a test.
 
 mod candidate;
 mod copies;
 mod edit;
 mod facts;
+mod filter;
 mod ir;
 mod passes;
 mod picker;

@@ -13,6 +13,7 @@ use mirfuzz_mir::target::Description;
 
 use crate::Candidate;
 use crate::facts::Facts;
+use crate::filter::breaks_a_rule;
 use crate::passes::{PASSES, Pass};
 use crate::picker::Picker;
 use crate::schedule::Cursor;
@@ -189,8 +190,10 @@ impl<P: Predicate> Search<'_, P> {
         let candidate = Candidate::new(module);
         let (new, old) = (candidate.size(), self.best.size());
         let renamed = pass.renames && new == old && candidate.text() != self.best.text();
+        let is_broken = |target| breaks_a_rule(self.best.module(), candidate.module(), target);
         let worthwhile = (new < old || renamed)
             && !self.rejected.contains(&fingerprint(&candidate))
+            && !self.facts.target.is_some_and(is_broken)
             && self.predicate.admits(&candidate);
         worthwhile.then_some(candidate)
     }

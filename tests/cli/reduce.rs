@@ -61,7 +61,7 @@ fn planted(trigger: &str, action: &str, options: &[&str]) -> (Folder, Ran) {
     let folder = Folder::new();
     folder.write("in.mir", &good());
     let script = format!(
-        r#"input=$(cat)
+        r#"input=$(grep -v '^#')
 real() {{ printf '%s\n' "$input" | "$LLC" "$@"; }}
 case "$* $input" in *{trigger}*) {action};; *) real "$@";; esac"#
     );

@@ -172,7 +172,7 @@ impl<'a> Reduction<'a> {
         };
         module.comments.clear();
         let twin = Twin::take(&mut module);
-        let predicate = SameFailure::new(self.goal, best, twin, care)?;
+        let predicate = SameFailure::new(self.goal, best, twin, target.is_some(), care)?;
         let mut confirmed_size = module.instruction_count();
         let mut unconfirmed = None;
         let start = Candidate::new(module);

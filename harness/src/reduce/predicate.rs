@@ -39,6 +39,8 @@ pub(super) struct SameFailure<'a> {
     is_hang: bool,
     /// Whether the failure is a difference between outputs.
     is_difference: bool,
+    /// Whether the native verifier has seen each candidate.
+    is_filtered: bool,
     care: Care,
 }
 
@@ -47,6 +49,7 @@ impl<'a> SameFailure<'a> {
         goal: Goal<'a>,
         start: &Failing,
         twin: Option<Twin>,
+        is_filtered: bool,
         care: Care,
     ) -> Result<Self, Stop> {
         let harness = goal.harness;
@@ -63,6 +66,7 @@ impl<'a> SameFailure<'a> {
             failing,
             is_hang: Report::is_hang(&start.failure.log),
             is_difference: start.failure.comparison.is_some(),
+            is_filtered,
             care,
         })
     }
@@ -179,7 +183,7 @@ impl<'a> SameFailure<'a> {
             return Ok(self.goal.confirm(file)?.is_some());
         }
         // The other oracles have been through the gate.
-        if self.failing.is_none() {
+        if self.failing.is_none() || self.is_filtered {
             return Ok(true);
         }
         let mut functions = candidate.module().functions.iter();
