@@ -1,5 +1,6 @@
 //! `mirfuzz fuzz`: a campaign, from the command line to the table of findings.
 
+mod corpus;
 mod progress;
 mod recorder;
 mod summary;
@@ -9,7 +10,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Scenario, Target};
 use mirfuzz_harness::{Campaign, Harness, Limit, Shard};
@@ -56,6 +57,15 @@ pub(crate) struct Options {
     /// The other llc, for the version oracle
     #[arg(long, value_name = "LLC")]
     against: Option<PathBuf>,
+    /// Also mutate the .mir files under this folder, each under its RUN: line
+    #[arg(long, value_name = "DIR")]
+    corpus: Option<PathBuf>,
+    /// Write a Markdown report of how often each pass changed its input
+    #[arg(long, value_name = "FILE")]
+    activity: Option<PathBuf>,
+    /// Say why each rejected or skipped case was
+    #[arg(long, short)]
+    verbose: bool,
     /// Keep failing cases as they were found
     #[arg(long)]
     no_reduce: bool,
@@ -100,6 +110,10 @@ impl Options {
             .jobs
             .map_or_else(std::thread::available_parallelism, Ok)?;
         campaign.reduce = !self.no_reduce;
+        campaign.activity = self.activity.is_some();
+        if let Some(folder) = &self.corpus {
+            campaign.corpus = corpus::read(folder, &self.targets)?;
+        }
         Ok(campaign)
     }
 }
@@ -122,12 +136,16 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     if let Some(server) = &server {
         eprintln!("The dashboard is at {}", server.url());
     }
-    let recorder = Recorder::start(&sink, &campaign, build)?;
+    let recorder = Recorder::start(&sink, &campaign, build, options.verbose)?;
     let result = campaign.run(&harness, &recorder);
     let summary = recorder.finish();
-    result?;
+    let activity = result?;
     let summary = summary?;
     summary.print(options.json)?;
+    if let Some(path) = &options.activity {
+        std::fs::write(path, activity.to_string())
+            .with_context(|| format!("cannot write {}", path.display()))?;
+    }
 
     match server {
         Some(server) if !interrupt::requested() => {

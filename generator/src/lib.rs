@@ -18,7 +18,7 @@ mod vocabulary;
 
 pub use builder::{Generated, STEP_BYTES};
 pub use dice::Dice;
-pub use mutation::Mutator;
+pub use mutation::mutate;
 pub use probes::Probes;
 pub use scenarios::Scenario;
 pub use setup::{Dialect, Fraction, Menu, Setup, Slice, Stop};

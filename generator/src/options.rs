@@ -26,13 +26,15 @@ pub(crate) const OFTEN: f64 = 0.3;
 pub(crate) const SOMETIMES: f64 = 0.12;
 pub(crate) const SELDOM: f64 = 0.05;
 
+/// Not for AMDGPU, where instruction selection must know of it to set a register aside.
+pub(crate) const FRAME_POINTER: Choice = Choice::new(SOMETIMES, &["-frame-pointer=all"]);
+
 pub(crate) const COMMON: &[Choice] = &[
     Choice::new(SOMETIMES, &["-O1", "-O3", "-O3"]),
     Choice {
         conflicts: &[Feature::Lifetime, Feature::HardwareLoop],
         ..Choice::new(SELDOM, &["-O0"])
     },
-    Choice::new(SOMETIMES, &["-frame-pointer=all"]),
     Choice::new(
         SELDOM,
         &["-split-spill-mode=default", "-split-spill-mode=size"],

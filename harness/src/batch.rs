@@ -20,6 +20,8 @@ pub struct Batch {
     /// The failure that a reduction looks for. An oracle then takes its word for the pass at fault,
     /// and need not judge the units after the first that has it.
     pub(crate) sought: Option<Arc<Signature>>,
+    /// After this many failures the other units are left unjudged, since each failure costs a run.
+    pub(crate) patience: usize,
 }
 
 /// What gets one verdict: a function, or a whole file.
@@ -51,6 +53,7 @@ impl Batch {
             prelude,
             units,
             sought: None,
+            patience: usize::MAX,
         }
     }
 
@@ -98,6 +101,7 @@ impl Batch {
             prelude: self.prelude.clone(),
             units,
             sought: self.sought.clone(),
+            patience: self.patience,
         }
     }
 
@@ -118,6 +122,7 @@ impl Batch {
         let text = self.text_of(self.units[index..=index].iter());
         Batch {
             sought: self.sought.clone(),
+            patience: self.patience,
             ..Batch::file(self.args.clone(), self.language, text)
         }
     }

@@ -14,6 +14,14 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether `llc` or an oracle turned down the options of one input, and would take others.
+    pub(crate) fn is_about_options(&self) -> bool {
+        matches!(
+            self,
+            Error::Llvm(mirfuzz_llvm::Error::Flags { .. }) | Error::OracleOff { .. }
+        )
+    }
+
     pub fn is_interrupt(&self) -> bool {
         matches!(self, Error::Llvm(mirfuzz_llvm::Error::Interrupted))
     }

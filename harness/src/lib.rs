@@ -21,7 +21,7 @@ mod study;
 mod violations;
 
 pub use batch::{Batch, Unit};
-pub use campaign::{Campaign, Limit, Observer, Shard, Tally};
+pub use campaign::{Activity, Campaign, Corpus, Limit, Observer, Shard, Tally};
 pub use error::Error;
 pub use harness::{Harness, Verdict};
 pub use oracle::oracles;

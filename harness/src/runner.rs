@@ -11,6 +11,9 @@ use crate::{Batch, Error, Harness};
 /// Each this many bytes of input earn the time limit once more.
 const BYTES_PER_TIME_LIMIT: usize = 1 << 20;
 
+/// The reason given for a unit that its batch had no patience left for.
+pub(crate) const UNJUDGED: &str = "too many others in its batch failed";
+
 /// What `llc` printed for a unit, or why it did not.
 pub(crate) type Run = Result<String, Report>;
 
@@ -38,8 +41,12 @@ impl Harness {
     pub(crate) fn run(&self, llvm: &Llvm, batch: &Batch, want: Want) -> Result<Vec<Run>, Error> {
         let mut runs: Vec<Run> = vec![Ok(String::new()); batch.units.len()];
         let mut groups: Vec<Vec<usize>> = vec![(0..batch.units.len()).collect()];
+        let mut failures = 0;
         while let Some(group) = groups.pop() {
-            if group.is_empty() {
+            if group.is_empty() || failures >= batch.patience {
+                for index in group {
+                    runs[index] = Err(Report::Refused(UNJUDGED.to_owned()));
+                }
                 continue;
             }
             let input = batch.text_of(group.iter().map(|&index| &batch.units[index]));
@@ -65,6 +72,7 @@ impl Harness {
                 _ => groups.push(after.to_vec()),
             }
             runs[group[culprit]] = Err(report);
+            failures += 1;
         }
         Ok(runs)
     }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use mirfuzz_finding::{Build, Crash, Signature};
-use mirfuzz_harness::{Campaign, Limit, Observer, Tally};
+use mirfuzz_harness::{Campaign, Limit, Observer, Tally, Verdict};
 use mirfuzz_service::{Run, Sink, Statistics, TargetStatistics};
 
 use super::progress::Progress;
@@ -19,6 +19,7 @@ pub(super) struct Recorder<'a> {
     sink: &'a Sink,
     run: Run,
     limit: Limit,
+    verbose: bool,
     state: Mutex<State>,
 }
 
@@ -30,7 +31,12 @@ struct State {
 }
 
 impl<'a> Recorder<'a> {
-    pub(super) fn start(sink: &'a Sink, campaign: &Campaign, build: &Build) -> Result<Self> {
+    pub(super) fn start(
+        sink: &'a Sink,
+        campaign: &Campaign,
+        build: &Build,
+        verbose: bool,
+    ) -> Result<Self> {
         let oracles: Vec<_> = campaign
             .oracles
             .iter()
@@ -53,6 +59,7 @@ impl<'a> Recorder<'a> {
             sink,
             run,
             limit: campaign.limit,
+            verbose,
             state: Mutex::new(state),
         })
     }
@@ -140,6 +147,15 @@ impl Observer for Recorder<'_> {
             self.sink.update_run(&self.run, statistics)?;
         }
         Ok(())
+    }
+
+    fn passed_over(&self, origin: &str, verdict: &Verdict) {
+        let line = match verdict {
+            Verdict::Invalid(reason) if self.verbose => format!("invalid ({origin}): {reason}"),
+            Verdict::Skipped(reason) if self.verbose => format!("skipped ({origin}): {reason}"),
+            _ => return,
+        };
+        self.state().progress.say(&line);
     }
 
     fn working(&self, task: &str, done: usize, total: usize) {

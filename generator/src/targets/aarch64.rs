@@ -3,7 +3,7 @@
 use super::{Recipe, Subtarget, USUAL};
 use crate::Probes;
 use crate::feature::Feature::TupleMemory;
-use crate::options::{Choice, OFTEN, SELDOM};
+use crate::options::{Choice, FRAME_POINTER, OFTEN, SELDOM};
 use crate::probes::Width::{Fixed, Scalable};
 use crate::probes::{I8, I32};
 
@@ -35,6 +35,7 @@ pub(super) const RECIPE: Recipe = Recipe {
         "-stress-regalloc=12",
     ],
     options: &[
+        FRAME_POINTER,
         Choice::new(OFTEN, &["-aarch64-enable-subreg-liveness-tracking"]),
         Choice::new(SELDOM, &["-regalloc=basic"]),
         Choice::new(SELDOM, &["-aarch64-enable-pipeliner"]),

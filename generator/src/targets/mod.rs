@@ -36,8 +36,9 @@ pub(crate) struct Recipe {
     pub(crate) clobbers: &'static [&'static str],
     /// The constraint for a register that holds an `i32`.
     pub(crate) constraints: &'static [&'static str],
-    /// Classes and indices that an instruction can write alone, though selection never inserts one.
-    pub(crate) partial_writes: &'static [(&'static str, &'static str)],
+    /// Parts that an instruction can write alone, though selection never inserts one: the class of
+    /// the whole, the index, and the class of the part.
+    pub(crate) partial_writes: &'static [[&'static str; 3]],
     /// Attributes that every function and call needs.
     pub(crate) attributes: &'static str,
     pub(crate) pointers: &'static [&'static str],

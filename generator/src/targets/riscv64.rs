@@ -3,7 +3,7 @@
 use super::{Recipe, Subtarget, USUAL};
 use crate::Probes;
 use crate::feature::Feature::TupleMemory;
-use crate::options::{Choice, SELDOM};
+use crate::options::{Choice, FRAME_POINTER, SELDOM};
 use crate::probes::Width::Scalable;
 
 pub(super) const RECIPE: Recipe = Recipe {
@@ -33,7 +33,10 @@ pub(super) const RECIPE: Recipe = Recipe {
         "-stress-regalloc=8",
         "-stress-regalloc=12",
     ],
-    options: &[Choice::new(SELDOM, &["-riscv-enable-pipeliner"])],
+    options: &[
+        FRAME_POINTER,
+        Choice::new(SELDOM, &["-riscv-enable-pipeliner"]),
+    ],
     probes,
     clobbers: &[
         "x9 x18 x19 x20 x21 x22",

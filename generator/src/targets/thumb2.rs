@@ -3,7 +3,7 @@
 use super::{Recipe, Subtarget, USUAL};
 use crate::Probes;
 use crate::feature::Feature::{HardwareLoop, TupleMemory};
-use crate::options::{Choice, SELDOM, SOMETIMES};
+use crate::options::{Choice, FRAME_POINTER, SELDOM, SOMETIMES};
 use crate::probes::Width::Fixed;
 use crate::probes::{F32, GAP, I8, I16, I32, Ty};
 
@@ -30,6 +30,7 @@ pub(super) const RECIPE: Recipe = Recipe {
         "-stress-regalloc=10",
     ],
     options: &[
+        FRAME_POINTER,
         Choice::new(SELDOM, &["-regalloc=basic"]),
         Choice::new(SOMETIMES, &["-arm-restrict-it"]),
     ],

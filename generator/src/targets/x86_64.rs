@@ -1,7 +1,7 @@
 //! x86-64, with SSE2, AVX2 and AVX-512.
 
 use super::{Recipe, Subtarget, USUAL};
-use crate::options::{Choice, SELDOM, SOMETIMES};
+use crate::options::{Choice, FRAME_POINTER, SELDOM, SOMETIMES};
 use crate::probes::Width::Fixed;
 
 pub(super) const RECIPE: Recipe = Recipe {
@@ -32,6 +32,7 @@ pub(super) const RECIPE: Recipe = Recipe {
         "-stress-regalloc=8",
     ],
     options: &[
+        FRAME_POINTER,
         Choice::new(SELDOM, &["-regalloc=basic"]),
         Choice::new(SOMETIMES, &["-x86-early-ifcvt"]),
         Choice::new(SELDOM, &["-enable-post-misched"]),
@@ -42,10 +43,10 @@ pub(super) const RECIPE: Recipe = Recipe {
         "xmm0 xmm1 xmm2 xmm3",
     ],
     partial_writes: &[
-        ("gr32", "sub_8bit"),
-        ("gr32", "sub_16bit"),
-        ("gr64", "sub_8bit"),
-        ("gr64", "sub_16bit"),
+        ["gr32", "sub_8bit", "gr8"],
+        ["gr32", "sub_16bit", "gr16"],
+        ["gr64", "sub_8bit", "gr8"],
+        ["gr64", "sub_16bit", "gr16"],
     ],
     ..USUAL
 };

@@ -85,10 +85,10 @@ impl Vocabulary {
                 }
             }
         }
-        for (class, index) in recipe.partial_writes {
+        for &write in recipe.partial_writes {
             vocabulary
                 .tuples
-                .allow_write(class, index, target, &mut vocabulary.sorts);
+                .allow_write(write, target, &mut vocabulary.sorts);
         }
         vocabulary.producers = vocabulary
             .sorts

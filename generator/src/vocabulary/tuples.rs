@@ -3,10 +3,10 @@
 //! A target's tables list many more, such as the upper half of an x86 register, that no pass is
 //! meant to meet.
 
-use mirfuzz_mir::target::{Class, Description, Id};
-use mirfuzz_mir::{Instruction, Name, Operand, Register};
+use mirfuzz_mir::target::Description;
+use mirfuzz_mir::{Instruction, Name, Operand, RegisterOperand};
 
-use super::lesson::{Lesson, number};
+use super::lesson::{Lesson, copy, number};
 use super::{Sort, Sorts};
 
 /// A part with fewer registers to live in, such as x86's `$ah`, is read only by special code.
@@ -30,49 +30,29 @@ pub(crate) struct Tuples {
 
 impl Tuples {
     pub(super) fn learn(&mut self, lesson: &mut Lesson<'_>) {
-        let has_parts = |instruction: &&Instruction| {
-            indices(instruction).next().is_some()
-                || instruction
-                    .uses()
-                    .any(|operand| operand.subregister.is_some())
+        let moves_parts = |instruction: &&Instruction| {
+            matches!(
+                &*instruction.opcode,
+                "COPY" | "REG_SEQUENCE" | "INSERT_SUBREG"
+            )
         };
         let instructions: Vec<_> = lesson
             .function
             .instructions()
-            .filter(has_parts)
+            .filter(moves_parts)
             .cloned()
             .collect();
         for instruction in &instructions {
-            for operand in instruction.uses() {
-                let read = operand
+            if let Some((to, from)) = copy(instruction) {
+                let read = from
                     .subregister
                     .as_ref()
-                    .and_then(|index| part_of(lesson, &operand.register, index));
+                    .and_then(|index| part_of(lesson, from, index, to));
                 add(&mut self.readable, read);
-            }
-            let Some(whole) = instruction.defs().next() else {
-                continue;
-            };
-            let parts = indices(instruction).map(|index| part_of(lesson, &whole.register, index));
-            let Some(parts) = parts.collect::<Option<Vec<_>>>() else {
-                continue;
-            };
-            let keeps_rest = match &*instruction.opcode {
-                "REG_SEQUENCE" => {
+            } else if let Some(parts) = written_parts(lesson, instruction) {
+                if instruction.opcode == "REG_SEQUENCE" {
                     add(&mut self.sequences, [parts.clone()]);
-                    true
                 }
-                "INSERT_SUBREG" => {
-                    let base = instruction
-                        .uses()
-                        .next()
-                        .and_then(number)
-                        .and_then(|base| lesson.definition(base));
-                    base.is_some_and(|base| base.opcode != "IMPLICIT_DEF")
-                }
-                _ => false,
-            };
-            if keeps_rest {
                 add(&mut self.writable, parts.clone());
                 add(&mut self.readable, parts);
             }
@@ -81,16 +61,11 @@ impl Tuples {
 
     pub(super) fn allow_write(
         &mut self,
-        class: &str,
-        index: &str,
+        [whole, index, class]: [&str; 3],
         target: &Description,
         sorts: &mut Sorts,
     ) {
-        let part = target
-            .classes
-            .id(class)
-            .and_then(|class| part(class, index, target, sorts));
-        add(&mut self.writable, part);
+        add(&mut self.writable, part(whole, index, class, target, sorts));
     }
 }
 
@@ -102,30 +77,58 @@ fn add<T: PartialEq>(known: &mut Vec<T>, items: impl IntoIterator<Item = T>) {
     }
 }
 
-fn indices(instruction: &Instruction) -> impl Iterator<Item = &Name> {
-    instruction
-        .operands
-        .iter()
-        .filter_map(|operand| match operand {
-            Operand::SubregisterIndex(index) => Some(index),
-            _ => None,
-        })
+/// None for an insertion into nothing, which does not show that the rest would stay.
+fn written_parts(lesson: &mut Lesson<'_>, instruction: &Instruction) -> Option<Vec<Part>> {
+    let (whole, mut pairs) = instruction.operands.split_first()?;
+    if instruction.opcode == "INSERT_SUBREG" {
+        let base = pairs.split_off_first()?.as_register().and_then(number)?;
+        lesson
+            .definition(base)
+            .filter(|base| base.opcode != "IMPLICIT_DEF")?;
+    }
+    let part = |pair: &[Operand]| match pair {
+        [Operand::Register(value), Operand::SubregisterIndex(index)] => {
+            part_of(lesson, whole.as_register()?, index, value)
+        }
+        _ => None,
+    };
+    pairs.chunks(2).map(part).collect()
 }
 
-fn part_of(lesson: &mut Lesson<'_>, register: &Register, index: &str) -> Option<Part> {
-    let class = lesson
-        .target
+fn part_of(
+    lesson: &mut Lesson<'_>,
+    whole: &RegisterOperand,
+    index: &str,
+    value: &RegisterOperand,
+) -> Option<Part> {
+    let class = |operand: &RegisterOperand| lesson.registers.class(&operand.register);
+    part(
+        class(whole)?,
+        index,
+        class(value)?,
+        lesson.target,
+        lesson.sorts,
+    )
+}
+
+/// None if a value of `class` could not live in that part, as a scalar cannot in a vector register.
+fn part(
+    whole: &str,
+    index: &str,
+    class: &str,
+    target: &Description,
+    sorts: &mut Sorts,
+) -> Option<Part> {
+    let subreg = target
         .classes
-        .id(lesson.registers.class(register)?)?;
-    part(class, index, lesson.target, lesson.sorts)
-}
-
-fn part(class: Id<Class>, index: &str, target: &Description, sorts: &mut Sorts) -> Option<Part> {
-    let subreg = target.classes[class].subreg(target.subreg_indices.id(index)?)?;
-    (target.classes[subreg.part?].members.len() >= FEWEST_REGISTERS).then_some(())?;
+        .get(whole)?
+        .subreg(target.subreg_indices.id(index)?)?;
+    let (seen, natural) = (target.classes.id(class)?, subreg.part?);
+    target.common_subclass(seen, natural)?;
+    (target.classes[natural].members.len() >= FEWEST_REGISTERS).then_some(())?;
     Some(Part {
         whole: sorts.of_class(subreg.supported_by, target)?,
         index: index.into(),
-        sort: sorts.of_class(subreg.part?, target)?,
+        sort: sorts.of_class(seen, target)?,
     })
 }

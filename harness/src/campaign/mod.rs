@@ -1,6 +1,8 @@
 //! Draws batches, judges them on several workers, and records and reduces what fails.
 
+mod activity;
 mod backlog;
+mod corpus;
 mod damping;
 mod plan;
 mod worker;
@@ -14,8 +16,10 @@ use std::time::{Duration, Instant};
 use mirfuzz_finding::{Crash, Oracle, Signature};
 use mirfuzz_generator::Menu;
 
-use crate::{Error, Harness};
+use crate::{Error, Harness, Verdict};
+pub use activity::Activity;
 use backlog::Backlog;
+pub use corpus::Corpus;
 use plan::Planner;
 pub use plan::Shard;
 
@@ -29,6 +33,10 @@ pub struct Campaign {
     pub shard: Shard,
     pub jobs: NonZero<usize>,
     pub reduce: bool,
+    /// Files to mutate, beside the generated cases.
+    pub corpus: Corpus,
+    /// Whether to sample which passes change their input.
+    pub activity: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -83,6 +91,9 @@ pub trait Observer: Sync {
         Ok(())
     }
 
+    /// A case that was rejected or skipped, and why.
+    fn passed_over(&self, _origin: &str, _verdict: &Verdict) {}
+
     /// What is being done before the clock starts or after it stops, and how far that is.
     fn working(&self, _task: &str, _done: usize, _total: usize) {}
 }
@@ -102,6 +113,7 @@ struct State {
     planner: Planner,
     backlog: Backlog,
     totals: BTreeMap<String, Tally>,
+    activity: Activity,
 }
 
 impl Campaign {
@@ -115,12 +127,14 @@ impl Campaign {
             shard: Shard::default(),
             jobs: NonZero::<usize>::MIN,
             reduce: true,
+            corpus: Corpus::default(),
+            activity: false,
         }
     }
 
     /// Runs to the limit, and then reduces each finding that is not yet reduced. An interrupt ends
     /// it early, and is no error.
-    pub fn run<O: Observer>(&self, harness: &Harness, observer: &O) -> Result<(), O::Error> {
+    pub fn run<O: Observer>(&self, harness: &Harness, observer: &O) -> Result<Activity, O::Error> {
         let mut run = Run {
             campaign: self,
             harness,
@@ -135,7 +149,8 @@ impl Campaign {
         run.started = Instant::now();
         run.in_parallel(|| run.fuzz())?;
         let left = run.state().backlog.one_of_each_finding();
-        run.for_each("reducing", &left, |entry| run.reduce(entry, None))
+        run.for_each("reducing", &left, |entry| run.reduce(entry, None))?;
+        Ok(std::mem::take(&mut run.state().activity))
     }
 }
 

@@ -14,6 +14,9 @@ use crate::oracle::definition;
 /// about a second.
 const INSTRUCTIONS_IN_BATCH: usize = 6000;
 const MOST_FUNCTIONS_IN_BATCH: usize = 128;
+/// Each mutant takes an `llc` of its own, so these come to about half of the time.
+const CORPUS_SHARE: f64 = 0.8;
+const MUTANTS_OF_A_FILE: usize = 6;
 /// A short campaign makes smaller batches, so that it still draws this many setups.
 const FEWEST_BATCHES: u64 = 20;
 
@@ -53,6 +56,8 @@ pub(super) struct Plan {
     pub(super) setup: Setup,
     pub(super) oracle: Oracle,
     pub(super) count: usize,
+    /// Whether its cases are mutants of a corpus file, in place of the setup's.
+    pub(super) mutates: bool,
     pub(super) dice: Dice,
 }
 
@@ -67,12 +72,17 @@ impl Plan {
         let oracle = *dice
             .weighted(&campaign.oracles, share)
             .unwrap_or(&Oracle::Verifier);
-        let count = (INSTRUCTIONS_IN_BATCH / setup.size).min(MOST_FUNCTIONS_IN_BATCH);
+        let mutates = !campaign.corpus.is_empty() && dice.chance(CORPUS_SHARE);
+        let count = match mutates {
+            true => MUTANTS_OF_A_FILE,
+            false => (INSTRUCTIONS_IN_BATCH / setup.size).min(MOST_FUNCTIONS_IN_BATCH),
+        };
         Plan {
             number,
             setup,
             oracle,
             count,
+            mutates,
             dice,
         }
     }
@@ -102,7 +112,7 @@ impl Planner {
             self.drawn += 1;
             let luck = plan.dice.chance(self.damping.acceptance(&plan));
             match campaign.limit {
-                Limit::Time(_) if luck => return Some(plan),
+                Limit::Time(_) if luck || plan.mutates => return Some(plan),
                 Limit::Time(_) => {}
                 Limit::Cases(total) => {
                     let most = (total - self.cases).min(total.div_ceil(FEWEST_BATCHES));

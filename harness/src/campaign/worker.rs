@@ -7,7 +7,8 @@ use mirfuzz_finding::{Crash, Form, Oracle, digest};
 
 use super::backlog::Entry;
 use super::plan::Plan;
-use super::{Limit, Observer, Run, Tally};
+use super::{Activity, Limit, Observer, Run, Tally};
+use crate::runner::UNJUDGED;
 use crate::{Batch, Budget, Error, Harness, Verdict};
 
 /// The most of the workers' time that goes to reducing while the clock runs.
@@ -17,7 +18,9 @@ const REDUCTION_TIME: Duration = Duration::from_secs(40);
 /// A reproducer of this many instructions is not worth another reduction.
 const SMALL_ENOUGH: u32 = 12;
 /// After this many crashes, a finding has nothing more to teach.
-const WELL_KNOWN: u64 = 5;
+const WELL_KNOWN: u64 = 3;
+/// A batch with this many failures has one that nearly all of its functions hit.
+const PATIENCE: usize = 5;
 
 impl<O: Observer> Run<'_, O> {
     pub(super) fn fuzz(&self) -> Result<(), O::Error> {
@@ -33,7 +36,10 @@ impl<O: Observer> Run<'_, O> {
             let Some(plan) = self.state().planner.next(self.campaign) else {
                 break;
             };
-            self.run_batch(&plan)?;
+            match plan.mutates {
+                true => self.run_mutants(&plan)?,
+                false => self.run_batch(&plan)?,
+            }
         }
         Ok(())
     }
@@ -56,21 +62,68 @@ impl<O: Observer> Run<'_, O> {
             oracle,
             ..
         } = plan;
-        let batch = self.harness.cases(*oracle, setup, &plan.functions())?;
+        let mut batch = self.harness.cases(*oracle, setup, &plan.functions())?;
+        if let Limit::Time(_) = self.campaign.limit {
+            batch.patience = PATIENCE;
+        }
         let target = setup.dialect.target.name();
         let origin = format!(
             "{} scenario, seed {}, batch {number}",
             setup.scenario, self.campaign.seed
         );
-        let (mut tally, known) = self.judge(*oracle, &batch, target, &origin)?;
+        let verdicts = self.harness.check(*oracle, &batch)?;
+        let (mut tally, known) = self.count(*oracle, &batch, verdicts, target, &origin)?;
         let lost_in_lowering = (plan.count - batch.units.len()) as u64;
         tally.cases += lost_in_lowering;
         tally.skipped += lost_in_lowering;
+        // What LLVM printed and cannot read is a matter for the `roundtrip` oracle.
+        if batch.args.has("start-before") {
+            tally.skipped += std::mem::take(&mut tally.rejected);
+        }
+        if self.campaign.activity && *oracle == Oracle::Verifier {
+            let sample = Activity::sample(self.harness, &batch, target)?;
+            self.state().activity.add(sample);
+        }
         self.state()
             .planner
             .damping
             .record(plan, tally.cases, known);
         self.add(target, tally)
+    }
+
+    fn run_mutants(&self, plan: &Plan) -> Result<(), O::Error> {
+        let mut dice = plan.dice.clone();
+        let Some(parent) = self.campaign.corpus.draw(self.harness, &mut dice)? else {
+            let cases = plan.count as u64;
+            return self.add(
+                "corpus",
+                Tally {
+                    cases,
+                    skipped: cases,
+                    ..Tally::default()
+                },
+            );
+        };
+        let origin = format!("a mutant of {}", parent.name);
+        for _ in 0..plan.count {
+            let prepared = self.harness.prepare(plan.oracle, parent.mutant(&mut dice));
+            let judged =
+                prepared.and_then(|file| Ok((self.harness.check(plan.oracle, &file)?, file)));
+            let tally = match judged {
+                Ok((verdicts, file)) => {
+                    self.count(plan.oracle, &file, verdicts, &parent.target, &origin)?
+                        .0
+                }
+                Err(error) if error.is_about_options() => Tally {
+                    cases: 1,
+                    skipped: 1,
+                    ..Tally::default()
+                },
+                Err(error) => return Err(error.into()),
+            };
+            self.add(&parent.target, tally)?;
+        }
+        Ok(())
     }
 
     fn add(&self, target: &str, tally: Tally) -> Result<(), O::Error> {
@@ -80,18 +133,19 @@ impl<O: Observer> Run<'_, O> {
             .progressed(&state.totals, self.started.elapsed())
     }
 
-    /// Also returns how many of the crashes belong to findings that are well known.
-    fn judge(
+    /// Confirms and records the failures. Also returns how many are of well-known findings.
+    fn count(
         &self,
         oracle: Oracle,
         batch: &Batch,
+        verdicts: Vec<Verdict>,
         target: &str,
         origin: &str,
     ) -> Result<(Tally, u64), O::Error> {
         let (mut tally, mut known) = (Tally::default(), 0);
-        for (index, verdict) in self.harness.check(oracle, batch)?.into_iter().enumerate() {
-            tally.cases += 1;
-            match verdict {
+        for (index, verdict) in verdicts.into_iter().enumerate() {
+            match &verdict {
+                Verdict::Skipped(reason) if reason == UNJUDGED => continue,
                 Verdict::Passed => {}
                 Verdict::Invalid(_) => tally.rejected += 1,
                 Verdict::Skipped(_) => tally.skipped += 1,
@@ -103,6 +157,11 @@ impl<O: Observer> Run<'_, O> {
                     }
                     None => tally.skipped += 1,
                 },
+            }
+            tally.cases += 1;
+            if let Verdict::Invalid(_) | Verdict::Skipped(_) = verdict {
+                self.observer
+                    .passed_over(&format!("{target}, {oracle}, {origin}"), &verdict);
             }
         }
         Ok((tally, known))

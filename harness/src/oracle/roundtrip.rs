@@ -8,7 +8,7 @@ use mirfuzz_llvm::{Args, Language};
 use mirfuzz_mir::Module;
 
 use super::{Definition, disagreement, print_mir, recast, survivors};
-use crate::runner::{Run, documents};
+use crate::runner::{Run, UNJUDGED, documents};
 use crate::{Batch, Error, Harness, Verdict, code};
 
 pub(super) const DEFINITION: Definition = Definition {
@@ -44,12 +44,18 @@ fn judge(harness: &Harness, batch: &Batch) -> Result<Vec<Verdict>, Error> {
         .map(|((index, text), ours)| (*index, ours.as_ref().unwrap_or(text).clone()));
     let reloaded = harness.outputs(&batch.continued(reload(&batch.args), ours.collect()))?;
 
+    let mut suspects = 0;
     for (((index, text), ours), reloaded) in printed.into_iter().zip(reprinted).zip(reloaded) {
         let through_us = match ours {
             Ok(_) => compare(OURS, &text, reloaded),
             Err(message) => unreadable(OURS, &message),
         };
         if through_us == Verdict::Passed {
+            continue;
+        }
+        suspects += 1;
+        if suspects > batch.patience {
+            verdicts[index] = Verdict::Skipped(UNJUDGED.to_owned());
             continue;
         }
         // Passes may have changed the IR module, so it must be the one that was printed.

@@ -1,0 +1,175 @@
+//! The user's own files, as the parents of mutants.
+
+use std::sync::Arc;
+
+use mirfuzz_generator::{Dice, Target, mutate};
+use mirfuzz_llvm::{Args, Language};
+use mirfuzz_mir::target::Description;
+use mirfuzz_mir::{Function, Module, Outline};
+use mirfuzz_verifier::Verifier;
+
+use crate::{Batch, Error, Harness};
+
+/// How many files are looked at for one that this LLVM can load, before the batch is given up.
+const DRAWS: usize = 50;
+/// The changes tried on one mutant. About half of them find no place, or are undone.
+const MOST_CHANGES: usize = 8;
+/// Options of tests that only print, or that only a build with assertions has.
+const LEFT_OUT: &[&str] = &[
+    "debug",
+    "debug-only",
+    "stats",
+    "print-after-all",
+    "print-before-all",
+    "time-passes",
+];
+
+#[derive(Clone, Debug, Default)]
+pub struct Corpus {
+    files: Vec<File>,
+    /// Empty for files of any target at all.
+    targets: Vec<Target>,
+}
+
+#[derive(Clone, Debug)]
+struct File {
+    name: String,
+    text: String,
+    args: Args,
+}
+
+/// A file that is valid, with the function to change.
+pub(super) struct Parent<'a> {
+    pub(super) name: &'a str,
+    pub(super) target: String,
+    args: &'a Args,
+    module: Module,
+    function: usize,
+    description: Arc<Description>,
+    /// Functions for the same subtarget, to take instructions from.
+    donors: Vec<Function>,
+}
+
+impl Corpus {
+    /// With no `targets`, it is for every back end that the LLVM under test has.
+    pub fn new(targets: &[Target]) -> Corpus {
+        Corpus {
+            files: Vec::new(),
+            targets: targets.to_vec(),
+        }
+    }
+
+    /// Returns false for a file with no `llc` command, and for a test of an error.
+    pub fn add(&mut self, name: String, text: String) -> bool {
+        let first_run = text.lines().find_map(|line| line.split_once("RUN:"));
+        let must_fail = first_run
+            .is_some_and(|(_, command)| command.trim_start().starts_with("not "))
+            || text.contains("XFAIL:");
+        let Some(args) = Args::from_run_line(&text).filter(|_| !must_fail) else {
+            return false;
+        };
+        // A `%` is lit's name for a file.
+        let args = Args::new(
+            args.without(LEFT_OUT)
+                .words()
+                .iter()
+                .filter(|word| !word.contains('%')),
+        );
+        self.files.push(File { name, text, args });
+        true
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
+    pub(super) fn draw(
+        &self,
+        harness: &Harness,
+        dice: &mut Dice,
+    ) -> Result<Option<Parent<'_>>, Error> {
+        for _ in 0..DRAWS {
+            let Some(file) = dice.pick(&self.files) else {
+                break;
+            };
+            match self.parent(harness, file, dice) {
+                Ok(None) => {}
+                Err(error) if error.is_about_options() => {}
+                found => return found,
+            }
+        }
+        Ok(None)
+    }
+
+    fn parent<'a>(
+        &self,
+        harness: &Harness,
+        file: &'a File,
+        dice: &mut Dice,
+    ) -> Result<Option<Parent<'a>>, Error> {
+        let Ok(module) = Module::parse(&file.text) else {
+            return Ok(None);
+        };
+        let indices: Vec<usize> = (0..module.functions.len()).collect();
+        let size = |&index: &usize| module.functions[index].instruction_count() as u32;
+        let Some(&function) = dice.weighted(&indices, size) else {
+            return Ok(None);
+        };
+        let chosen = &module.functions[function];
+        let description =
+            harness
+                .llvm
+                .describe_function(&file.args, &Outline::of(&module), &chosen.name)?;
+        let backend = description.backend.to_string();
+        let target = Target::all()
+            .into_iter()
+            .find(|target| target.is_among(std::slice::from_ref(&backend)));
+        let is_wanted =
+            self.targets.is_empty() || target.is_some_and(|target| self.targets.contains(&target));
+        if !is_wanted || !is_valid(chosen, &description) {
+            return Ok(None);
+        }
+        // A function's own attributes may give it instructions that the command's subtarget lacks.
+        let flags = file.args.target();
+        let is_kin = |other: &&File| {
+            !flags.is_empty() && other.args.target() == flags && !other.text.contains("\"target-")
+        };
+        let kin: Vec<&File> = self.files.iter().filter(is_kin).collect();
+        let donor = dice
+            .pick(&kin)
+            .and_then(|donor| Module::parse(&donor.text).ok());
+        Ok(Some(Parent {
+            name: &file.name,
+            target: target.map_or(backend, |target| target.to_string()),
+            args: &file.args,
+            donors: donor.unwrap_or_default().functions,
+            module,
+            function,
+            description,
+        }))
+    }
+}
+
+impl Parent<'_> {
+    /// A change that breaks a rule of the native verifier is undone. LLVM's gate has the last word.
+    pub(super) fn mutant(&self, dice: &mut Dice) -> Batch {
+        let mut module = self.module.clone();
+        let function = &mut module.functions[self.function];
+        for _ in 0..MOST_CHANGES {
+            let mut changed = function.clone();
+            if mutate(&mut changed, &self.donors, &self.description, dice)
+                && is_valid(&changed, &self.description)
+            {
+                *function = changed;
+            }
+        }
+        Batch::file(self.args.clone(), Language::Mir, module.to_string())
+    }
+}
+
+fn is_valid(function: &Function, target: &Description) -> bool {
+    Verifier::default()
+        .strict(true)
+        .function(function, target)
+        .is_empty()
+}
