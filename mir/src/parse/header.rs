@@ -8,9 +8,6 @@ use crate::{
     StackObjectKind, Value,
 };
 
-const OLD_BODY: &str = "the body is a YAML list of blocks, the format of 2015 (LLVM 3.7); \
-                        MIR since then has 'body: |' followed by text";
-
 /// The function without its blocks, and the text of its body.
 pub(super) fn function(keys: Keys<'_>) -> Result<(Function, Option<TextBlock<'_>>)> {
     let mut row = Row {
@@ -24,7 +21,6 @@ pub(super) fn function(keys: Keys<'_>) -> Result<(Function, Option<TextBlock<'_>
     for entry in row.keys.entries {
         match &*entry.key {
             "body" if entry.value.is_empty() => {}
-            "body" if entry.value.as_sequence().is_some() => return Err(error(&entry, OLD_BODY)),
             "body" => return Err(error(&entry, "expected a block of text, as in 'body: |'")),
             _ if entry.value.is_empty() => function.properties.entries.push(entry),
             "registers" => function.registers = rows(entry, register)?,

@@ -18,6 +18,8 @@ use crate::rules::copies::subregister_index;
 struct Effect {
     defined: u64,
     starts_afresh: bool,
+    /// Whether the last definition is of the whole register, and marked `dead`.
+    is_dead: bool,
     step: Option<usize>,
 }
 
@@ -82,6 +84,7 @@ impl Effect {
         Effect {
             defined,
             starts_afresh: starts_afresh || self.starts_afresh,
+            is_dead: operand.has(RegisterFlags::DEAD) && operand.subregister.is_none(),
             step: Some(step),
         }
     }
@@ -105,7 +108,12 @@ impl Search<'_> {
         let mut pending = vec![(block, effect, lanes)];
         while let Some((block, effect, lanes)) = pending.pop() {
             let lacking = lanes & !effect.defined;
-            if lacking == 0 {
+            if effect.is_dead {
+                return Some((
+                    lanes,
+                    "Reading a virtual register after its dead definition",
+                ));
+            } else if lacking == 0 {
                 continue;
             } else if effect.starts_afresh {
                 return Some((lacking, "Reading a lane that is undefined on some path"));

@@ -14,6 +14,9 @@ use super::names::Names;
 use crate::{Diagnostic, Mapping, Position};
 pub(super) use scalar::TextBlock;
 
+const OLD_BODY: &str = "the body is a YAML list of blocks, the format of 2015 (LLVM 3.7); \
+                        MIR since then has 'body: |' followed by text";
+
 pub(super) enum Document<'a> {
     /// `--- |`
     Text(TextBlock<'a>),
@@ -89,6 +92,9 @@ impl<'a> Reader<'a> {
                 return reader.value_of_key(column, 1).map(Some);
             }
             reader.skip_blank();
+            if reader.at_indicator("-") {
+                return Err(reader.error(OLD_BODY));
+            }
             if reader.peek() != Some(b'|') {
                 return reader.value_of_key(column, 1).map(Some);
             }
