@@ -35,7 +35,7 @@ impl Dice {
     }
 
     /// Zero if `bound` is.
-    pub(crate) fn below(&mut self, bound: usize) -> usize {
+    pub fn below(&mut self, bound: usize) -> usize {
         ((u128::from(self.roll()) * bound as u128) >> u64::BITS) as usize
     }
 

@@ -11,6 +11,13 @@ pub enum Error {
     OracleOff { oracle: Oracle, reason: String },
     #[error("cannot generate for `{flags}`: {reason}")]
     Generator { flags: String, reason: String },
+    #[error("{name} cannot be `{value}`")]
+    Variable { name: &'static str, value: String },
+    #[error("cannot write {}: {cause}", path.display())]
+    Write {
+        path: std::path::PathBuf,
+        cause: std::io::Error,
+    },
 }
 
 impl Error {

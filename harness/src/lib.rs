@@ -11,6 +11,7 @@ mod debug_info;
 mod dumps;
 mod error;
 mod gate;
+pub mod guided;
 mod harness;
 mod oracle;
 mod reduce;

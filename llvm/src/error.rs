@@ -38,6 +38,8 @@ pub enum Error {
     Flags { flags: String, reason: String },
     #[error("cannot use the cache at {}: {cause} (MIRFUZZ_CACHE moves it)", path.display())]
     Cache { path: PathBuf, cause: io::Error },
+    #[error("no coverage of this LLVM: {0}")]
+    NoCoverage(String),
     #[error("interrupted")]
     Interrupted,
 }

@@ -4,6 +4,7 @@
 
 mod args;
 mod cache;
+mod coverage;
 mod describe;
 mod discover;
 mod error;
@@ -14,6 +15,7 @@ mod run_line;
 mod toolchain;
 
 pub use args::Args;
+pub use coverage::Coverage;
 pub use error::Error;
 pub use pipeline::{Pass, Pipeline};
 pub use toolchain::{Language, Llvm};

@@ -112,15 +112,55 @@ pub(crate) fn run_until(
     limits: Limits,
     last_words: Option<&str>,
 ) -> Result<Finished, Error> {
+    start(command, |group| group.supervise(input, limits, last_words))
+}
+
+/// As [`run`], while the thread that started the child, which alone may trace it, runs `tracer`.
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+pub(crate) fn run_beside(
+    command: &mut Command,
+    input: &[u8],
+    limits: Limits,
+    tracer: impl FnOnce(Pid) -> io::Result<()>,
+) -> Result<Finished, Error> {
+    start(command, |group| {
+        let child = group.pid();
+        std::thread::scope(|scope| {
+            let supervisor = scope.spawn(|| group.supervise(input, limits, None));
+            let traced = tracer(child);
+            let finished = supervisor.join();
+            traced.and(finished.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })
+    })
+}
+
+/// The CPU time of this process and of all its children that have ended.
+pub fn cpu_time() -> Duration {
+    let of = |who| {
+        // SAFETY: the struct is all integers, and the call writes one of them.
+        let usage = unsafe {
+            let mut usage: libc::rusage = std::mem::zeroed();
+            libc::getrusage(who, &mut usage);
+            usage
+        };
+        [usage.ru_utime, usage.ru_stime]
+            .map(|time| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000))
+    };
+    let times = [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN].map(of);
+    times.into_iter().flatten().sum()
+}
+
+fn start(
+    command: &mut Command,
+    supervise: impl FnOnce(Group) -> io::Result<Finished>,
+) -> Result<Finished, Error> {
     if interrupt::requested() {
         return Err(Error::Interrupted);
     }
     command.process_group(0);
     command.stdin(Stdio::piped());
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
-    let supervised = command
-        .spawn()
-        .and_then(|child| Group(child).supervise(input, limits, last_words));
+    let supervised = command.spawn().map(Group).and_then(supervise);
     match supervised {
         _ if interrupt::requested() => Err(Error::Interrupted),
         Ok(finished) => Ok(finished),
@@ -147,7 +187,9 @@ impl Group {
 
     fn has_exited(&self) -> io::Result<bool> {
         let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-        Ok(unix::waitid(WaitId::Pid(self.pid()), peek)?.is_some())
+        let status = unix::waitid(WaitId::Pid(self.pid()), peek)?;
+        // The stops of a traced child are reported whether or not they are asked for.
+        Ok(status.is_some_and(|status| !status.trapped()))
     }
 
     /// Limits are set from outside, because a hook between fork and exec would cost a copy of our

@@ -12,7 +12,7 @@ use mirfuzz_mir::target::Description;
 
 use crate::discover::{self, Banner};
 use crate::process::{self, Finished, Limits};
-use crate::{Args, Error};
+use crate::{Args, Coverage, Error};
 
 /// The oldest release that is picked without being asked for.
 const OLDEST_MAJOR: u32 = 19;
@@ -28,6 +28,7 @@ pub struct Llvm {
     llc: PathBuf,
     banner: Banner,
     build: Build,
+    coverage: Option<Coverage>,
     pub(crate) descriptions: Mutex<HashMap<Args, Arc<Description>>>,
 }
 
@@ -60,8 +61,24 @@ impl Llvm {
             llc,
             banner,
             build,
+            coverage: None,
             descriptions: Mutex::default(),
         })
+    }
+
+    pub(crate) fn with(&self, coverage: Coverage) -> Llvm {
+        Llvm {
+            llc: self.llc.clone(),
+            banner: self.banner.clone(),
+            build: self.build.clone(),
+            coverage: Some(coverage),
+            descriptions: Mutex::default(),
+        }
+    }
+
+    /// See [`Llvm::with_coverage`].
+    pub fn coverage(&self) -> Option<&Coverage> {
+        self.coverage.as_ref()
     }
 
     pub fn llc(&self) -> &Path {
@@ -105,7 +122,10 @@ impl Llvm {
     ) -> Result<Finished, Error> {
         let mut command = self.command(args, language);
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
-        process::run(&mut command, input.as_bytes(), self.limits(cpu))
+        match &self.coverage {
+            Some(coverage) => coverage.run(&command, input.as_bytes(), self.limits(cpu)),
+            None => process::run(&mut command, input.as_bytes(), self.limits(cpu)),
+        }
     }
 
     /// As [`Llvm::run`], but an `llc` that dies is killed before it looks up its stack trace, which

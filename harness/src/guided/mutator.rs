@@ -1,0 +1,177 @@
+//! Makes the next batch from one that libFuzzer has kept.
+//!
+//! libFuzzer's own mutations change a few bytes, after which `llc` would compile all the other
+//! functions of the batch again for nothing. Here every function changes, each by a few steps.
+
+use mirfuzz_generator::{Dice, STEP_BYTES};
+
+use super::input::{HEADER_WORDS, Input, MOST_FUNCTIONS, Word};
+
+/// Drawing a setup costs microseconds, and running it a tenth of a second.
+const MOST_CANDIDATES: usize = 64;
+/// Ends the search for a setup that is wanted, where there is none.
+const MOST_DRAWS: usize = 10_000;
+const INSTRUCTIONS_IN_STEP: usize = 2;
+const STEPS_FOR_EACH_EDIT: usize = 4;
+const LONGEST_RUN: usize = 4;
+
+/// What a batch has from its parent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Descent {
+    Unrelated,
+    /// The setup, but for one word.
+    Setup,
+    /// That, and the functions, with edits.
+    Functions,
+}
+
+pub(super) struct Mutator {
+    pub(super) dice: Dice,
+    /// The bytes that a batch may take.
+    pub(super) room: usize,
+}
+
+impl Mutator {
+    pub(super) fn unrelated(&mut self, is_wanted: impl Fn(&Input) -> bool) -> Input {
+        let parent = Input::default();
+        let draws = std::iter::repeat_with(|| self.header(&parent, Descent::Unrelated));
+        let child = draws.take(MOST_DRAWS).find(is_wanted).unwrap_or_default();
+        self.filled(child, &parent, Descent::Unrelated)
+    }
+
+    /// The best of some candidates. At times they are few, so that nothing is shut out for good.
+    pub(super) fn most_promising(
+        &mut self,
+        parent: &Input,
+        is_wanted: impl Fn(&Input) -> bool,
+        promise: impl Fn(&Input, Descent) -> f64,
+    ) -> (Input, Descent) {
+        let count = 1 + self.dice.below(MOST_CANDIDATES);
+        let descent = match self.dice.below(4) {
+            _ if parent.functions.is_empty() || !is_wanted(parent) => Descent::Unrelated,
+            0 => Descent::Setup,
+            1 => Descent::Functions,
+            _ => Descent::Unrelated,
+        };
+        let best = std::iter::repeat_with(|| self.header(parent, descent))
+            .take(MOST_DRAWS)
+            .filter(is_wanted)
+            .take(count)
+            .map(|child| (promise(&child, descent), child))
+            .max_by(|one, other| one.0.total_cmp(&other.0));
+        let child = best.map(|(_, child)| child).unwrap_or_default();
+        (self.filled(child, parent, descent), descent)
+    }
+
+    /// Without some of its functions, or some steps of its only one.
+    pub(super) fn shrink(&mut self, mut input: Input) -> Input {
+        match &mut input.functions[..] {
+            [steps] => self.remove_some(steps),
+            _ => self.remove_some(&mut input.functions),
+        }
+        input
+    }
+
+    fn remove_some<T>(&mut self, items: &mut Vec<T>) {
+        let start = self.dice.below(items.len());
+        let count = 1 + self.dice.below(items.len().div_ceil(2));
+        items.drain(start..items.len().min(start + count));
+    }
+
+    fn word(&mut self) -> Word {
+        let bytes = self.dice.bytes(STEP_BYTES);
+        std::array::from_fn(|index| bytes[index])
+    }
+
+    fn header(&mut self, parent: &Input, descent: Descent) -> Input {
+        let mut header = parent.header;
+        match descent {
+            Descent::Unrelated => header = header.map(|_| self.word()),
+            _ => header[self.dice.below(HEADER_WORDS)] = self.word(),
+        }
+        Input {
+            header,
+            functions: Vec::new(),
+        }
+    }
+
+    fn filled(&mut self, mut child: Input, parent: &Input, descent: Descent) -> Input {
+        let steps = 1 + child.setup().size / INSTRUCTIONS_IN_STEP;
+        let mut words = HEADER_WORDS;
+        while words * STEP_BYTES < self.room && child.functions.len() < MOST_FUNCTIONS {
+            let function = match descent {
+                Descent::Functions => self.edited(&parent.functions),
+                _ => (0..steps).map(|_| self.word()).collect(),
+            };
+            words += function.len() + 1;
+            child.functions.push(function);
+        }
+        child
+    }
+
+    /// One of `functions`, none of which is empty, with some steps replaced, dropped or borrowed.
+    fn edited(&mut self, functions: &[Vec<Word>]) -> Vec<Word> {
+        let mut steps = functions[self.dice.below(functions.len())].clone();
+        for _ in 0..=self.dice.below(steps.len() / STEPS_FOR_EACH_EDIT) {
+            let place = self.dice.below(steps.len());
+            match self.dice.below(5) {
+                0 => steps[place] = self.word(),
+                1 if steps.len() > 1 => drop(steps.remove(place)),
+                2 => {
+                    let other = &functions[self.dice.below(functions.len())];
+                    let run = self.run_of(other);
+                    steps.splice(place..place, run);
+                }
+                // Like instructions side by side are what pairing, merging and CSE look for.
+                _ => {
+                    let run = self.run_of(&steps[place..steps.len().min(place + LONGEST_RUN)]);
+                    let repeated = run.repeat(1 + self.dice.below(LONGEST_RUN));
+                    steps.splice(place..place, repeated);
+                }
+            }
+        }
+        steps
+    }
+
+    fn run_of(&mut self, steps: &[Word]) -> Vec<Word> {
+        let rest = steps[self.dice.below(steps.len())..].iter().copied();
+        rest.take(1 + self.dice.below(LONGEST_RUN)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn mutator(seed: u64) -> Mutator {
+        Mutator {
+            dice: Dice::new(&[seed]),
+            room: 4096,
+        }
+    }
+
+    #[test]
+    fn children_are_wanted_and_lean_to_what_promises_most() {
+        let is_wanted = |input: &Input| input.setup().dialect.target.name() == "riscv64";
+        let promise = |input: &Input, _| -(input.setup().size as f64);
+        let (mut guided, mut unguided) = (0, 0);
+        for seed in 0..20 {
+            let parent = mutator(seed).unrelated(is_wanted);
+            let (child, _) = mutator(seed + 100).most_promising(&parent, is_wanted, promise);
+            assert!(is_wanted(&parent) && is_wanted(&child) && !child.functions.is_empty());
+            guided += child.setup().size;
+            unguided += parent.setup().size;
+        }
+        assert!(guided * 2 < unguided, "{guided} {unguided}");
+    }
+
+    #[test]
+    fn shrinking_only_takes_away() {
+        let mut input = mutator(0).unrelated(|_| true);
+        while !input.functions.is_empty() {
+            let before = input.bytes(usize::MAX);
+            input = Input::read(&mutator(1).shrink(input).bytes(usize::MAX));
+            assert!(input.bytes(usize::MAX).len() < before.len());
+        }
+    }
+}

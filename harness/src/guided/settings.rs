@@ -1,0 +1,148 @@
+//! What a fuzz target is told. libFuzzer owns the command line, so this goes by the environment.
+
+use std::env;
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use mirfuzz_generator::{Scenario, Setup, Target};
+use mirfuzz_llvm::Llvm;
+
+use crate::{Error, Harness};
+
+const LLC: &str = "MIRFUZZ_LLC";
+const AGAINST: &str = "MIRFUZZ_AGAINST";
+const TIMEOUT: &str = "MIRFUZZ_TIMEOUT";
+const TARGETS: &str = "MIRFUZZ_TARGETS";
+const SCENARIOS: &str = "MIRFUZZ_SCENARIOS";
+const COVERAGE: &str = "MIRFUZZ_COVERAGE";
+const KEEP_GOING: &str = "MIRFUZZ_KEEP_GOING";
+const STREAM: &str = "MIRFUZZ_STREAM";
+/// libFuzzer's option, which cargo-fuzz sets to the target's folder of artifacts.
+const ARTIFACT_PREFIX: &str = "-artifact_prefix=";
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    pub llc: Option<PathBuf>,
+    pub against: Option<PathBuf>,
+    pub time_limit: Duration,
+    /// What new inputs are made for. An empty list stands for all.
+    pub targets: Vec<Target>,
+    pub scenarios: Vec<Scenario>,
+    pub guidance: Guidance,
+    /// A failure is saved and counted, and does not end the process.
+    pub keep_going: bool,
+    /// Processes with different streams make different inputs, whatever libFuzzer's seed.
+    pub stream: u64,
+    /// Where crashes are saved.
+    pub folder: PathBuf,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Guidance {
+    On,
+    /// Blocks are counted, but decide nothing.
+    Measure,
+    Off,
+}
+
+impl Guidance {
+    fn name(self) -> &'static str {
+        match self {
+            Guidance::On => "on",
+            Guidance::Measure => "measure",
+            Guidance::Off => "off",
+        }
+    }
+
+    fn named(name: &str) -> Option<Guidance> {
+        let all = [Guidance::On, Guidance::Measure, Guidance::Off];
+        all.into_iter().find(|guidance| guidance.name() == name)
+    }
+}
+
+impl Settings {
+    pub fn new(folder: PathBuf) -> Settings {
+        Settings {
+            llc: None,
+            against: None,
+            time_limit: Harness::DEFAULT_TIME_LIMIT,
+            targets: Vec::new(),
+            scenarios: Vec::new(),
+            guidance: Guidance::On,
+            keep_going: false,
+            stream: 0,
+            folder,
+        }
+    }
+
+    /// Those of this process.
+    pub fn from_environment() -> Result<Settings, Error> {
+        let prefix = env::args_os()
+            .rev()
+            .find_map(|word| Some(PathBuf::from(word.to_str()?.strip_prefix(ARTIFACT_PREFIX)?)));
+        let folder = prefix.filter(|prefix| prefix.is_dir());
+        let path = |name| Some(PathBuf::from(env::var_os(name)?)).filter(|path| path != "");
+        let seconds = |text: &str| text.parse().ok().map(Duration::from_secs);
+        let switch = |text: &str| matches!(text, "0" | "1").then_some(text == "1");
+        Ok(Settings {
+            llc: path(LLC),
+            against: path(AGAINST),
+            time_limit: variable(TIMEOUT, seconds)?.unwrap_or(Harness::DEFAULT_TIME_LIMIT),
+            targets: list(TARGETS, Target::named)?,
+            scenarios: list(SCENARIOS, Scenario::named)?,
+            guidance: variable(COVERAGE, Guidance::named)?.unwrap_or(Guidance::On),
+            keep_going: variable(KEEP_GOING, switch)?.unwrap_or_default(),
+            stream: variable(STREAM, |text| text.parse().ok())?.unwrap_or_default(),
+            folder: folder.unwrap_or_else(|| ".".into()),
+        })
+    }
+
+    /// Makes these the settings of a fuzz target that `command` starts.
+    pub fn pass_to(&self, command: &mut Command) {
+        let targets: Vec<_> = self.targets.iter().map(|target| target.name()).collect();
+        let scenarios: Vec<_> = self
+            .scenarios
+            .iter()
+            .map(|scenario| scenario.name())
+            .collect();
+        command
+            .env(LLC, self.llc.clone().unwrap_or_default())
+            .env(AGAINST, self.against.clone().unwrap_or_default())
+            .env(TIMEOUT, self.time_limit.as_secs().max(1).to_string())
+            .env(TARGETS, targets.join(","))
+            .env(SCENARIOS, scenarios.join(","))
+            .env(COVERAGE, self.guidance.name())
+            .env(KEEP_GOING, u8::from(self.keep_going).to_string())
+            .env(STREAM, self.stream.to_string())
+            .arg(format!("{ARTIFACT_PREFIX}{}/", self.folder.display()));
+    }
+
+    pub(super) fn harness(&self) -> Result<Harness, Error> {
+        let mut harness = Harness::new(Llvm::locate(self.llc.as_deref())?);
+        let against = self.against.as_deref();
+        harness.against = against.map(|llc| Llvm::locate(Some(llc))).transpose()?;
+        harness.time_limit = self.time_limit;
+        Ok(harness)
+    }
+
+    pub(super) fn wants(&self, setup: &Setup) -> bool {
+        (self.targets.is_empty() || self.targets.contains(&setup.dialect.target))
+            && (self.scenarios.is_empty() || self.scenarios.contains(&setup.scenario))
+    }
+}
+
+fn variable<T>(name: &'static str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>, Error> {
+    let Some(value) = env::var_os(name).filter(|value| !value.is_empty()) else {
+        return Ok(None);
+    };
+    let value = value.to_string_lossy().into_owned();
+    let parsed = parse(&value).ok_or(Error::Variable { name, value })?;
+    Ok(Some(parsed))
+}
+
+fn list<T>(name: &'static str, parse: impl Fn(&str) -> Option<T>) -> Result<Vec<T>, Error> {
+    let items = variable(name, |text| text.split(',').map(&parse).collect())?;
+    Ok(items.unwrap_or_default())
+}

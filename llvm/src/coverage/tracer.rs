@@ -1,0 +1,125 @@
+//! Runs a child under ptrace, and steps it back over each breakpoint that it meets.
+
+use std::ops::Range;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::{fs, io, mem};
+
+use rustix::io::Errno;
+use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
+
+use super::image::NAME;
+use crate::Error;
+use crate::process::{self, Finished, Limits};
+
+/// As [`process::run`]. `reach` is given the offset in the copy of each `int3` that traps, and tells
+/// whether it was a breakpoint, which is now gone.
+pub(super) fn run(
+    command: &mut Command,
+    input: &[u8],
+    limits: Limits,
+    reach: impl Fn(u64) -> io::Result<bool>,
+) -> Result<Finished, Error> {
+    // SAFETY: the hook makes one system call, which takes no pointer, and allocates nothing.
+    unsafe { command.pre_exec(|| ptrace(libc::PTRACE_TRACEME, 0, 0)) };
+    process::run_beside(command, input, limits, |child| match trace(child, reach) {
+        // It was killed, as at its time limit.
+        Err(error) if matches!(error.raw_os_error(), Some(libc::ESRCH | libc::ECHILD)) => Ok(()),
+        result => result,
+    })
+}
+
+fn trace(child: Pid, reach: impl Fn(u64) -> io::Result<bool>) -> io::Result<()> {
+    let pid = child.as_raw_pid();
+    // The first stop is that of `exec`.
+    if next_signal(child)?.is_none() {
+        return Ok(());
+    }
+    // SAFETY: these requests take a number, and no pointer.
+    unsafe {
+        ptrace(libc::PTRACE_SETOPTIONS, pid, libc::PTRACE_O_EXITKILL as _)?;
+        ptrace(libc::PTRACE_CONT, pid, 0)?;
+    }
+    let mut mapping = None;
+    while let Some(mut signal) = next_signal(child)? {
+        if signal == libc::SIGTRAP {
+            if mapping.is_none() {
+                mapping = Mapping::of(pid);
+            }
+            let mut registers = registers(pid)?;
+            registers.rip -= 1;
+            let offset = mapping.as_ref().and_then(|code| code.offset(registers.rip));
+            if offset.map_or(Ok(false), &reach)? {
+                // SAFETY: the request reads one `user_regs_struct`.
+                unsafe { ptrace(libc::PTRACE_SETREGS, pid, &raw const registers as usize)? };
+                signal = 0;
+            }
+        }
+        // SAFETY: the request takes the signal to deliver, and no pointer.
+        unsafe { ptrace(libc::PTRACE_CONT, pid, signal as usize)? };
+    }
+    Ok(())
+}
+
+/// None once the child has ended. It is left for its supervisor to reap.
+fn next_signal(child: Pid) -> io::Result<Option<i32>> {
+    let options = WaitIdOptions::EXITED | WaitIdOptions::STOPPED | WaitIdOptions::NOWAIT;
+    loop {
+        match waitid(WaitId::Pid(child), options) {
+            Err(Errno::INTR) => {}
+            status => return Ok(status?.and_then(|status| status.trapping_signal())),
+        }
+    }
+}
+
+fn registers(pid: i32) -> io::Result<libc::user_regs_struct> {
+    // SAFETY: the struct is all integers, and the request writes one of them.
+    unsafe {
+        let mut registers: libc::user_regs_struct = mem::zeroed();
+        ptrace(libc::PTRACE_GETREGS, pid, &raw mut registers as usize)?;
+        Ok(registers)
+    }
+}
+
+/// # Safety
+/// Where `request` takes `data` as a pointer, it must be valid for that use.
+unsafe fn ptrace(request: impl Into<i64>, pid: i32, data: usize) -> io::Result<()> {
+    // SAFETY: the caller vouches for `data`.
+    match unsafe {
+        libc::syscall(
+            libc::SYS_ptrace,
+            request.into(),
+            i64::from(pid),
+            0_usize,
+            data,
+        )
+    } {
+        -1 => Err(io::Error::last_os_error()),
+        _ => Ok(()),
+    }
+}
+
+/// Where a tracee has the copy's code.
+struct Mapping {
+    addresses: Range<u64>,
+    first_offset: u64,
+}
+
+impl Mapping {
+    fn of(pid: i32) -> Option<Mapping> {
+        let maps = fs::read_to_string(format!("/proc/{pid}/maps")).ok()?;
+        let is_code = |line: &&str| line.contains(NAME) && line.contains(" r-xp ");
+        let mut fields = maps.lines().find(is_code)?.split(' ');
+        let number = |text| u64::from_str_radix(text, 16).ok();
+        let (start, end) = fields.next()?.split_once('-')?;
+        Some(Mapping {
+            addresses: number(start)?..number(end)?,
+            first_offset: number(fields.nth(1)?)?,
+        })
+    }
+
+    fn offset(&self, address: u64) -> Option<u64> {
+        let is_inside = self.addresses.contains(&address);
+        is_inside.then(|| address - self.addresses.start + self.first_offset)
+    }
+}

@@ -1,0 +1,31 @@
+//! Stands in on a platform that has no coverage.
+
+use std::process::Command;
+
+use crate::process::{Finished, Limits};
+use crate::{Error, Llvm};
+
+#[derive(Debug)]
+pub enum Coverage {}
+
+impl Coverage {
+    pub(super) fn of(_: &Llvm) -> Result<Coverage, Error> {
+        Err(Error::NoCoverage("it needs Linux on x86-64".to_owned()))
+    }
+
+    pub fn blocks(&self) -> usize {
+        match *self {}
+    }
+
+    pub fn reached(&self) -> usize {
+        match *self {}
+    }
+
+    pub fn reached_since(&self, _count: usize) -> Vec<u32> {
+        match *self {}
+    }
+
+    pub(crate) fn run(&self, _: &Command, _: &[u8], _: Limits) -> Result<Finished, Error> {
+        match *self {}
+    }
+}
