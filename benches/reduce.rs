@@ -56,12 +56,12 @@ fn compare(folder: &Path, scratch: &Path) {
     cases.retain(|case| case.is_dir());
     cases.sort();
 
-    println!("Instructions, bytes and seconds\n");
+    println!("Instructions, bytes and CPU-seconds\n");
     println!("| Case | {} |\n|---|---|---|---|", TOOLS.join(" | "));
     let row = |case: &PathBuf| {
         let measures = run_case(&llvm, &case.canonicalize().unwrap(), scratch);
         let cells =
-            measures.map(|one| format!("{}, {}, {:.1}", one.instructions, one.bytes, one.wall));
+            measures.map(|one| format!("{}, {}, {:.1}", one.instructions, one.bytes, one.cpu));
         println!(
             "| {} | {} |",
             case.file_name().unwrap().display(),

@@ -198,9 +198,9 @@ fn learn(
 
 fn repeats(harness: &Harness, input: &Input, file: &Batch, failure: &Failure) -> Result<()> {
     let first = &failure.signature;
-    // Waiting out a hang again tells nothing that the reduction's own first run does not.
-    let is_hang = mirfuzz_finding::Report::is_hang(&failure.log);
-    for _ in (1..TRIALS).filter(|_| !is_hang) {
+    // These are slow to see again, and the reduction's own first run does that.
+    let is_slow = mirfuzz_finding::Report::is_hang(&failure.log) || failure.comparison.is_some();
+    for _ in (1..TRIALS).filter(|_| !is_slow) {
         let verdict = harness.check_one(first.oracle, file)?;
         let then = match verdict.failure() {
             Some(again) if again.signature == *first => continue,

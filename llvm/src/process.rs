@@ -16,6 +16,10 @@ use crate::{Error, interrupt};
 const TICK: Duration = Duration::from_millis(50);
 /// The pause between looks at a child that has closed its output and is about to exit.
 const EXIT_TICK: Duration = Duration::from_micros(200);
+/// LLVM writes a dump word by word. After a read shorter than this, a pause lets the pipe fill, which
+/// spares both sides a wake-up for each word.
+const TRICKLE: usize = 4096;
+const TRICKLE_TICK: Duration = Duration::from_millis(1);
 /// Time for LLVM's signal handler to say which pass was running.
 const GRACE: Duration = Duration::from_secs(2);
 /// The clock limit as a multiple of the CPU limit, so that a busy machine does not look like a hang.
@@ -232,7 +236,11 @@ impl Group {
                 deadline += GRACE;
             }
             pipes.wait()?;
+            let before = pipes.stderr.bytes.len();
             pipes.transfer()?;
+            if (1..TRICKLE).contains(&(pipes.stderr.bytes.len().saturating_sub(before))) {
+                std::thread::sleep(TRICKLE_TICK);
+            }
             if last_words.is_some_and(|words| pipes.stderr.ends_near(words)) {
                 self.signal(Signal::KILL);
             }

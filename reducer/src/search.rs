@@ -56,8 +56,7 @@ pub enum Liberty {
     /// As `Faithful`, and the target's registers and switches in `machineFunctionInfo` stay, as does
     /// a calling convention. Passes that lay out the frame fail in look-alike ways without them.
     KeepTargetState,
-    /// Immediates and the operands that an opcode implies stay, and code that was free of undefined
-    /// values remains so.
+    /// Immediates and the operands that an opcode implies stay, and no undefined value is added.
     Faithful,
     /// Whatever the predicate accepts.
     Free,

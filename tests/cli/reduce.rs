@@ -1,6 +1,7 @@
 //! `mirfuzz reduce` with its own predicate.
 
 use std::fs;
+use std::process::Command;
 
 use crate::support::{Folder, LLC, Ran};
 
@@ -56,10 +57,30 @@ fn good() -> String {
     FAILING.replace("COPY %5", "COPY %4.sub_8bit")
 }
 
-/// Reduces good code under an llc that runs `action` on input that holds `trigger`, with `$input`.
-fn planted(trigger: &str, action: &str, options: &[&str]) -> (Folder, Ran) {
+const SHORT: &str = "\
+# RUN: llc -mtriple=x86_64 -start-after=finalize-isel -o - %s
+---
+name: f
+tracksRegLiveness: true
+body: |
+  bb.0:
+    %0:gr32 = MOV32ri 7
+    %1:gr32 = ADD32ri %0, 42, implicit-def dead $eflags
+    %2:gr32 = NOT32r %1
+    RET 0, implicit %2
+...
+";
+
+/// With no compiler and an empty cache, there are no tables of the target.
+fn without_description<'a>(command: &'a mut Command, folder: &Folder) -> &'a mut Command {
+    command.env("MIRFUZZ_CACHE", folder.path("cache"));
+    command.env("CXX", "no-such-compiler")
+}
+
+/// Reduces `text` under an llc that runs `action` if its options and `$input` match `trigger`.
+fn planted(text: &str, trigger: &str, action: &str, options: &[&str]) -> (Folder, Ran) {
     let folder = Folder::new();
-    folder.write("in.mir", &good());
+    folder.write("in.mir", text);
     let script = format!(
         r#"input=$(grep -v '^#')
 real() {{ printf '%s\n' "$input" | "$LLC" "$@"; }}
@@ -67,9 +88,7 @@ case "$* $input" in *{trigger}*) {action};; *) real "$@";; esac"#
     );
     folder.faulty_llc("llc", &script);
     let mut command = folder.command(&[&["reduce", "in.mir", "--llc", "./llc"], options].concat());
-    // With no compiler there is no description of the target either.
-    command.env("MIRFUZZ_CACHE", folder.path("cache"));
-    let ran = Ran::of(command.env("CXX", "no-such-compiler"));
+    let ran = Ran::of(without_description(&mut command, &folder));
     (folder, ran)
 }
 
@@ -133,8 +152,7 @@ case "$*" in *-stop-after=finalize-isel*|*-run-pass=none*|*-print-after-all*) ;;
 printf '%s\n' "$input" | "$LLC" "$@""#;
     folder.faulty_llc("llc", script);
     let mut command = folder.command(&["reduce", "in.ll", "--llc", "./llc", "--", "-O2"]);
-    command.env("MIRFUZZ_CACHE", folder.path("cache"));
-    Ran::of(command.env("CXX", "no-such-compiler")).expect(0);
+    Ran::of(without_description(&mut command, &folder)).expect(0);
     let text = read(&folder, "in.reduced.mir");
     assert!(text.contains("-mtriple=x86_64-unknown-linux-gnu"), "{text}");
     assert!(text.contains("IMUL32rr") && !text.contains("ADD"), "{text}");
@@ -144,7 +162,7 @@ printf '%s\n' "$input" | "$LLC" "$@""#;
 fn it_does_not_drift_to_another_failure() {
     // Without the multiplication there is a smaller crash, of another kind.
     let action = r#"case "$input" in *IMUL32rr*) kill -SEGV $$;; *) kill -BUS $$;; esac"#;
-    let (folder, ran) = planted("-start-after*PADDDrr", action, &[]);
+    let (folder, ran) = planted(&good(), "-start-after*PADDDrr", action, &[]);
     ran.expect(0);
     let text = read(&folder, "in.reduced.mir");
     assert!(
@@ -166,7 +184,7 @@ fn a_hang_is_reduced() {
         "-mtriple=x86_64",
         "-run-pass=machine-cse",
     ];
-    let (folder, ran) = planted("machine-cse*IMUL32rr", "sleep 600", &options);
+    let (folder, ran) = planted(&good(), "machine-cse*IMUL32rr", "sleep 600", &options);
     ran.expect(0);
     let text = read(&folder, "in.reduced.mir");
     assert!(text.contains("does not finish"), "{text}");
@@ -190,21 +208,26 @@ fn each_comparing_oracle_guides_a_reduction() {
         ("version", "-start-after*', 42,'", "kill -SEGV $$", &against),
     ];
     for (oracle, trigger, action, options) in faults {
-        let (folder, ran) = planted(trigger, action, &[&["--oracle", oracle], options].concat());
+        let (folder, ran) = planted(
+            SHORT,
+            trigger,
+            action,
+            &[&["--oracle", oracle], options].concat(),
+        );
         ran.expect(0);
         let text = read(&folder, "in.reduced.mir");
         assert!(text.contains(&format!("# ORACLE: {oracle}")), "{text}");
-        assert!(text.contains(", 42,") && instructions(&text) <= 4, "{text}");
-        let check = ["check", "in.reduced.mir", "--llc", "./llc", "--against"];
-        let mut check = folder.command(&check);
-        Ran::of(check.arg(&*LLC).env("MIRFUZZ_CACHE", folder.path("cache"))).expect(1);
+        assert!(text.contains(", 42,") && !text.contains("NOT32r"), "{text}");
+        let mut check = folder.command(&["check", "in.reduced.mir", "--llc", "./llc"]);
+        check.args(["--oracle", oracle]).args(against);
+        Ran::of(without_description(&mut check, &folder)).expect(1);
     }
 }
 
 #[test]
 fn a_flaky_failure_is_named() {
     let once = r#"mkdir crashed 2>/dev/null && kill -SEGV $$; real "$@""#;
-    let (folder, ran) = planted("-start-after", once, &[]);
+    let (folder, ran) = planted(&good(), "-start-after", once, &[]);
     ran.expect_error("in.mir is flaky");
     assert!(!folder.path("in.reduced.mir").exists());
 }

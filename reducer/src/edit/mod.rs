@@ -13,7 +13,7 @@ use mirfuzz_mir::{Function, Instruction, Position, Register, VirtualRegisters};
 pub(crate) use dataflow::Dataflow;
 pub(crate) use graph::{Graph, incoming};
 pub(crate) use removal::{Mend, clear_lifetime_flags, remove};
-pub(crate) use values::{Value, Values, is_undefined};
+pub(crate) use values::{Value, Values};
 
 use crate::facts::Facts;
 

@@ -128,7 +128,7 @@ impl<'a> Values<'a> {
     }
 }
 
-pub(crate) fn is_undefined(instruction: &Instruction) -> bool {
+pub(super) fn is_undefined(instruction: &Instruction) -> bool {
     instruction.opcode.ends_with("IMPLICIT_DEF")
 }
 

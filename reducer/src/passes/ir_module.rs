@@ -72,11 +72,14 @@ fn needs_body(function: &Function) -> bool {
 }
 
 /// Removes entities that nothing refers to, with all that only they referred to.
-pub(super) fn unused(module: &mut Module, _: &Facts, picker: &mut Picker) -> Option<()> {
+pub(super) fn unused(module: &mut Module, facts: &Facts, picker: &mut Picker) -> Option<()> {
     if module.ir.is_none() {
         return Some(());
     }
-    let used = used_by_code(module);
+    let mut used = used_by_code(module);
+    if keeps_debug_info(module, facts) {
+        used.extend(["!llvm.dbg.cu", "!llvm.module.flags"].map(String::from));
+    }
     let names = module.functions.iter().map(|one| one.name.to_string());
     let compiled: HashSet<String> = names.collect();
     edit(module, |entities| {
@@ -111,7 +114,8 @@ pub(super) fn unused(module: &mut Module, _: &Facts, picker: &mut Picker) -> Opt
 }
 
 /// Removes attributes from their groups, and what follows the parameters of a function.
-pub(super) fn attributes(module: &mut Module, _: &Facts, picker: &mut Picker) -> Option<()> {
+pub(super) fn attributes(module: &mut Module, facts: &Facts, picker: &mut Picker) -> Option<()> {
+    let described = keeps_debug_info(module, facts);
     edit(module, |entities| {
         for entity in entities {
             let group = entity
@@ -133,7 +137,9 @@ pub(super) fn attributes(module: &mut Module, _: &Facts, picker: &mut Picker) ->
             let mut words = words(&entity.text[open + 1..close]);
             let count = words.len();
             // A group cannot be empty: its last word goes with the reference to it.
-            words.retain(|_| (group && count == 1) || !picker.pick());
+            words.retain(|word| {
+                (group && count == 1) || (described && word.starts_with("!dbg")) || !picker.pick()
+            });
             if words.len() < count && !(group && words.is_empty()) {
                 let kept: String = words.iter().flat_map(|word| [" ", word]).collect();
                 entity
@@ -142,6 +148,13 @@ pub(super) fn attributes(module: &mut Module, _: &Facts, picker: &mut Picker) ->
             }
         }
     })
+}
+
+/// LLVM never has debug instructions in a function without a subprogram and its compile unit.
+fn keeps_debug_info(module: &Module, facts: &Facts) -> bool {
+    let mut code = module.functions.iter().flat_map(Function::instructions);
+    facts.liberty != Liberty::Free
+        && code.any(|one| one.is_debug() || one.debug_location().is_some())
 }
 
 /// Splits at spaces outside quotes and parentheses. `!dbg !4` and `align 4` are each one word.

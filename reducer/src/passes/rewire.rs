@@ -6,9 +6,7 @@ use std::collections::HashSet;
 use mirfuzz_mir::{Function, Instruction, RegisterFlags};
 
 use crate::Liberty;
-use crate::edit::{
-    Dataflow, Orphans, Value, Values, clear_lifetime_flags, edit_body, is_undefined,
-};
+use crate::edit::{Dataflow, Orphans, Value, Values, clear_lifetime_flags, edit_body};
 use crate::facts::Facts;
 use crate::picker::Picker;
 
@@ -74,14 +72,14 @@ fn changes(
     (!changes.is_empty()).then_some(changes)
 }
 
-/// Replaces a computation by `IMPLICIT_DEF`, where that frees its inputs. A failure that has done
-/// without undefined values so far is worth more than a shorter one with them.
+/// Replaces a computation by `IMPLICIT_DEF`, where that frees its inputs. A failure without
+/// undefined values is worth more than a shorter one with them, so it takes a free hand.
 pub(super) fn implicit_defs(
     function: &mut Function,
     facts: &Facts,
     picker: &mut Picker,
 ) -> Option<()> {
-    if facts.liberty != Liberty::Free && !function.instructions().any(is_undefined) {
+    if facts.liberty != Liberty::Free {
         return Some(());
     }
     let flow = Dataflow::new(function, facts);
