@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::spelling::is_identifier;
 use crate::{
     Block, Function, Mapping, Module, Name, Property, Register, StackObject, StackObjectKind, Value,
 };
@@ -185,6 +186,7 @@ impl Function {
         let classes: HashMap<u32, Name> = self
             .registers
             .iter()
+            .filter(|row| is_identifier(&row.class))
             .map(|row| (row.id, row.class.clone()))
             .collect();
         let mut carried = HashSet::new();
@@ -220,8 +222,11 @@ impl Function {
             .chain(live_ins)
             .filter(|id| !carried.contains(id))
             .collect();
-        self.registers
-            .retain(|row| !row.other.entries.is_empty() || needed.contains(&row.id));
+        self.registers.retain(|row| {
+            !row.other.entries.is_empty()
+                || needed.contains(&row.id)
+                || !classes.contains_key(&row.id)
+        });
     }
 }
 

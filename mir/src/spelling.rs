@@ -72,6 +72,12 @@ pub(crate) fn is_identifier_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'$')
 }
 
+/// Whether `text` is one word of a body, as a register class is.
+pub(crate) fn is_identifier(text: &str) -> bool {
+    text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+        && text.bytes().all(is_identifier_byte)
+}
+
 /// Whether YAML reads `text` back unchanged without quotes, inside braces too.
 pub(crate) fn is_plain_scalar(text: &str) -> bool {
     let is_safe = |byte: u8| is_identifier_byte(byte) || matches!(byte, b'+' | b'/' | b'~' | b'!');

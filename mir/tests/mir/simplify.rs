@@ -15,6 +15,7 @@ registers:
   - { id: 0, class: gr32, preferred-register: '%1' }
   - { id: 1, class: gr32 }
   - { id: 2, class: gr32 }
+  - { id: 3, class: 'no word' }
 liveins:
   - { reg: '$edi', virtual-reg: '%2' }
 stack:

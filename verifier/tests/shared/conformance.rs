@@ -11,6 +11,7 @@ use crate::{read, reprint, verify};
 
 const PARSES: &str = "valid: parses";
 const FIXED_POINT: &str = "valid: printing is a fixed point";
+const KEEPS_COMMENTS: &str = "valid: RUN: and CHECK lines stay, in order";
 const SAME_FOR_LLC: &str = "valid: llc prints the same from our output";
 const SIMPLIFIED_LOADS: &str = "valid: llc loads the simplified file (every 8th)";
 const ACCEPTED: &str = "valid: accepted";
@@ -22,6 +23,7 @@ const SAME_LINE: &str = "parse-error: rejected on LLVM's line";
 const TARGETS: &[(&str, f64)] = &[
     (PARSES, 99.8),
     (FIXED_POINT, 100.0),
+    (KEEPS_COMMENTS, 100.0),
     (SAME_FOR_LLC, 100.0),
     (SIMPLIFIED_LOADS, 100.0),
     (ACCEPTED, 99.5),
@@ -139,6 +141,11 @@ fn measure(index: usize, row: &Row, runs_llc: bool) -> Vec<Outcome> {
             outcomes.push(outcome(PARSES, module.is_ok()));
             if let Ok(module) = module {
                 outcomes.push((FIXED_POINT, fixed_point(&module)));
+                let printed = module.to_string();
+                outcomes.push((
+                    KEEPS_COMMENTS,
+                    same_text(&directives(&text), &directives(&printed)),
+                ));
                 outcomes.extend(
                     runs_llc.then(|| (SAME_FOR_LLC, same_for_llc(&text, &module, &row.flags))),
                 );
@@ -176,6 +183,14 @@ fn same_text(one: &str, other: &str) -> Result<(), String> {
     }
     let difference = one.lines().zip(other.lines()).find(|(a, b)| a != b);
     Err(format!("the first lines that differ: {difference:?}"))
+}
+
+/// Each line from its `RUN:` or `CHECK` on.
+fn directives(text: &str) -> String {
+    let lines = text
+        .lines()
+        .filter_map(|line| Some(&line[line.find("RUN:").or(line.find("CHECK"))?..]));
+    lines.flat_map(|line| [line.trim_end(), "\n"]).collect()
 }
 
 fn fixed_point(module: &Module) -> Result<(), String> {
