@@ -2,11 +2,14 @@
 
 mod backup;
 mod check;
+mod coverage;
 mod doctor;
 mod fmt;
 mod fuzz;
 mod generate;
+mod import;
 mod input;
+mod nightly;
 mod output;
 mod reduce;
 mod regroup;
@@ -51,6 +54,11 @@ enum Command {
     Verify(verify::Options),
     Serve(serve::Options),
     Retest(retest::Options),
+    Import(import::Options),
+    Nightly(nightly::Options),
+    Coverage(coverage::Options),
+    #[command(hide = true)]
+    Replay(import::replay::Options),
     Token(token::Options),
     Backup(backup::Options),
     Regroup(regroup::Options),
@@ -71,6 +79,10 @@ fn run(Cli { toolchain, command }: Cli) -> anyhow::Result<Status> {
         Command::Verify(options) => verify::run(&options, &toolchain),
         Command::Serve(options) => serve::run(&options, &toolchain),
         Command::Retest(options) => retest::run(&options, &toolchain),
+        Command::Import(options) => import::run(&options, &toolchain),
+        Command::Nightly(options) => nightly::run(&options, &toolchain),
+        Command::Coverage(options) => coverage::run(&options, &toolchain),
+        Command::Replay(options) => import::replay::run(&options),
         Command::Token(options) => token::run(&options),
         Command::Backup(options) => backup::run(&options),
         Command::Regroup(options) => regroup::run(&options),

@@ -33,6 +33,13 @@ impl Default for Shard {
     }
 }
 
+impl Shard {
+    /// From 0.
+    pub fn index(self) -> u64 {
+        self.index
+    }
+}
+
 /// `I/N`. Some engines count from 0 and some from 1, so `N/N` is `0/N`.
 impl FromStr for Shard {
     type Err = &'static str;

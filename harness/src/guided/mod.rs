@@ -25,6 +25,9 @@ pub use settings::{Guidance, Settings};
 pub use text::{TextVerifier, check_syntax};
 use yields::Yields;
 
+/// The failures after which the rest of a batch is left unjudged.
+const PATIENCE: usize = 3;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum FuzzTarget {
@@ -158,7 +161,8 @@ impl Fuzzer {
         self.harness.vocabulary(setup.dialect, false)?;
 
         let (began, reached) = (process::cpu_time(), self.reached());
-        let batch = self.batch(&input)?;
+        let mut batch = self.batch(&input)?;
+        batch.patience = PATIENCE;
         if self.target == FuzzTarget::Roundtrip {
             text::check_generated(&batch.text());
         }
@@ -260,9 +264,11 @@ impl Fuzzer {
                     is_crash = true;
                 }
             }
+            // What LLVM printed and cannot read is a matter for the `roundtrip` oracle.
+            let is_ours = !batch.args.has("start-before");
             let counts = self.outbox.counts(target);
             counts.cases += 1;
-            counts.rejected += u64::from(matches!(verdict, Verdict::Invalid(_)));
+            counts.rejected += u64::from(is_ours && matches!(verdict, Verdict::Invalid(_)));
             counts.crashes += u64::from(is_crash);
         }
         Ok(saved)

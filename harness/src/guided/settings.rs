@@ -63,11 +63,12 @@ impl Guidance {
 }
 
 impl Settings {
-    pub fn new(folder: PathBuf) -> Settings {
+    /// For a guided fuzzer of the same LLVM as `harness`.
+    pub fn of(harness: &Harness, folder: PathBuf) -> Settings {
         Settings {
-            llc: None,
-            against: None,
-            time_limit: Harness::DEFAULT_TIME_LIMIT,
+            llc: Some(harness.llvm.llc().to_owned()),
+            against: harness.against.as_ref().map(|llvm| llvm.llc().to_owned()),
+            time_limit: harness.time_limit,
             targets: Vec::new(),
             scenarios: Vec::new(),
             guidance: Guidance::On,
@@ -108,7 +109,8 @@ impl Settings {
             .map(|scenario| scenario.name())
             .collect();
         command
-            .env(LLC, self.llc.clone().unwrap_or_default())
+            .env_remove(LLC)
+            .envs(self.llc.iter().map(|llc| (LLC, llc)))
             .env(AGAINST, self.against.clone().unwrap_or_default())
             .env(TIMEOUT, self.time_limit.as_secs().max(1).to_string())
             .env(TARGETS, targets.join(","))

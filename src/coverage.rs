@@ -1,0 +1,90 @@
+//! `mirfuzz coverage`: the blocks of LLVM that a folder of tests reaches.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use mirfuzz_harness::Harness;
+use serde_json::json;
+use walkdir::WalkDir;
+
+use crate::input::Input;
+use crate::output::{self, Status};
+use crate::toolchain;
+
+const EXAMPLES: &str = "\
+Each file runs under its first RUN: line, and is credited with the blocks that no earlier file
+reached.
+
+Examples:
+  mirfuzz coverage llvm/test/CodeGen/AArch64";
+
+/// Count the blocks of LLVM that a folder of .mir files reaches
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Options {
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+
+    /// Print the results as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
+    let paths = mir_files(&options.folder)?;
+    let mut harness = toolchain.harness(None)?;
+    harness.llvm = harness.llvm.with_coverage()?;
+    let Harness { llvm, .. } = &harness;
+    let coverage = llvm.coverage().context("there is no coverage")?;
+    let start_up = coverage.reached();
+
+    let (mut files, mut skipped) = (Vec::new(), 0);
+    for path in paths {
+        let batch = match Input::read(&path).and_then(|input| input.batch(&[])) {
+            Ok(batch) => batch,
+            Err(error) => {
+                eprintln!("skipped: {error:#}");
+                skipped += 1;
+                continue;
+            }
+        };
+        let before = coverage.reached();
+        let text = batch.text();
+        let finished = llvm.run(&batch.args, batch.language, &text, harness.time_limit)?;
+        let (name, new) = (path.to_string_lossy(), coverage.reached() - before);
+        files.push(json!({"file": name, "new": new, "succeeded": finished.succeeded()}));
+        if !options.json {
+            let remark = if finished.succeeded() {
+                ""
+            } else {
+                " (llc fails)"
+            };
+            output::print(format_args!("{new:8}  {name}{remark}\n"))?;
+        }
+    }
+    ensure!(!files.is_empty(), "no file could be run");
+
+    let (reached, blocks) = (coverage.reached(), coverage.blocks());
+    output::print(if options.json {
+        let report = json!({
+            "blocks": blocks, "reached": reached, "start_up": start_up,
+            "files": files, "skipped": skipped,
+        });
+        format!("{report:#}\n")
+    } else {
+        format!("{reached:8}  of LLVM's {blocks} blocks, with {start_up} for starting llc\n")
+    })?;
+    Ok(Status::Clean)
+}
+
+fn mir_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for entry in WalkDir::new(folder).sort_by_file_name() {
+        let path = entry?.into_path();
+        if path.extension().is_some_and(|extension| extension == "mir") {
+            paths.push(path);
+        }
+    }
+    ensure!(!paths.is_empty(), "{} has no .mir file", folder.display());
+    Ok(paths)
+}

@@ -1,0 +1,162 @@
+//! `mirfuzz import`: failing files and cargo-fuzz's artifacts, into the store.
+
+mod importer;
+pub(crate) mod replay;
+
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use mirfuzz_harness::guided::FuzzTarget;
+use serde_json::json;
+use walkdir::WalkDir;
+
+use crate::output::{self, Status};
+use crate::{store, toolchain};
+pub(crate) use importer::{Found, Importer};
+
+const EXAMPLES: &str = "\
+Examples:
+  mirfuzz import fuzz/artifacts
+  mirfuzz import crash.mir --server https://fuzz.example.org
+  mirfuzz import crash-0beec7b5 --fuzz-target passes";
+
+/// Replay cargo-fuzz artifacts and .mir files, and reduce and keep what fails
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Options {
+    /// .mir files with RUN: lines, crash-, timeout- and oom- files, and folders of those
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    /// The target that the artifacts are of [default: the name of their folder]
+    #[arg(long, value_name = "NAME", value_parser = fuzz_target())]
+    fuzz_target: Option<FuzzTarget>,
+
+    /// The other llc, for the version oracle
+    #[arg(long, value_name = "LLC")]
+    against: Option<PathBuf>,
+
+    #[command(flatten)]
+    reducing: Reducing,
+
+    /// How many llc run at once in a reduction [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    store: store::Options,
+}
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub(crate) struct Reducing {
+    /// Keep failing cases as they were found
+    #[arg(long)]
+    no_reduce: bool,
+
+    /// The time that the reduction of one finding may take
+    #[arg(long, default_value = "2m", value_name = "TIME", value_parser = toolchain::duration)]
+    reduce_time: Duration,
+}
+
+pub(crate) fn fuzz_target() -> impl TypedValueParser<Value = FuzzTarget> {
+    PossibleValuesParser::new(FuzzTarget::ALL.map(FuzzTarget::name))
+        .try_map(|name| FuzzTarget::named(&name).ok_or("no such fuzz target"))
+}
+
+pub(crate) fn is_artifact(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let kinds = ["crash-", "timeout-", "oom-", "minimized-from-"];
+    path.extension().is_none() && kinds.iter().any(|kind| name.starts_with(kind))
+}
+
+pub(crate) fn is_mir(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "mir")
+}
+
+pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
+    let paths = files(&options.paths)?;
+    let harness = toolchain.harness(options.against.as_deref())?;
+    let sink = options.store.sink()?;
+    let mut importer = Importer::new(&harness, &sink, None);
+    let (mut passing, mut refused) = (0, 0);
+    for path in &paths {
+        let imported = if is_artifact(path) {
+            let target = options.fuzz_target.map_or_else(|| target_of(path), Ok);
+            target.and_then(|target| importer.artifact(path, target))
+        } else {
+            importer.file(path)
+        };
+        match imported {
+            Ok(true) => {}
+            Ok(false) => {
+                eprintln!("{} does not fail on this LLVM", path.display());
+                passing += 1;
+            }
+            Err(error) if output::report(&error) == Status::Interrupted => return Err(error),
+            Err(_) => refused += 1,
+        }
+    }
+    let jobs = options.jobs;
+    importer.reduce(
+        &options.reducing,
+        jobs.map_or_else(std::thread::available_parallelism, Ok)?,
+    )?;
+    let waiting = importer.flush()?;
+    if waiting > 0 {
+        eprintln!("warning: the server is down; {waiting} uploads wait for the next run");
+    }
+
+    let (files, added) = (paths.len(), importer.added());
+    output::print(if options.json {
+        let findings: Vec<_> = importer.findings().map(Found::as_json).collect();
+        let report = json!({
+            "files": files, "added": added, "passing": passing, "refused": refused,
+            "findings": findings,
+        });
+        format!("{report:#}\n")
+    } else {
+        importer.findings().map(Found::as_text).collect::<String>()
+            + &format!(
+                "{files} files: {added} crashes added, {passing} do not fail, {refused} refused\n"
+            )
+    })?;
+    Ok(if refused == 0 {
+        Status::Clean
+    } else {
+        Status::Trouble
+    })
+}
+
+/// A file that is named is taken, whatever its name.
+fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in paths
+        .iter()
+        .flat_map(|path| WalkDir::new(path).sort_by_file_name())
+    {
+        let entry = entry?;
+        let is_taken = entry.depth() == 0 || is_mir(entry.path()) || is_artifact(entry.path());
+        if is_taken && !entry.path().is_dir() {
+            files.push(entry.into_path());
+        }
+    }
+    Ok(files)
+}
+
+fn target_of(artifact: &Path) -> Result<FuzzTarget> {
+    let path = std::path::absolute(artifact)?;
+    let mut folders = path.iter().rev();
+    let target = folders.find_map(|name| FuzzTarget::named(name.to_str()?));
+    target.with_context(|| {
+        let name = artifact.display();
+        format!("{name} is in no fuzz target's folder: name the target with --fuzz-target")
+    })
+}

@@ -1,0 +1,91 @@
+//! `mirfuzz nightly`: the cargo-fuzz targets for a time, and all that follows from what they find.
+
+mod binaries;
+mod corpus;
+mod night;
+mod report;
+mod worker;
+
+use std::fs;
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use mirfuzz_generator::Target;
+use mirfuzz_harness::Shard;
+use mirfuzz_harness::guided::FuzzTarget;
+use mirfuzz_llvm::interrupt;
+
+use crate::output::{self, Status};
+use crate::{import, store, toolchain};
+use report::Report;
+
+const EXAMPLES: &str = "\
+Examples:
+  mirfuzz nightly --llc build/bin/llc --time 6h
+  mirfuzz nightly --shard 3/8 --server https://fuzz.example.org --summary summary.md
+
+Exit status: 0 nothing new, 1 a finding is new or is back, 2 the run is broken.";
+
+/// Run the cargo-fuzz targets, then reduce, upload, retest, prune the corpus and summarize
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Options {
+    /// How long to fuzz. Building and learning come before, and reducing and pruning after
+    #[arg(long, default_value = "1h", value_parser = toolchain::duration)]
+    time: Duration,
+    /// [default: all that this LLVM has]
+    #[arg(long = "target", value_name = "TARGET", value_parser = toolchain::target())]
+    targets: Vec<Target>,
+    /// [default: all]
+    #[arg(long = "fuzz-target", value_name = "NAME", value_parser = import::fuzz_target())]
+    fuzz_targets: Vec<FuzzTarget>,
+    /// How many fuzzers run at once [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+    /// Be one of several machines. Each makes its own inputs, and only the first retests
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// The other llc, for the version oracle
+    #[arg(long, value_name = "LLC")]
+    against: Option<PathBuf>,
+    /// The folder that holds corpus/ and artifacts/
+    #[arg(long, default_value = "fuzz", value_name = "DIR")]
+    state: PathBuf,
+    /// The folder of the built fuzz targets [default: build those in ./fuzz with cargo-fuzz]
+    #[arg(long, env = "MIRFUZZ_BINARIES", value_name = "DIR")]
+    binaries: Option<PathBuf>,
+    /// Write the Markdown summary here [default: standard output]
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
+    #[command(flatten)]
+    reducing: import::Reducing,
+    #[command(flatten)]
+    store: store::Options,
+}
+
+pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
+    let write = |text: String| match &options.summary {
+        Some(path) => {
+            fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
+        }
+        None => Ok(output::print(text)?),
+    };
+    // A summary that cannot be written shows now, and not in the morning.
+    write(String::new())?;
+    let mut report = Report::default();
+    let result = night::run(options, toolchain, &mut report);
+    if let Err(error) = &result {
+        report.problems.push(format!("{error:#}"));
+    }
+    for problem in &report.problems {
+        eprintln!("error: {problem}");
+    }
+    write(report.to_string())?;
+    Ok(if interrupt::requested() {
+        Status::Interrupted
+    } else {
+        report.status()
+    })
+}
