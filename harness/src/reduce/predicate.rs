@@ -214,12 +214,10 @@ impl Predicate for SameFailure<'_> {
         best: &Candidate,
         candidates: &[Candidate],
     ) -> Result<Option<usize>, Stop> {
-        let may_be_shy = self.is_signal() || self.is_difference;
-        if !may_be_shy || candidates.len() < 2 || !Copies::can_pair(best, &candidates[0]) {
+        if !self.is_signal() || candidates.len() < 2 || !Copies::can_pair(best, &candidates[0]) {
             return self.search(candidates);
         }
-        // A stray read, or an order by address, may show only in a fresh heap. The best so far goes
-        // last, as a control.
+        // A stray read may crash only in a fresh heap. The best so far goes last, as a control.
         if let Some(hit) = self.search(&[candidates, slice::from_ref(best)].concat())? {
             return Ok(Some(hit).filter(|&hit| hit < candidates.len()));
         }

@@ -45,7 +45,7 @@ pub(crate) fn edit_body(
         })
         .collect();
     let registers = VirtualRegisters::new(function);
-    let were_read = (orphans == Orphans::Remove).then(|| Dataflow::new(function, facts).read);
+    let were_read = (orphans == Orphans::Remove).then(|| removal::needed(function, facts));
 
     edit(function)?;
 

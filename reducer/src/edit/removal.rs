@@ -259,8 +259,32 @@ pub(super) fn remove_orphans(
     was_read: impl Fn(&Instruction) -> bool,
 ) {
     let flow = Dataflow::new(function, facts);
+    let live = live(function, facts, &flow, |_, instruction| {
+        was_read(instruction)
+    });
+    retain(function, &flow, |index| live[index]);
+}
+
+/// For each instruction, whether it is read for the sake of one that matters. A dead cycle is not,
+/// so no edit orphans it: a failure may need it.
+pub(super) fn needed(function: &Function, facts: &Facts) -> Vec<bool> {
+    let flow = Dataflow::new(function, facts);
+    let live = live(function, facts, &flow, |index, _| flow.read[index]);
+    live.iter()
+        .zip(&flow.read)
+        .map(|(live, read)| live & read)
+        .collect()
+}
+
+/// What reaches a terminator, an effect, or an instruction that is not `for_others`.
+fn live(
+    function: &Function,
+    facts: &Facts,
+    flow: &Dataflow,
+    for_others: impl Fn(usize, &Instruction) -> bool,
+) -> Vec<bool> {
     let matters = |&(index, instruction): &(usize, &Instruction)| {
-        flow.pinned[index] || !was_read(instruction) || !facts.is_pure(instruction)
+        flow.pinned[index] || !for_others(index, instruction) || !facts.is_pure(instruction)
     };
     let roots = function.instructions().enumerate().filter(matters);
     let passed_on = flow.live_outs.iter().flatten().map(|feed| feed.def);
@@ -277,7 +301,7 @@ pub(super) fn remove_orphans(
         pending.extend(flow.feeds[index].iter().map(|feed| feed.def));
         pending.extend(&flow.members[flow.leader[index]]);
     }
-    retain(function, &flow, |index| live[index]);
+    live
 }
 
 /// Deletes what is not `kept`. Debug instructions that named its results now name nothing.
