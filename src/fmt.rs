@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use mirfuzz_mir::Module;
+use mirfuzz_mir::{Function, reprint};
 
 use crate::input::Input;
 use crate::output::{self, Status};
@@ -27,17 +27,17 @@ pub(crate) struct Options {
 
 pub(crate) fn run(options: &Options) -> Result<Status> {
     let input = Input::read(&options.file)?;
-    let mut module = match Module::parse(&input.text) {
-        Ok(module) => module,
+    let edit = if options.simplify {
+        Function::simplify
+    } else {
+        |_: &mut _| {}
+    };
+    match reprint(&input.text, edit) {
+        Ok(text) => output::print(text)?,
         Err(error) => {
             eprintln!("{}", error.render(&input.name, &input.text));
             return Ok(Status::Found);
         }
-    };
-    if options.simplify {
-        module.simplify();
     }
-    // In one piece, since standard output would flush each line.
-    output::print(module.to_string())?;
     Ok(Status::Clean)
 }

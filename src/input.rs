@@ -46,11 +46,7 @@ impl Input {
         let is_ir = path.extension().is_some_and(|extension| extension == "ll");
         Ok(Input {
             name,
-            text: text
-                .trim_start_matches('\u{feff}')
-                .lines()
-                .flat_map(|line| [line, "\n"])
-                .collect(),
+            text: with_plain_lines(text),
             language: if is_ir { Language::Ir } else { Language::Mir },
         })
     }
@@ -101,4 +97,12 @@ impl Input {
         })
         .into()
     }
+}
+
+fn with_plain_lines(text: String) -> String {
+    if text.ends_with('\n') && !text.starts_with('\u{feff}') && !text.contains('\r') {
+        return text;
+    }
+    let lines = text.trim_start_matches('\u{feff}').lines();
+    lines.flat_map(|line| [line, "\n"]).collect()
 }

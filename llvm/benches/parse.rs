@@ -9,24 +9,29 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use mirfuzz_llvm::{Args, Language, Llvm};
-use mirfuzz_mir::Module;
+use mirfuzz_mir::{Module, reprint};
 use wait4::Wait4;
 
 const MEGABYTE: usize = 1_000_000;
 const TRIPLE: &str = "-mtriple=x86_64";
 /// The least time of this many runs counts.
 const RUNS: usize = 3;
-/// The first argument of the child that does our part.
-const CHILD: &str = "--reprint";
+/// Our two ways, by the first argument of the child: as `mirfuzz fmt` does it, one function at a
+/// time, and with the whole model in memory.
+const FMT: &str = "fmt";
+const MODEL: &str = "model";
 
 fn main() {
-    if let [_, flag, path] = &std::env::args().collect::<Vec<_>>()[..]
-        && flag == CHILD
+    if let [_, way, path] = &std::env::args().collect::<Vec<_>>()[..]
+        && [FMT, MODEL].contains(&&**way)
     {
-        let module = Module::parse(&fs::read_to_string(path).unwrap()).unwrap();
-        return std::io::stdout()
-            .write_all(module.to_string().as_bytes())
-            .unwrap();
+        let text = fs::read_to_string(path).unwrap();
+        let printed = if way == FMT {
+            reprint(&text, |_| {}).unwrap()
+        } else {
+            Module::parse(&text).unwrap().to_string()
+        };
+        return std::io::stdout().write_all(printed.as_bytes()).unwrap();
     }
     let llvm = Llvm::locate(std::env::var_os("MIRFUZZ_LLC").as_deref().map(Path::new)).unwrap();
     let folder = tempfile::tempdir().unwrap();
@@ -43,26 +48,20 @@ fn main() {
                     "{stage:14} {megabytes:3} MB  {reader:8} {seconds:7.2} s {per_byte:8.1} {memory:12.1} {ratio:>10}"
                 );
             };
-            let ours = measure(
-                Command::new(std::env::current_exe().unwrap())
-                    .arg(CHILD)
-                    .arg(&path),
-            );
-            if megabytes > 10 {
-                report("mirfuzz", ours, "");
-                continue;
+            let mut llc = Command::new(llvm.llc());
+            llc.args([TRIPLE, "-run-pass=none", "-o", "-"]).arg(&path);
+            let theirs = (megabytes == 10).then(|| measure(&mut llc));
+            theirs.inspect(|&theirs| report("llc", theirs, ""));
+            for way in [FMT, MODEL] {
+                let ours = measure(
+                    Command::new(std::env::current_exe().unwrap())
+                        .arg(way)
+                        .arg(&path),
+                );
+                let ratio =
+                    theirs.map(|theirs| format!("{:.1}", theirs.0.div_duration_f64(ours.0)));
+                report(way, ours, &ratio.unwrap_or_default());
             }
-            let theirs = measure(
-                Command::new(llvm.llc())
-                    .args([TRIPLE, "-run-pass=none", "-o", "-"])
-                    .arg(&path),
-            );
-            report("llc", theirs, "");
-            report(
-                "mirfuzz",
-                ours,
-                &format!("{:.1}", theirs.0.div_duration_f64(ours.0)),
-            );
         }
     }
 }

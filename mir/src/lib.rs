@@ -18,3 +18,4 @@ pub use diagnostic::Diagnostic;
 pub use ir::{FunctionOutline, Outline};
 pub use model::*;
 pub use parse::{MAX_FILE_BYTES, MAX_NESTING};
+pub use print::reprint;

@@ -49,6 +49,7 @@ pub(crate) const MEMORY_FLAGS: &[(&str, MemoryFlags)] = &[
     ("invariant", MemoryFlags::INVARIANT),
 ];
 
+#[inline]
 pub(crate) fn lookup<T: Copy>(table: &[(&str, T)], word: &str) -> Option<T> {
     table
         .iter()
@@ -68,8 +69,23 @@ pub(crate) fn preposition(flags: MemoryFlags) -> &'static str {
     }
 }
 
+/// Which bytes are letters, digits or among `others`. A look-up is faster than the comparisons.
+const fn byte_class(others: &[u8]) -> [bool; 256] {
+    let (mut class, mut index) = ([false; 256], 0);
+    while index < class.len() {
+        class[index] |= (index as u8).is_ascii_alphanumeric();
+        if index < others.len() {
+            class[others[index] as usize] = true;
+        }
+        index += 1;
+    }
+    class
+}
+
+#[inline]
 pub(crate) fn is_identifier_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'$')
+    static CLASS: [bool; 256] = byte_class(b"_-.$");
+    CLASS[usize::from(byte)]
 }
 
 /// Whether `text` is one word of a body, as a register class is.
@@ -80,7 +96,8 @@ pub(crate) fn is_identifier(text: &str) -> bool {
 
 /// Whether YAML reads `text` back unchanged without quotes, inside braces too.
 pub(crate) fn is_plain_scalar(text: &str) -> bool {
-    let is_safe = |byte: u8| is_identifier_byte(byte) || matches!(byte, b'+' | b'/' | b'~' | b'!');
+    static SAFE: [bool; 256] = byte_class(b"_-.$+/~!");
+    let is_safe = |byte| SAFE[usize::from(byte)];
     text.bytes().all(is_safe) && text != "-" && !text.starts_with("---") && !text.starts_with("...")
 }
 

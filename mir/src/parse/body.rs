@@ -8,7 +8,8 @@ use super::names::Names;
 use super::scope::{Scope, Table};
 use super::yaml::TextBlock;
 use crate::{
-    Block, BlockAttribute, Comment, Diagnostic, Function, LiveIn, Name, Position, Successor,
+    Block, BlockAttribute, Comment, Diagnostic, Function, Instruction, LiveIn, Name, Position,
+    Successor,
 };
 
 /// Reads `text` into the blocks of `function`, whose header has been read.
@@ -33,6 +34,8 @@ pub(super) fn read(
 #[derive(Default)]
 struct Body {
     blocks: Vec<Block>,
+    /// Those of the last block, which gets them at its end in a list of the exact size.
+    instructions: Vec<Instruction>,
     /// Comments that wait for the next label or instruction.
     comments: Vec<Name>,
     /// Where the bundle that is not yet closed began.
@@ -74,7 +77,7 @@ impl Body {
         let Some(block) = self.blocks.last_mut() else {
             return Err(cursor.error("expected a basic block definition before instructions"));
         };
-        if block.instructions.is_empty() && cursor.block_list(block)? {
+        if self.instructions.is_empty() && cursor.block_list(block)? {
             return Ok(());
         }
         if cursor.peek() == Some(b'}') {
@@ -98,7 +101,7 @@ impl Body {
                     .push(Comment::After(cursor.consume_name(cursor.rest())));
             }
         }
-        block.instructions.push(instruction);
+        self.instructions.push(instruction);
         Ok(())
     }
 
@@ -107,7 +110,8 @@ impl Body {
             return Err(Diagnostic::new(position, "expected '}'"));
         }
         if let Some(block) = self.blocks.last_mut() {
-            block.instructions.shrink_to_fit();
+            block.instructions.reserve_exact(self.instructions.len());
+            block.instructions.append(&mut self.instructions);
         }
         Ok(())
     }
@@ -177,27 +181,30 @@ impl Cursor<'_> {
     /// Consumes a `successors:` or `liveins:` line, if this is one. Repeated lines add up.
     fn block_list(&mut self, block: &mut Block) -> Result<bool> {
         if self.eat_word("successors") {
-            let successors = self.list_to_end(Self::successor)?;
-            block.successors.get_or_insert_default().extend(successors);
+            self.list_to_end(block.successors.get_or_insert_default(), Self::successor)?;
         } else if self.eat_word("liveins") {
-            block.live_ins.extend(self.list_to_end(Self::live_in)?);
+            self.list_to_end(&mut block.live_ins, Self::live_in)?;
         } else {
             return Ok(false);
         }
         Ok(true)
     }
 
-    fn list_to_end<T>(&mut self, item: fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    fn list_to_end<T>(
+        &mut self,
+        items: &mut Vec<T>,
+        item: impl Fn(&mut Self) -> Result<T>,
+    ) -> Result<()> {
         self.expect(b':')?;
-        let items = if self.at_end() {
-            Vec::new()
-        } else {
-            self.list(item)?
-        };
+        let mut has_more = !self.at_end();
+        while has_more {
+            items.push(item(self)?);
+            has_more = self.eat(b',');
+        }
         if !self.at_end() {
             return Err(self.error("expected line break at the end of a list"));
         }
-        Ok(items)
+        Ok(())
     }
 
     fn successor(&mut self) -> Result<Successor> {

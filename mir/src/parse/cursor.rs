@@ -38,6 +38,7 @@ impl<'a> Cursor<'a> {
         cursor
     }
 
+    #[inline]
     pub(super) fn position(&self) -> Position {
         Position {
             line: self.line_number,
@@ -45,45 +46,63 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    #[cold]
     pub(super) fn error(&self, message: impl Into<String>) -> Diagnostic {
         Diagnostic::new(self.position(), message)
     }
 
+    #[inline]
     pub(super) fn name(&mut self, text: &str) -> Name {
         self.names.get(text)
     }
 
+    #[inline]
     pub(super) fn rest(&self) -> &'a str {
         &self.line[self.at..]
     }
 
+    /// As [`Cursor::rest`], without the check for the boundary of a character.
+    #[inline]
+    fn bytes(&self) -> &'a [u8] {
+        &self.line.as_bytes()[self.at..]
+    }
+
+    #[inline]
     pub(super) fn peek(&self) -> Option<u8> {
         self.line.as_bytes().get(self.at).copied()
     }
 
     /// Whether nothing but a comment is left.
+    #[inline]
     pub(super) fn at_end(&self) -> bool {
         matches!(self.peek(), None | Some(b';'))
     }
 
+    #[inline]
     pub(super) fn skip_space(&mut self) {
-        loop {
-            match self.peek() {
-                Some(b' ' | b'\t') => self.at += 1,
-                Some(b'/') => {
-                    let inside = self.rest().strip_prefix("/*");
-                    let Some(length) = inside.and_then(|inside| inside.find("*/")) else {
-                        return;
-                    };
-                    let comment = self.take(length + "/**/".len());
-                    self.inline_comments.push(comment);
-                }
-                _ => return,
-            }
+        while matches!(self.peek(), Some(b' ' | b'\t')) {
+            self.at += 1;
+        }
+        if self.peek() == Some(b'/') {
+            self.skip_comments();
+        }
+    }
+
+    #[cold]
+    fn skip_comments(&mut self) {
+        while let Some(length) = self
+            .rest()
+            .strip_prefix("/*")
+            .and_then(|inside| inside.find("*/"))
+        {
+            let comment = self.take(length + "/**/".len());
+            self.inline_comments.push(comment);
+            self.at += self.run(|byte| matches!(byte, b' ' | b'\t')).len();
         }
     }
 
     /// Consumes `length` bytes of a token that may go on.
+    #[inline]
     pub(super) fn take(&mut self, length: usize) -> &'a str {
         let text = &self.rest()[..length];
         self.at += length;
@@ -91,6 +110,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Consumes the last `length` bytes of a token.
+    #[inline]
     pub(super) fn token(&mut self, length: usize) -> &'a str {
         let text = self.take(length);
         self.skip_space();
@@ -98,6 +118,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The ASCII run ahead that `accept` takes, without consuming it.
+    #[inline]
     pub(super) fn run(&self, accept: impl Fn(u8) -> bool) -> &'a str {
         let rest = self.rest();
         &rest[..rest
@@ -107,14 +128,16 @@ impl<'a> Cursor<'a> {
     }
 
     /// Consumes `prefix` as the start of a token.
+    #[inline]
     pub(super) fn eat_prefix(&mut self, prefix: &str) -> bool {
-        let found = self.rest().starts_with(prefix);
+        let found = self.bytes().starts_with(prefix.as_bytes());
         if found {
             self.at += prefix.len();
         }
         found
     }
 
+    #[inline]
     pub(super) fn eat(&mut self, punctuation: u8) -> bool {
         let found = self.peek() == Some(punctuation);
         if found {
@@ -131,6 +154,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The identifier ahead, or the empty string.
+    #[inline]
     pub(super) fn word(&self) -> &'a str {
         match self.peek() {
             Some(first) if first.is_ascii_alphabetic() || first == b'_' => {
@@ -140,8 +164,9 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    #[inline]
     pub(super) fn eat_word(&mut self, word: &str) -> bool {
-        let found = self.word() == word;
+        let found = self.bytes().starts_with(word.as_bytes()) && self.word() == word;
         if found {
             self.token(word.len());
         }
@@ -157,12 +182,14 @@ impl<'a> Cursor<'a> {
     }
 
     /// Consumes `text`, which is ahead and ends a token.
+    #[inline]
     pub(super) fn consume_name(&mut self, text: &str) -> Name {
         self.token(text.len());
         self.name(text)
     }
 
     /// The decimal literal ahead, with its sign, or the empty string.
+    #[inline]
     pub(super) fn decimal(&self) -> &'a str {
         let rest = self.rest();
         let sign = usize::from(rest.starts_with('-'));
@@ -194,15 +221,23 @@ impl<'a> Cursor<'a> {
     }
 
     /// Consumes the digits inside a token that began at `start`.
+    #[inline]
     pub(super) fn index(&mut self, start: Position) -> Result<u32> {
-        let digits = self.run(|byte| byte.is_ascii_digit());
-        fit(self.take(digits.len()), 10, start)
+        let mut value = 0_u64;
+        while let Some(digit @ b'0'..=b'9') = self.peek() {
+            value = value
+                .saturating_mul(10)
+                .saturating_add((digit - b'0').into());
+            self.at += 1;
+        }
+        value.try_into().map_err(|_| too_large::<u32>(start))
     }
 
     /// Whether `prefix` and a digit are ahead.
+    #[inline]
     pub(super) fn at_indexed(&self, prefix: &str) -> bool {
-        let rest = self.rest().strip_prefix(prefix);
-        rest.is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_digit()))
+        let rest = self.bytes().strip_prefix(prefix.as_bytes());
+        rest.and_then(<[u8]>::first).is_some_and(u8::is_ascii_digit)
     }
 
     /// Consumes the text between the `delimiter` ahead and the next one.
@@ -300,12 +335,16 @@ impl<'a> Cursor<'a> {
     }
 }
 
+#[inline]
 fn fit<T: TryFrom<u64>>(digits: &str, radix: u32, position: Position) -> Result<T> {
     let value = u64::from_str_radix(digits, radix)
         .ok()
         .and_then(|value| value.try_into().ok());
-    value.ok_or_else(|| {
-        let bits = size_of::<T>() as u32 * u8::BITS;
-        Diagnostic::new(position, format!("expected {bits}-bit integer (too large)"))
-    })
+    value.ok_or_else(|| too_large::<T>(position))
+}
+
+#[cold]
+fn too_large<T>(position: Position) -> Diagnostic {
+    let bits = size_of::<T>() as u32 * u8::BITS;
+    Diagnostic::new(position, format!("expected {bits}-bit integer (too large)"))
 }

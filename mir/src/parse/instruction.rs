@@ -68,18 +68,28 @@ impl Cursor<'_> {
                 .push(Comment::After(self.consume_name(self.rest())));
         }
         // A copy of the exact size leaves no gap behind it on the heap, as shrinking would.
-        instruction.operands = instruction.operands.drain(..).collect();
+        let mut exact = Vec::with_capacity(instruction.operands.len());
+        exact.append(&mut instruction.operands);
+        instruction.operands = exact;
         instruction.comments.shrink_to_fit();
         Ok(instruction)
     }
 
+    #[inline]
     fn at_end_of_operands(&self) -> bool {
-        self.at_end() || self.peek() == Some(b'{') || self.rest().starts_with("::")
+        match self.peek() {
+            Some(b':') => self.rest().starts_with("::"),
+            next => matches!(next, None | Some(b';' | b'{')),
+        }
     }
 
+    #[inline]
     fn push_operand(&mut self, instruction: &mut Instruction, operand: Operand) {
         let index = instruction.operands.len() as u32;
         instruction.operands.push(operand);
+        if self.inline_comments.is_empty() {
+            return;
+        }
         for comment in std::mem::take(&mut self.inline_comments) {
             instruction
                 .comments
@@ -160,6 +170,12 @@ impl Cursor<'_> {
 
 /// Checks that each `(tied-def N)` names a definition, and no two name the same.
 fn check_ties(instruction: &Instruction) -> Result<()> {
+    if instruction
+        .registers()
+        .all(|operand| operand.tied_def.is_none())
+    {
+        return Ok(());
+    }
     let mut tied = std::collections::BTreeSet::new();
     for index in instruction
         .registers()

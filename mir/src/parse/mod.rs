@@ -18,7 +18,7 @@ mod yaml;
 use std::mem::take;
 use std::str::FromStr;
 
-use crate::{Diagnostic, Instruction, Module, Operand, Position};
+use crate::{Diagnostic, Function, Instruction, Module, Operand, Position};
 use cursor::Cursor;
 use names::Names;
 use yaml::{Document, Reader};
@@ -38,37 +38,45 @@ pub(crate) fn without_bom(text: &str) -> &str {
 impl Module {
     /// Reads a MIR file of any target, as LLVM 10 and later write it.
     pub fn parse(text: &str) -> Result<Self> {
-        if text.len() > MAX_FILE_BYTES {
-            let message = format!("the file is larger than the limit of {MAX_FILE_BYTES} bytes");
-            return Err(Diagnostic::new(Position { line: 1, column: 1 }, message));
-        }
-        let mut reader = Reader::new(without_bom(text));
-        let mut module = Self::default();
-        while let Some((mut comments, document)) = reader.document()? {
-            let is_first = module.ir.is_none() && module.functions.is_empty();
-            if is_first {
-                module.comments = take(&mut comments);
-            }
-            match document {
-                Document::Text(block) if is_first => module.ir = Some(block.text()),
-                Document::Text(block) => {
-                    let message = "only the first document can be an IR module";
-                    return Err(Diagnostic::new(block.position, message));
-                }
-                Document::Keys(keys) => {
-                    let (mut function, body) = header::function(keys)?;
-                    function.comments.before = comments;
-                    body::read(&mut function, body, &mut reader.names)?;
-                    module.functions.push(function);
-                }
-            }
-        }
-        if module.ir.is_none() && module.functions.is_empty() {
-            module.comments = take(&mut reader.comments);
-        }
-        module.trailing_comments = reader.comments;
-        Ok(module)
+        let mut functions = Vec::new();
+        let rest = each_function(text, |function| functions.push(function))?;
+        Ok(Self { functions, ..rest })
     }
+}
+
+/// Hands over each function as it is read, and gives the module without them.
+pub(crate) fn each_function(text: &str, mut take_function: impl FnMut(Function)) -> Result<Module> {
+    if text.len() > MAX_FILE_BYTES {
+        let message = format!("the file is larger than the limit of {MAX_FILE_BYTES} bytes");
+        return Err(Diagnostic::new(Position { line: 1, column: 1 }, message));
+    }
+    let mut reader = Reader::new(without_bom(text));
+    let mut module = Module::default();
+    let mut is_first = true;
+    while let Some((mut comments, document)) = reader.document()? {
+        if is_first {
+            module.comments = take(&mut comments);
+        }
+        match document {
+            Document::Text(block) if is_first => module.ir = Some(block.text()),
+            Document::Text(block) => {
+                let message = "only the first document can be an IR module";
+                return Err(Diagnostic::new(block.position, message));
+            }
+            Document::Keys(keys) => {
+                let (mut function, body) = header::function(keys)?;
+                function.comments.before = comments;
+                body::read(&mut function, body, &mut reader.names)?;
+                take_function(function);
+            }
+        }
+        is_first = false;
+    }
+    if is_first {
+        module.comments = take(&mut reader.comments);
+    }
+    module.trailing_comments = reader.comments;
+    Ok(module)
 }
 
 impl FromStr for Module {

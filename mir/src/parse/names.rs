@@ -1,11 +1,13 @@
 //! Shares the storage of names that repeat.
 
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+
 use crate::Name;
 
 const MAX_SLOTS: usize = 1 << 14;
 const TEXT_BYTES_PER_SLOT: usize = 16;
-const FNV_OFFSET: u32 = 0x811c_9dc5;
-const FNV_PRIME: u32 = 0x0100_0193;
 
 /// A direct-mapped cache of names. A collision costs one allocation, so no input can slow it.
 pub(super) struct Names {
@@ -23,9 +25,7 @@ impl Names {
     }
 
     pub(super) fn get(&mut self, text: &str) -> Name {
-        let hash = text.bytes().fold(FNV_OFFSET, |hash, byte| {
-            (hash ^ u32::from(byte)).wrapping_mul(FNV_PRIME)
-        });
+        let hash = FixedState::default().hash_one(text);
         let mask = self.slots.len() - 1;
         match &mut self.slots[hash as usize & mask] {
             Some(name) if name == text => name.clone(),

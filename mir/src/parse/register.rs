@@ -12,6 +12,7 @@ fn is_register_byte(byte: u8) -> bool {
     byte != b'.' && is_identifier_byte(byte)
 }
 
+#[inline]
 fn register_flag(word: &str) -> Option<RegisterFlags> {
     match word {
         "" => None,
@@ -24,6 +25,7 @@ fn register_flag(word: &str) -> Option<RegisterFlags> {
 
 impl Cursor<'_> {
     /// Whether a register or one of its flags is ahead.
+    #[inline]
     pub(super) fn at_register(&self) -> bool {
         match self.peek() {
             Some(b'%' | b'$') => true,
@@ -43,6 +45,7 @@ impl Cursor<'_> {
         Ok(self.consume_name(self.run(is_register_byte)))
     }
 
+    #[inline]
     fn register(&mut self) -> Result<Register> {
         let start = self.position();
         if self.at_indexed("%") {

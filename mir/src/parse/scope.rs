@@ -1,7 +1,8 @@
 //! References from a body to the blocks, stack objects, constants and jump tables of its function.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+
+use foldhash::HashMap;
 
 use super::Result;
 use super::cursor::Cursor;

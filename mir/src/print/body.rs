@@ -1,6 +1,6 @@
 //! Blocks, bundles and instructions.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use super::Printer;
 use crate::spelling::INSTRUCTION_FLAGS;
@@ -22,7 +22,8 @@ impl Printer<'_, '_> {
 
     fn block(&mut self, block: &Block) -> fmt::Result {
         self.lines(LABEL_INDENT, &block.comments)?;
-        write!(self.out, "{LABEL_INDENT}bb.{}", block.number)?;
+        self.text(LABEL_INDENT)?;
+        self.number("bb.", block.number)?;
         if let Some(name) = &block.name {
             self.pair(".", name)?;
         }
@@ -40,7 +41,7 @@ impl Printer<'_, '_> {
         if let Some(successors) = &block.successors {
             self.pair(INSTRUCTION_INDENT, "successors:")?;
             self.separated(",", successors, |printer, successor| {
-                write!(printer.out, " %bb.{}", successor.block)?;
+                printer.number(" %bb.", successor.block)?;
                 successor
                     .probability
                     .iter()
@@ -79,11 +80,11 @@ impl Printer<'_, '_> {
             BlockAttribute::InlineAsmBrIndirectTarget => self.text("inlineasm-br-indirect-target"),
             BlockAttribute::EhFuncletEntry => self.text("ehfunclet-entry"),
             BlockAttribute::EhScopeEntry => self.text("ehscope-entry"),
-            BlockAttribute::Align(bytes) => write!(self.out, "align {bytes}"),
+            BlockAttribute::Align(bytes) => self.number("align ", *bytes),
             BlockAttribute::Section(section) => self.pair("bbsections ", section),
-            BlockAttribute::Id(base, None) => write!(self.out, "bb_id {base}"),
+            BlockAttribute::Id(base, None) => self.number("bb_id ", *base),
             BlockAttribute::Id(base, Some(clone)) => write!(self.out, "bb_id {base} {clone}"),
-            BlockAttribute::CallFrameSize(bytes) => write!(self.out, "call-frame-size {bytes}"),
+            BlockAttribute::CallFrameSize(bytes) => self.number("call-frame-size ", *bytes),
         }
     }
 
@@ -176,9 +177,9 @@ impl Printer<'_, '_> {
             Attachment::HeapAllocMarker(node) => self.metadata("heap-alloc-marker ", node),
             Attachment::PcSections(node) => self.metadata("pcsections ", node),
             Attachment::Mmra(node) => self.metadata("mmra ", node),
-            Attachment::CfiType(id) => write!(self.out, "cfi-type {id}"),
+            Attachment::CfiType(id) => self.number("cfi-type ", *id),
             Attachment::DeactivationSymbol(name) => write!(self.out, "deactivation-symbol @{name}"),
-            Attachment::DebugInstrNumber(number) => write!(self.out, "debug-instr-number {number}"),
+            Attachment::DebugInstrNumber(number) => self.number("debug-instr-number ", *number),
             Attachment::DebugLocation(node) => self.metadata("debug-location ", node),
         }
     }

@@ -1,6 +1,6 @@
 //! A function's YAML keys and tables.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use super::Printer;
 use crate::{Function, JumpTables, StackObject};
@@ -16,7 +16,8 @@ impl Printer<'_, '_> {
             }
         }
         self.table("registers", &function.registers, |printer, register| {
-            write!(printer.out, "id: {}, class: ", register.id)?;
+            printer.number("id: ", register.id)?;
+            printer.text(", class: ")?;
             printer.name_scalar(&register.class)?;
             printer.flow_entries(", ", &register.other)
         })?;
@@ -34,7 +35,7 @@ impl Printer<'_, '_> {
             printer.flow_entries(", ", &site.other)
         })?;
         self.table("constants", &function.constants, |printer, constant| {
-            write!(printer.out, "id: {}", constant.id)?;
+            printer.number("id: ", constant.id)?;
             if !constant.value.is_empty() {
                 printer.text(", value: ")?;
                 printer.quoted_scalar(&constant.value)?;
@@ -64,7 +65,7 @@ impl Printer<'_, '_> {
     }
 
     fn stack_object(&mut self, object: &StackObject) -> fmt::Result {
-        write!(self.out, "id: {}", object.id)?;
+        self.number("id: ", object.id)?;
         if let Some(name) = &object.name {
             self.text(", name: ")?;
             self.name_scalar(name)?;
@@ -73,13 +74,13 @@ impl Printer<'_, '_> {
             self.pair(", type: ", kind.keyword())?;
         }
         if let Some(offset) = object.offset {
-            write!(self.out, ", offset: {offset}")?;
+            self.number(", offset: ", offset)?;
         }
         if let Some(size) = object.size {
-            write!(self.out, ", size: {size}")?;
+            self.number(", size: ", size)?;
         }
         if let Some(alignment) = object.alignment {
-            write!(self.out, ", alignment: {alignment}")?;
+            self.number(", alignment: ", alignment)?;
         }
         self.flow_entries(", ", &object.other)
     }

@@ -1,6 +1,6 @@
 //! Memory operands.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use super::Printer;
 use crate::spelling::{MEMORY_FLAGS, preposition, write_quoted};
@@ -37,19 +37,20 @@ impl Printer<'_, '_> {
         }
         match memory.size {
             MemorySize::Unknown => self.text("unknown-size")?,
-            MemorySize::Type(ty) => write!(self.out, "({ty})")?,
-            MemorySize::Bytes(bytes) => write!(self.out, "{bytes}")?,
+            MemorySize::Type(ty) => self.parenthesized_type(&ty)?,
+            MemorySize::Bytes(bytes) => self.number("", bytes)?,
         }
         if let Some(pointer) = &memory.pointer {
-            write!(self.out, " {} ", preposition(memory.flags))?;
+            self.pair(" ", preposition(memory.flags))?;
+            self.text(" ")?;
             self.pointer(pointer)?;
             self.offset(memory.offset)?;
         }
         for attribute in &memory.attributes {
             match attribute {
-                MemoryAttribute::Align(bytes) => write!(self.out, ", align {bytes}")?,
-                MemoryAttribute::BaseAlign(bytes) => write!(self.out, ", basealign {bytes}")?,
-                MemoryAttribute::AddressSpace(space) => write!(self.out, ", addrspace {space}")?,
+                MemoryAttribute::Align(bytes) => self.number(", align ", *bytes)?,
+                MemoryAttribute::BaseAlign(bytes) => self.number(", basealign ", *bytes)?,
+                MemoryAttribute::AddressSpace(space) => self.number(", addrspace ", *space)?,
                 MemoryAttribute::Metadata(kind, node) => {
                     self.pair(", !", kind)?;
                     self.metadata(" ", node)?;
@@ -61,7 +62,7 @@ impl Printer<'_, '_> {
 
     fn pointer(&mut self, pointer: &Pointer) -> fmt::Result {
         match pointer {
-            Pointer::IrValue(name) => write!(self.out, "%ir.{name}"),
+            Pointer::IrValue(name) => self.text("%ir.").and_then(|()| self.ir_name(name)),
             Pointer::Global(name) => write!(self.out, "@{name}"),
             Pointer::IrConstant(constant) => write!(self.out, "`{constant}`"),
             Pointer::StackObject(slot) => self.stack_slot(*slot),

@@ -10,30 +10,40 @@ use std::collections::HashMap;
 use std::fmt::{self, Display, Formatter, Write};
 
 use crate::spelling::is_identifier_byte;
-use crate::{Function, Instruction, IrName, MemoryOperand, Module, Operand, Register, Type};
+use crate::{
+    Diagnostic, Function, Instruction, IrName, MemoryOperand, Module, Operand, Register, Type,
+};
 
-struct Printer<'a, 'f> {
-    out: &'a mut Formatter<'f>,
+struct Printer<'a, 'o> {
+    out: &'o mut String,
     /// The names of the current function's stack objects, by id.
     stack_names: HashMap<u32, &'a str>,
 }
 
-impl<'a, 'f> Printer<'a, 'f> {
-    fn new(out: &'a mut Formatter<'f>) -> Self {
+impl<'a, 'o> Printer<'a, 'o> {
+    fn new(out: &'o mut String) -> Self {
         Self {
             out,
             stack_names: HashMap::new(),
         }
     }
 
+    #[inline]
     fn text(&mut self, text: &str) -> fmt::Result {
         self.out.write_str(text)
     }
 
     /// Writes `text` after `prefix`.
+    #[inline]
     fn pair(&mut self, prefix: &str, text: &str) -> fmt::Result {
         self.text(prefix)?;
         self.text(text)
+    }
+
+    /// Writes `value` after `prefix`, several times faster than `write!`.
+    #[inline]
+    fn number(&mut self, prefix: &str, value: impl itoa::Integer) -> fmt::Result {
+        self.pair(prefix, itoa::Buffer::new().format(value))
     }
 
     fn separated<T>(
@@ -66,6 +76,16 @@ impl<'a, 'f> Printer<'a, 'f> {
     }
 
     fn module(&mut self, module: &'a Module) -> fmt::Result {
+        self.preamble(module)?;
+        module
+            .functions
+            .iter()
+            .try_for_each(|function| self.function(function))?;
+        self.lines("", &module.trailing_comments)
+    }
+
+    /// What comes before the first function.
+    fn preamble(&mut self, module: &Module) -> fmt::Result {
         self.lines("", &module.comments)?;
         if let Some(ir) = &module.ir {
             self.text("--- |\n")?;
@@ -75,11 +95,7 @@ impl<'a, 'f> Printer<'a, 'f> {
             self.lines("  ", text.lines())?;
             self.text("...\n")?;
         }
-        module
-            .functions
-            .iter()
-            .try_for_each(|function| self.function(function))?;
-        self.lines("", &module.trailing_comments)
+        Ok(())
     }
 
     fn function(&mut self, function: &'a Function) -> fmt::Result {
@@ -100,12 +116,36 @@ impl<'a, 'f> Printer<'a, 'f> {
     }
 }
 
+/// The text of `Module::parse(text)` after `edit` of each function. Only one function is in memory
+/// at a time, which is much faster for a large file.
+pub fn reprint(text: &str, mut edit: impl FnMut(&mut Function)) -> Result<String, Diagnostic> {
+    const INFALLIBLE: &str = "a string takes any text";
+    let mut out = String::with_capacity(text.len());
+    let rest = crate::parse::each_function(text, |mut function| {
+        edit(&mut function);
+        Printer::new(&mut out)
+            .function(&function)
+            .expect(INFALLIBLE);
+    })?;
+    let mut preamble = String::new();
+    Printer::new(&mut preamble)
+        .preamble(&rest)
+        .expect(INFALLIBLE);
+    Printer::new(&mut out)
+        .lines("", &rest.trailing_comments)
+        .expect(INFALLIBLE);
+    out.insert_str(0, &preamble);
+    Ok(out)
+}
+
 macro_rules! display {
     ($($(#[$meta:meta])* $type:ty => $method:ident,)*) => {$(
         $(#[$meta])*
         impl Display for $type {
             fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-                Printer::new(out).$method(self)
+                let mut text = String::new();
+                Printer::new(&mut text).$method(self)?;
+                out.write_str(&text)
             }
         }
     )*};

@@ -1,6 +1,6 @@
 //! Operands.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use super::Printer;
 use crate::spelling::{REGISTER_FLAGS, is_identifier_byte, write_quoted};
@@ -12,16 +12,16 @@ impl Printer<'_, '_> {
     pub(super) fn operand(&mut self, operand: &Operand) -> fmt::Result {
         match operand {
             Operand::Register(register) => self.register_operand(register, true),
-            Operand::Immediate(value) => write!(self.out, "{value}"),
+            Operand::Immediate(value) => self.number("", *value),
             Operand::TypedInteger { bits, value } => write!(self.out, "i{bits} {value}"),
             Operand::Float { ty, value } => write!(self.out, "{ty} {value}"),
-            Operand::Block(number) => write!(self.out, "%bb.{number}"),
+            Operand::Block(number) => self.number("%bb.", *number),
             Operand::Stack(slot) => self.stack_slot(*slot),
             Operand::Constant { id, offset } => {
-                write!(self.out, "%const.{id}")?;
+                self.number("%const.", *id)?;
                 self.offset(*offset)
             }
-            Operand::JumpTable(id) => write!(self.out, "%jump-table.{id}"),
+            Operand::JumpTable(id) => self.number("%jump-table.", *id),
             Operand::SubregisterIndex(name) => self.pair("%subreg.", name),
             Operand::Global { name, offset } => {
                 write!(self.out, "@{name}")?;
@@ -61,7 +61,7 @@ impl Printer<'_, '_> {
                 self.text(directive)?;
                 self.separated(",", arguments, |printer, argument| match argument {
                     CfiArgument::Register(name) => printer.pair(" $", name),
-                    CfiArgument::Integer(value) => write!(printer.out, " {value}"),
+                    CfiArgument::Integer(value) => printer.number(" ", *value),
                     CfiArgument::Byte(byte) => write!(printer.out, " {byte:#04x}"),
                 })
             }
@@ -74,7 +74,7 @@ impl Printer<'_, '_> {
             Operand::ShuffleMask(mask) => {
                 self.text("shufflemask(")?;
                 self.separated(", ", mask, |printer, lane| match lane {
-                    Some(lane) => write!(printer.out, "{lane}"),
+                    Some(lane) => printer.number("", *lane),
                     None => printer.text("undef"),
                 })?;
                 self.text(")")
@@ -123,22 +123,28 @@ impl Printer<'_, '_> {
         operand
             .ty
             .iter()
-            .try_for_each(|ty| write!(self.out, "({ty})"))
+            .try_for_each(|ty| self.parenthesized_type(ty))
     }
 
     pub(super) fn register(&mut self, register: &Register) -> fmt::Result {
         match register {
             Register::None => self.text("$noreg"),
-            Register::Virtual(number) => write!(self.out, "%{number}"),
+            Register::Virtual(number) => self.number("%", *number),
             Register::Named(name) => self.pair("%", name),
             Register::Physical(name) => self.pair("$", name),
         }
     }
 
+    pub(super) fn parenthesized_type(&mut self, ty: &Type) -> fmt::Result {
+        self.text("(")?;
+        self.generic_type(ty)?;
+        self.text(")")
+    }
+
     pub(super) fn generic_type(&mut self, ty: &Type) -> fmt::Result {
         match *ty {
-            Type::Scalar(bits) => write!(self.out, "s{bits}"),
-            Type::Pointer(space) => write!(self.out, "p{space}"),
+            Type::Scalar(bits) => self.number("s", bits),
+            Type::Pointer(space) => self.number("p", space),
             Type::Vector {
                 lanes,
                 scalable,
@@ -160,10 +166,10 @@ impl Printer<'_, '_> {
 
     pub(super) fn stack_slot(&mut self, slot: StackSlot) -> fmt::Result {
         match slot {
-            StackSlot::Fixed(id) => write!(self.out, "%fixed-stack.{id}"),
+            StackSlot::Fixed(id) => self.number("%fixed-stack.", id),
             StackSlot::Ordinary(id) => match self.stack_names.get(&id) {
                 Some(name) => write!(self.out, "%stack.{id}.{name}"),
-                None => write!(self.out, "%stack.{id}"),
+                None => self.number("%stack.", id),
             },
         }
     }
@@ -171,7 +177,7 @@ impl Printer<'_, '_> {
     pub(super) fn offset(&mut self, offset: i64) -> fmt::Result {
         match offset {
             0 => Ok(()),
-            1.. => write!(self.out, " + {offset}"),
+            1.. => self.number(" + ", offset),
             _ => write!(self.out, " - {}", offset.unsigned_abs()),
         }
     }
@@ -179,7 +185,7 @@ impl Printer<'_, '_> {
     pub(super) fn ir_name(&mut self, name: &IrName) -> fmt::Result {
         match name {
             IrName::Named(name) => self.symbol("", name),
-            IrName::Slot(slot) => write!(self.out, "{slot}"),
+            IrName::Slot(slot) => self.number("", *slot),
         }
     }
 

@@ -41,6 +41,11 @@ fn printed_files_print_as_themselves() {
         for variant in variants(&text) {
             let module = Module::parse(&variant).unwrap_or_else(|error| panic!("{name}:{error}"));
             assert_eq!(module.to_string(), text, "{name}");
+            assert_eq!(
+                mirfuzz_mir::reprint(&variant, |_| {}).unwrap(),
+                text,
+                "{name}"
+            );
         }
     }
 }

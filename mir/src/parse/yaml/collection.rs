@@ -1,5 +1,7 @@
 //! Mappings and sequences, by indentation and in brackets.
 
+use foldhash::HashSet;
+
 use super::{Reader, Result};
 use crate::parse::MAX_NESTING;
 use crate::{Diagnostic, Entry, Mapping, Name, Position, Value};
@@ -148,14 +150,17 @@ impl Reader<'_> {
     }
 }
 
-fn mapping(mut entries: Vec<Entry>) -> Result<Mapping> {
-    entries.shrink_to_fit();
-    let mut sorted: Vec<&Entry> = entries.iter().collect();
-    sorted.sort_by_key(|entry| &entry.key);
-    if let Some([_, second]) = sorted
-        .array_windows()
-        .find(|[first, second]| first.key == second.key)
-    {
+fn mapping(entries: Vec<Entry>) -> Result<Mapping> {
+    /// Up to this many keys, comparing all pairs is faster than hashing.
+    const FEW: usize = 16;
+    let mut seen = HashSet::default();
+    let is_repeated = |&(index, entry): &(usize, &Entry)| match entries.len() {
+        ..=FEW => entries[..index]
+            .iter()
+            .any(|earlier| earlier.key == entry.key),
+        _ => !seen.insert(entry.key.clone()),
+    };
+    if let Some((_, second)) = entries.iter().enumerate().find(is_repeated) {
         return Err(Diagnostic::new(
             second.position,
             format!("duplicated mapping key '{}'", second.key),

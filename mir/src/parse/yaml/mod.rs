@@ -111,13 +111,14 @@ impl<'a> Reader<'a> {
         })
     }
 
+    #[inline]
     fn rest(&self) -> &'a str {
         &self.text[self.at..]
     }
 
     fn rest_of_line(&self) -> &'a str {
         let rest = self.rest();
-        &rest[..rest.find('\n').unwrap_or(rest.len())]
+        &rest[..memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len())]
     }
 
     fn peek(&self) -> Option<u8> {
@@ -141,6 +142,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Whether `indicator` is ahead, with white space or the end after it.
+    #[inline]
     fn at_indicator(&self, indicator: &str) -> bool {
         let after = self.rest().strip_prefix(indicator);
         after.is_some_and(|after| {

@@ -1,7 +1,7 @@
 //! Plain, quoted and block scalars.
 
 use super::{Reader, Result};
-use crate::spelling::is_plain_scalar;
+use crate::spelling::{is_identifier_byte, is_plain_scalar};
 use crate::{Diagnostic, Name, Position, Value};
 
 /// The lines after a `|`, still in the source.
@@ -15,7 +15,11 @@ pub(in crate::parse) struct TextBlock<'a> {
 impl<'a> TextBlock<'a> {
     /// Each line with its number, indented as in the file.
     pub(in crate::parse) fn lines(&self) -> impl Iterator<Item = (u32, &'a str)> + use<'a> {
-        (self.position.line + 1..).zip(self.source.lines().map(str::trim_ascii_end))
+        let (source, mut start) = (self.source, 0);
+        let ends = memchr::memchr_iter(b'\n', source.as_bytes()).chain([source.len()]);
+        let lines = ends
+            .map(move |end| source[std::mem::replace(&mut start, end + 1)..end].trim_ascii_end());
+        (self.position.line + 1..).zip(lines)
     }
 
     /// The text without its indentation and its blank last lines.
@@ -49,7 +53,8 @@ impl<'a> Reader<'a> {
         let start = self.at;
         let mut indent = None;
         while self.peek().is_some() {
-            let line = self.rest_of_line().trim_ascii_end();
+            let whole = self.rest_of_line();
+            let line = whole.trim_ascii_end();
             let spaces = line.bytes().take_while(|&byte| byte == b' ').count();
             if !line.is_empty() {
                 if spaces <= parent_column {
@@ -63,6 +68,7 @@ impl<'a> Reader<'a> {
                     return Err(self.error("a text line is less indented than the block scalar"));
                 }
             }
+            self.at += whole.len();
             self.next_line();
         }
         Ok(TextBlock {
@@ -153,7 +159,11 @@ fn plain_length(text: &str, in_brackets: bool) -> usize {
         b',' | b'[' | b']' | b'{' | b'}' => in_brackets,
         _ => false,
     };
-    (0..bytes.len()).find(is_end).unwrap_or(bytes.len())
+    let word = bytes
+        .iter()
+        .take_while(|&&byte| is_identifier_byte(byte))
+        .count();
+    (word..bytes.len()).find(is_end).unwrap_or(bytes.len())
 }
 
 /// The length of the quoted scalar at the start of `text`, with both quotes.
