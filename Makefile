@@ -1,6 +1,6 @@
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-fuzz lint bench
 
 demo:
 	scripts/setup.sh run
@@ -10,10 +10,15 @@ test:
 	scripts/setup.sh test
 	cargo test --workspace --locked
 
+test-fuzz:
+	scripts/setup.sh fuzz
+	cargo test --workspace --locked --test cargo_fuzz
+
 lint:
 	scripts/setup.sh lint
 	scripts/lint.sh
 
 bench:
 	scripts/setup.sh test
+	scripts/setup.sh fuzz
 	cargo bench --workspace --locked --bench '*'

@@ -9,6 +9,9 @@ cargo clippy --workspace --all-targets --locked -- -D warnings
 cargo clippy --workspace --test '*' --locked -- -D warnings
 cargo check --workspace --locked
 
+cargo fmt --manifest-path fuzz/Cargo.toml --check
+cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --no-default-features -- -D warnings
+
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
 
 git ls-files -z '*.cpp' | xargs -0 cppcheck --quiet --error-exitcode=1 --std=c++17 --enable=warning,performance,portability

@@ -1,5 +1,6 @@
 #!/bin/sh
 # Installs what is missing for `run` (using mirfuzz), `test` or `lint`. Each includes the one before.
+# `fuzz` is `run` with cargo-fuzz.
 # What does not come from apt goes under .tools/, whose bin/ the Makefile puts on PATH.
 set -eu
 
@@ -87,6 +88,12 @@ for_testing() {
     [ -x "$(dirname "$config")/lit" ] || need lit "llvm-$major-tools"
 }
 
+for_fuzzing() {
+    for_running
+    # It only starts cargo, so it need not be optimized.
+    has cargo-fuzz || CARGO_PROFILE_DEV_DEBUG=false cargo install --quiet --locked --debug --root "$tools" cargo-fuzz@0.13.2
+}
+
 for_linting() {
     for_testing
     need shellcheck shellcheck
@@ -97,6 +104,7 @@ for_linting() {
 case ${1:-run} in
 run) for_running ;;
 test) for_testing ;;
+fuzz) for_fuzzing ;;
 lint) for_linting ;;
-*) fail "usage: $0 [run|test|lint]" ;;
+*) fail "usage: $0 [run|test|lint|fuzz]" ;;
 esac

@@ -54,9 +54,7 @@ impl Batch {
         if !outcome.failures.is_empty() && !fuzzer.keeps_going() {
             std::process::abort();
         }
-        if let Some(blocks) = &outcome.blocks {
-            counters::report(blocks);
-        }
+        counters::report(&outcome.blocks);
     }
 }
 

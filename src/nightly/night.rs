@@ -141,9 +141,10 @@ impl Night<'_> {
         );
         self.report.turns.push(Turn::new(target, restored));
         let began = Instant::now();
-        let (mut running, mut ended) = (Vec::<Worker>::new(), Vec::new());
+        let first = (0..self.jobs.get()).map(|_| self.fuzzer(target, corpus, time));
+        let (mut running, mut ended) = (first.collect::<Result<Vec<_>>>()?, Vec::new());
         loop {
-            let is_due = began.elapsed() >= time && !(running.is_empty() && ended.is_empty());
+            let is_due = began.elapsed() >= time;
             while running.len() < self.jobs.get() && ended.len() < MOST_RESTARTS && !is_due {
                 running.push(self.fuzzer(target, corpus, time)?);
             }
@@ -230,10 +231,10 @@ impl Night<'_> {
             return Ok(());
         };
         if !target.takes_text() {
-            corpus.keep_newest_batches()?;
             if self.settings.guidance == Guidance::Off {
                 return Ok(());
             }
+            corpus.keep_newest_batches()?;
         }
         let files = corpus.files()?;
         eprintln!("Pruning the {} inputs of {}", files.len(), target.name());

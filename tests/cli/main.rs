@@ -2,13 +2,17 @@
 
 mod browser;
 mod check;
+mod coverage;
 mod dashboard;
 mod fmt;
+mod import;
 mod jobs;
+mod planted;
 mod reduce;
 mod reduce_script;
 mod retest;
 mod serve;
 mod server;
+mod shards;
 mod support;
 mod verify;

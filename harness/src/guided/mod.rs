@@ -109,7 +109,7 @@ pub struct Fuzzer {
 #[non_exhaustive]
 pub struct Outcome {
     /// The blocks of LLVM that no earlier input reached, if those guide the fuzzer.
-    pub blocks: Option<Vec<u32>>,
+    pub blocks: Vec<u32>,
     /// Each failure that was saved, with its file.
     pub failures: Vec<String>,
 }
@@ -161,19 +161,17 @@ impl Fuzzer {
         self.harness.vocabulary(setup.dialect, false)?;
 
         let (began, reached) = (process::cpu_time(), self.reached());
-        let mut batch = self.batch(&input)?;
-        batch.patience = PATIENCE;
-        if self.target == FuzzTarget::Roundtrip {
-            text::check_generated(&batch.text());
-        }
-        let judge = self.covered.as_ref().unwrap_or(&self.harness);
-        let verdicts = judge.check(oracle, &batch)?;
+        let (batch, verdicts) = match self.judge(&input) {
+            Err(error) if error.is_about_options() => return Ok(Outcome::default()),
+            judged => judged?,
+        };
         let spent = process::cpu_time() - began;
         let failures = self.record(oracle, setup.dialect.target.name(), &batch, &verdicts)?;
         self.outbox.report(self.reached())?;
 
-        let blocks = self.guide().map(|coverage| coverage.reached_since(reached));
-        if let Some(blocks) = &blocks {
+        let mut blocks = Vec::new();
+        if let Some(coverage) = self.guide() {
+            blocks = coverage.reached_since(reached);
             let rate = blocks.len() as f64 / spent.max(Duration::from_millis(1)).as_secs_f64();
             self.yields
                 .record(&input.traits(self.target, descent), rate);
@@ -239,6 +237,17 @@ impl Fuzzer {
             .collect();
         self.harness
             .cases(input.oracle(self.target), &input.setup(), &functions)
+    }
+
+    fn judge(&self, input: &Input) -> Result<(Batch, Vec<Verdict>), Error> {
+        let mut batch = self.batch(input)?;
+        batch.patience = PATIENCE;
+        if self.target == FuzzTarget::Roundtrip {
+            text::check_generated(&batch.text());
+        }
+        let judge = self.covered.as_ref().unwrap_or(&self.harness);
+        let verdicts = judge.check(input.oracle(self.target), &batch)?;
+        Ok((batch, verdicts))
     }
 
     fn record(

@@ -11,6 +11,8 @@ mod image;
 #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
 #[path = "unsupported.rs"]
 mod image;
+#[cfg(all(test, target_os = "linux", target_arch = "x86_64"))]
+mod tests;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod tracer;
 

@@ -1,0 +1,97 @@
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use crate::process::{Ending, Finished};
+use crate::{Args, Error, Language, Llvm};
+
+/// Stands for an `llc` that has all of LLVM linked in.
+const PROGRAM: &str = r#"
+#include <csignal>
+#include <cstdio>
+int main(int, char **words) {
+  switch (words[1][1]) {
+  case '-': puts("LLVM version 22.0.0\n  Registered Targets:"); break;
+  case 'a': puts("a"); break;
+  case 'b': puts("b"); break;
+  case 'h': for (volatile int i = 0;; i = i + 1) {}
+  case 's': raise(SIGSEGV); break;
+  case 't': asm("int3"); break;
+  }
+}"#;
+
+fn program(folder: &Path, linking: &str) -> Llvm {
+    std::fs::write(folder.join("llc.cpp"), PROGRAM).unwrap();
+    let mut compiler = Command::new("c++");
+    compiler.args(["llc.cpp", "-o", "llc", linking]);
+    assert!(compiler.current_dir(folder).status().unwrap().success());
+    Llvm::locate(Some(&folder.join("llc"))).unwrap()
+}
+
+/// Also returns how many blocks were new.
+fn run(llvm: &Llvm, option: &str, input: &str, seconds: u64) -> (Finished, usize) {
+    let reached = || llvm.coverage().map_or(0, |coverage| coverage.reached());
+    let (before, time) = (reached(), Duration::from_secs(seconds));
+    let finished = llvm.run(&Args::new([option]), Language::Ir, input, time);
+    (finished.unwrap(), reached() - before)
+}
+
+#[test]
+fn a_static_program_reports_each_block_once_and_ends_as_it_would() {
+    for linking in ["-pie", "-static"] {
+        let folder = tempfile::tempdir().unwrap();
+        let plain = program(folder.path(), linking);
+        let bytes = std::fs::read(plain.llc()).unwrap();
+        let [one, other] = [(); 2].map(|()| plain.with_coverage().unwrap());
+        let (finished, new) = run(&one, "-a", "", 5);
+        assert!(finished.stdout == b"a\n" && new > 0);
+        assert_eq!(run(&one, "-a", "", 5).1, 0);
+        assert!(run(&one, "-b", "", 5).1 > 0);
+        assert_eq!(run(&other, "-a", "", 5).1, new);
+
+        assert_eq!(run(&one, "-s", "", 5).0.ending.to_string(), "SIGSEGV");
+        assert_eq!(run(&one, "-t", "", 5).0.ending.to_string(), "SIGTRAP");
+        assert_eq!(run(&one, "-h", "", 1).0.ending, Ending::TimedOut);
+        assert_eq!(std::fs::read(plain.llc()).unwrap(), bytes);
+        std::fs::remove_dir_all(plain.cache_directory()).unwrap();
+    }
+}
+
+#[test]
+fn threads_share_the_coverage_of_a_real_llc_whose_output_stays_the_same() {
+    const INPUT: &str = "define i32 @f(i32 %a) {\n %b = mul i32 %a, 7\n ret i32 %b\n}";
+    let compile = |llvm| run(llvm, "-mtriple=aarch64", INPUT, 60);
+    let chosen = std::env::var_os("MIRFUZZ_LLC");
+    let plain = Llvm::locate(chosen.as_deref().map(Path::new)).unwrap();
+    let covered = plain.with_coverage().unwrap();
+    let expected = compile(&plain).0.stdout;
+    std::thread::scope(|scope| {
+        for _ in 0..2 {
+            scope.spawn(|| assert_eq!(compile(&covered).0.stdout, expected));
+        }
+    });
+    let mut blocks = covered.coverage().unwrap().reached_since(0);
+    blocks.sort_unstable();
+    assert!(blocks.len() > 20_000 && blocks.is_sorted_by(|one, next| one < next));
+    // Tables that are keyed by address take other paths in each run.
+    assert!(compile(&covered).1 < 200);
+}
+
+#[test]
+fn a_wrapper_script_has_no_coverage() {
+    let folder = tempfile::tempdir().unwrap();
+    let script = "printf '#!/bin/sh\\necho LLVM version 22.0.0\\n' > llc; chmod +x llc";
+    let mut shell = Command::new("sh");
+    assert!(
+        shell
+            .args(["-c", script])
+            .current_dir(&folder)
+            .status()
+            .unwrap()
+            .success()
+    );
+    let llvm = Llvm::locate(Some(&folder.path().join("llc"))).unwrap();
+    let error = llvm.with_coverage().unwrap_err();
+    assert!(matches!(&error, Error::NoCoverage(reason) if reason.contains("no x86-64 ELF")));
+    std::fs::remove_dir_all(llvm.cache_directory()).unwrap();
+}
