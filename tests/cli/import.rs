@@ -15,7 +15,10 @@ fn import(folder: &Folder, args: &[&str]) -> Ran {
 fn a_failing_file_is_reduced_and_importing_it_again_adds_nothing() {
     let folder = Folder::new();
     planted::plant(&folder);
-    let text = FAILING.replace("SUBWri %0, 7, 0", &format!("{OPCODE} %0, %0"));
+    let text = FAILING.replace(
+        "SUBWri %0, 7, 0",
+        &format!("{OPCODE} %0, %0, implicit-def $nzcv"),
+    );
     fs::create_dir(folder.path("files")).unwrap();
     folder.write("files/fails.mir", &text);
     folder.write(

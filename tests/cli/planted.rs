@@ -9,14 +9,14 @@ use mirfuzz_llvm::Llvm;
 use crate::support::{Folder, LLC};
 
 /// What the planted fault is about.
-pub(crate) const OPCODE: &str = "SUBWrr";
+pub(crate) const OPCODE: &str = "SUBSWrr";
 
 /// Dies as `llc` does, in the first function that has the opcode, and compiles nothing.
 const SCRIPT: &str = r#"case "$*" in
 *-debug-pass*) exec "$LLC" "$@" ;;
 *-start-after=finalize-isel*-verify-machineinstrs*)
     input=$(cat)
-    name=$(printf '%s\n' "$input" | awk '/^name:/ { name = $2 } / SUBWrr / { print name; exit }')
+    name=$(printf '%s\n' "$input" | awk '/^name:/ { name = $2 } / SUBSWrr / { print name; exit }')
     if [ -n "$name" ]; then
         printf "LLVM ERROR: planted\nStack dump:\n1.\tRunning pass 'Planted' on function '@%s'\n" "$name" >&2
         kill -ABRT $$

@@ -41,6 +41,7 @@ fn a_killed_worker_and_a_restarted_server_lose_and_repeat_nothing() {
     let report = |index: usize| folder.path(&format!("report-{index}"));
     let start = |index| {
         let mut command = shard(&folder, index, &store);
+        command.stderr(File::create(report(index).with_extension("log")).unwrap());
         Process(
             command
                 .stdout(File::create(report(index)).unwrap())

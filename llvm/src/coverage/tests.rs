@@ -80,7 +80,7 @@ fn threads_share_the_coverage_of_a_real_llc_whose_output_stays_the_same() {
 #[test]
 fn a_wrapper_script_has_no_coverage() {
     let folder = tempfile::tempdir().unwrap();
-    let script = "printf '#!/bin/sh\\necho LLVM version 22.0.0\\n' > llc; chmod +x llc";
+    let script = "printf '#!/bin/sh\\necho LLVM version 22.0.0; echo Registered Targets:\\n' > llc; chmod +x llc";
     let mut shell = Command::new("sh");
     assert!(
         shell
