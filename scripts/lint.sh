@@ -10,7 +10,7 @@ cargo clippy --workspace --test '*' --locked -- -D warnings
 cargo check --workspace --locked
 
 cargo fmt --manifest-path fuzz/Cargo.toml --check
-cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --no-default-features -- -D warnings
+cargo clippy --manifest-path fuzz/Cargo.toml --no-default-features -- -D warnings
 
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
 

@@ -107,8 +107,10 @@ fn an_artifact_is_shown_imported_reduced_and_downloaded() {
         .unwrap()
         .instruction_count();
     assert!(reduced.contains(OPCODE) && instructions <= 4, "{reduced}");
-    let ran = folder.run_lines(&reduced, &folder.path("planted-llc"));
-    assert!(ran.stderr.contains("LLVM ERROR: planted"), "{reduced}");
+    folder.write("reduced.mir", &reduced);
+    let mut check = folder.command(&["check", "reduced.mir"]);
+    let checked = Ran::of(planted::using(&folder, &mut check)).expect(1);
+    assert!(checked.stdout.contains("Planted: planted"), "{reduced}");
 }
 
 #[test]
