@@ -9,6 +9,10 @@ use crate::{Dice, Scenario, Target, options};
 /// Instructions in a function, and how often. Large functions fail more often, but one `llc`
 /// compiles many small ones in the same time.
 const SIZES: &[(usize, u32)] = &[(8, 2), (20, 5), (40, 6), (80, 5), (160, 3), (400, 2)];
+/// Enough that starting `llc` is a small part of its time, and few enough that a batch is done in
+/// about a second.
+const INSTRUCTIONS_IN_BATCH: usize = 6000;
+const MOST_FUNCTIONS_IN_BATCH: usize = 128;
 /// How often a feature that its scenario can do without is on.
 const OPTIONAL_FEATURE: f64 = 0.6;
 /// How often single uses are marked `killed`, as instruction selection marks them.
@@ -184,6 +188,11 @@ impl Setup {
                 .unwrap_or_default(),
             kill_flags: of_features.chance(KILL_FLAGS),
         }
+    }
+
+    /// How many functions are worth running in one `llc`.
+    pub fn batch_size(&self) -> usize {
+        (INSTRUCTIONS_IN_BATCH / self.size.max(1)).clamp(1, MOST_FUNCTIONS_IN_BATCH)
     }
 
     /// The names of its scenario, features and options: what a failure may be blamed on.

@@ -36,6 +36,7 @@ const ON_DEMAND: &[&str] = &[
     "virtregmap",
     "liveregmatrix",
     "unreachable-mbb-elimination",
+    "DummyCGSCCPass",
 ];
 
 /// Options that add and remove no pass. Leaving them out of the question saves asking again for

@@ -10,10 +10,6 @@ use super::damping::Damping;
 use super::{Campaign, Limit};
 use crate::oracle::definition;
 
-/// Enough that starting `llc` is a small part of its time, and few enough that a batch is done in
-/// about a second.
-const INSTRUCTIONS_IN_BATCH: usize = 6000;
-const MOST_FUNCTIONS_IN_BATCH: usize = 128;
 /// Each mutant takes an `llc` of its own, so these come to about half of the time.
 const CORPUS_SHARE: f64 = 0.8;
 const MUTANTS_OF_A_FILE: usize = 6;
@@ -82,7 +78,7 @@ impl Plan {
         let mutates = !campaign.corpus.is_empty() && dice.chance(CORPUS_SHARE);
         let count = match mutates {
             true => MUTANTS_OF_A_FILE,
-            false => (INSTRUCTIONS_IN_BATCH / setup.size).min(MOST_FUNCTIONS_IN_BATCH),
+            false => setup.batch_size(),
         };
         Plan {
             number,
