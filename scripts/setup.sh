@@ -94,6 +94,13 @@ for_fuzzing() {
     has cargo-fuzz || CARGO_PROFILE_DEV_DEBUG=false cargo install --quiet --locked --debug --root "$tools" cargo-fuzz@0.13.2
 }
 
+# The known answers are those of these two releases.
+for_known_answers() {
+    for_testing
+    need llc-22 llvm-22 llvm-22-dev
+    need llc-19 llvm-19
+}
+
 for_linting() {
     for_testing
     need shellcheck shellcheck
@@ -105,6 +112,7 @@ case ${1:-run} in
 run) for_running ;;
 test) for_testing ;;
 fuzz) for_fuzzing ;;
+known) for_known_answers ;;
 lint) for_linting ;;
-*) fail "usage: $0 [run|test|lint|fuzz]" ;;
+*) fail "usage: $0 [run|test|lint|fuzz|known]" ;;
 esac

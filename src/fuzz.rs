@@ -31,13 +31,13 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Options {
     /// [default: all that this LLVM has]
-    #[arg(long = "target", value_name = "TARGET", value_parser = toolchain::target())]
+    #[arg(long = "target", value_name = "TARGET", value_delimiter = ',', value_parser = toolchain::target())]
     targets: Vec<Target>,
     /// [default: all that can run here]
-    #[arg(long = "oracle", value_name = "ORACLE", value_parser = toolchain::oracle())]
+    #[arg(long = "oracle", value_name = "ORACLE", value_delimiter = ',', value_parser = toolchain::oracle())]
     oracles: Vec<Oracle>,
     /// [default: all]
-    #[arg(long = "scenario", value_name = "SCENARIO", value_parser = toolchain::scenario())]
+    #[arg(long = "scenario", value_name = "SCENARIO", value_delimiter = ',', value_parser = toolchain::scenario())]
     scenarios: Vec<Scenario>,
     /// How long to fuzz. Learning a new LLVM comes before, and the last reductions after
     #[arg(long, default_value = "60s", value_parser = toolchain::duration)]

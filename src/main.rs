@@ -46,7 +46,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    Fuzz(fuzz::Options),
+    Fuzz(Box<fuzz::Options>),
     Generate(generate::Options),
     Check(check::Options),
     Reduce(reduce::Options),

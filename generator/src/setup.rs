@@ -151,7 +151,7 @@ pub struct Setup {
     /// No step starts once a function has this many instructions.
     pub size: usize,
     pub(crate) features: Vec<(Feature, u32)>,
-    pub(crate) attributes: &'static str,
+    pub(crate) attributes: Vec<&'static str>,
     pub(crate) kill_flags: bool,
 }
 
@@ -182,10 +182,7 @@ impl Setup {
                 .0
                 .max(scenario.definition().least_size),
             features,
-            attributes: of_options
-                .pick(options::ATTRIBUTES)
-                .copied()
-                .unwrap_or_default(),
+            attributes: draw_attributes(&mut of_options, target),
             kill_flags: of_features.chance(KILL_FLAGS),
         }
     }
@@ -195,13 +192,17 @@ impl Setup {
         (INSTRUCTIONS_IN_BATCH / self.size.max(1)).clamp(1, MOST_FUNCTIONS_IN_BATCH)
     }
 
-    /// The names of its scenario, features and options: what a failure may be blamed on.
+    /// The names of its scenario, features, options and attributes: what a failure may be blamed on.
     pub fn ingredients(&self) -> Vec<String> {
         let features = self
             .features
             .iter()
             .map(|(feature, _)| format!("{feature:?}"));
-        let options = self.options.iter().map(|option| option.to_string());
+        let options = self
+            .options
+            .iter()
+            .chain(&self.attributes)
+            .map(|option| option.to_string());
         features
             .chain(options)
             .chain([self.scenario.to_string()])
@@ -247,6 +248,14 @@ fn draw_options(
         }
     }
     drawn
+}
+
+fn draw_attributes(dice: &mut Dice, target: Target) -> Vec<&'static str> {
+    let usual = dice.pick(options::ATTRIBUTES);
+    let rare = dice
+        .pick(target.recipe().instrumentation)
+        .filter(|_| dice.chance(options::SOMETIMES));
+    usual.into_iter().chain(rare).copied().collect()
 }
 
 fn draw_slice(dice: &mut Dice, scenario: Scenario) -> Slice {

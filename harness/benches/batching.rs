@@ -26,22 +26,36 @@ fn cpu_seconds() -> f64 {
         };
         [usage.ru_utime, usage.ru_stime].map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6)
     };
-    [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN].map(of).as_flattened().iter().sum()
+    [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN]
+        .map(of)
+        .as_flattened()
+        .iter()
+        .sum()
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
     let llc = std::env::var_os("MIRFUZZ_LLC");
     let harness = Harness::new(Llvm::locate(llc.as_deref().map(Path::new))?);
     let batches = std::env::var("BATCHES").map_or(Ok(BATCHES), |batches| batches.parse())?;
-    let named: Vec<_> = std::env::args().filter_map(|name| Target::named(&name)).collect();
-    println!("| target | cases | failures | batched, cases/s | alone, cases/s | ratio |\n|---|--:|--:|--:|--:|--:|");
-    for target in if named.is_empty() { Target::all() } else { named } {
+    let named: Vec<_> = std::env::args()
+        .filter_map(|name| Target::named(&name))
+        .collect();
+    println!(
+        "| target | cases | failures | batched, cases/s | alone, cases/s | ratio |\n|---|--:|--:|--:|--:|--:|"
+    );
+    for target in if named.is_empty() {
+        Target::all()
+    } else {
+        named
+    } {
         let menu = Menu::new(&[target], &Scenario::all()).ok_or("no scenario")?;
         let (mut cases, mut failures, mut batched, mut alone) = (0, 0, 0.0, 0.0);
         for seed in 0..batches {
             let mut dice = Dice::new(&[seed]);
             let setup = Setup::draw(&mut Unstructured::new(&dice.bytes(Setup::BYTES)), &menu);
-            let functions: Vec<_> = (0..setup.batch_size()).map(|_| dice.bytes(setup.size * STEP_BYTES)).collect();
+            let functions: Vec<_> = (0..setup.batch_size())
+                .map(|_| dice.bytes(setup.size * STEP_BYTES))
+                .collect();
             // Loads the vocabulary and the pipeline, which a campaign does once.
             harness.cases(Verifier, &setup, &functions[..1])?;
 
@@ -54,14 +68,21 @@ fn main() -> Result<(), Box<dyn Error>> {
             }
             let middle = cpu_seconds();
             for file in (0..batch.units.len()).map(|index| batch.alone(index)) {
-                harness.llvm.run(&file.args, file.language, &file.text(), harness.time_limit)?;
+                harness
+                    .llvm
+                    .run(&file.args, file.language, &file.text(), harness.time_limit)?;
             }
             cases += batch.units.len();
             batched += middle - start;
             alone += cpu_seconds() - middle;
         }
         let rate = |seconds: f64| cases as f64 / seconds;
-        println!("| {target} | {cases} | {failures} | {:.0} | {:.0} | {:.1} |", rate(batched), rate(alone), alone / batched);
+        println!(
+            "| {target} | {cases} | {failures} | {:.0} | {:.0} | {:.1} |",
+            rate(batched),
+            rate(alone),
+            alone / batched
+        );
     }
     Ok(())
 }

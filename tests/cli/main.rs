@@ -5,6 +5,8 @@ mod check;
 mod coverage;
 mod dashboard;
 mod fmt;
+mod fuzz;
+mod generate;
 mod import;
 mod jobs;
 mod planted;

@@ -95,7 +95,6 @@ impl Folder {
     }
 
     /// Runs a file's `RUN:` lines as lit does, with `llc` for llc, up to the first that fails.
-    #[allow(dead_code)]
     pub(crate) fn run_lines(&self, text: &str, llc: &Path) -> Ran {
         self.write("test.mir", text);
         let commands = text

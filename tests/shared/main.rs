@@ -1,5 +1,6 @@
 //! The built `mirfuzz` on the inputs in the folder that `MIRFUZZ_SHARED` names.
 
+mod cases;
 mod reduce;
 #[allow(dead_code)]
 #[path = "../cli/support.rs"]

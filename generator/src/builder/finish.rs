@@ -185,7 +185,7 @@ impl Builder<'_> {
             .shell
             .kernel
             .map_or(String::new(), |convention| format!("{convention} "));
-        let attributes = format!("{} {}", self.setup.attributes, recipe.attributes);
+        let attributes = format!("{} {}", self.setup.attributes.join(" "), recipe.attributes);
         format!(
             "define {convention}void @{}() {} {{\n{}  ret void\n}}\n",
             self.function.name,

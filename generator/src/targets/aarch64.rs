@@ -46,6 +46,12 @@ pub(super) const RECIPE: Recipe = Recipe {
         "x0 x1 x2 x8 x9 cc",
         "d8 d9 d10 q0 q1",
     ],
+    instrumentation: &[
+        r#""patchable-function-entry"="2""#,
+        r#""function-instrument"="xray-always""#,
+        r#""branch-target-enforcement""#,
+        r#""sign-return-address"="all""#,
+    ],
     ..USUAL
 };
 

@@ -41,6 +41,8 @@ pub(crate) struct Recipe {
     pub(crate) partial_writes: &'static [[&'static str; 3]],
     /// Attributes that every function and call needs.
     pub(crate) attributes: &'static str,
+    /// Attributes that a function may have, each of which wakes a pass that is otherwise idle.
+    pub(crate) instrumentation: &'static [&'static str],
     pub(crate) pointers: &'static [&'static str],
     pub(crate) stack_space: u32,
     /// On a target whose threads can branch apart, whether a class has a value for each thread.
@@ -60,6 +62,7 @@ const USUAL: Recipe = Recipe {
     constraints: &["r"],
     partial_writes: &[],
     attributes: "",
+    instrumentation: &[],
     pointers: &["ptr"],
     stack_space: 0,
     is_per_thread: None,

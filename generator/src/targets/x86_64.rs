@@ -48,5 +48,11 @@ pub(super) const RECIPE: Recipe = Recipe {
         ["gr64", "sub_8bit", "gr8"],
         ["gr64", "sub_16bit", "gr16"],
     ],
+    instrumentation: &[
+        r#""patchable-function-entry"="2""#,
+        r#""function-instrument"="xray-always""#,
+        r#""fentry-call"="true""#,
+        "fn_ret_thunk_extern",
+    ],
     ..USUAL
 };

@@ -8,8 +8,17 @@ use mirfuzz_llvm::Pipeline;
 use crate::{Batch, Error, Harness};
 
 /// Functions of a batch that are run again. LLVM prints each of them twice for every pass.
-const SAMPLE: usize = 6;
+const SAMPLE: usize = 8;
 const UNCHANGED: &str = "omitted because no change";
+
+/// Passes that by design only read or print the code, and so are left out.
+const READERS: &[&str] = &[
+    "gc-analysis",
+    "regallocscoringpass",
+    "stack-frame-layout",
+    "machine-sanmd",
+    "RegUsageInfoCollector",
+];
 
 /// Displays as a Markdown report.
 #[derive(Clone, Debug, Default)]
@@ -26,7 +35,16 @@ impl Activity {
     ) -> Result<Activity, Error> {
         // Unlike the banners, the pipeline lists no analysis.
         let pipeline = harness.llvm.pipeline(&batch.args)?;
-        let passes: HashSet<&str> = pipeline.passes.iter().map(|pass| &*pass.argument).collect();
+        // Selection is over before a case starts, unless GlobalISel falls back to it.
+        let transforms = |pass: &&str| {
+            !READERS.contains(pass) && !pass.ends_with("asm-printer") && !pass.ends_with("-isel")
+        };
+        let passes: HashSet<&str> = pipeline
+            .passes
+            .iter()
+            .map(|pass| &*pass.argument)
+            .filter(transforms)
+            .collect();
         let input = batch.subset(0..batch.units.len().min(SAMPLE)).text();
         let args = batch
             .args

@@ -80,7 +80,7 @@ impl<O: Observer> Run<'_, O> {
         if batch.args.has("start-before") {
             tally.skipped += std::mem::take(&mut tally.rejected);
         }
-        if self.campaign.activity && *oracle == Oracle::Verifier {
+        if self.campaign.activity && matches!(oracle, Oracle::Verifier | Oracle::Debug) {
             let sample = Activity::sample(self.harness, &batch, target)?;
             self.state().activity.add(sample);
         }

@@ -5,9 +5,9 @@ use serde::Deserialize;
 
 use super::credibility::Credibility;
 use super::rows::{Db, sql};
-use super::{Store, builds, history, reproducers, summary, triage};
+use super::{builds, history, reproducers, summary, triage};
+use crate::Result;
 use crate::model::{EventKind, Receipt, State, now};
-use crate::{Result, limits};
 
 /// 128 bits of a key's hash are kept.
 const KEY_DIGITS: usize = 32;
@@ -20,17 +20,7 @@ struct Variant {
     target: String,
 }
 
-impl Store {
-    pub(crate) async fn submit(&self, crash: Crash) -> Result<Receipt> {
-        let crash = limits::admit(crash)?;
-        let mut db = self.write().await?;
-        let receipt = record(&mut db, &crash).await?;
-        db.commit().await?;
-        Ok(receipt)
-    }
-}
-
-async fn record(db: &mut Db, crash: &Crash) -> Result<Receipt> {
+pub(super) async fn record(db: &mut Db, crash: &Crash) -> Result<Receipt> {
     let signature = &crash.failure.signature;
     // One case may fail several oracles.
     let key = &digest([&crash.key, signature.oracle.name()])[..KEY_DIGITS];

@@ -18,6 +18,7 @@ mod runs;
 mod summary;
 mod tokens;
 mod triage;
+mod uploads;
 
 pub(crate) use jobs::ClaimedJob;
 pub(crate) use overview::PassCount;
@@ -33,6 +34,7 @@ use crate::Result;
 pub(crate) struct Store {
     writer: SqlitePool,
     readers: SqlitePool,
+    uploads: std::sync::Arc<uploads::Uploads>,
 }
 
 impl Store {

@@ -52,6 +52,7 @@ async fn connect(path: &Path) -> Result<Store> {
     Ok(Store {
         writer: pool(1).connect_with(options.clone()).await?,
         readers: pool(READERS).connect_lazy_with(options.pragma("query_only", "on")),
+        uploads: Default::default(),
     })
 }
 

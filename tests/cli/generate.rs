@@ -1,0 +1,167 @@
+//! Generated functions are valid as LLVM judges them, and follow from their seed.
+
+use std::fs;
+
+use arbitrary::Unstructured;
+use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
+use mirfuzz_harness::{Batch, Harness};
+use mirfuzz_llvm::Llvm;
+use mirfuzz_mir::Module;
+
+use crate::support::{Folder, LLC, Ran};
+
+fn harness() -> Harness {
+    Harness::new(Llvm::locate(Some(&LLC)).unwrap())
+}
+
+fn draw(target: Target, scenario: Scenario, seed: u64) -> Option<(Setup, Vec<Vec<u8>>)> {
+    let menu = Menu::new(&[target], &[scenario])?;
+    let mut dice = Dice::new(&[seed]);
+    let setup = Setup::draw(&mut Unstructured::new(&dice.bytes(Setup::BYTES)), &menu);
+    let functions = (0..8)
+        .map(|_| dice.bytes(setup.size * STEP_BYTES))
+        .collect();
+    Some((setup, functions))
+}
+
+fn batch(target: &str, scenario: &str, seed: u64) -> Batch {
+    let (target, scenario) = (
+        Target::named(target).unwrap(),
+        Scenario::named(scenario).unwrap(),
+    );
+    let (setup, functions) = draw(target, scenario, seed).unwrap();
+    harness().generate(&setup, &functions).unwrap()
+}
+
+fn after(pass: &str, batch: &Batch) -> String {
+    let (harness, args) = (harness(), batch.args.with(format!("-stop-after={pass}")));
+    let finished = harness
+        .llvm
+        .run(&args, batch.language, &batch.text(), harness.time_limit);
+    finished.unwrap().stdout_text().to_string()
+}
+
+#[test]
+fn llvm_accepts_every_scenario_on_every_target() {
+    let harness = harness();
+    for target in Target::all() {
+        for (scenario, seed) in Scenario::all()
+            .into_iter()
+            .flat_map(|scenario| [(scenario, 1), (scenario, 2)])
+        {
+            let Some((setup, mut functions)) = draw(target, scenario, seed) else {
+                continue;
+            };
+            // libFuzzer brings bytes of any length.
+            functions.extend([vec![], vec![0xff; 11], vec![0; 200]]);
+            let reasons = harness
+                .gate(&harness.generate(&setup, &functions).unwrap())
+                .unwrap();
+            assert_eq!(
+                reasons,
+                vec![None; functions.len()],
+                "{target} {scenario} {seed}"
+            );
+        }
+    }
+}
+
+#[test]
+fn scenarios_reach_what_they_aim_at() {
+    for (target, scenario, pass, mark) in [
+        (
+            "thumb2",
+            "low-overhead-loops",
+            "arm-low-overhead-loops",
+            "MVE_LETP",
+        ),
+        (
+            "amdgpu",
+            "sgpr-spills",
+            "si-lower-sgpr-spills",
+            "SI_SPILL_S32_TO_VGPR",
+        ),
+        ("aarch64", "subregs", "virtregrewriter", "= KILL "),
+        ("x86_64", "pressure", "virtregrewriter", "type: spill-slot"),
+        (
+            "aarch64",
+            "generic",
+            "instruction-select",
+            "selected:        true",
+        ),
+    ] {
+        let reaches = |seed| after(pass, &batch(target, scenario, seed)).contains(mark);
+        assert!((0..8).any(reaches), "{scenario} never gives {mark}");
+    }
+}
+
+#[test]
+fn a_change_of_one_step_leaves_what_comes_before_it() {
+    let (target, scenario) = (
+        Target::named("x86_64").unwrap(),
+        Scenario::named("pressure").unwrap(),
+    );
+    let (mut setup, _) = draw(target, scenario, 1).unwrap();
+    setup.size = usize::MAX;
+    let bytes = Dice::new(&[1]).bytes(60 * STEP_BYTES);
+    let mut changed = bytes.clone();
+    changed[55 * STEP_BYTES] ^= 1;
+    let text = harness()
+        .generate(&setup, &[bytes, changed])
+        .unwrap()
+        .text();
+    let opcodes: Vec<Vec<_>> = Module::parse(&text)
+        .unwrap()
+        .functions
+        .iter()
+        .map(|function| {
+            let opcodes = function
+                .instructions()
+                .map(|instruction| instruction.opcode.clone());
+            opcodes.filter(|opcode| opcode != "PAUSE").collect()
+        })
+        .collect();
+    let common = opcodes[0]
+        .iter()
+        .zip(&opcodes[1])
+        .take_while(|(a, b)| a == b)
+        .count();
+    assert_ne!(opcodes[0], opcodes[1]);
+    assert!(
+        common * 4 > opcodes[0].len() * 3,
+        "{common} of {}",
+        opcodes[0].len()
+    );
+}
+
+#[test]
+fn a_seed_gives_one_case_which_plain_llc_loads() {
+    let folder = Folder::new();
+    let generate = |more: &[&str]| {
+        let args = [&["generate", "--target", "riscv64", "--size", "30"], more].concat();
+        folder.mirfuzz(&args).expect(0).stdout
+    };
+    generate(&["--seed", "6", "--count", "2", "-o", "some cases"]);
+    let seventh = generate(&["--seed", "7"]);
+    let written =
+        |seed| fs::read_to_string(folder.path(&format!("some cases/riscv64-{seed}.mir"))).unwrap();
+    assert_eq!(written(7), seventh);
+    assert_ne!(written(6), seventh);
+    assert!((30..100).contains(&Module::parse(&seventh).unwrap().instruction_count()));
+    let loading = seventh.replace("-start-after=finalize-isel", "-run-pass=none");
+    let Ran { stdout, .. } = folder.run_lines(&loading, &LLC).expect(0);
+    assert!(stdout.contains("name:            f0"));
+}
+
+#[test]
+fn a_scenario_of_another_target_is_refused() {
+    Folder::new()
+        .mirfuzz(&[
+            "generate",
+            "--target",
+            "x86_64",
+            "--scenario",
+            "sgpr-spills",
+        ])
+        .expect_error("the sgpr-spills scenario is not for x86_64");
+}
