@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs what is missing for `run` (using mirfuzz), `test` or `lint`. Each includes the one before.
-# `fuzz` is `run` with cargo-fuzz.
+# `fuzz` is `run` with cargo-fuzz, and `known` is `test` with the LLVMs of the known answers.
 # What does not come from apt goes under .tools/, whose bin/ the Makefile puts on PATH.
 set -eu
 

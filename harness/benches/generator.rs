@@ -15,7 +15,7 @@ use mirfuzz_llvm::Llvm;
 use mirfuzz_mir::Module;
 
 const CASES: u64 = 2000;
-const CASES_OF_A_SETUP: u64 = 10;
+const CASES_OF_A_SETUP: u64 = 20;
 
 /// A scenario, the pass to stop after, and what LLVM should have made by then.
 const GOALS: &[(&str, &str, &[&str])] = &[

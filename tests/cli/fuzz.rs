@@ -77,12 +77,8 @@ fn a_fault_is_found_reduced_and_new_only_once() {
         .min_by_key(String::len)
         .unwrap();
     assert!(smallest.contains(OPCODE));
-    assert!(
-        folder
-            .run_lines(&smallest, &folder.path("planted-llc"))
-            .stderr
-            .contains("planted")
-    );
+    folder.write("smallest.mir", &smallest);
+    Ran::of(using(&folder, &mut folder.command(&["check", "smallest.mir"]))).expect(1);
 
     let second = Ran::of(&mut planted(&folder, &options)).expect(0).json();
     let again = second["findings"]
