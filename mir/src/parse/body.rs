@@ -181,7 +181,9 @@ impl Cursor<'_> {
     /// Consumes a `successors:` or `liveins:` line, if this is one. Repeated lines add up.
     fn block_list(&mut self, block: &mut Block) -> Result<bool> {
         if self.eat_word("successors") {
-            self.list_to_end(block.successors.get_or_insert_default(), Self::successor)?;
+            let successors = block.successors.get_or_insert_default();
+            scale_weights(successors);
+            self.list_to_end(successors, Self::successor)?;
         } else if self.eat_word("liveins") {
             self.list_to_end(&mut block.live_ins, Self::live_in)?;
         } else {
@@ -224,5 +226,20 @@ impl Cursor<'_> {
             .then(|| self.unsigned("expected a lane mask"))
             .transpose()?;
         Ok(LiveIn { register, lanes })
+    }
+}
+
+/// LLVM scales the weights after each `successors:` line, before a further line adds to them.
+fn scale_weights(successors: &mut [Successor]) {
+    const WHOLE: u64 = 1 << 31;
+    let weight = |successor: &Successor| u64::from(successor.probability.unwrap_or(0));
+    let (total, count) = (successors.iter().map(weight).sum(), successors.len() as u64);
+    for successor in successors {
+        let (part, of) = if total == 0 {
+            (1, count)
+        } else {
+            (weight(successor), total)
+        };
+        successor.probability = Some(((part * WHOLE + of / 2) / of) as u32);
     }
 }

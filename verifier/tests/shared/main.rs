@@ -61,5 +61,10 @@ fn reprint(text: &str, flags: &Args) -> Result<String, String> {
     let pieces = output
         .split("<0x")
         .map(|piece| piece.trim_start_matches(|c: char| c.is_ascii_hexdigit()));
-    Ok(pieces.collect())
+    let masked: String = pieces.collect();
+    // The order of `machineMetadataNodes` follows their addresses too.
+    let (mut nodes, rest): (Vec<_>, Vec<_>) =
+        masked.lines().partition(|line| line.starts_with("  - '!"));
+    nodes.sort_unstable();
+    Ok([rest, nodes].concat().join("\n"))
 }
