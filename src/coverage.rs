@@ -7,6 +7,7 @@ use mirfuzz_harness::Harness;
 use serde_json::json;
 use walkdir::WalkDir;
 
+use crate::import::is_mir;
 use crate::input::Input;
 use crate::output::{self, Status};
 use crate::toolchain;
@@ -81,7 +82,7 @@ fn mir_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
     for entry in WalkDir::new(folder).sort_by_file_name() {
         let path = entry?.into_path();
-        if path.extension().is_some_and(|extension| extension == "mir") {
+        if is_mir(&path) {
             paths.push(path);
         }
     }

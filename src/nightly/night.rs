@@ -12,7 +12,7 @@ use mirfuzz_generator::Menu;
 use mirfuzz_harness::Harness;
 use mirfuzz_harness::guided::{FuzzTarget, Guidance, Settings};
 use mirfuzz_llvm::interrupt;
-use mirfuzz_service::{Run, Sink};
+use mirfuzz_service::{Run, Sink, Statistics};
 
 use super::corpus::Corpus;
 use super::report::{Report, Turn};
@@ -42,6 +42,7 @@ struct Night<'a> {
     settings: Settings,
     jobs: NonZero<usize>,
     started: Instant,
+    statistics: Statistics,
     workers_started: usize,
 }
 
@@ -98,6 +99,7 @@ pub(super) fn run(
             .jobs
             .map_or_else(thread::available_parallelism, Ok)?,
         started: Instant::now(),
+        statistics: Statistics::default(),
         workers_started: 0,
     };
     let result = night.steps(&menu);
@@ -117,6 +119,8 @@ impl Night<'_> {
             }
             self.fuzz(target, &corpus, unit * share(target))?;
         }
+        // The dashboard would take the silence of what follows for a death.
+        self.sink.finish_run(self.run, &self.statistics)?;
         self.importer.reduce(&self.options.reducing, self.jobs)?;
         for (index, &target) in targets.iter().enumerate() {
             let corpus = self.corpus(target)?;
@@ -172,8 +176,8 @@ impl Night<'_> {
             }
             self.report
                 .update(running.iter().chain(&ended).map(Worker::progress));
-            self.sink
-                .update_run(self.run, &self.report.statistics(self.started))?;
+            self.statistics = self.report.statistics(self.started);
+            self.sink.update_run(self.run, &self.statistics)?;
         }
     }
 
@@ -273,9 +277,7 @@ impl Night<'_> {
     }
 
     fn finish(mut self) -> Result<()> {
-        let finished = self
-            .sink
-            .finish_run(self.run, &self.report.statistics(self.started));
+        let finished = self.sink.finish_run(self.run, &self.statistics);
         let waiting = self.importer.flush();
         self.report.findings = self.importer.into_findings();
         finished?;

@@ -8,12 +8,13 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 
 use anyhow::{Context, Result};
 use mirfuzz_harness::guided::{Progress, Settings};
+use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::import::{is_artifact, is_mir};
 
 const LOG: &str = "libfuzzer.log";
 
-/// Killed when it is dropped.
+/// Killed when it is dropped, with the child that libFuzzer starts for a merge.
 pub(super) struct Worker {
     child: Child,
     folder: PathBuf,
@@ -47,9 +48,11 @@ impl Worker {
     }
 
     pub(super) fn stop(&mut self) {
-        // These fail only for a child that is gone.
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        // Until the child is reaped, the id of its group cannot pass to another.
+        if let Ok(None) = self.child.try_wait() {
+            let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+            let _ = self.child.wait();
+        }
     }
 
     pub(super) fn progress(&self) -> Progress {

@@ -74,7 +74,14 @@ impl Input {
             setup.size.to_string(),
             self.oracle(target).to_string(),
         ];
-        let traits = setup.ingredients().into_iter().chain(others);
+        // An option often does nothing but on some subtarget, or on some kind of function.
+        let pairs = setup.options.iter().flat_map(|option| {
+            [
+                format!("{option} {:?}", setup.dialect),
+                format!("{option} {}", setup.scenario),
+            ]
+        });
+        let traits = setup.ingredients().into_iter().chain(others).chain(pairs);
         traits
             .map(|name| format!("{} {name}", setup.dialect.target))
             .collect()

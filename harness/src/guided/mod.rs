@@ -10,8 +10,6 @@ mod settings;
 mod text;
 mod yields;
 
-use std::time::Duration;
-
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::Dice;
 use mirfuzz_llvm::{Coverage, process};
@@ -161,20 +159,21 @@ impl Fuzzer {
         self.harness.vocabulary(setup.dialect, false)?;
 
         let (began, reached) = (process::cpu_time(), self.reached());
-        let (batch, verdicts) = match self.judge(&input) {
-            Err(error) if error.is_about_options() => return Ok(Outcome::default()),
-            judged => judged?,
+        let failures = match self.judge(&input) {
+            Ok((batch, verdicts)) => {
+                self.record(oracle, setup.dialect.target.name(), &batch, &verdicts)?
+            }
+            Err(error) if error.is_about_options() => Vec::new(),
+            Err(error) => return Err(error),
         };
-        let spent = process::cpu_time() - began;
-        let failures = self.record(oracle, setup.dialect.target.name(), &batch, &verdicts)?;
+        let seconds = (process::cpu_time() - began).as_secs_f64();
         self.outbox.report(self.reached())?;
 
         let mut blocks = Vec::new();
         if let Some(coverage) = self.guide() {
             blocks = coverage.reached_since(reached);
-            let rate = blocks.len() as f64 / spent.max(Duration::from_millis(1)).as_secs_f64();
-            self.yields
-                .record(&input.traits(self.target, descent), rate);
+            let traits = input.traits(self.target, descent);
+            self.yields.record(&traits, blocks.len(), seconds);
         }
         Ok(Outcome { blocks, failures })
     }

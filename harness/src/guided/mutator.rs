@@ -47,7 +47,8 @@ impl Mutator {
         promise: impl Fn(&Input, Descent) -> f64,
     ) -> (Input, Descent) {
         let count = 1 + self.dice.below(MOST_CANDIDATES);
-        let descent = match self.dice.below(4) {
+        // In the first minutes, an unrelated batch reaches three times as many new blocks.
+        let descent = match self.dice.below(8) {
             _ if parent.functions.is_empty() || !is_wanted(parent) => Descent::Unrelated,
             0 => Descent::Setup,
             1 => Descent::Functions,
