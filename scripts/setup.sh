@@ -79,10 +79,19 @@ for_running() {
     config=$(dirname "$(readlink -f "$llc")")/llvm-config
     [ -x "$config" ] && [ -f "$("$config" --includedir)/llvm/MC/MCInstrInfo.h" ] || apt_install "llvm-$major-dev" ||
         fail "the headers of $llc are missing: install them (on Debian: llvm-$major-dev)"
+    (for_executing) || echo "setup: until then, the execution oracle is off" >&2
+}
+
+for_executing() {
+    [ -x "$(dirname "$config")/ld.lld" ] || has "ld.lld-$major" || has ld.lld || apt_install "lld-$major" || need ld.lld lld
+    need qemu-aarch64 qemu-user
+    need qemu-riscv64 qemu-user
+    need qemu-system-arm qemu-system-arm
 }
 
 for_testing() {
     for_running
+    for_executing
     need chromedriver chromium chromium-driver
     need sqlite3 sqlite3
     [ -x "$(dirname "$config")/lit" ] || need lit "llvm-$major-tools"

@@ -50,6 +50,10 @@ pub(crate) fn run(toolchain: &toolchain::Options) -> Result<Status> {
             row("", "until then, fmt, check, reduce and serve work")?;
         }
     }
+    for (tool, path) in harness.execution_tools() {
+        let place = path.map_or("missing".to_owned(), |path| path.display().to_string());
+        row("execution", &format!("{tool}: {place}"))?;
+    }
     for oracle in mirfuzz_harness::oracles() {
         if let Err(error) = harness.require(oracle) {
             row("note", &error.to_string())?;

@@ -22,6 +22,8 @@ pub struct Batch {
     pub(crate) sought: Option<Arc<Signature>>,
     /// After this many failures the other units are left unjudged, since each failure costs a run.
     pub(crate) patience: usize,
+    /// Whether its units are programs that this process has generated.
+    pub(crate) is_safe_to_run: bool,
 }
 
 /// What gets one verdict: a function, or a whole file.
@@ -54,6 +56,7 @@ impl Batch {
             units,
             sought: None,
             patience: usize::MAX,
+            is_safe_to_run: false,
         }
     }
 
@@ -102,6 +105,7 @@ impl Batch {
             units,
             sought: self.sought.clone(),
             patience: self.patience,
+            is_safe_to_run: self.is_safe_to_run,
         }
     }
 

@@ -23,6 +23,13 @@ impl Harness {
         setup: &Setup,
         functions: &[impl AsRef<[u8]>],
     ) -> Result<Batch, Error> {
+        if let Some(cases) = definition(oracle)?.cases {
+            return cases(
+                self,
+                setup,
+                &Vec::from_iter(functions.iter().map(AsRef::as_ref)),
+            );
+        }
         let batch = self.generate_for(oracle, setup, functions)?;
         // Two LLVMs have no pipeline and no dialect of lowered MIR in common.
         let batch = if oracle == Oracle::Version {

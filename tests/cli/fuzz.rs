@@ -78,7 +78,11 @@ fn a_fault_is_found_reduced_and_new_only_once() {
         .unwrap();
     assert!(smallest.contains(OPCODE));
     folder.write("smallest.mir", &smallest);
-    Ran::of(using(&folder, &mut folder.command(&["check", "smallest.mir"]))).expect(1);
+    Ran::of(using(
+        &folder,
+        &mut folder.command(&["check", "smallest.mir"]),
+    ))
+    .expect(1);
 
     let second = Ran::of(&mut planted(&folder, &options)).expect(0).json();
     let again = second["findings"]

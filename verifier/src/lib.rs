@@ -9,6 +9,7 @@ mod load;
 mod rules;
 mod strict;
 mod types;
+pub mod value_flow;
 
 use mirfuzz_mir::target::Description;
 use mirfuzz_mir::{Function, Module, Outline, Property};

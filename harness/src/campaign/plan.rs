@@ -71,11 +71,17 @@ impl Plan {
             &mut Unstructured::new(&dice.bytes(Setup::BYTES)),
             &campaign.menu,
         );
-        let share = |&oracle: &Oracle| definition(oracle).map_or(0, |definition| definition.share);
+        let share = |&oracle: &Oracle| match definition(oracle) {
+            Ok(definition) if (definition.covers)(setup.dialect.target) => definition.share,
+            _ => 0,
+        };
         let oracle = *dice
             .weighted(&campaign.oracles, share)
+            .or(campaign.oracles.first())
             .unwrap_or(&Oracle::Verifier);
-        let mutates = !campaign.corpus.is_empty() && dice.chance(CORPUS_SHARE);
+        // A mutant is never run.
+        let may_mutate = !campaign.corpus.is_empty() && oracle != Oracle::Execution;
+        let mutates = may_mutate && dice.chance(CORPUS_SHARE);
         let count = match mutates {
             true => MUTANTS_OF_A_FILE,
             false => setup.batch_size(),

@@ -2,13 +2,16 @@
 
 mod debug;
 mod determinism;
+pub(crate) mod execution;
 mod native;
 mod roundtrip;
 mod split;
+mod value_flow;
 mod verifier;
 mod version;
 
 use mirfuzz_finding::{Comparison, Failure, Oracle, Signature};
+use mirfuzz_generator::{Setup, Target};
 
 pub(crate) use determinism::{TWIN, twinned};
 
@@ -24,12 +27,20 @@ const TABLE: &[Definition] = &[
     determinism::DEFINITION,
     version::DEFINITION,
     native::DEFINITION,
+    value_flow::DEFINITION,
+    execution::DEFINITION,
 ];
+
+type Cases = fn(&Harness, &Setup, &[&[u8]]) -> Result<Batch, Error>;
 
 pub(crate) struct Definition {
     pub(crate) oracle: Oracle,
     /// How often a campaign gives it a batch.
     pub(crate) share: u32,
+    /// Whether it has cases for a target.
+    pub(crate) covers: fn(Target) -> bool,
+    /// Its own [`Harness::cases`], if the usual ones do not suit it.
+    pub(crate) cases: Option<Cases>,
     /// The places where a generated case may stop, if the oracle is about stopping.
     pub(crate) cuts: Option<fn(&Places<'_>) -> Vec<usize>>,
     /// Why the oracle cannot run with this harness, if it cannot.
@@ -56,6 +67,8 @@ impl Definition {
         Definition {
             oracle,
             share: 1,
+            covers: |_| true,
+            cases: None,
             cuts: None,
             obstacle: |_| None,
             prepare: |_, batch| Ok(batch),

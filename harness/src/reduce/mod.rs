@@ -8,13 +8,14 @@ mod command;
 mod forward;
 mod goal;
 mod predicate;
+mod program;
 mod twin;
 
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::time::Instant;
 
-use mirfuzz_finding::{Failure, Form, Reproducer, Signature};
+use mirfuzz_finding::{Failure, Form, Oracle, Reproducer, Signature};
 use mirfuzz_llvm::Language;
 use mirfuzz_mir::Module;
 use mirfuzz_reducer::{Candidate, Liberty, Options, Progress};
@@ -111,6 +112,9 @@ impl<'a> Reduction<'a> {
 
     fn both_forms(&mut self, file: &Batch) -> Result<(), Stop> {
         let goal = self.goal;
+        if goal.signature.oracle == Oracle::Execution {
+            return self.program(file);
+        }
         let Some(mut start) = goal.narrowed(file)? else {
             return Ok(());
         };

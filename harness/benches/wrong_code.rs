@@ -1,0 +1,110 @@
+//! What the wrong-code oracles report on the LLVM under test, and their speed beside `verifier`.
+//!
+//! `cargo bench -p mirfuzz-harness --bench wrong_code [-- ORACLE... TARGET...]`. `MIRFUZZ_LLC` picks
+//! the LLVM, `CASES` the number of cases for each oracle and target, and `SEED` the cases. Each
+//! report is written to cargo's `target/tmp`, to be examined.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::path::Path;
+
+use arbitrary::Unstructured;
+use mirfuzz_finding::Oracle;
+use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
+use mirfuzz_harness::{Harness, Verdict};
+use mirfuzz_llvm::Llvm;
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+const CASES: u64 = 20_000;
+/// The first batches are timed, under the oracle and under `verifier`.
+const TIMED_BATCHES: u64 = 8;
+
+fn main() -> Result<()> {
+    let llc = std::env::var_os("MIRFUZZ_LLC");
+    let harness = Harness::new(Llvm::locate(llc.as_deref().map(Path::new))?);
+    let number = |name, default| std::env::var(name).map_or(Ok(default), |text| text.parse());
+    let (cases, seed) = (number("CASES", CASES)?, number("SEED", 0)?);
+    for oracle in named(vec![Oracle::ValueFlow, Oracle::Execution]) {
+        harness.require(oracle)?;
+        for target in named(Target::all()) {
+            if oracle != Oracle::Execution || target.name() != "amdgpu" {
+                report(&harness, oracle, target, cases, seed)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Those that the command line names, or else all.
+fn named<T: ToString + Clone>(all: Vec<T>) -> Vec<T> {
+    let mut named = all.clone();
+    named.retain(|item| std::env::args().any(|word| word == item.to_string()));
+    if named.is_empty() { all } else { named }
+}
+
+fn report(harness: &Harness, oracle: Oracle, target: Target, cases: u64, seed: u64) -> Result<()> {
+    let menu = Menu::new(&[target], &Scenario::all()).ok_or("no scenario")?;
+    let mut counts = BTreeMap::<String, u64>::new();
+    let (mut done, mut ticks, mut verifier_ticks) = (0, 0, 0);
+    for number in 0.. {
+        let mut dice = Dice::new(&[seed, number]);
+        let setup = Setup::draw(&mut Unstructured::new(&dice.bytes(Setup::BYTES)), &menu);
+        let count = (cases - done).min(setup.batch_size() as u64);
+        if count == 0 {
+            break;
+        }
+        done += count;
+        let functions = Vec::from_iter((0..count).map(|_| dice.bytes(setup.size * STEP_BYTES)));
+        let timed = |oracle| -> Result<_> {
+            // What is learned once for each subtarget is not timed.
+            harness.cases(oracle, &setup, &functions[..0])?;
+            let start = cpu_ticks()?;
+            let batch = harness.cases(oracle, &setup, &functions)?;
+            let verdicts = harness.check(oracle, &batch)?;
+            Ok((batch, verdicts, cpu_ticks()? - start))
+        };
+        let (batch, verdicts, spent) = timed(oracle)?;
+        if number < TIMED_BATCHES {
+            ticks += spent;
+            verifier_ticks += timed(Oracle::Verifier)?.2;
+        }
+        *counts.entry("not selected".to_owned()).or_default() += count - verdicts.len() as u64;
+        for (index, verdict) in verdicts.into_iter().enumerate() {
+            let outcome = match verdict {
+                Verdict::Passed => "passed".to_owned(),
+                Verdict::Invalid(reason) => format!("invalid: {reason}"),
+                Verdict::Skipped(reason) if reason.starts_with("unknown") => reason,
+                Verdict::Skipped(_) => "llc fails or refuses".to_owned(),
+                Verdict::Failed(_) => match harness.crash(oracle, &batch, index, target.name())? {
+                    Some((crash, _)) => {
+                        let name = format!("{oracle}-{target}-{seed}-{number}-{index}.mir");
+                        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+                        std::fs::write(path, &crash.reproducers[0].text)?;
+                        format!("REPORTED {}", crash.failure.signature)
+                    }
+                    None => "unknown: not confirmed".to_owned(),
+                },
+            };
+            *counts.entry(outcome).or_default() += 1;
+        }
+    }
+    let speed = verifier_ticks as f64 / ticks as f64;
+    println!("{oracle} on {target}: {done} cases, at {speed:.2} of the verifier oracle's speed");
+    for (outcome, count) in counts.into_iter().filter(|(_, count)| *count > 0) {
+        let share = 100.0 * count as f64 / done as f64;
+        println!("{count:>8} {share:>5.1}%  {outcome}");
+    }
+    Ok(())
+}
+
+/// The CPU time of this process and of the children that it has waited for.
+fn cpu_ticks() -> Result<u64> {
+    const BEFORE_THE_TIMES: usize = 11;
+    let status = std::fs::read_to_string("/proc/self/stat")?;
+    let (_, fields) = status.rsplit_once(") ").ok_or("no fields")?;
+    let times = fields.split(' ').skip(BEFORE_THE_TIMES).take(4);
+    Ok(times
+        .map(str::parse::<u64>)
+        .sum::<std::result::Result<_, _>>()?)
+}

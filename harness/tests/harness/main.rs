@@ -1,0 +1,3 @@
+mod execution;
+mod support;
+mod value_flow;
