@@ -26,6 +26,8 @@ pub const STEP_BYTES: usize = size_of::<u64>();
 /// How many steps a gap in an idiom may hold, and how deep gaps nest.
 const MOST_STEPS_IN_GAP: usize = 6;
 const DEEPEST_GAP: usize = 3;
+/// Against 1 for a kernel, which can hold neither a call nor a stack object.
+const CALLABLE_SHARE: u32 = 3;
 
 #[derive(Clone, Debug)]
 pub struct Generated {
@@ -61,7 +63,16 @@ impl Vocabulary {
     pub fn generate(&self, setup: &Setup, name: &str, bytes: &[u8]) -> Generated {
         let mut bytes = Unstructured::new(bytes);
         let mut dice = Dice::take(&mut bytes);
-        let shell = &self.shells[dice.below(self.shells.len())];
+        let share = |shell: &Shell| {
+            if shell.kernel.is_some() {
+                1
+            } else {
+                CALLABLE_SHARE
+            }
+        };
+        let shell = dice
+            .weighted(&self.shells, share)
+            .unwrap_or(&self.shells[0]);
         let mut function = Function::new(name);
         function.properties = shell.properties.clone();
         function.blocks.push(Block::new(0));

@@ -9,7 +9,7 @@ pub(super) const DEFINITION: Definition = Definition {
     weight: 3,
     essential: &[
         (Uniform, 12),
-        (Call, 3),
+        (Call, 5),
         (Constraint, 3),
         (Integer, 2),
         (Observe, 1),
