@@ -5,7 +5,9 @@
 
 use std::collections::HashSet;
 
-use mirfuzz_mir::{Block, Cfg, Function, Instruction, Operand, Register, Successor};
+use mirfuzz_mir::{
+    Block, Cfg, Function, Instruction, MemoryAttribute, Operand, Register, Successor,
+};
 
 use super::lesson::{Lesson, copy, number};
 use super::portable::{detach, is_portable, spell_implicit_operands};
@@ -40,6 +42,7 @@ impl Idiom {
         mut lesson: Lesson<'_>,
         feature: Feature,
         jump: &Instruction,
+        stack_space: u32,
     ) -> Option<Idiom> {
         let arguments = lesson.take_arguments();
         let mut inputs: Vec<u32> = arguments.into_iter().map(|(_, copy)| copy).collect();
@@ -76,10 +79,9 @@ impl Idiom {
             MOST_INSTRUCTIONS
         };
         let sizes = 1..=most + MORE_PER_BLOCK * (function.blocks.len() - 1);
-        let has_stack = !function.stack.is_empty() || !function.fixed_stack.is_empty();
         if !sizes.contains(&function.instruction_count())
             || !is_portable(function)
-            || has_stack && !feature.needs_frame()
+            || uses_stack(function, stack_space) && !feature.needs_frame()
         {
             return None;
         }
@@ -109,6 +111,20 @@ impl Idiom {
                 .get_in("frameInfo", "hasCalls")
                 .is_none()
     }
+}
+
+/// A stack in an address space of its own can also be reached through a pointer.
+fn uses_stack(function: &Function, stack_space: u32) -> bool {
+    let mut accesses = function
+        .instructions()
+        .flat_map(|instruction| &instruction.memory);
+    !function.stack.is_empty()
+        || !function.fixed_stack.is_empty()
+        || accesses.any(|memory| {
+            memory
+                .attributes
+                .contains(&MemoryAttribute::AddressSpace(stack_space))
+        })
 }
 
 /// Puts the blocks in order, with `last` last. Without one, the idiom is cut off at each block that

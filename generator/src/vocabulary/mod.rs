@@ -80,7 +80,7 @@ impl Vocabulary {
             match purpose {
                 Purpose::Shell { kernel } => vocabulary.shells.extend(Shell::learn(lesson, kernel)),
                 Purpose::Idiom(feature) => {
-                    let idiom = Idiom::learn(lesson, feature, &vocabulary.jump);
+                    let idiom = Idiom::learn(lesson, feature, &vocabulary.jump, recipe.stack_space);
                     vocabulary.idioms.entry(feature).or_default().extend(idiom);
                 }
             }
