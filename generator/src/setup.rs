@@ -247,6 +247,10 @@ fn draw_options(
             drawn.extend(dice.pick(choice.alternatives));
         }
     }
+    // LLVM takes no allocator but the fast one there.
+    if drawn.contains(&"-O0") {
+        drawn.retain(|option| !option.starts_with("-regalloc="));
+    }
     drawn
 }
 
@@ -254,7 +258,7 @@ fn draw_attributes(dice: &mut Dice, target: Target) -> Vec<&'static str> {
     let usual = dice.pick(options::ATTRIBUTES);
     let rare = dice
         .pick(target.recipe().instrumentation)
-        .filter(|_| dice.chance(options::SOMETIMES));
+        .filter(|_| dice.chance(options::OFTEN));
     usual.into_iter().chain(rare).copied().collect()
 }
 
@@ -271,4 +275,24 @@ fn draw_slice(dice: &mut Dice, scenario: Scenario) -> Slice {
     };
     let stop = *dice.pick(stops).unwrap_or(&Stop::End);
     Slice { start, stop, cut }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_allocator_is_chosen_at_o0() {
+        let menu = Menu::new(&Target::all(), &Scenario::all()).unwrap();
+        let draw = |seed| {
+            let bytes = Dice::new(&[seed]).bytes(Setup::BYTES);
+            Setup::draw(&mut Unstructured::new(&bytes), &menu).options
+        };
+        let unoptimised: Vec<_> = (0..20_000)
+            .map(draw)
+            .filter(|options| options.contains(&"-O0"))
+            .collect();
+        assert!(unoptimised.len() > 500);
+        assert!(!unoptimised.concat().contains(&"-regalloc=basic"));
+    }
 }

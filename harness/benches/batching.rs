@@ -12,25 +12,12 @@ use mirfuzz_finding::Oracle::Verifier;
 use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
 use mirfuzz_harness::Harness;
 use mirfuzz_llvm::Llvm;
+use mirfuzz_llvm::process::cpu_time;
 
 const BATCHES: u64 = 20;
 
-/// Of this process and of the children that it has waited for.
 fn cpu_seconds() -> f64 {
-    let of = |who| {
-        // SAFETY: all zeros is a valid `rusage`, and `getrusage` only writes to it.
-        let usage = unsafe {
-            let mut usage = std::mem::zeroed::<libc::rusage>();
-            libc::getrusage(who, &mut usage);
-            usage
-        };
-        [usage.ru_utime, usage.ru_stime].map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6)
-    };
-    [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN]
-        .map(of)
-        .as_flattened()
-        .iter()
-        .sum()
+    cpu_time().as_secs_f64()
 }
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -17,6 +17,9 @@ use mirfuzz_harness::{Batch, Harness};
 use mirfuzz_llvm::process::cpu_time;
 use mirfuzz_llvm::{Args, Language, Llvm};
 
+#[path = "support/stress.rs"]
+mod stress;
+
 const DEFAULT_SECONDS: f64 = 600.0;
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 const STRESS_FUNCTIONS_IN_BATCH: u64 = 8;
@@ -183,7 +186,7 @@ fn stress(plain: &Harness, dialects: &[Dialect], seconds: f64) -> Reach {
             break;
         }
         let functions: Vec<_> = (0..STRESS_FUNCTIONS_IN_BATCH)
-            .map(|_| stress_function(&program, seeds.next().unwrap(), dialect.target))
+            .map(|_| stress::function(&program, seeds.next().unwrap(), dialect.target))
             .collect();
         let batches = match lowered(plain, dialect, &functions.concat()) {
             Some(batch) => vec![batch],
@@ -203,21 +206,4 @@ fn stress(plain: &Harness, dialects: &[Dialect], seconds: f64) -> Reach {
         blocks: reached(&covered),
         findings: findings.len(),
     }
-}
-
-fn stress_function(program: &Path, seed: u64, target: Target) -> String {
-    let output = Command::new(program).arg(format!("-seed={seed}")).output();
-    let module = String::from_utf8(output.unwrap().stdout).unwrap();
-    let function = module
-        .lines()
-        .skip_while(|line| !line.starts_with("define"));
-    let adapt = |line: &str| match line.split_once(" = alloca ") {
-        // AMDGPU has its stack in an address space of its own.
-        Some((name, rest)) if target.name() == "amdgpu" => format!(
-            "{name}.slot = alloca {rest}, addrspace(5)\n\
-             {name} = addrspacecast ptr addrspace(5) {name}.slot to ptr\n"
-        ),
-        _ => format!("{line}\n"),
-    };
-    function.map(adapt).collect()
 }

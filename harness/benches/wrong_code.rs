@@ -13,6 +13,7 @@ use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
 use mirfuzz_harness::{Harness, Verdict};
 use mirfuzz_llvm::Llvm;
+use mirfuzz_llvm::process::cpu_time;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -46,7 +47,7 @@ fn named<T: ToString + Clone>(all: Vec<T>) -> Vec<T> {
 fn report(harness: &Harness, oracle: Oracle, target: Target, cases: u64, seed: u64) -> Result<()> {
     let menu = Menu::new(&[target], &Scenario::all()).ok_or("no scenario")?;
     let mut counts = BTreeMap::<String, u64>::new();
-    let (mut done, mut ticks, mut verifier_ticks) = (0, 0, 0);
+    let (mut done, mut seconds, mut verifier_seconds) = (0, 0.0, 0.0);
     for number in 0.. {
         let mut dice = Dice::new(&[seed, number]);
         let setup = Setup::draw(&mut Unstructured::new(&dice.bytes(Setup::BYTES)), &menu);
@@ -59,15 +60,15 @@ fn report(harness: &Harness, oracle: Oracle, target: Target, cases: u64, seed: u
         let timed = |oracle| -> Result<_> {
             // What is learned once for each subtarget is not timed.
             harness.cases(oracle, &setup, &functions[..0])?;
-            let start = cpu_ticks()?;
+            let start = cpu_time();
             let batch = harness.cases(oracle, &setup, &functions)?;
             let verdicts = harness.check(oracle, &batch)?;
-            Ok((batch, verdicts, cpu_ticks()? - start))
+            Ok((batch, verdicts, (cpu_time() - start).as_secs_f64()))
         };
         let (batch, verdicts, spent) = timed(oracle)?;
         if number < TIMED_BATCHES {
-            ticks += spent;
-            verifier_ticks += timed(Oracle::Verifier)?.2;
+            seconds += spent;
+            verifier_seconds += timed(Oracle::Verifier)?.2;
         }
         *counts.entry("not selected".to_owned()).or_default() += count - verdicts.len() as u64;
         for (index, verdict) in verdicts.into_iter().enumerate() {
@@ -89,22 +90,11 @@ fn report(harness: &Harness, oracle: Oracle, target: Target, cases: u64, seed: u
             *counts.entry(outcome).or_default() += 1;
         }
     }
-    let speed = verifier_ticks as f64 / ticks as f64;
+    let speed = verifier_seconds / seconds;
     println!("{oracle} on {target}: {done} cases, at {speed:.2} of the verifier oracle's speed");
     for (outcome, count) in counts.into_iter().filter(|(_, count)| *count > 0) {
         let share = 100.0 * count as f64 / done as f64;
         println!("{count:>8} {share:>5.1}%  {outcome}");
     }
     Ok(())
-}
-
-/// The CPU time of this process and of the children that it has waited for.
-fn cpu_ticks() -> Result<u64> {
-    const BEFORE_THE_TIMES: usize = 11;
-    let status = std::fs::read_to_string("/proc/self/stat")?;
-    let (_, fields) = status.rsplit_once(") ").ok_or("no fields")?;
-    let times = fields.split(' ').skip(BEFORE_THE_TIMES).take(4);
-    Ok(times
-        .map(str::parse::<u64>)
-        .sum::<std::result::Result<_, _>>()?)
 }

@@ -138,7 +138,10 @@ impl Batch {
             name: self.units[index].name.clone(),
             ir: self.units[index].ir.clone(),
         });
-        Batch::new(args, self.prelude.clone(), units.collect())
+        Batch {
+            patience: self.patience,
+            ..Batch::new(args, self.prelude.clone(), units.collect())
+        }
     }
 
     /// Whether the only unit is a file, which has its own IR and any number of functions.

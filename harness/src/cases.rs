@@ -5,7 +5,7 @@ use mirfuzz_generator::{Probes, Setup, Stop};
 use mirfuzz_llvm::Args;
 
 use crate::oracle::definition;
-use crate::slice::{Places, STARTS};
+use crate::slice::{Places, STARTS, readable};
 use crate::{Batch, Error, Harness, Unit};
 
 impl Harness {
@@ -93,8 +93,9 @@ impl Harness {
                 .outputs(&batch.with_args(lower))?
                 .into_iter()
                 .enumerate();
+            let target = self.llvm.describe(&batch.args)?;
             let lowered = lowered
-                .filter_map(|(index, run)| Some((index, run.ok()?)))
+                .filter_map(|(index, run)| Some((index, readable(run.ok()?, &target))))
                 .collect();
             batch = batch.continued(
                 batch

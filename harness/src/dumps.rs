@@ -27,6 +27,22 @@ impl Harness {
             .collect())
     }
 
+    /// The pass to name for a difference in one unit of `batch`. Dumps are slow, so a unit among
+    /// others is traced only when it is confirmed.
+    pub(crate) fn blamed_pass(
+        &self,
+        batch: &Batch,
+        left: &Batch,
+        right: &Batch,
+    ) -> Result<String, Error> {
+        let is_traced = batch.units.len() == 1 || batch.sought.is_some();
+        let pass = is_traced.then(|| self.diverging_pass(left, right));
+        Ok(pass
+            .transpose()?
+            .flatten()
+            .unwrap_or_else(|| "llc".to_owned()))
+    }
+
     /// The pass from which the code of two runs differs for good. An earlier difference that later
     /// passes undo is not to blame. The runs end at the same pass, but one may start later.
     pub(crate) fn diverging_pass(

@@ -11,6 +11,9 @@ use crate::{Batch, Error, Harness};
 /// Each this many bytes of input earn the time limit once more.
 const BYTES_PER_TIME_LIMIT: usize = 1 << 20;
 
+/// A run that meets the limit of time or of memory costs at least as much as this many failures.
+pub(crate) const RUNAWAY_COST: usize = 30;
+
 /// The reason given for a unit that its batch had no patience left for.
 pub(crate) const UNJUDGED: &str = "too many others in its batch failed";
 
@@ -71,11 +74,15 @@ impl Harness {
                 _ if want == Want::Outputs => groups.extend([after.to_vec(), before.to_vec()]),
                 _ => groups.push(after.to_vec()),
             }
+            failures += if is_runaway(&report) { RUNAWAY_COST } else { 1 };
             runs[group[culprit]] = Err(report);
-            failures += 1;
         }
         Ok(runs)
     }
+}
+
+fn is_runaway(report: &Report) -> bool {
+    matches!(report, Report::Failed(failure) if failure.is_runaway())
 }
 
 /// The place in `group` of the unit that the log blames.

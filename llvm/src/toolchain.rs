@@ -16,6 +16,9 @@ use crate::{Args, Coverage, Error};
 
 /// The oldest release that is picked without being asked for.
 const OLDEST_MAJOR: u32 = 19;
+/// A pass that allocates without end takes seconds to fill each GiB, so the limit follows the input.
+const LEAST_MEMORY: u64 = 512 << 20;
+const MEMORY_PER_BYTE: u64 = 1 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
@@ -123,8 +126,8 @@ impl Llvm {
         let mut command = self.command(args, language);
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
         match &self.coverage {
-            Some(coverage) => coverage.run(&command, input.as_bytes(), self.limits(cpu)),
-            None => process::run(&mut command, input.as_bytes(), self.limits(cpu)),
+            Some(coverage) => coverage.run(&command, input.as_bytes(), self.limits(input, cpu)),
+            None => process::run(&mut command, input.as_bytes(), self.limits(input, cpu)),
         }
     }
 
@@ -143,7 +146,7 @@ impl Llvm {
         process::run_until(
             &mut command,
             input.as_bytes(),
-            self.limits(cpu),
+            self.limits(input, cpu),
             Some(TRACE),
         )
     }
@@ -158,7 +161,7 @@ impl Llvm {
     ) -> Result<Finished, Error> {
         let mut command = self.command(args, language);
         command.env_remove("LLVM_DISABLE_SYMBOLIZATION");
-        process::run(&mut command, input.as_bytes(), self.limits(cpu))
+        process::run(&mut command, input.as_bytes(), self.limits(input, cpu))
     }
 
     fn command(&self, args: &Args, language: Language) -> Command {
@@ -176,12 +179,12 @@ impl Llvm {
         command
     }
 
-    fn limits(&self, cpu: Duration) -> Limits {
-        let limits = Limits::of_cpu(cpu);
+    fn limits(&self, input: &str, cpu: Duration) -> Limits {
+        let memory = LEAST_MEMORY + MEMORY_PER_BYTE * input.len() as u64;
         Limits {
             // AddressSanitizer maps terabytes, and has a limit of its own.
-            memory: limits.memory.filter(|_| !self.banner.address_sanitizer),
-            ..limits
+            memory: Some(memory).filter(|_| !self.banner.address_sanitizer),
+            ..Limits::of_cpu(cpu)
         }
     }
 }

@@ -113,6 +113,11 @@ impl Report {
 }
 
 impl Failure {
+    /// Whether `llc` ran until it met the limit of time or of memory.
+    pub fn is_runaway(&self) -> bool {
+        Report::is_hang(&self.log) || self.signature.title.ends_with(message::OUT_OF_MEMORY)
+    }
+
     /// The `verifier` oracle's reading of a log, if it shows a failure.
     pub fn from_log(log: &str) -> Option<Failure> {
         match Report::read(log) {

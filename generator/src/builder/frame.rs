@@ -35,15 +35,8 @@ impl Builder<'_> {
             });
             slots.insert(StackSlot::Fixed(object.id), StackSlot::Fixed(id));
         }
-        let constants = idiom.constants.iter().map(|constant| {
-            (
-                constant.id,
-                find_or_add(&mut self.function.constants, |id| Constant {
-                    id,
-                    ..constant.clone()
-                }),
-            )
-        });
+        let constants = idiom.constants.iter();
+        let constants = constants.map(|constant| (constant.id, self.add_constant(constant)));
         let constants = constants.collect();
         let first_jump_table = self
             .function
@@ -64,6 +57,26 @@ impl Builder<'_> {
             constants,
             first_jump_table,
         }
+    }
+
+    /// LLVM shares one entry among constants with the same bits, whatever their types, and its parser
+    /// then leaves operands that point past the pool. So a function gets one constant of each size.
+    fn add_constant(&mut self, constant: &Constant) -> u32 {
+        let pool = &mut self.function.constants;
+        let id = pool.len() as u32;
+        let same_size = pool.iter_mut().find(|known| bits(known) == bits(constant));
+        let Some(known) = same_size else {
+            pool.push(Constant {
+                id,
+                ..constant.clone()
+            });
+            return id;
+        };
+        let alignment = |constant: &Constant| constant.other.get("alignment")?.as_integer::<u64>();
+        if alignment(known) < alignment(constant) {
+            known.other.clone_from(&constant.other);
+        }
+        known.id
     }
 
     /// An object with a lifetime gets a name, since `stack-coloring` needs the alloca of that name.
@@ -102,6 +115,22 @@ impl Builder<'_> {
     }
 }
 
+/// The size of a constant that starts with its type, such as `double` or `<4 x i32>`.
+fn bits(constant: &Constant) -> Option<u32> {
+    let mut words = constant.value.split([' ', '<', '>', '[', ']']);
+    let mut lanes = 1;
+    words.find_map(|word| {
+        lanes *= word.parse().unwrap_or(1);
+        let element = match word {
+            "half" | "bfloat" => 16,
+            "float" => 32,
+            "double" => 64,
+            _ => word.strip_prefix('i')?.parse().ok()?,
+        };
+        Some(lanes * element)
+    })
+}
+
 /// The id of the row that `with_id` describes, in a table whose ids are its indices.
 fn find_or_add<T: PartialEq>(table: &mut Vec<T>, with_id: impl Fn(u32) -> T) -> u32 {
     let count = table.len() as u32;
@@ -111,4 +140,22 @@ fn find_or_add<T: PartialEq>(table: &mut Vec<T>, with_id: impl Fn(u32) -> T) -> 
             table.push(with_id(count));
             count
         })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_constant_has_the_size_of_its_type() {
+        let size = |value: &str| {
+            bits(&Constant {
+                value: value.into(),
+                ..Constant::default()
+            })
+        };
+        assert_eq!(size("double 1.0"), Some(64));
+        assert_eq!(size("<2 x i64> splat (i64 1)"), Some(128));
+        assert_eq!(size("[2 x <4 x float>] zeroinitializer"), Some(256));
+    }
 }

@@ -51,6 +51,8 @@ pub(super) const RECIPE: Recipe = Recipe {
         r#""function-instrument"="xray-always""#,
         r#""branch-target-enforcement""#,
         r#""sign-return-address"="all""#,
+        "speculative_load_hardening",
+        r#""target-features"="+harden-sls-retbr,+fix-cortex-a53-835769""#,
     ],
     ..USUAL
 };

@@ -43,7 +43,7 @@ pub(super) const RECIPE: Recipe = Recipe {
         "x5 x6 x10 x11 x12",
         "f8 f9 f10 v8 v9",
     ],
-    instrumentation: &[r#""patchable-function-entry"="2""#],
+    instrumentation: &[r#""patchable-function-entry"="2""#, "minsize"],
     ..USUAL
 };
 

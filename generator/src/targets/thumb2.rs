@@ -36,7 +36,10 @@ pub(super) const RECIPE: Recipe = Recipe {
     ],
     probes,
     clobbers: &["r4 r5 r6 r8 r10", "r0 r1 r2 r12 cc", "d8 d9 q0 q1"],
-    instrumentation: &[r#""branch-target-enforcement""#],
+    instrumentation: &[
+        r#""branch-target-enforcement""#,
+        r#""target-features"="+harden-sls-retbr""#,
+    ],
     ..USUAL
 };
 

@@ -1,6 +1,8 @@
 //! x86-64, with SSE2, AVX2 and AVX-512.
 
 use super::{Recipe, Subtarget, USUAL};
+use crate::Probes;
+use crate::feature::Feature::{Memory, Select};
 use crate::options::{Choice, FRAME_POINTER, SELDOM, SOMETIMES};
 use crate::probes::Width::Fixed;
 
@@ -35,8 +37,10 @@ pub(super) const RECIPE: Recipe = Recipe {
         FRAME_POINTER,
         Choice::new(SELDOM, &["-regalloc=basic"]),
         Choice::new(SOMETIMES, &["-x86-early-ifcvt"]),
-        Choice::new(SELDOM, &["-enable-post-misched"]),
+        Choice::new(SELDOM, &["-enable-post-misched", "-post-RA-scheduler"]),
+        Choice::new(SELDOM, &["-x86-seses-enable-without-lvi-cfi"]),
     ],
+    probes,
     clobbers: &[
         "rbx r12 r13 r14 r15",
         "rax rcx rdx rsi rdi flags",
@@ -53,6 +57,20 @@ pub(super) const RECIPE: Recipe = Recipe {
         r#""function-instrument"="xray-always""#,
         r#""fentry-call"="true""#,
         "fn_ret_thunk_extern",
+        "speculative_load_hardening",
+        // Not `+lvi-cfi`, whose thunks need instruction selection to run.
+        r#""target-features"="+lvi-load-hardening""#,
     ],
     ..USUAL
 };
+
+/// Shapes that only this target's passes look for.
+fn probes(probes: &mut Probes) {
+    let conditional_load =
+        "%t = icmp slt i32 %b, %c %x = load i32, ptr %a %r = select i1 %t, i32 %x, i32 %b";
+    probes.add(Select, "i32", &["ptr", "i32", "i32"], conditional_load);
+    let two_addresses =
+        "%p = getelementptr i32, ptr %a, i64 %b %r = getelementptr i32, ptr %p, i64 1
+         %q = getelementptr i32, ptr %p, i64 2 store ptr %q, ptr %a";
+    probes.add(Memory, "ptr", &["ptr", "i64"], two_addresses);
+}

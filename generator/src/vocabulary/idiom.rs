@@ -10,7 +10,7 @@ use mirfuzz_mir::{
 };
 
 use super::lesson::{Lesson, copy, number};
-use super::portable::{detach, is_portable, spell_implicit_operands};
+use super::portable::{detach, is_portable};
 use super::{Sort, retargeted};
 use crate::feature::Feature;
 use crate::probes::GAP_SYMBOL;
@@ -71,7 +71,7 @@ impl Idiom {
         lesson
             .function
             .instructions_mut()
-            .try_for_each(|instruction| spell_implicit_operands(instruction, target))?;
+            .try_for_each(|instruction| target.spell_implicit_operands(instruction))?;
         let function = &lesson.function;
         let most = if feature == Feature::Call {
             MOST_FOR_A_CALL

@@ -1,9 +1,7 @@
 //! Makes a probe's code fit to stand in another function, and to be read back from MIR.
 
-use mirfuzz_mir::target::{Description, Traits};
 use mirfuzz_mir::{
-    BlockAttribute, Function, Instruction, IrName, MemoryAttribute, Operand, Pointer, Register,
-    RegisterFlags,
+    BlockAttribute, Function, IrName, MemoryAttribute, Operand, Pointer, RegisterFlags,
 };
 
 use super::lesson::{Lesson, number};
@@ -34,39 +32,6 @@ pub(super) fn is_portable(function: &Function) -> bool {
             .constants
             .iter()
             .all(|constant| constant.other.get("isTargetSpecific").is_none())
-}
-
-/// LLVM's parser insists on the implicit operands that an opcode declares, though selection narrows
-/// some (`$vcc` to `$vcc_lo`) and drops others. The first are widened again; the others give None.
-pub(super) fn spell_implicit_operands(
-    instruction: &mut Instruction,
-    target: &Description,
-) -> Option<()> {
-    let opcode = target.opcodes.get(&instruction.opcode)?;
-    if opcode.is(Traits::CALL) {
-        return Some(());
-    }
-    for (declared, is_def) in [
-        (&opcode.implicit_defs, true),
-        (&opcode.implicit_uses, false),
-    ] {
-        for whole in declared.iter().map(|&id| &target.registers[id]) {
-            let parts = whole
-                .subregs()
-                .map(|(_, part)| &target.registers[part].name);
-            let position = [&whole.name].into_iter().chain(parts).find_map(|name| {
-                let wanted = Register::Physical(name.clone());
-                instruction.registers().position(|operand| {
-                    operand.is_implicit()
-                        && operand.is_def() == is_def
-                        && operand.register == wanted
-                })
-            })?;
-            instruction.registers_mut().nth(position)?.register =
-                Register::Physical(whole.name.clone());
-        }
-    }
-    Some(())
 }
 
 /// Drops what ties the code to the probe's IR, and the flags that other uses of `shared` would belie.

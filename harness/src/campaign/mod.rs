@@ -59,6 +59,16 @@ pub struct Tally {
     pub crashes: u64,
 }
 
+impl Tally {
+    fn of_skipped(cases: usize) -> Tally {
+        Tally {
+            cases: cases as u64,
+            skipped: cases as u64,
+            ..Tally::default()
+        }
+    }
+}
+
 impl std::ops::AddAssign for Tally {
     fn add_assign(&mut self, other: Tally) {
         self.cases += other.cases;

@@ -8,7 +8,7 @@ use mirfuzz_finding::{Crash, Form, Oracle, digest};
 use super::backlog::Entry;
 use super::plan::Plan;
 use super::{Activity, Limit, Observer, Run, Tally};
-use crate::runner::UNJUDGED;
+use crate::runner::{RUNAWAY_COST, UNJUDGED};
 use crate::{Batch, Budget, Error, Harness, Verdict};
 
 /// The most of the workers' time that goes to reducing while the clock runs.
@@ -62,20 +62,23 @@ impl<O: Observer> Run<'_, O> {
             oracle,
             ..
         } = plan;
-        let mut batch = self.harness.cases(*oracle, setup, &plan.functions())?;
-        if let Limit::Time(_) = self.campaign.limit {
-            batch.patience = PATIENCE;
-        }
         let target = setup.dialect.target.name();
         let origin = format!(
             "{} scenario, seed {}, batch {number}",
             setup.scenario, self.campaign.seed
         );
-        let verdicts = self.harness.check(*oracle, &batch)?;
+        let (batch, verdicts) = match self.judge(plan) {
+            // Options that one LLVM takes together, another may not.
+            Err(error) if error.is_about_options() && !setup.options.is_empty() => {
+                let verdict = Verdict::Skipped(error.to_string());
+                self.observer.passed_over(&origin, &verdict);
+                return self.add(target, Tally::of_skipped(plan.count));
+            }
+            judged => judged?,
+        };
         let (mut tally, known) = self.count(*oracle, &batch, verdicts, target, &origin)?;
-        let lost_in_lowering = (plan.count - batch.units.len()) as u64;
-        tally.cases += lost_in_lowering;
-        tally.skipped += lost_in_lowering;
+        let lost_in_lowering = plan.count - batch.units.len();
+        tally += Tally::of_skipped(lost_in_lowering);
         // What LLVM printed and cannot read is a matter for the `roundtrip` oracle.
         if batch.args.has("start-before") {
             tally.skipped += std::mem::take(&mut tally.rejected);
@@ -91,18 +94,20 @@ impl<O: Observer> Run<'_, O> {
         self.add(target, tally)
     }
 
+    fn judge(&self, plan: &Plan) -> Result<(Batch, Vec<Verdict>), Error> {
+        let functions = plan.functions();
+        let mut batch = self.harness.cases(plan.oracle, &plan.setup, &functions)?;
+        if let Limit::Time(_) = self.campaign.limit {
+            batch.patience = PATIENCE;
+        }
+        let verdicts = self.harness.check(plan.oracle, &batch)?;
+        Ok((batch, verdicts))
+    }
+
     fn run_mutants(&self, plan: &Plan) -> Result<(), O::Error> {
         let mut dice = plan.dice.clone();
         let Some(parent) = self.campaign.corpus.draw(self.harness, &mut dice)? else {
-            let cases = plan.count as u64;
-            return self.add(
-                "corpus",
-                Tally {
-                    cases,
-                    skipped: cases,
-                    ..Tally::default()
-                },
-            );
+            return self.add("corpus", Tally::of_skipped(plan.count));
         };
         let origin = format!("a mutant of {}", parent.name);
         for _ in 0..plan.count {
@@ -114,11 +119,7 @@ impl<O: Observer> Run<'_, O> {
                     self.count(plan.oracle, &file, verdicts, &parent.target, &origin)?
                         .0
                 }
-                Err(error) if error.is_about_options() => Tally {
-                    cases: 1,
-                    skipped: 1,
-                    ..Tally::default()
-                },
+                Err(error) if error.is_about_options() => Tally::of_skipped(1),
                 Err(error) => return Err(error.into()),
             };
             self.add(&parent.target, tally)?;
@@ -153,7 +154,12 @@ impl<O: Observer> Run<'_, O> {
                     Some((mut crash, file)) => {
                         crash.origin = origin.to_owned();
                         tally.crashes += 1;
-                        known += u64::from(self.record(Entry { crash, file })? > WELL_KNOWN);
+                        let is_runaway = crash.failure.is_runaway();
+                        let hits = self.record(Entry { crash, file })?;
+                        known += match is_runaway {
+                            true => RUNAWAY_COST as u64,
+                            false => u64::from(hits > WELL_KNOWN),
+                        };
                     }
                     None => tally.skipped += 1,
                 },

@@ -8,6 +8,7 @@ use mirfuzz_mir::Instruction;
 use mirfuzz_mir::target::Traits;
 
 use super::{Definition, disagreement, print_mir, recast, survivors};
+use crate::runner::UNJUDGED;
 use crate::{Batch, Error, Harness, Verdict, code, debug_info};
 
 pub(super) const DEFINITION: Definition = Definition {
@@ -59,14 +60,16 @@ fn judge(harness: &Harness, batch: &Batch) -> Result<Vec<Verdict>, Error> {
     }
     let (mut verdicts, expected) = survivors(harness.outputs(&plain)?);
     let runs = harness.outputs(&batch.subset(expected.iter().map(|(index, _)| *index)))?;
+    let mut differences = 0;
     for ((index, expected), run) in expected.into_iter().zip(runs) {
         verdicts[index] = match run.map(|actual| (code::of_mir(&expected), code::of_mir(&actual))) {
             Ok((expected, actual)) if expected == actual => Verdict::Passed,
+            Ok(_) if differences == batch.patience => Verdict::Skipped(UNJUDGED.to_owned()),
             Ok((expected, actual)) => {
-                let pass = harness.diverging_pass(&plain.alone(index), &batch.alone(index))?;
-                let pass = pass.as_deref().unwrap_or("llc");
+                differences += 1;
+                let pass = harness.blamed_pass(batch, &plain.alone(index), &batch.alone(index))?;
                 let signature =
-                    Signature::new(Oracle::Debug, pass, "debug information changes the code");
+                    Signature::new(Oracle::Debug, &pass, "debug information changes the code");
                 let sides = [
                     ("without debug information", &*expected),
                     ("with debug information", &*actual),

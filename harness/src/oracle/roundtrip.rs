@@ -7,7 +7,7 @@ use mirfuzz_finding::{Failure, Oracle, Report, Signature};
 use mirfuzz_llvm::{Args, Language};
 use mirfuzz_mir::Module;
 
-use super::{Definition, disagreement, print_mir, recast, survivors};
+use super::{Definition, disagreement, print_mir, recast, survivors, verifier};
 use crate::runner::{Run, UNJUDGED, documents};
 use crate::{Batch, Error, Harness, Verdict, code};
 
@@ -59,11 +59,8 @@ fn judge(harness: &Harness, batch: &Batch) -> Result<Vec<Verdict>, Error> {
             continue;
         }
         // Passes may have changed the IR module, so it must be the one that was printed.
-        let whole = if batch.is_file() {
-            Ok(text)
-        } else {
-            harness.output(&batch.alone(index))?
-        };
+        // Code that the verifier rejects is the `verifier` oracle's finding.
+        let whole = harness.output(&verifier::prepare(harness, batch.alone(index))?)?;
         verdicts[index] = match whole {
             Err(report) => Verdict::of_prerequisite(&report),
             Ok(text) => {

@@ -8,6 +8,7 @@ use mirfuzz_finding::{Oracle, Report, Signature};
 use mirfuzz_llvm::Args;
 
 use super::{Definition, disagreement, recast, survivors};
+use crate::runner::UNJUDGED;
 use crate::slice::{Places, STARTS, STOPS};
 use crate::{Batch, Error, Harness, Verdict, code};
 
@@ -69,6 +70,7 @@ fn judge(harness: &Harness, batch: &Batch) -> Result<Vec<Verdict>, Error> {
     let places: Vec<usize> = halfway.iter().map(|(place, _)| *place).collect();
     let resumed = sound.continued(cut.resumed, halfway);
 
+    let mut differences = 0;
     for (unit, (place, run)) in places
         .into_iter()
         .zip(harness.outputs(&resumed)?)
@@ -77,12 +79,14 @@ fn judge(harness: &Harness, batch: &Batch) -> Result<Vec<Verdict>, Error> {
         let (index, expected) = &expected[place];
         verdicts[*index] = match run.map(|actual| (code::of_mir(expected), code::of_mir(&actual))) {
             Ok((expected, actual)) if expected == actual => Verdict::Passed,
+            Ok(_) if differences == batch.patience => Verdict::Skipped(UNJUDGED.to_owned()),
             Ok((expected, actual)) => {
-                let pass = harness.diverging_pass(&straight.alone(*index), &resumed.alone(unit))?;
-                let pass = pass.as_deref().unwrap_or("llc");
+                differences += 1;
+                let pass =
+                    harness.blamed_pass(batch, &straight.alone(*index), &resumed.alone(unit))?;
                 let signature = Signature::new(
                     Oracle::Split,
-                    pass,
+                    &pass,
                     "the code differs after resuming from MIR",
                 );
                 disagreement(

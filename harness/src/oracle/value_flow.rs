@@ -14,7 +14,7 @@ use mirfuzz_mir::target::Description;
 use mirfuzz_verifier::value_flow::{self, Fault, Outcome};
 
 use super::{Definition, print_mir, survivors};
-use crate::slice::{Places, STARTS, STOPS};
+use crate::slice::{Places, STARTS, STOPS, readable};
 use crate::{Batch, Error, Harness, Verdict, code};
 
 pub(super) const DEFINITION: Definition = Definition {
@@ -178,7 +178,7 @@ impl Stretch {
         };
         let texts = labelled
             .iter()
-            .map(|(index, module)| (*index, module.to_string()));
+            .map(|(index, module)| (*index, readable(module.to_string(), target)));
         let inputs = batch.continued(whole.clone(), texts.collect());
         for ((index, before), run) in labelled.iter().zip(harness.outputs(&inputs)?) {
             verdicts[*index] = match run

@@ -2,6 +2,7 @@
 //!
 //! Names are spelled as MIR spells them: opcodes as they are, all others in lower case.
 
+mod implicit;
 mod load;
 mod opcode;
 mod register;

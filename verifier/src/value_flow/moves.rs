@@ -47,10 +47,22 @@ pub(super) fn spill_slots(function: &Function) -> HashSet<StackSlot> {
     slots.map(|object| StackSlot::Ordinary(object.id)).collect()
 }
 
+/// Opcodes that emit no code. LLVM allows no `debug-instr-number` on most of them.
+const MARKERS: &[&str] = &[
+    "BUNDLE",
+    "CFI_INSTRUCTION",
+    "EH_LABEL",
+    "JUMP_TABLE_DEBUG_INFO",
+    "LIFETIME_END",
+    "LIFETIME_START",
+    "MEMBARRIER",
+    "PSEUDO_PROBE",
+];
+
 /// Whether it neither moves nor observes. The members of a bundle speak for themselves.
 pub(super) fn is_inert(instruction: &Instruction) -> bool {
     let only_ends_lives = instruction.opcode == "KILL" && instruction.leading_defs() == 0;
-    instruction.is_debug() || instruction.opcode == "BUNDLE" || only_ends_lives
+    instruction.is_debug() || MARKERS.contains(&&*instruction.opcode) || only_ends_lives
 }
 
 impl<'a> Move<'a> {
