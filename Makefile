@@ -1,6 +1,6 @@
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: demo test test-fuzz lint bench
+.PHONY: demo test test-fuzz test-package lint bench
 
 demo:
 	scripts/setup.sh run
@@ -13,6 +13,11 @@ test:
 test-fuzz:
 	scripts/setup.sh fuzz
 	cargo test --workspace --locked --test cargo_fuzz
+
+test-package:
+	scripts/setup.sh test
+	scripts/check-package.sh archives
+	scripts/check-package.sh git
 
 lint:
 	scripts/setup.sh lint

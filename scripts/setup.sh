@@ -94,6 +94,7 @@ for_testing() {
     for_executing
     need chromedriver chromium chromium-driver
     need sqlite3 sqlite3
+    need curl curl
     [ -x "$(dirname "$config")/lit" ] || need lit "llvm-$major-tools"
 }
 

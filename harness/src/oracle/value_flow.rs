@@ -21,7 +21,7 @@ pub(super) const DEFINITION: Definition = Definition {
     share: 4,
     cases: Some(cases),
     prepare: print_mir,
-    run_lines: |_, batch| Ok(vec![format!("llc {} -o - %s", batch.args)]),
+    run_lines,
     ..Definition::new(Oracle::ValueFlow, judge)
 };
 
@@ -262,6 +262,20 @@ fn judge(harness: &Harness, batch: &Batch) -> Result<Vec<Verdict>, Error> {
         }
     }
     Ok(verdicts)
+}
+
+/// MIR does not record the order of use lists, so a run straight through may not show the fault.
+fn run_lines(harness: &Harness, batch: &Batch) -> Result<Vec<String>, Error> {
+    let mut lines = vec![format!("llc {} -o - %s", batch.args)];
+    for Stretch { lowering, steps } in Stretch::all(harness, &batch.with_triple().args)? {
+        if let (Some(lowering), Some((_, checked))) = (lowering, steps.last()) {
+            lines.extend([
+                format!("llc {lowering} -o %t.before.mir %s"),
+                format!("llc {checked} -o - %t.before.mir"),
+            ]);
+        }
+    }
+    Ok(lines)
 }
 
 /// The worst outcome among the functions.
