@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs mirfuzz outside the checkout, and has an ordinary user fuzz, reduce and serve with it.
 #   archives  from what `cargo package` makes of the working tree
-#   git       from the last commit, with `cargo install --git`
+#   git       from a repository of the tracked files, with `cargo install --git`
 set -eu
 
 NOBODY=65534
@@ -30,9 +30,18 @@ archives() {
     cargo_install --locked --config "$work/patches.toml" --path "$work/mirfuzz"
 }
 
+# A copy, since cargo cannot fetch from a shallow checkout.
+repository() {
+    git init --quiet "$work/repository"
+    (cd "$checkout" && git ls-files -z | xargs -0 cp --parents --no-dereference -t "$work/repository")
+    git -C "$work/repository" add --all
+    git -C "$work/repository" -c user.name=check -c user.email=check@localhost commit --quiet --message "The tracked files"
+    CARGO_NET_GIT_FETCH_WITH_CLI=true cargo_install --locked --git "file://$work/repository" mirfuzz
+}
+
 case ${1:-archives} in
 archives) archives ;;
-git) cargo_install --locked --git "file://$checkout" mirfuzz ;;
+git) repository ;;
 *) echo "usage: $0 [archives|git]" >&2 && exit 2 ;;
 esac
 

@@ -61,7 +61,7 @@ newest_llc() (
 
 conda_llvm() {
     has micromamba || return 1
-    micromamba create -y -q -p "$tools/llvm" -c conda-forge "llvmdev=$INSTALLED_LLVM" "lld=$INSTALLED_LLVM" cxx-compiler
+    micromamba create -y -q -p "$tools/llvm" -c conda-forge "llvmdev=$INSTALLED_LLVM" "lld=$INSTALLED_LLVM"
     mkdir -p "$tools/bin"
     ln -sf "$tools/llvm/bin/llc" "$tools/bin/llc"
 }
