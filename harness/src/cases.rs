@@ -4,8 +4,9 @@ use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Probes, Setup, Stop};
 use mirfuzz_llvm::Args;
 
+use crate::misprints::readable;
 use crate::oracle::definition;
-use crate::slice::{Places, STARTS, readable};
+use crate::slice::{Places, STARTS};
 use crate::{Batch, Error, Harness, Unit};
 
 impl Harness {

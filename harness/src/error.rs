@@ -29,7 +29,7 @@ impl Error {
         )
     }
 
-    pub fn is_interrupt(&self) -> bool {
+    pub(crate) fn is_interrupt(&self) -> bool {
         matches!(self, Error::Llvm(mirfuzz_llvm::Error::Interrupted))
     }
 }

@@ -13,6 +13,7 @@ mod error;
 mod gate;
 pub mod guided;
 mod harness;
+mod misprints;
 mod oracle;
 mod reduce;
 mod reproducer;

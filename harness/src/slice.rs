@@ -1,8 +1,6 @@
 //! Where a pipeline can be stopped, and resumed from the MIR that it printed.
 
 use mirfuzz_llvm::{Args, Language, Pass, Pipeline};
-use mirfuzz_mir::Module;
-use mirfuzz_mir::target::Description;
 
 use crate::{Batch, Error, Harness};
 
@@ -64,20 +62,6 @@ impl Places<'_> {
             .chain(self.allocated()..self.end());
         places.filter(|&place| place < self.end()).collect()
     }
-}
-
-/// What LLVM printed, spelled so that LLVM reads it. It narrows the widened operands as it loads them.
-pub(crate) fn readable(printed: String, target: &Description) -> String {
-    let Ok(mut module) = Module::parse(&printed) else {
-        return printed;
-    };
-    for function in &mut module.functions {
-        for instruction in function.instructions_mut() {
-            // One that lacks an operand is left for `llc` to turn down.
-            target.spell_implicit_operands(instruction);
-        }
-    }
-    module.to_string()
 }
 
 impl Harness {

@@ -8,7 +8,7 @@ use mirfuzz_llvm::{Args, Language, Llvm};
 use mirfuzz_mir::{Function, Module, Property};
 
 use crate::runner::{Want, documents};
-use crate::{Batch, Error, Harness, Unit};
+use crate::{Batch, Error, Harness, Unit, misprints};
 
 /// Probes in one run of `llc`. A probe that fails has the others run again, so fewer are cheaper.
 const PROBES_AT_ONCE: usize = 128;
@@ -93,7 +93,10 @@ impl Harness {
     ) -> Result<Vec<Function>, Error> {
         let text = self.selected_text(llvm, dialect, probes)?;
         let modules = documents(&text).filter_map(|(_, document)| Module::parse(document).ok());
-        Ok(modules.flat_map(|module| module.functions).collect())
+        let selected = modules.flat_map(|module| module.functions);
+        Ok(selected
+            .filter_map(|probe| misprints::probe_for(llvm.major(), probe))
+            .collect())
     }
 
     fn selected_text(

@@ -39,7 +39,7 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub const DEFAULT_MEMORY: u64 = 4 << 30;
+    pub(crate) const DEFAULT_MEMORY: u64 = 4 << 30;
 
     pub fn of_cpu(cpu: Duration) -> Self {
         Limits {

@@ -41,7 +41,7 @@ impl Diagnostic {
 
 impl Position {
     /// The line of `source` that this position is on.
-    pub fn line_in(self, source: &str) -> Option<&str> {
+    pub(crate) fn line_in(self, source: &str) -> Option<&str> {
         let index = self.line.checked_sub(1)?;
         let line = crate::parse::without_bom(source)
             .lines()

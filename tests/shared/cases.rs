@@ -105,3 +105,14 @@ fn mutants_of_llvms_own_tests_are_valid() {
         "{result}"
     );
 }
+
+#[test]
+fn llvm_19_reads_the_cases_that_two_releases_are_compared_on() {
+    let options = "fuzz --oracle version --against llc-19 --target aarch64 --scenario generic,frames \
+                   --seed 1 --cases 200 --no-reduce --verbose";
+    let ran = Folder::new()
+        .mirfuzz(&Vec::from_iter(options.split_whitespace()))
+        .expect(0);
+    assert!(ran.stdout.contains("200 cases"), "{}", ran.stdout);
+    assert!(!ran.stderr.contains("does not take it"), "{}", ran.stderr);
+}

@@ -92,7 +92,7 @@ impl Scenario {
         self.definition().name
     }
 
-    pub fn is_for(self, target: Target) -> bool {
+    pub(crate) fn is_for(self, target: Target) -> bool {
         self.definition()
             .target
             .is_none_or(|only| only == target.name())

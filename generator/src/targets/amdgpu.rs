@@ -42,8 +42,9 @@ pub(super) const RECIPE: Recipe = Recipe {
         "v0 v1 v2 v40 v41",
     ],
     constraints: &["v"],
-    // Without these, each call passes on a dozen registers that nothing reads.
-    attributes: r#""amdgpu-no-dispatch-id" "amdgpu-no-dispatch-ptr" "amdgpu-no-queue-ptr" "amdgpu-no-implicitarg-ptr" "amdgpu-no-lds-kernel-id" "amdgpu-no-workgroup-id-x" "amdgpu-no-workgroup-id-y" "amdgpu-no-workgroup-id-z" "amdgpu-no-workitem-id-x" "amdgpu-no-workitem-id-y" "amdgpu-no-workitem-id-z""#,
+    // Without these, each call passes on a dozen registers that nothing reads, and releases
+    // disagree on which a kernel receives.
+    attributes: r#""amdgpu-no-dispatch-id" "amdgpu-no-dispatch-ptr" "amdgpu-no-queue-ptr" "amdgpu-no-implicitarg-ptr" "amdgpu-no-flat-scratch-init" "amdgpu-no-lds-kernel-id" "amdgpu-no-workgroup-id-x" "amdgpu-no-workgroup-id-y" "amdgpu-no-workgroup-id-z" "amdgpu-no-workitem-id-x" "amdgpu-no-workitem-id-y" "amdgpu-no-workitem-id-z""#,
     pointers: &["ptr addrspace(1)", "ptr", "ptr addrspace(3)"],
     stack_space: 5,
     is_per_thread: Some(|class| class.starts_with(['v', 'a'])),

@@ -14,7 +14,8 @@ use mirfuzz_mir::target::Description;
 use mirfuzz_verifier::value_flow::{self, Fault, Outcome};
 
 use super::{Definition, print_mir, survivors};
-use crate::slice::{Places, STARTS, STOPS, readable};
+use crate::misprints::readable;
+use crate::slice::{Places, STARTS, STOPS};
 use crate::{Batch, Error, Harness, Verdict, code};
 
 pub(super) const DEFINITION: Definition = Definition {

@@ -7,6 +7,7 @@ use mirfuzz_finding::Oracle;
 use mirfuzz_llvm::{Args, Llvm};
 
 use super::{Definition, recast, verifier};
+use crate::runner::UNJUDGED;
 use crate::{Batch, Error, Harness, Verdict};
 
 const NO_OTHER: &str = "it needs a second LLVM: pass --against LLC";
@@ -43,6 +44,7 @@ fn judge(harness: &Harness, batch: &Batch) -> Result<Vec<Verdict>, Error> {
             recast(failure, Oracle::Version, only_theirs)
         }
         (ours @ (Verdict::Invalid(_) | Verdict::Skipped(_)), _) => ours,
+        (_, Verdict::Skipped(reason)) if reason == UNJUDGED => Verdict::Skipped(reason),
         (_, Verdict::Invalid(reason) | Verdict::Skipped(reason)) => Verdict::Skipped(format!(
             "LLVM {} does not take it: {reason}",
             other.build().version

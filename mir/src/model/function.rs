@@ -78,7 +78,7 @@ impl Function {
     }
 
     /// The index in `blocks` of `%bb.number`.
-    pub fn block_index(&self, number: u32) -> Option<usize> {
+    fn block_index(&self, number: u32) -> Option<usize> {
         let usual = number as usize;
         if self
             .blocks
@@ -93,11 +93,6 @@ impl Function {
     /// The block `%bb.number`.
     pub fn block(&self, number: u32) -> Option<&Block> {
         self.block_index(number).map(|index| &self.blocks[index])
-    }
-
-    pub fn block_mut(&mut self, number: u32) -> Option<&mut Block> {
-        self.block_index(number)
-            .map(|index| &mut self.blocks[index])
     }
 
     /// All instructions in layout order, those inside bundles too.

@@ -109,11 +109,6 @@ impl MemoryOperand {
         }
     }
 
-    pub fn with_pointer(mut self, pointer: Pointer) -> Self {
-        self.pointer = Some(pointer);
-        self
-    }
-
     /// The stack object that it accesses.
     pub fn stack_slot(&self) -> Option<StackSlot> {
         match self.pointer {
