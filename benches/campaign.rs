@@ -65,7 +65,9 @@ fn fuzz(database: &Path) -> Command {
 /// Returns the number of findings.
 fn campaign(database: &Path, seconds: u64) -> usize {
     let mut command = fuzz(database);
-    command.args(["--time", &format!("{seconds}s")]);
+    let activity = Path::new(env!("CARGO_TARGET_TMPDIR")).join("activity.md");
+    command.args(["--time", &format!("{seconds}s"), "--activity"]);
+    command.arg(&activity);
     let child = command.stdout(Stdio::piped()).spawn().unwrap();
     let process = PathBuf::from(format!("/proc/{}", child.id()));
     let resident = |_| {
@@ -87,6 +89,14 @@ fn campaign(database: &Path, seconds: u64) -> usize {
         of_verifier.count()
     );
     println!("Its own process: {share:.1}% of the CPU time, and in MB over the run {megabytes:?}");
+    println!(
+        "Passes that changed their input, of those in {}:",
+        activity.display()
+    );
+    let report = fs::read_to_string(&activity).unwrap();
+    for target in report.lines().filter_map(|line| line.strip_prefix("## ")) {
+        println!("  {target}");
+    }
     findings.len()
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use mirfuzz_mir::{
-    Dominators, Function, Instruction, Name, Register, RegisterFlags, RegisterOperand,
+    Dominators, Function, Instruction, Name, Operand, Register, RegisterFlags, RegisterOperand,
     VirtualRegister, VirtualRegisters,
 };
 
@@ -100,6 +100,11 @@ impl<'a> Values<'a> {
         reader: &Instruction,
         operand: &RegisterOperand,
     ) -> bool {
+        // Later passes take apart the code that leads to a jump table, and trust its shape.
+        let names_table = |operand: &Operand| matches!(operand.bare(), Operand::JumpTable(_));
+        if reader.leading_defs() == 0 && reader.operands.iter().any(names_table) {
+            return false;
+        }
         let (Some(new), Some(old)) = (
             self.registers.get(&value.register),
             self.registers.get(&operand.register),
