@@ -79,10 +79,9 @@ impl Harness {
         let pipeline = self.llvm.pipeline(&batch.args)?;
         let places = Places(&pipeline);
         let mut start = pipeline.slice(&batch.args).start;
-        if let Some(&place) = slice
-            .start
-            .and_then(|fraction| fraction.of(&places.resumable()).copied())
-            .as_ref()
+        let resumable = places.resumable();
+        if let Some(&place) = slice.start.and_then(|fraction| fraction.of(&resumable))
+            && self.can_start_before(&batch.args, &pipeline.passes[place])?
         {
             let pass = &pipeline.passes[place];
             let lower = batch

@@ -7,6 +7,8 @@ use crate::{Batch, Error, Harness};
 pub(crate) const STOPS: &[&str] = &["stop-before", "stop-after"];
 pub(crate) const STARTS: &[&str] = &["start-before", "start-after"];
 pub(crate) const END_OF_SELECTION: &str = "finalize-isel";
+/// Near the end of the pipeline of every release and target.
+const LATE_PASS: &str = "livedebugvalues";
 
 /// The places in a pipeline, each as the index of the pass that follows it.
 pub(crate) struct Places<'a>(pub(crate) &'a Pipeline);
@@ -65,6 +67,15 @@ impl Places<'_> {
 }
 
 impl Harness {
+    /// A pass that a target inserts after another is only seen once that other one runs. Asked to
+    /// start there, `llc` runs no pass at all, and says so only if it is also asked to stop.
+    pub(crate) fn can_start_before(&self, args: &Args, pass: &Pass) -> Result<bool, Error> {
+        let resumed = args.unsliced().with(format!("-start-before={pass}"));
+        let resumed = resumed.with(format!("-stop-after={LATE_PASS}"));
+        let finished = self.llvm.run(&resumed, Language::Ir, "", self.time_limit)?;
+        Ok(finished.succeeded())
+    }
+
     /// `args`, made to stop before assembly is written if they did not stop already.
     pub(crate) fn printing_mir(&self, args: &Args) -> Result<Args, Error> {
         if args.prints_mir() {
@@ -75,8 +86,8 @@ impl Harness {
             .end()
             .checked_sub(1)
             .map(|index| &pipeline.passes[index]);
-        // LLVM 12 and older do not tell the names of their passes, but all have this one.
-        let last = last.map_or("livedebugvalues".to_owned(), Pass::to_string);
+        // LLVM 12 and older do not tell the names of their passes.
+        let last = last.map_or(LATE_PASS.to_owned(), Pass::to_string);
         Ok(args
             .without(&["filetype"])
             .with(format!("-stop-after={last}")))
@@ -99,5 +110,25 @@ impl Harness {
             }
             Err(_) => batch,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mirfuzz_llvm::Llvm;
+
+    use super::*;
+
+    #[test]
+    fn no_slice_starts_at_a_pass_that_a_target_inserts() {
+        let llc = std::env::var_os("MIRFUZZ_LLC").map(std::path::PathBuf::from);
+        let harness = Harness::new(Llvm::locate(llc.as_deref()).unwrap());
+        let args = Args::new(["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1030"]);
+        let pipeline = harness.llvm.pipeline(&args).unwrap();
+        let can_start = |name| {
+            let pass = &pipeline.passes[pipeline.position(name).unwrap()];
+            harness.can_start_before(&args, pass).unwrap()
+        };
+        assert!(can_start("register-coalescer") && !can_start("si-wqm"));
     }
 }

@@ -39,6 +39,14 @@ pub(super) const RECIPE: Recipe = Recipe {
         Choice::new(OFTEN, &["-aarch64-enable-subreg-liveness-tracking"]),
         Choice::new(SELDOM, &["-regalloc=basic"]),
         Choice::new(SELDOM, &["-aarch64-enable-pipeliner"]),
+        Choice::new(SELDOM, &["-enable-machine-outliner"]),
+        Choice::new(SELDOM, &["-misched=ilpmax", "-misched=ilpmin"]),
+        Choice::new(SELDOM, &["-aarch64-redzone", "-aarch64-stress-ccmp"]),
+        // Branches out of reach, which would otherwise take 32 KiB of code.
+        Choice::new(
+            SELDOM,
+            &["-aarch64-tbz-offset-bits=4", "-aarch64-bcc-offset-bits=4"],
+        ),
     ],
     probes,
     clobbers: &[
@@ -52,6 +60,11 @@ pub(super) const RECIPE: Recipe = Recipe {
         r#""branch-target-enforcement""#,
         r#""sign-return-address"="all""#,
         "speculative_load_hardening",
+        "minsize",
+        r#""probe-stack"="inline-asm""#,
+        r#""zero-call-used-regs"="used""#,
+        r#""tune-cpu"="exynos-m4""#,
+        r#""tune-cpu"="apple-m1""#,
         r#""target-features"="+harden-sls-retbr,+fix-cortex-a53-835769""#,
     ],
     ..USUAL
