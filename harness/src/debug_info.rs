@@ -157,6 +157,13 @@ fn annotate(function: &mut Function, scope: u32, is_terminator: &dyn Fn(&Instruc
                 "!DIExpression()".into(),
             )))
     };
+    // Until allocation, LLVM describes no value by a physical register that an instruction sets.
+    let is_allocated = !function
+        .instructions()
+        .flat_map(Instruction::registers)
+        .any(|operand| operand.register.is_virtual());
+    let is_value =
+        |def: &&RegisterOperand| !def.is_implicit() && (is_allocated || def.register.is_virtual());
     for Block { instructions, .. } in &mut function.blocks {
         let mut values: Vec<Operand> = vec![RegisterOperand::read(Register::None).into()];
         let mut ended = false;
@@ -181,7 +188,7 @@ fn annotate(function: &mut Function, scope: u32, is_terminator: &dyn Fn(&Instruc
             }
             let Some(mut next) = next else { break };
             ended |= is_terminator(&next);
-            values.extend(next.defs().filter(|def| !def.is_implicit()).map(|def| {
+            values.extend(next.defs().filter(is_value).map(|def| {
                 Operand::from(RegisterOperand {
                     subregister: def.subregister.clone(),
                     ty: def.ty,

@@ -1,6 +1,7 @@
 //! The built `mirfuzz` on the inputs in the folder that `MIRFUZZ_SHARED` names.
 
 mod cases;
+mod findings;
 mod reduce;
 #[allow(dead_code)]
 #[path = "../cli/support.rs"]
