@@ -37,7 +37,7 @@ fn main() {
     };
 
     // Fills the caches.
-    time("warm", &["--cases", "1000"]);
+    time("warm", &["--cases", SCALING_CASES]);
     let first = time("first", &["--cases", "1"]);
     println!("A campaign of one case takes {first:.2} s");
     let [one, two] = ["1", "2"].map(|jobs| time(jobs, &["--cases", SCALING_CASES, "-j", jobs]));
