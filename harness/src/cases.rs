@@ -3,6 +3,7 @@
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Probes, Setup, Stop};
 use mirfuzz_llvm::Args;
+use mirfuzz_mir::Module;
 
 use crate::misprints::readable;
 use crate::oracle::definition;
@@ -94,8 +95,12 @@ impl Harness {
                 .into_iter()
                 .enumerate();
             let target = self.llvm.describe(&batch.args)?;
+            let respell = |text: String| match Module::parse(&text) {
+                Ok(module) => readable(module, &target),
+                Err(_) => text,
+            };
             let lowered = lowered
-                .filter_map(|(index, run)| Some((index, readable(run.ok()?, &target))))
+                .filter_map(|(index, run)| Some((index, respell(run.ok()?))))
                 .collect();
             batch = batch.continued(
                 batch

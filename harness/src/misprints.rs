@@ -6,11 +6,8 @@ use mirfuzz_mir::{Function, InstructionFlags, MemorySize, Module, Type};
 /// The last release known to read neither `nusw` nor the size of a scalable access.
 const LAST_STRICT_MAJOR: u32 = 19;
 
-/// `printed`, with the implicit operands that the parser wants. LLVM narrows them again as it loads.
-pub(crate) fn readable(printed: String, target: &Description) -> String {
-    let Ok(mut module) = Module::parse(&printed) else {
-        return printed;
-    };
+/// As text, with the implicit operands that the parser wants. LLVM narrows them again as it loads.
+pub(crate) fn readable(mut module: Module, target: &Description) -> String {
     for function in &mut module.functions {
         for instruction in function.instructions_mut() {
             // One that lacks an operand is left for `llc` to turn down.

@@ -179,7 +179,7 @@ impl Stretch {
         };
         let texts = labelled
             .iter()
-            .map(|(index, module)| (*index, readable(module.to_string(), target)));
+            .map(|(index, module)| (*index, readable(module.clone(), target)));
         let inputs = batch.continued(whole.clone(), texts.collect());
         for ((index, before), run) in labelled.iter().zip(harness.outputs(&inputs)?) {
             verdicts[*index] = match run
