@@ -58,6 +58,14 @@ template <typename Range> static void ids(const Range &Ids) {
 
 static void classId(const TargetRegisterClass *Class) { u16(Class ? Class->getID() : None); }
 
+// By id, since what `regclasses()` yields differs between releases.
+static std::vector<const TargetRegisterClass *> classesOf(const TargetRegisterInfo &TRI) {
+  std::vector<const TargetRegisterClass *> Classes;
+  for (unsigned Id = 0; Id < TRI.getNumRegClasses(); ++Id)
+    Classes.push_back(TRI.getRegClass(Id));
+  return Classes;
+}
+
 // The printers of the part that a back end shares.
 namespace backend {
 
@@ -94,14 +102,14 @@ static void registers(const TargetRegisterInfo &TRI) {
 
 static void classes(const TargetRegisterInfo &TRI) {
   u32(TRI.getNumRegClasses());
-  for (const TargetRegisterClass *Class : TRI.regclasses()) {
+  for (const TargetRegisterClass *Class : classesOf(TRI)) {
     text(StringRef(TRI.getRegClassName(Class)).lower());
     u8(Class->isAllocatable());
     u8(Class->CoveredBySubRegs);
     u64(Class->getLaneMask().getAsInteger());
     ids(*Class);
     std::vector<unsigned> Subclasses, Indices;
-    for (const TargetRegisterClass *Other : TRI.regclasses())
+    for (const TargetRegisterClass *Other : classesOf(TRI))
       if (Class->hasSubClassEq(Other))
         Subclasses.push_back(Other->getID());
     ids(Subclasses);
@@ -257,7 +265,7 @@ static void size(TypeSize Size) {
 
 static void classes(const MachineFunction &MF) {
   const TargetRegisterInfo &TRI = *MF.getSubtarget().getRegisterInfo();
-  for (const TargetRegisterClass *Class : TRI.regclasses()) {
+  for (const TargetRegisterClass *Class : classesOf(TRI)) {
     size(TRI.getRegSizeInBits(*Class));
     std::vector<MVT> Types;
     bool Untyped = false;
@@ -282,7 +290,7 @@ static void banks(const RegisterBankInfo *RBI, const TargetRegisterInfo &TRI) {
     text(StringRef(RBI->getRegBank(I).getName()).lower());
     u32(RBI->getMaximumSize(I));
     std::vector<unsigned> Covered;
-    for (const TargetRegisterClass *Class : TRI.regclasses())
+    for (const TargetRegisterClass *Class : classesOf(TRI))
       if (RBI->getRegBank(I).covers(*Class))
         Covered.push_back(Class->getID());
     ids(Covered);
@@ -388,7 +396,11 @@ int main(int, char **Argv) {
   // Reserved registers and some operand classes are asked of a function, so make an empty one.
   LLVMContext Context;
   Module M("describe", Context);
+#if LLVM_VERSION_MAJOR >= 22
+  M.setDataLayout(TT.computeDataLayout(Argv[5]));
+#else
   M.setDataLayout(TM->createDataLayout());
+#endif
   MachineModuleInfo MMI(TM);
   MachineFunction &MF = MMI.getOrCreateMachineFunction(emptyFunction(M));
   if (Part == "backend")
