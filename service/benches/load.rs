@@ -59,7 +59,8 @@ fn main() {
         if keys.start > 0 {
             pad(&database, CRASHES - FINDINGS - REPEATS);
         }
-        let bare = bare_commits(&folder.path().join(what), keys.start);
+        let (bare, bare_cpu) = bare_commits(&folder.path().join(what), keys.start);
+        let cpu_before = cpu_time(server.id());
         let (next, start) = (AtomicUsize::new(keys.start), Instant::now());
         thread::scope(|scope| {
             for _ in 0..CLIENTS {
@@ -77,6 +78,11 @@ fn main() {
         println!(
             "crashes of {what}: {rate:.0} a second, {:.2} of bare commits ({bare:.0})",
             rate / bare
+        );
+        let cpu = (cpu_time(server.id()) - cpu_before) / keys.len() as u32;
+        println!(
+            "  the server's CPU time: {cpu:.0?} each, {:.1} times a bare commit's ({bare_cpu:.0?})",
+            cpu.div_duration_f64(bare_cpu)
         );
     }
     sink.finish_run(&run, &Statistics::default()).unwrap();
@@ -195,14 +201,27 @@ fn with_sqlite<T>(
     })
 }
 
-/// Commits a second, one row each.
-fn bare_commits(path: &Path, first_key: usize) -> f64 {
-    const COMMITS: usize = 1000;
+/// User and system time, of all of a process's threads.
+fn cpu_time(process: u32) -> Duration {
+    /// Linux's `USER_HZ`.
+    const TICK: Duration = Duration::from_millis(10);
+    let stat = fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
+    let fields = stat.rsplit_once(')').unwrap().1.split_whitespace();
+    TICK * fields
+        .skip(11)
+        .take(2)
+        .map(|ticks| ticks.parse::<u32>().unwrap())
+        .sum::<u32>()
+}
+
+/// Commits a second, one row each, and the CPU time of one.
+fn bare_commits(path: &Path, first_key: usize) -> (f64, Duration) {
+    const COMMITS: usize = 3000;
     with_sqlite(path, async |db| {
         sqlx::query("CREATE TABLE crashes (json TEXT)")
             .execute(&mut *db)
             .await?;
-        let start = Instant::now();
+        let (start, cpu_before) = (Instant::now(), cpu_time(std::process::id()));
         for key in first_key..first_key + COMMITS {
             let json = serde_json::to_string(&crash(key)).unwrap();
             sqlx::query("INSERT INTO crashes VALUES (?)")
@@ -210,7 +229,11 @@ fn bare_commits(path: &Path, first_key: usize) -> f64 {
                 .execute(&mut *db)
                 .await?;
         }
-        Ok(COMMITS as f64 / start.elapsed().as_secs_f64())
+        let cpu = cpu_time(std::process::id()) - cpu_before;
+        Ok((
+            COMMITS as f64 / start.elapsed().as_secs_f64(),
+            cpu / COMMITS as u32,
+        ))
     })
 }
 

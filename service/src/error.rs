@@ -4,11 +4,17 @@ use std::io;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
+use crate::Rejection;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
+    #[error(transparent)]
+    Rejected(Rejection),
+
+    // Rejections in words, as the first release has them.
     #[error("{0}")]
     Invalid(String),
     #[error("{0}")]

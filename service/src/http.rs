@@ -7,7 +7,7 @@ use ureq::Agent;
 use ureq::http::Uri;
 use ureq::tls::TlsConfig;
 
-use crate::{Error, Result};
+use crate::{Rejection, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
@@ -38,8 +38,9 @@ pub(crate) fn check_url(url: &str) -> Result<()> {
     let uri = url.parse::<Uri>().unwrap_or_default();
     match uri.scheme_str() {
         Some("http" | "https") => Ok(()),
-        _ => Err(Error::Invalid(format!(
-            "`{url}` is not an http:// or https:// address"
-        ))),
+        _ => Err(Rejection::NotHttp {
+            url: url.to_owned(),
+        }
+        .into()),
     }
 }

@@ -11,6 +11,7 @@ mod http;
 mod jobs;
 mod limits;
 mod model;
+mod rejection;
 mod run_lines;
 mod server;
 mod sink;
@@ -19,10 +20,13 @@ mod store;
 pub use database::Database;
 pub use error::{Error, Result};
 pub use jobs::{AllowedArguments, Reducer};
+/// The first release's name for [`RetestOutcome`].
+pub use model::RetestOutcome as Outcome;
 pub use model::{
-    Finding, Outcome, Receipt, Retested, Run, Scope, State, Statistics, StoredReproducer,
+    Finding, Receipt, RetestOutcome, Retested, Run, Scope, State, Statistics, StoredReproducer,
     TargetStatistics, Token,
 };
+pub use rejection::Rejection;
 pub use server::{Server, ServerOptions};
 pub use sink::{Flushed, Sink};
 pub use store::Regrouped;

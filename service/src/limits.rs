@@ -1,8 +1,10 @@
 //! The limits on what is accepted and kept. `docs/service.md` states them.
 
+use std::fmt;
+
 use mirfuzz_finding::{Build, Crash, Failure};
 
-use crate::{Error, Result};
+use crate::{Rejection, Result};
 
 const KIB: usize = 1024;
 const MIB: usize = 1024 * KIB;
@@ -19,12 +21,28 @@ pub(crate) const REPRODUCERS_IN_A_CRASH: usize = 8;
 pub(crate) const SMALLEST_KEPT: u32 = 2;
 pub(crate) const RUNS_LISTED: u32 = 200;
 
+/// A size, in the largest unit that it fills.
+pub(crate) struct Bytes(pub(crate) usize);
+
+impl fmt::Display for Bytes {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let tenths = |unit: usize| (self.0 as f64 * 10.0 / unit as f64).round() / 10.0;
+        match self.0 {
+            ..KIB => write!(f, "{} bytes", self.0),
+            KIB..MIB => write!(f, "{} KiB", tenths(KIB)),
+            _ => write!(f, "{} MiB", tenths(MIB)),
+        }
+    }
+}
+
 /// Checks a field that may be empty.
 pub(crate) fn at_most(field: &str, text: &str, limit: usize) -> Result<()> {
     if text.len() > limit {
-        return Err(Error::TooLarge(format!(
-            "{field} is over the limit of {limit} bytes"
-        )));
+        return Err(Rejection::TooLarge {
+            field: field.to_owned(),
+            limit,
+        }
+        .into());
     }
     Ok(())
 }
@@ -32,7 +50,10 @@ pub(crate) fn at_most(field: &str, text: &str, limit: usize) -> Result<()> {
 /// Checks a field that may not be empty.
 pub(crate) fn required(field: &str, text: &str, limit: usize) -> Result<()> {
     if text.trim().is_empty() {
-        return Err(Error::Invalid(format!("{field} is empty")));
+        return Err(Rejection::Empty {
+            field: field.to_owned(),
+        }
+        .into());
     }
     at_most(field, text, limit)
 }
@@ -40,7 +61,10 @@ pub(crate) fn required(field: &str, text: &str, limit: usize) -> Result<()> {
 /// Checks a field that identifies something.
 pub(crate) fn name(field: &str, text: &str) -> Result<()> {
     if text.contains(char::is_control) {
-        return Err(Error::Invalid(format!("{field} holds a control character")));
+        return Err(Rejection::ControlCharacter {
+            field: field.to_owned(),
+        }
+        .into());
     }
     required(field, text, NAME_BYTES)
 }
@@ -63,8 +87,8 @@ pub(crate) fn admit(mut crash: Crash) -> Result<Crash> {
     check_build(&crash.build)?;
     admit_failure(&mut crash.failure)?;
     if crash.reproducers.len() > REPRODUCERS_IN_A_CRASH {
-        let message = format!("a crash can have at most {REPRODUCERS_IN_A_CRASH} reproducers");
-        return Err(Error::TooLarge(message));
+        let limit = REPRODUCERS_IN_A_CRASH;
+        return Err(Rejection::TooManyReproducers { limit }.into());
     }
     for reproducer in &mut crash.reproducers {
         required("a reproducer", &reproducer.text, FILE_BYTES)?;

@@ -8,7 +8,7 @@ use axum::response::Response;
 use super::PLAIN_TEXT;
 use crate::model::{Job, JobRequest};
 use crate::server::{Shared, attachment};
-use crate::{Error, Result};
+use crate::{Rejection, Result};
 
 /// Queues a failing file for reduction.
 #[utoipa::path(post, path = "/jobs", request_body = JobRequest, responses((status = CREATED, body = Job)))]
@@ -44,7 +44,8 @@ pub(super) async fn reduced(State(app): Shared, Path(id): Path<i64>) -> Result<R
     responses((status = OK, body = String, content_type = "text/plain")))]
 pub(super) async fn single_pass(State(app): Shared, Path(id): Path<i64>) -> Result<Response> {
     let text = app.store.job_output(id).await?.single_pass;
-    let text = text.ok_or_else(|| Error::NotFound(format!("single-pass file of job {id}")))?;
+    let file = "single-pass";
+    let text = text.ok_or(Rejection::NoJobOutput { id, file })?;
     let name = format!("reduced-{id}.single-pass.mir");
     Ok(attachment(&name, PLAIN_TEXT, text))
 }

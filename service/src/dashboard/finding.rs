@@ -7,6 +7,7 @@ use axum::response::Redirect;
 use axum::{Extension, Form};
 use mirfuzz_finding::Failure;
 use serde::Deserialize;
+use strum::VariantArray;
 
 use super::credibility::Evidence;
 use super::format::{Count, Time};
@@ -16,12 +17,9 @@ use crate::api::file_name;
 use crate::model::{BuildResult, Detail, EventKind, Filter, ReproducerInfo, Triage};
 use crate::server::{Caller, Params, Shared};
 use crate::store::form_name;
-use crate::{Error, Finding, Outcome, Result, StoredReproducer, run_lines};
+use crate::{Finding, Rejection, Result, RetestOutcome, StoredReproducer, run_lines};
 
-const STATES: [crate::State; 6] = {
-    use crate::State::*;
-    [New, Confirmed, Reported, Fixed, Ignored, Duplicate]
-};
+const STATES: &[crate::State] = crate::State::VARIANTS;
 
 #[derive(Template)]
 #[template(path = "finding.html")]
@@ -132,11 +130,11 @@ impl FindingPage<'_> {
 
 impl BuildResult {
     /// A crash outweighs reproducers that pass.
-    pub(super) fn verdict(&self) -> Outcome {
+    pub(super) fn verdict(&self) -> RetestOutcome {
         let retested = self
             .outcome
-            .filter(|outcome| self.crashes == 0 || *outcome <= Outcome::Flaky);
-        retested.unwrap_or(Outcome::Fails)
+            .filter(|outcome| self.crashes == 0 || *outcome <= RetestOutcome::Flaky);
+        retested.unwrap_or(RetestOutcome::Fails)
     }
 }
 
@@ -162,9 +160,9 @@ pub(super) async fn split(
     Path(id): Path<String>,
     Form(filter): Form<Filter>,
 ) -> Result<Redirect> {
-    let target = filter
-        .target
-        .ok_or_else(|| Error::Invalid("choose a target".to_owned()))?;
+    let target = filter.target.ok_or_else(|| Rejection::Empty {
+        field: "the target".to_owned(),
+    })?;
     Ok(to_page(
         &app.store.split(&id, &target, actor.as_deref()).await?,
     ))

@@ -12,7 +12,7 @@ use super::{Page, render};
 use crate::jobs::ORACLES;
 use crate::model::{Job, JobRequest, JobState};
 use crate::server::Shared;
-use crate::{Error, Result};
+use crate::{Error, Rejection, Result, limits};
 
 #[derive(Template)]
 #[template(path = "reduce.html")]
@@ -29,25 +29,18 @@ pub(super) async fn form(State(app): Shared) -> Page {
 }
 
 pub(super) async fn upload(State(app): Shared, mut form: Multipart) -> Result<Redirect> {
-    let invalid = |message: &str| Error::Invalid(message.to_owned());
     let mut request = JobRequest::default();
     while let Some(field) = form.next_field().await.map_err(refusal)? {
         let name = field.name().unwrap_or_default().to_owned();
         let file_name = field.file_name().unwrap_or_default().to_owned();
         let text = String::from_utf8(field.bytes().await.map_err(refusal)?.into());
-        let text = text.map_err(|_| invalid("the file is not UTF-8 text"))?;
+        let text = text.map_err(|_| Rejection::NotText {
+            file: file_name.clone(),
+        })?;
         match name.as_str() {
             "file" => (request.name, request.text) = (file_name, text),
-            "args" => {
-                request.args = shlex::split(&text)
-                    .ok_or_else(|| invalid("the arguments have an open quote"))?
-            }
-            "oracle" => {
-                request.oracle = Some(
-                    text.parse()
-                        .map_err(|_| invalid("there is no such oracle"))?,
-                )
-            }
+            "args" => request.args = shlex::split(&text).ok_or(Rejection::OpenQuote)?,
+            "oracle" => request.oracle = Some(text.parse().map_err(Rejection::UnknownOracle)?),
             _ => {}
         }
     }
@@ -55,10 +48,13 @@ pub(super) async fn upload(State(app): Shared, mut form: Multipart) -> Result<Re
     Ok(Redirect::to(&format!("/reduce/{}", job.id)))
 }
 
-fn refusal(error: MultipartError) -> Error {
+fn refusal(error: MultipartError) -> Rejection {
     match error.status() {
-        StatusCode::PAYLOAD_TOO_LARGE => Error::TooLarge(error.body_text()),
-        _ => Error::Invalid(error.body_text()),
+        StatusCode::PAYLOAD_TOO_LARGE => Rejection::TooLarge {
+            field: "the file".to_owned(),
+            limit: limits::FILE_BYTES,
+        },
+        _ => Rejection::BadUpload(error),
     }
 }
 

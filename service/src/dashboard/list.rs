@@ -6,6 +6,7 @@ use askama::Template;
 use axum::extract::State;
 use mirfuzz_finding::{Mark, Oracle};
 use serde::Serialize;
+use strum::VariantArray;
 
 use super::credibility::Evidence;
 use super::format::{Count, Time};
@@ -13,13 +14,6 @@ use super::{Page, render};
 use crate::Finding;
 use crate::model::{Filter, Sort, StateFilter};
 use crate::server::{Params, Shared};
-
-const STATES: [StateFilter; 8] = {
-    use StateFilter::*;
-    [
-        Open, New, Confirmed, Reported, Fixed, Ignored, Duplicate, All,
-    ]
-};
 
 #[derive(Template)]
 #[template(path = "findings.html")]
@@ -128,7 +122,7 @@ pub(super) async fn page(State(app): Shared, Params(mut filter): Params<Filter>)
 
 impl List {
     fn tabs(&self) -> impl Iterator<Item = (StateFilter, String, bool)> {
-        STATES.into_iter().map(|state| {
+        StateFilter::VARIANTS.iter().copied().map(|state| {
             let filter = Filter {
                 state: Some(state),
                 ..self.filter.clone()

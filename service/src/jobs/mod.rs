@@ -12,7 +12,7 @@ use tokio::sync::Notify;
 
 use crate::model::{Job, JobRequest};
 use crate::store::Store;
-use crate::{Error, Result, limits};
+use crate::{Rejection, Result, limits};
 pub use arguments::AllowedArguments;
 
 /// Those that need one `llc` and run nothing that it emits.
@@ -72,15 +72,12 @@ impl Queue {
         extension(&request.name)?;
         let oracle = request.oracle.unwrap_or(Oracle::Verifier);
         if !ORACLES.contains(&oracle) {
-            return Err(Error::Invalid(format!(
-                "the server does not run the {oracle} oracle"
-            )));
+            return Err(Rejection::OracleNotServed { oracle }.into());
         }
         limits::at_most("the arguments", &request.args.join(" "), limits::LINE_BYTES)?;
         let given = Some(Args::new(&request.args)).filter(|args| !args.is_empty());
         let Some(args) = given.or_else(|| Args::from_run_line(&request.text)) else {
-            let message = "give the arguments for llc, or a file whose RUN: line has them";
-            return Err(Error::Invalid(message.to_owned()));
+            return Err(Rejection::ArgumentsNeeded { file: request.name }.into());
         };
         self.allowed.check(&args)?;
         request.args = args.words().to_vec();
@@ -91,9 +88,14 @@ impl Queue {
 }
 
 fn extension(name: &str) -> Result<&'static str> {
-    let name = name.to_ascii_lowercase();
+    let lower = name.to_ascii_lowercase();
     let extension = [".mir", ".ll"]
         .into_iter()
-        .find(|extension| name.ends_with(extension));
-    extension.ok_or_else(|| Error::Invalid("the file's name must end in .mir or .ll".to_owned()))
+        .find(|extension| lower.ends_with(extension));
+    extension.ok_or_else(|| {
+        Rejection::BadExtension {
+            file: name.to_owned(),
+        }
+        .into()
+    })
 }

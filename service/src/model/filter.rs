@@ -2,22 +2,25 @@
 
 use mirfuzz_finding::{Mark, Oracle};
 use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{Finding, State};
 
-keywords! {
-    /// `open` is new, confirmed or reported. `all` is everything but duplicates.
-    pub(crate) enum StateFilter {
-        Open = "open",
-        New = "new",
-        Confirmed = "confirmed",
-        Reported = "reported",
-        Fixed = "fixed",
-        Ignored = "ignored",
-        Duplicate = "duplicate",
-        All = "all",
-    }
+/// `open` is new, confirmed or reported. `all` is everything but duplicates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+#[derive(Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum StateFilter {
+    Open,
+    New,
+    Confirmed,
+    Reported,
+    Fixed,
+    Ignored,
+    Duplicate,
+    All,
 }
 
 impl StateFilter {
@@ -26,24 +29,27 @@ impl StateFilter {
         let takes_in = |state: State| match self {
             StateFilter::Open => state.is_open(),
             StateFilter::All => state != State::Duplicate,
-            one => one.name() == state.name(),
+            one => <&str>::from(one) == state.name(),
         };
         let taken = counts.iter().filter(|(state, _)| takes_in(*state));
         taken.map(|(_, count)| count).sum()
     }
 }
 
-keywords! {
-    /// The most credible, newest, last seen, most frequent or smallest come first.
-    #[derive(Default)]
-    pub(crate) enum Sort {
-        #[default]
-        Credibility = "credibility",
-        FirstSeen = "first-seen",
-        LastSeen = "last-seen",
-        Count = "count",
-        Size = "size",
-    }
+/// The most credible, newest, last seen, most frequent or smallest come first.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+#[derive(Display)]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum Sort {
+    #[default]
+    Credibility,
+    FirstSeen,
+    LastSeen,
+    Count,
+    Size,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]

@@ -4,37 +4,48 @@ use std::collections::BTreeMap;
 
 use mirfuzz_finding::{Failure, Form, Mark, Oracle};
 use serde::{Deserialize, Serialize};
+use sqlx::FromRow;
+use strum::{Display, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use super::Outcome;
+use super::{RetestOutcome, Word};
 
-keywords! {
-    /// Where a finding is in its life.
-    #[non_exhaustive]
-    pub enum State {
-        New = "new",
-        Confirmed = "confirmed",
-        Reported = "reported",
-        Fixed = "fixed",
-        Ignored = "ignored",
-        Duplicate = "duplicate",
-    }
+/// Where a finding is in its life.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+#[derive(Display, IntoStaticStr, VariantArray, sqlx::Type)]
+#[strum(serialize_all = "kebab-case", const_into_str)]
+#[sqlx(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum State {
+    New,
+    Confirmed,
+    Reported,
+    Fixed,
+    Ignored,
+    Duplicate,
 }
 
 impl State {
+    pub const fn name(self) -> &'static str {
+        self.into_str()
+    }
+
     pub fn is_open(self) -> bool {
         matches!(self, State::New | State::Confirmed | State::Reported)
     }
 }
 
 /// The crashes that share a signature.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, FromRow)]
 #[non_exhaustive]
 pub struct Finding {
     pub id: String,
+    #[sqlx(try_from = "Word<Oracle>")]
     pub oracle: Oracle,
     pub pass: String,
     pub title: String,
+    #[sqlx(json)]
     pub targets: Vec<String>,
     /// The number of crashes.
     pub count: u64,
@@ -43,6 +54,7 @@ pub struct Finding {
     pub link: Option<String>,
     pub duplicate_of: Option<String>,
     /// What speaks for it being a real bug, by its most credible reproducer.
+    #[sqlx(json)]
     pub marks: Vec<Mark>,
     /// It came back after a fix, or an earlier build passes.
     pub regression: bool,
@@ -68,36 +80,41 @@ pub(crate) struct Detail {
     pub(crate) history: Vec<Event>,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, FromRow)]
 pub(crate) struct ReproducerInfo {
     pub(crate) id: String,
     pub(crate) target: String,
+    #[sqlx(try_from = "Word<Form>")]
     pub(crate) form: Form,
     pub(crate) instructions: u32,
     pub(crate) bytes: u32,
+    #[sqlx(json)]
     pub(crate) marks: Vec<Mark>,
     /// The LLVM that it was found on.
     pub(crate) version: String,
     pub(crate) origin: String,
     /// The outcome on each build that it was retested on, by the build's id.
-    pub(crate) retests: BTreeMap<String, Outcome>,
+    #[sqlx(json)]
+    pub(crate) retests: BTreeMap<String, RetestOutcome>,
 }
 
 /// A reproducer with its text.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema, FromRow)]
 #[non_exhaustive]
 pub struct StoredReproducer {
     pub id: String,
     pub target: String,
+    #[sqlx(try_from = "Word<Form>")]
     pub form: Form,
     pub instructions: u32,
     pub text: String,
     /// How it failed when it was stored.
+    #[sqlx(json)]
     pub failure: Failure,
 }
 
 /// What is known of a finding on one build and target.
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, FromRow)]
 pub(crate) struct BuildResult {
     pub(crate) build: String,
     pub(crate) version: String,
@@ -105,20 +122,23 @@ pub(crate) struct BuildResult {
     pub(crate) target: String,
     pub(crate) crashes: u64,
     /// The worst outcome among the reproducers in the latest retest.
-    pub(crate) outcome: Option<Outcome>,
+    pub(crate) outcome: Option<RetestOutcome>,
 }
 
-keywords! {
-    pub(crate) enum EventKind {
-        Found = "found",
-        Reopened = "reopened",
-        State = "state",
-        Note = "note",
-        Grouping = "grouping",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+#[derive(Display, sqlx::Type)]
+#[strum(serialize_all = "kebab-case")]
+#[sqlx(rename_all = "kebab-case")]
+pub(crate) enum EventKind {
+    Found,
+    Reopened,
+    State,
+    Note,
+    Grouping,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, FromRow)]
 pub(crate) struct Event {
     pub(crate) at: i64,
     pub(crate) kind: EventKind,

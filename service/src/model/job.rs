@@ -2,15 +2,22 @@
 
 use mirfuzz_finding::Oracle;
 use serde::{Deserialize, Serialize};
+use sqlx::FromRow;
+use strum::Display;
 use utoipa::ToSchema;
 
-keywords! {
-    pub(crate) enum JobState {
-        Queued = "queued",
-        Running = "running",
-        Done = "done",
-        Failed = "failed",
-    }
+use super::Word;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+#[derive(Display, sqlx::Type)]
+#[strum(serialize_all = "kebab-case")]
+#[sqlx(rename_all = "kebab-case")]
+pub(crate) enum JobState {
+    Queued,
+    Running,
+    Done,
+    Failed,
 }
 
 #[derive(Debug, Default, Deserialize, ToSchema)]
@@ -27,11 +34,13 @@ pub(crate) struct JobRequest {
     pub(crate) oracle: Option<Oracle>,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, FromRow)]
 pub(crate) struct Job {
     pub(crate) id: i64,
     pub(crate) name: String,
+    #[sqlx(json)]
     pub(crate) args: Vec<String>,
+    #[sqlx(try_from = "Word<Oracle>")]
     pub(crate) oracle: Oracle,
     pub(crate) state: JobState,
     pub(crate) created: i64,
@@ -45,7 +54,7 @@ pub(crate) struct Job {
     pub(crate) single_pass_bytes: Option<u64>,
 }
 
-#[derive(Deserialize)]
+#[derive(FromRow)]
 pub(crate) struct JobOutput {
     pub(crate) reduced: String,
     pub(crate) single_pass: Option<String>,

@@ -4,18 +4,29 @@ use std::collections::BTreeMap;
 
 use mirfuzz_finding::Build;
 use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr};
 use utoipa::ToSchema;
 
 use super::State;
 
-keywords! {
-    /// What a reproducer did. The outcome of several is the least of theirs.
-    #[non_exhaustive]
-    pub enum Outcome {
-        Fails = "fails",
-        Flaky = "flaky",
-        Passes = "passes",
-        NoLongerParses = "no-longer-parses",
+/// What a reproducer did. The outcome of several is the least of theirs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+#[derive(Display, IntoStaticStr, sqlx::Type)]
+#[strum(serialize_all = "kebab-case", const_into_str)]
+#[sqlx(rename_all = "kebab-case")]
+#[schema(as = Outcome)]
+#[non_exhaustive]
+pub enum RetestOutcome {
+    Fails,
+    Flaky,
+    Passes,
+    NoLongerParses,
+}
+
+impl RetestOutcome {
+    pub const fn name(self) -> &'static str {
+        self.into_str()
     }
 }
 
@@ -23,7 +34,7 @@ keywords! {
 pub(crate) struct Retest {
     pub(crate) build: Build,
     /// By the id of the reproducer.
-    pub(crate) outcomes: BTreeMap<String, Outcome>,
+    pub(crate) outcomes: BTreeMap<String, RetestOutcome>,
 }
 
 /// A finding's state around a retest.

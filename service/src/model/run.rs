@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use mirfuzz_finding::Build;
 use serde::{Deserialize, Serialize};
+use sqlx::FromRow;
 use utoipa::ToSchema;
 
 /// A campaign in progress, from [`Sink::start_run`](crate::Sink::start_run).
@@ -55,12 +56,13 @@ pub(crate) struct RunReport {
     pub(crate) finished: bool,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, FromRow)]
 pub(crate) struct RunSummary {
     pub(crate) id: String,
     pub(crate) description: String,
     pub(crate) build: String,
     pub(crate) version: String,
+    #[sqlx(json)]
     pub(crate) statistics: Statistics,
     pub(crate) finished: bool,
     pub(crate) started: i64,
@@ -69,7 +71,7 @@ pub(crate) struct RunSummary {
     pub(crate) new_findings: u64,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema, FromRow)]
 pub(crate) struct KnownBuild {
     pub(crate) id: String,
     pub(crate) version: String,

@@ -1,17 +1,29 @@
 //! Who may use a server.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use sqlx::FromRow;
+use strum::{Display, IntoStaticStr};
+use utoipa::ToSchema;
 
-keywords! {
-    /// A token that may write may also read.
-    #[non_exhaustive]
-    pub enum Scope {
-        Read = "read",
-        Write = "write",
+/// A token that may write may also read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+#[derive(Display, IntoStaticStr, sqlx::Type)]
+#[strum(serialize_all = "kebab-case", const_into_str)]
+#[sqlx(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Scope {
+    Read,
+    Write,
+}
+
+impl Scope {
+    pub const fn name(self) -> &'static str {
+        self.into_str()
     }
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, FromRow)]
 #[non_exhaustive]
 pub struct Token {
     pub name: String,

@@ -13,7 +13,7 @@ use axum::response::Response;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::{App, Shared};
-use crate::{Error, Result, Scope};
+use crate::{Rejection, Result, Scope};
 
 /// The name of the token that a request came with.
 #[derive(Clone)]
@@ -30,9 +30,7 @@ pub(super) async fn check(
         Scope::Write
     };
     if needed == Scope::Write && is_cross_origin(request.headers()) {
-        return Err(Error::Forbidden(
-            "a page from another origin can change nothing".to_owned(),
-        ));
+        return Err(Rejection::OtherOrigin.into());
     }
     let caller = identify(&app, request.headers(), needed).await?;
     request.extensions_mut().insert(caller);
@@ -44,23 +42,16 @@ async fn identify(app: &App, headers: &HeaderMap, needed: Scope) -> Result<Calle
         && let Some(token) = app.store.token(&secret).await?
     {
         if token.scope < needed {
-            return Err(Error::Forbidden(format!(
-                "the token `{}` may only read",
-                token.name
-            )));
+            return Err(Rejection::ReadOnly { token: token.name }.into());
         }
         return Ok(Caller(Some(token.name)));
     }
     if !app.loopback || app.store.has_tokens().await? {
-        let message =
-            "a valid token is needed: in MIRFUZZ_TOKEN, as a bearer token, or as the password";
-        return Err(Error::Unauthenticated(message.to_owned()));
+        return Err(Rejection::TokenNeeded.into());
     }
     // Otherwise a site could point its own name at 127.0.0.1, and become the same origin.
     if !text(headers, header::HOST.as_str()).is_some_and(is_loopback_name) {
-        let message =
-            "without tokens, this server answers only to localhost and loopback addresses";
-        return Err(Error::Forbidden(message.to_owned()));
+        return Err(Rejection::OtherHost.into());
     }
     Ok(Caller(None))
 }

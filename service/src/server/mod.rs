@@ -22,7 +22,7 @@ use tokio::task::JoinSet;
 
 use crate::jobs::Queue;
 use crate::store::Store;
-use crate::{Database, Error, Reducer, Result, api, dashboard, http, limits};
+use crate::{Database, Error, Reducer, Rejection, Result, api, dashboard, http, limits};
 pub(crate) use access::Caller;
 pub(crate) use responses::{Params, attachment};
 
@@ -168,10 +168,7 @@ pub(crate) type Shared = State<Arc<App>>;
 
 impl App {
     pub(crate) fn queue(&self) -> Result<&Queue> {
-        let message = "this server found no llc, so it cannot reduce: restart it with --llc";
-        self.queue
-            .as_ref()
-            .ok_or_else(|| Error::Conflict(message.to_owned()))
+        Ok(self.queue.as_ref().ok_or(Rejection::NoReducer)?)
     }
 
     /// What absolute links start with. `host` is the one that a request asked for.
@@ -233,7 +230,7 @@ fn router(app: Arc<App>) -> Router {
         .merge(dashboard::routes())
         .route("/metrics", get(metrics::export))
         .route("/api/v1/metrics", get(metrics::export))
-        .fallback(async || Error::NotFound("such page".to_owned()))
+        .fallback(async || Error::from(Rejection::NoPage))
         .layer(DefaultBodyLimit::max(limits::BODY_BYTES))
         .layer(from_fn_with_state(app.clone(), access::check))
         .merge(dashboard::assets())

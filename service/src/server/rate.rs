@@ -13,7 +13,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
 use super::Shared;
-use crate::{Error, Result, limits};
+use crate::{Rejection, Result, limits};
 
 const WINDOW: Duration = Duration::from_secs(1);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(120);
@@ -40,10 +40,7 @@ impl Limiter {
         }
         let count = counts.entry(client).or_default();
         if *count >= self.limit.get() {
-            return Err(Error::TooMany(format!(
-                "over the limit of {} requests a second",
-                self.limit
-            )));
+            return Err(Rejection::OverRate { limit: self.limit }.into());
         }
         *count += 1;
         Ok(())
@@ -59,10 +56,8 @@ pub(super) async fn limit(
     app.limiter.admit(client.ip())?;
     // A body of unknown length is refused when it reaches the limit.
     if request.body().size_hint().lower() > limits::BODY_BYTES as u64 {
-        return Err(Error::TooLarge(format!(
-            "the body is over the limit of {} bytes",
-            limits::BODY_BYTES
-        )));
+        let (field, limit) = ("the request".to_owned(), limits::BODY_BYTES);
+        return Err(Rejection::TooLarge { field, limit }.into());
     }
     let response = tokio::time::timeout(REQUEST_TIMEOUT, next.run(request)).await;
     Ok(response.unwrap_or_else(|_| StatusCode::REQUEST_TIMEOUT.into_response()))

@@ -10,7 +10,7 @@ use axum::{Json, http};
 use serde::de::DeserializeOwned;
 
 use crate::model::Problem;
-use crate::{Error, Result, dashboard, limits};
+use crate::{Error, Rejection, Result, dashboard, limits};
 
 /// Pages load nothing from elsewhere and run no inline script, whatever they come to contain.
 const SECURITY_HEADERS: [(HeaderName, &str); 3] = [
@@ -40,7 +40,7 @@ impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Params<T> {
         let parsed = serde_urlencoded::from_str(&given.join("&"));
         parsed
             .map(Params)
-            .map_err(|error| Error::Invalid(format!("bad query: {error}")))
+            .map_err(|error| Rejection::BadQuery(error).into())
     }
 }
 
@@ -58,14 +58,14 @@ pub(crate) fn attachment(name: &str, content_type: &str, body: impl Into<Body>) 
 
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
-        let status = match self {
+        let status = match &self {
+            Error::Rejected(rejection) => rejection.status(),
             Error::Invalid(_) => StatusCode::BAD_REQUEST,
-            Error::Unauthenticated(_) => StatusCode::UNAUTHORIZED,
-            Error::Forbidden(_) => StatusCode::FORBIDDEN,
+
             Error::NotFound(_) => StatusCode::NOT_FOUND,
             Error::Conflict(_) => StatusCode::CONFLICT,
             Error::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
-            Error::TooMany(_) => StatusCode::TOO_MANY_REQUESTS,
+
             Error::Busy => StatusCode::SERVICE_UNAVAILABLE,
             Error::DiskFull | Error::Disk => StatusCode::INSUFFICIENT_STORAGE,
             _ => StatusCode::INTERNAL_SERVER_ERROR,

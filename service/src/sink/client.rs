@@ -6,7 +6,7 @@ use ureq::http::{Request, StatusCode, header, request};
 use ureq::{Agent, AsSendBody};
 
 use crate::model::Problem;
-use crate::{Error, Result, http};
+use crate::{Error, Rejection, Result, http};
 
 pub(super) struct Client {
     agent: Agent,
@@ -26,8 +26,7 @@ impl Client {
     }
 
     pub(super) fn get<T: DeserializeOwned>(&self, path: &str, query: &impl Serialize) -> Result<T> {
-        let query = serde_urlencoded::to_string(query)
-            .map_err(|error| Error::Invalid(error.to_string()))?;
+        let query = serde_urlencoded::to_string(query).map_err(std::io::Error::other)?;
         self.call(
             Request::get(format!("{}/api/v1/{path}?{query}", self.url)),
             (),
@@ -51,9 +50,7 @@ impl Client {
         if let Some(token) = &self.token {
             request = request.header(header::AUTHORIZATION, format!("Bearer {token}"));
         }
-        let request = request
-            .body(body)
-            .map_err(|error| Error::Invalid(format!("bad address or token: {error}")))?;
+        let request = request.body(body).map_err(Rejection::Unsendable)?;
         let unreachable = |cause: String| Error::Unreachable {
             url: self.url.clone(),
             cause,

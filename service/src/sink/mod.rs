@@ -12,7 +12,7 @@ use mirfuzz_finding::{Build, Crash, Signature, digest};
 
 use crate::model::{Filter, Page, Retest, RunReport, Smallest, Sort, random_hex};
 use crate::{
-    Database, Error, Finding, Outcome, Receipt, Result, Retested, Run, Statistics,
+    Database, Finding, Receipt, Rejection, Result, RetestOutcome, Retested, Run, Statistics,
     StoredReproducer, limits,
 };
 use client::Client;
@@ -172,7 +172,7 @@ impl Sink {
         &self,
         finding: &str,
         build: &Build,
-        outcomes: BTreeMap<String, Outcome>,
+        outcomes: BTreeMap<String, RetestOutcome>,
     ) -> Result<Retested> {
         let retest = Retest {
             build: build.clone(),
@@ -195,5 +195,5 @@ fn spool_root() -> Result<PathBuf> {
     };
     let state = folder("XDG_STATE_HOME").or_else(|| Some(env::home_dir()?.join(".local/state")));
     let root = folder("MIRFUZZ_SPOOL").or_else(|| Some(state?.join("mirfuzz/spool")));
-    root.ok_or_else(|| Error::Invalid("there is no home folder: set MIRFUZZ_SPOOL".to_owned()))
+    Ok(root.ok_or(Rejection::NoHome)?)
 }

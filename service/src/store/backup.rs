@@ -6,16 +6,16 @@ use sqlx::{ConnectOptions, Connection};
 
 use super::Store;
 use super::rows::sql;
-use crate::{Error, Result};
+use crate::{Error, Rejection, Result};
 
 impl Store {
     /// The copy takes its name only once it is whole, and never replaces a file.
     pub(crate) async fn backup(&self, destination: &Path) -> Result<()> {
         if destination.exists() {
-            return Err(Error::Conflict(format!(
-                "{} already exists",
-                destination.display()
-            )));
+            return Err(Rejection::FileExists {
+                path: destination.to_owned(),
+            }
+            .into());
         }
         let absolute = std::path::absolute(destination).map_err(Error::file(destination))?;
         let folder = absolute.parent().unwrap_or(&absolute);

@@ -1,7 +1,7 @@
 //! Recording a crash, once.
 
 use mirfuzz_finding::{Crash, Signature, digest};
-use serde::Deserialize;
+use sqlx::FromRow;
 
 use super::credibility::Credibility;
 use super::rows::{Db, sql};
@@ -12,7 +12,7 @@ use crate::model::{EventKind, Receipt, State, now};
 /// 128 bits of a key's hash are kept.
 const KEY_DIGITS: usize = 32;
 
-#[derive(Deserialize)]
+#[derive(FromRow)]
 struct Variant {
     id: i64,
     finding: String,

@@ -1,11 +1,12 @@
 //! Reading findings: a filtered page of them, or one in full.
 
+use sqlx::types::Json;
 use sqlx::{QueryBuilder, Row, Sqlite};
 
 use super::rows::{Db, decode, sql};
 use super::{Store, history, reproducers};
 use crate::model::{Detail, Filter, Finding, Page, Sort, State, StateFilter};
-use crate::{Error, Result};
+use crate::{Rejection, Result};
 
 const SEARCH_WORDS: usize = 32;
 
@@ -23,7 +24,7 @@ impl Store {
             // The plus keeps SQLite off an index that would match nearly every row.
             StateFilter::Open => query.push(" AND +state IN ('new', 'confirmed', 'reported')"),
             StateFilter::All => query.push(" AND state <> 'duplicate'"),
-            state => query.push(" AND state = ").push_bind(state.name()),
+            state => query.push(" AND state = ").push_bind(state.to_string()),
         };
         if let Some(cursor) = &filter.cursor {
             let (after, id) = parse_cursor(cursor)?;
@@ -69,9 +70,7 @@ impl Store {
                 "SELECT failure FROM variants JOIN samples ON variant = id WHERE finding = ? LIMIT 1",
                 id
             )
-            .values(db)
-            .await?
-            .pop(),
+            .optional(db).await?.map(|(Json(failure),)| failure),
         };
         // The outcomes' names sort from the worst to the best, but for one.
         let results = sql!(
@@ -102,7 +101,7 @@ pub(super) async fn get(db: &mut Db, id: &str) -> Result<Finding> {
     let finding = sql!("SELECT * FROM findings WHERE id = ?", id)
         .optional(db)
         .await?;
-    finding.ok_or_else(|| Error::NotFound(format!("finding {id}")))
+    finding.ok_or_else(|| Rejection::NoFinding { id: id.to_owned() }.into())
 }
 
 /// An integer that is least for the finding that comes first.
@@ -119,7 +118,12 @@ fn position(sort: Sort) -> &'static str {
 fn parse_cursor(cursor: &str) -> Result<(i64, &str)> {
     let parts = cursor.split_once('_');
     let parsed = parts.and_then(|(position, id)| Some((position.parse().ok()?, id)));
-    parsed.ok_or_else(|| Error::Invalid("the cursor is not one that this server gave".to_owned()))
+    parsed.ok_or_else(|| {
+        Rejection::BadCursor {
+            cursor: cursor.to_owned(),
+        }
+        .into()
+    })
 }
 
 /// All of the filter but its state.
@@ -128,9 +132,10 @@ fn matching(select: String, filter: &Filter) -> Result<QueryBuilder<Sqlite>> {
     query.push(" FROM findings WHERE true");
     let words: Vec<&str> = filter.q.iter().flat_map(|q| q.split_whitespace()).collect();
     if words.len() > SEARCH_WORDS {
-        return Err(Error::Invalid(format!(
-            "a search can have at most {SEARCH_WORDS} words"
-        )));
+        return Err(Rejection::LongSearch {
+            limit: SEARCH_WORDS,
+        }
+        .into());
     }
     let search = "instr(lower(concat_ws(' ', title, pass, targets, id)), lower(?))";
     let mark = filter

@@ -5,7 +5,7 @@ use mirfuzz_finding::{Signature, digest};
 use super::rows::{Db, sql};
 use super::{Store, crashes, findings, history, summary};
 use crate::model::{EventKind, Finding};
-use crate::{Error, Result};
+use crate::{Error, Rejection, Result};
 
 impl Store {
     /// Moves a target's crashes, past and future, to a finding of their own.
@@ -18,12 +18,11 @@ impl Store {
         let mut db = self.write().await?;
         let whole = findings::get(&mut db, id).await?;
         if !whole.targets.iter().any(|known| known == target) {
-            return Err(Error::Invalid(format!(
-                "finding {id} has no crash on {target}"
-            )));
+            let (id, target) = (id.to_owned(), target.to_owned());
+            return Err(Rejection::NotOnTarget { id, target }.into());
         }
         if whole.targets.len() == 1 {
-            return Err(Error::Conflict(format!("finding {id} has no other target")));
+            return Err(Rejection::OnlyTarget { id: whole.id }.into());
         }
         let part = &digest([id, target])[..id.len()];
         let signature = Signature {
@@ -61,13 +60,16 @@ pub(super) async fn merge(
 ) -> Result<()> {
     let original = match findings::get(db, original).await {
         Ok(finding) => finding.duplicate_of.unwrap_or(finding.id),
-        Err(missing @ Error::NotFound(_)) => return Err(Error::Invalid(missing.to_string())),
+        Err(Error::NotFound(_)) => {
+            return Err(Rejection::NoOriginal {
+                id: original.to_owned(),
+            }
+            .into());
+        }
         Err(error) => return Err(error),
     };
     if original == id {
-        return Err(Error::Conflict(format!(
-            "finding {id} cannot be a duplicate of itself"
-        )));
+        return Err(Rejection::OwnDuplicate { id: original }.into());
     }
     // Its own duplicates move too, so that there is never a chain to follow.
     sql!(

@@ -73,7 +73,7 @@ pub(super) async fn record(
     text: &str,
 ) -> Result<()> {
     let statement = "INSERT INTO events (finding, at, kind, actor, text) VALUES (?, ?, ?, ?, ?)";
-    sql!(statement, finding, now(), kind.name(), actor, text)
+    sql!(statement, finding, now(), kind, actor, text)
         .run(db)
         .await?;
     Ok(())

@@ -1,12 +1,13 @@
 //! The queue of reductions.
 
 use mirfuzz_finding::Oracle;
-use serde::Deserialize;
+use sqlx::FromRow;
+use sqlx::types::Json;
 
 use super::Store;
 use super::rows::{Query, sql};
-use crate::model::{Job, JobOutput, JobRequest, JobState};
-use crate::{Error, Result};
+use crate::model::{Job, JobOutput, JobRequest, JobState, Word};
+use crate::{Rejection, Result};
 
 const MAX_WAITING: u32 = 32;
 const FINISHED_KEPT: u32 = 100;
@@ -25,11 +26,13 @@ macro_rules! select_jobs {
     };
 }
 
-#[derive(Deserialize)]
+#[derive(FromRow)]
 pub(crate) struct ClaimedJob {
     pub(crate) id: i64,
     pub(crate) name: String,
+    #[sqlx(json)]
     pub(crate) args: Vec<String>,
+    #[sqlx(try_from = "Word<Oracle>")]
     pub(crate) oracle: Oracle,
     pub(crate) attempts: u32,
     pub(crate) input: String,
@@ -42,9 +45,7 @@ impl Store {
             .value(&mut db)
             .await?;
         if waiting >= MAX_WAITING {
-            return Err(Error::TooMany(format!(
-                "{MAX_WAITING} reductions are waiting already"
-            )));
+            return Err(Rejection::QueueFull { limit: MAX_WAITING }.into());
         }
         sql!(
             "DELETE FROM jobs WHERE id IN (
@@ -56,7 +57,7 @@ impl Store {
         sql!(
             "INSERT INTO jobs (name, args, oracle, input, created) VALUES (?, ?, ?, ?, unixepoch())",
             &request.name,
-            serde_json::to_string(&request.args)?,
+            Json(&request.args),
             oracle.name(),
             &request.text,
         )
@@ -80,7 +81,7 @@ impl Store {
         let job = sql!(select_jobs!("WHERE id = ?"), id)
             .optional(&mut *self.read().await?)
             .await?;
-        job.ok_or_else(|| Error::NotFound(format!("job {id}")))
+        Ok(job.ok_or(Rejection::NoJob { id })?)
     }
 
     pub(crate) async fn job_output(&self, id: i64) -> Result<JobOutput> {
@@ -89,7 +90,8 @@ impl Store {
             id
         );
         let output = query.optional(&mut *self.read().await?).await?;
-        output.ok_or_else(|| Error::NotFound(format!("reduced file of job {id}")))
+        let file = "reduced";
+        Ok(output.ok_or(Rejection::NoJobOutput { id, file })?)
     }
 
     pub(crate) async fn job_counts(&self) -> Result<Vec<(JobState, u64)>> {
@@ -147,7 +149,7 @@ impl Store {
         self.update_job(sql!(
             "UPDATE jobs SET state = ?, log = ?, output = ?, single_pass = ?, finished = unixepoch()
              WHERE (id, attempts) = (?, ?)",
-            state.name(),
+            state,
             log,
             output.map(|output| &output.reduced),
             output.and_then(|output| output.single_pass.as_ref()),

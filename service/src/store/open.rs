@@ -70,13 +70,13 @@ async fn prepare(db: &mut Db) -> Result<()> {
 }
 
 async fn schema_version(db: &mut Db) -> Result<usize> {
-    let (application, found, empty): (i32, usize, bool) = sql!(
+    let (application, found, empty): (i32, u32, bool) = sql!(
         "SELECT application_id, user_version, NOT EXISTS (SELECT * FROM sqlite_schema)
          FROM pragma_application_id, pragma_user_version"
     )
     .one(db)
     .await?;
-    let supported = MIGRATIONS.len();
+    let (found, supported) = (found as usize, MIGRATIONS.len());
     match application {
         APPLICATION_ID if found > supported => Err(Error::NewerSchema { found, supported }),
         APPLICATION_ID => Ok(found),

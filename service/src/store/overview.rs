@@ -1,12 +1,13 @@
 //! Totals over all findings. Each query is answered from one index.
 
-use serde::Deserialize;
+use sqlx::FromRow;
+use sqlx::types::Json;
 
 use super::Store;
 use super::rows::sql;
 use crate::{Result, State};
 
-#[derive(Deserialize)]
+#[derive(FromRow)]
 pub(crate) struct StateCount {
     pub(crate) state: State,
     pub(crate) findings: u64,
@@ -14,9 +15,10 @@ pub(crate) struct StateCount {
 }
 
 /// The findings in one pass that have exactly these targets.
-#[derive(Deserialize)]
+#[derive(FromRow)]
 pub(crate) struct PassCount {
     pub(crate) pass: String,
+    #[sqlx(json)]
     pub(crate) targets: Vec<String>,
     pub(crate) open: u64,
 }
@@ -41,12 +43,13 @@ impl Store {
 
     /// When each finding was first seen, in order.
     pub(crate) async fn discoveries(&self) -> Result<Vec<i64>> {
-        sql!(
+        let Json(times) = sql!(
             "SELECT json_group_array(first_seen) FROM (
                SELECT first_seen FROM findings WHERE state <> 'duplicate' ORDER BY first_seen)"
         )
         .value(&mut *self.read().await?)
-        .await
+        .await?;
+        Ok(times)
     }
 
     /// Fails if the file cannot be read.

@@ -1,6 +1,7 @@
 //! Reading signatures afresh from stored logs, after the rules for them have changed.
 
 use mirfuzz_finding::{Failure, Oracle, Signature};
+use sqlx::types::Json;
 
 use super::rows::{Db, sql};
 use super::{Store, crashes, findings, grouping};
@@ -24,7 +25,7 @@ impl Store {
         // A transaction for each, so that campaigns can write in between.
         for variant in variants {
             let mut db = self.write().await?;
-            let (from, target, failure): (String, String, Failure) =
+            let (from, target, Json(failure)): (String, String, Json<Failure>) =
                 sql!("SELECT home, target, failure FROM variants JOIN samples ON variant = id WHERE id = ?", variant)
                     .one(&mut db)
                     .await?;
@@ -75,7 +76,7 @@ async fn move_variant(db: &mut Db, variant: i64, from: &str, signature: &Signatu
     // So that a retest expects the new signature.
     sql!(
         "UPDATE reproducers SET failure = json_set(failure, '$.signature', json(?)) WHERE variant = ?",
-        serde_json::to_string(signature)?,
+        Json(signature),
         variant,
     )
     .run(db)

@@ -6,7 +6,7 @@ use super::credibility::Credibility;
 use super::rows::{Db, sql};
 use super::{Store, findings};
 use crate::model::{ReproducerInfo, StoredReproducer};
-use crate::{Error, Result, limits};
+use crate::{Rejection, Result, limits};
 
 const ID_DIGITS: usize = 16;
 
@@ -44,7 +44,12 @@ impl Store {
         let db = &mut *self.read().await?;
         let finding = findings::get(db, finding).await?;
         let holder = finding.duplicate_of.as_ref().unwrap_or(&finding.id);
-        let missing = || Error::NotFound(format!("such reproducer of finding {}", finding.id));
+        let missing = || {
+            Rejection::NoReproducer {
+                finding: finding.id.clone(),
+            }
+            .into()
+        };
         get(db, holder, id).await?.ok_or_else(missing)
     }
 

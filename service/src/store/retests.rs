@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::rows::{Db, sql};
 use super::{Store, builds, findings, history, summary, triage};
-use crate::model::{EventKind, Outcome, Retest, Retested, State};
+use crate::model::{EventKind, Retest, RetestOutcome, Retested, State};
 use crate::{Result, limits};
 
 impl Store {
@@ -20,14 +20,14 @@ impl Store {
         if outcomes
             .iter()
             .flatten()
-            .any(|outcome| *outcome <= Outcome::Flaky)
+            .any(|outcome| *outcome <= RetestOutcome::Flaky)
         {
             triage::reopen(&mut db, id, &retest.build, &rank).await?;
         } else if before.is_open()
             && !outcomes.is_empty()
             && outcomes
                 .iter()
-                .all(|outcome| *outcome == Some(Outcome::Passes))
+                .all(|outcome| *outcome == Some(RetestOutcome::Passes))
             && rank > triage::after_last_failure(&mut db, id).await?
         {
             triage::set_state(&mut db, id, State::Fixed, &rank).await?;
@@ -47,7 +47,7 @@ async fn record_outcomes(
     db: &mut Db,
     finding: &str,
     retest: &Retest,
-) -> Result<Vec<Option<Outcome>>> {
+) -> Result<Vec<Option<RetestOutcome>>> {
     let held: Vec<(String, i64)> = sql!(
         "SELECT reproducers.id, variant FROM variants JOIN reproducers ON variant = variants.id
          WHERE finding = ?",
@@ -56,7 +56,7 @@ async fn record_outcomes(
     .all(db)
     .await?;
     let build = &retest.build.id;
-    let mut variants: BTreeMap<i64, Vec<Option<Outcome>>> = BTreeMap::new();
+    let mut variants: BTreeMap<i64, Vec<Option<RetestOutcome>>> = BTreeMap::new();
     for (reproducer, variant) in held {
         let outcome = retest.outcomes.get(&reproducer).copied();
         variants.entry(variant).or_default().push(outcome);
@@ -65,7 +65,7 @@ async fn record_outcomes(
                 "REPLACE INTO retests VALUES (?, ?, ?)",
                 reproducer,
                 build,
-                outcome.name()
+                outcome
             )
             .run(db)
             .await?;
@@ -75,14 +75,15 @@ async fn record_outcomes(
     let mut verdicts = Vec::new();
     for (variant, outcomes) in variants {
         let worst = outcomes.iter().flatten().min().copied();
-        let verdict = worst.filter(|worst| *worst <= Outcome::Flaky || !outcomes.contains(&None));
+        let verdict =
+            worst.filter(|worst| *worst <= RetestOutcome::Flaky || !outcomes.contains(&None));
         if let Some(verdict) = verdict {
             sql!(
                 "INSERT INTO results (variant, build, outcome, retested) VALUES (?1, ?2, ?3, unixepoch())
                  ON CONFLICT DO UPDATE SET outcome = ?3, retested = unixepoch()",
                 variant,
                 build,
-                verdict.name(),
+                verdict,
             )
             .run(db)
             .await?;

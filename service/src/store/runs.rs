@@ -3,7 +3,7 @@
 use super::rows::sql;
 use super::{Store, builds};
 use crate::model::{RunReport, RunSummary, now};
-use crate::{Error, Result, limits};
+use crate::{Rejection, Result, limits};
 
 const LONGEST_RUN_SECONDS: f64 = 10.0 * 365.0 * 24.0 * 3600.0;
 
@@ -20,9 +20,7 @@ impl Store {
         limits::at_most("the run's statistics", &statistics, limits::NOTE_BYTES)?;
         limits::check_build(&report.build)?;
         if !(0.0..LONGEST_RUN_SECONDS).contains(&seconds) {
-            return Err(Error::Invalid(
-                "a run lasts between no time and ten years".to_owned(),
-            ));
+            return Err(Rejection::ImpossibleLength { seconds }.into());
         }
         let mut db = self.write().await?;
         builds::register(&mut db, &report.build).await?;

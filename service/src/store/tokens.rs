@@ -5,7 +5,7 @@ use mirfuzz_finding::digest;
 use super::Store;
 use super::rows::sql;
 use crate::model::{now, random_hex};
-use crate::{Error, Result, Scope, Token, limits};
+use crate::{Rejection, Result, Scope, Token, limits};
 
 const SECRET_BYTES: usize = 32;
 
@@ -16,14 +16,15 @@ impl Store {
         let mut db = self.write().await?;
         let statement =
             "INSERT OR IGNORE INTO tokens (name, hash, scope, created) VALUES (?, ?, ?, ?)";
-        if sql!(statement, name, digest([&secret]), scope.name(), now())
+        if sql!(statement, name, digest([&secret]), scope, now())
             .run(&mut db)
             .await?
             == 0
         {
-            return Err(Error::Conflict(format!(
-                "there is already a token named `{name}`"
-            )));
+            return Err(Rejection::TokenExists {
+                name: name.to_owned(),
+            }
+            .into());
         }
         db.commit().await?;
         Ok(secret)
@@ -36,7 +37,10 @@ impl Store {
             .await?
             == 0
         {
-            return Err(Error::NotFound(format!("token named `{name}`")));
+            return Err(Rejection::NoToken {
+                name: name.to_owned(),
+            }
+            .into());
         }
         Ok(db.commit().await?)
     }

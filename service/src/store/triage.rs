@@ -5,7 +5,7 @@ use mirfuzz_finding::Build;
 use super::rows::{Db, sql};
 use super::{Store, findings, grouping, history};
 use crate::model::{EventKind, Finding, State, Triage, now};
-use crate::{Error, Result, limits};
+use crate::{Rejection, Result, limits};
 
 impl Store {
     pub(crate) async fn triage(
@@ -34,13 +34,10 @@ impl Store {
             .as_deref()
             .filter(|_| state == State::Duplicate));
         if state == State::Reported && link.is_none() {
-            return Err(Error::Invalid(
-                "the state `reported` needs a link".to_owned(),
-            ));
+            return Err(Rejection::LinkNeeded.into());
         }
         if (state == State::Duplicate) != original.is_some() {
-            let message = "the state `duplicate` and the id of the original go together";
-            return Err(Error::Invalid(message.to_owned()));
+            return Err(Rejection::OriginalNeeded.into());
         }
 
         if original != finding.duplicate_of.as_deref() {
@@ -80,9 +77,7 @@ fn checked_link(link: &str) -> Result<&str> {
     limits::at_most("the link", link, limits::LINE_BYTES)?;
     let web = link.starts_with("https://") || link.starts_with("http://");
     if !web || link.contains(|c: char| c.is_whitespace() || c.is_control()) {
-        return Err(Error::Invalid(
-            "the link must be an http or https address".to_owned(),
-        ));
+        return Err(Rejection::BadLink.into());
     }
     Ok(link)
 }
@@ -108,7 +103,7 @@ pub(super) async fn set_state(
 ) -> Result<()> {
     let reopens_from = (state == State::Fixed).then_some(reopens_from);
     let statement = "UPDATE findings SET state = ?, reopens_from = ? WHERE id = ?";
-    sql!(statement, state.name(), reopens_from, finding)
+    sql!(statement, state, reopens_from, finding)
         .run(db)
         .await?;
     Ok(())

@@ -125,10 +125,7 @@ fn what_is_too_large_gets_413() {
     let answer = site.send("POST", "/api/v1/crashes", json!(large));
     assert_eq!(
         (answer.status, &answer.json()["error"]),
-        (
-            413,
-            &json!("a reproducer is over the limit of 8388608 bytes")
-        )
+        (413, &json!("a reproducer is over the limit of 8 MiB"))
     );
 
     // The answer comes before any of the body is sent.

@@ -1,0 +1,137 @@
+//! Why a request is turned down. Nothing is changed by one that is.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use axum::http::StatusCode;
+use mirfuzz_finding::Oracle;
+
+use crate::Error;
+use crate::limits::Bytes;
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Rejection {
+    #[error("{field} is empty")]
+    Empty { field: String },
+    #[error("{field} holds a control character")]
+    ControlCharacter { field: String },
+    #[error("{field} is over the limit of {}", Bytes(*limit))]
+    TooLarge { field: String, limit: usize },
+    #[error("a crash can have at most {limit} reproducers")]
+    TooManyReproducers { limit: usize },
+    #[error("`{url}` is not an http:// or https:// address")]
+    NotHttp { url: String },
+    #[error("bad address or token: {0}")]
+    Unsendable(ureq::http::Error),
+    #[error("there is no home folder: set MIRFUZZ_SPOOL")]
+    NoHome,
+    #[error("a run lasts between no time and ten years, not {seconds} seconds")]
+    ImpossibleLength { seconds: f64 },
+    #[error("{} already exists", path.display())]
+    FileExists { path: PathBuf },
+
+    #[error("there is already a token named `{name}`")]
+    TokenExists { name: String },
+    #[error("there is no token named `{name}`")]
+    NoToken { name: String },
+    #[error("a valid token is needed: in MIRFUZZ_TOKEN, as a bearer token, or as the password")]
+    TokenNeeded,
+    #[error("the token `{token}` may only read")]
+    ReadOnly { token: String },
+    #[error("a page from another origin can change nothing")]
+    OtherOrigin,
+    #[error("without tokens, this server answers only to localhost and loopback addresses")]
+    OtherHost,
+    #[error("over the limit of {limit} requests a second")]
+    OverRate { limit: NonZero<u32> },
+    #[error("there is no such page")]
+    NoPage,
+
+    #[error("bad query: {0}")]
+    BadQuery(serde_urlencoded::de::Error),
+    #[error("the cursor `{cursor}` is not one that this server gave")]
+    BadCursor { cursor: String },
+    #[error("a search can have at most {limit} words")]
+    LongSearch { limit: usize },
+    #[error("there is no finding {id}")]
+    NoFinding { id: String },
+    #[error("there is no such reproducer of finding {finding}")]
+    NoReproducer { finding: String },
+
+    #[error("the state `reported` needs a link")]
+    LinkNeeded,
+    #[error("the link must be an http or https address")]
+    BadLink,
+    #[error("the state `duplicate` and the id of the original go together")]
+    OriginalNeeded,
+    #[error("there is no finding {id}")]
+    NoOriginal { id: String },
+    #[error("finding {id} cannot be a duplicate of itself")]
+    OwnDuplicate { id: String },
+    #[error("finding {id} has no crash on {target}")]
+    NotOnTarget { id: String, target: String },
+    #[error("finding {id} has no other target")]
+    OnlyTarget { id: String },
+
+    #[error("this server found no llc, so it cannot reduce: restart it with --llc")]
+    NoReducer,
+    #[error("{limit} reductions are waiting already")]
+    QueueFull { limit: u32 },
+    #[error("the upload cannot be read: {0}")]
+    BadUpload(axum::extract::multipart::MultipartError),
+    #[error("{file} is not UTF-8 text")]
+    NotText { file: String },
+    #[error("the name of {file} must end in .mir or .ll")]
+    BadExtension { file: String },
+    #[error("the arguments have an open quote")]
+    OpenQuote,
+    #[error("{file} has no RUN: line for llc, so give the arguments")]
+    ArgumentsNeeded { file: String },
+    #[error(transparent)]
+    UnknownOracle(mirfuzz_finding::UnknownOracle),
+    #[error("the server does not run the {oracle} oracle")]
+    OracleNotServed { oracle: Oracle },
+    #[error("there is no job {id}")]
+    NoJob { id: i64 },
+    #[error("there is no {file} file of job {id}")]
+    NoJobOutput { id: i64, file: &'static str },
+}
+
+impl Rejection {
+    pub(crate) fn status(&self) -> StatusCode {
+        use Rejection::*;
+        match self {
+            TokenNeeded => StatusCode::UNAUTHORIZED,
+            ReadOnly { .. } | OtherOrigin | OtherHost => StatusCode::FORBIDDEN,
+            NoPage | NoReproducer { .. } | NoJob { .. } | NoJobOutput { .. } => {
+                StatusCode::NOT_FOUND
+            }
+            OwnDuplicate { .. } | OnlyTarget { .. } | NoReducer => StatusCode::CONFLICT,
+            OverRate { .. } | QueueFull { .. } => StatusCode::TOO_MANY_REQUESTS,
+            _ => StatusCode::BAD_REQUEST,
+        }
+    }
+}
+
+/// Programs match on the variants that the first release's functions return, so what those
+/// functions reject stays under them.
+impl From<Rejection> for Error {
+    fn from(rejection: Rejection) -> Error {
+        use Rejection::*;
+        let words = rejection.to_string();
+        match rejection {
+            Empty { .. }
+            | ControlCharacter { .. }
+            | NotHttp { .. }
+            | Unsendable(_)
+            | NoHome
+            | ImpossibleLength { .. } => Error::Invalid(words),
+            TooLarge { .. } | TooManyReproducers { .. } => Error::TooLarge(words),
+            FileExists { .. } | TokenExists { .. } => Error::Conflict(words),
+            NoToken { name } => Error::NotFound(format!("token named `{name}`")),
+            NoFinding { id } => Error::NotFound(format!("finding {id}")),
+            _ => Error::Rejected(rejection),
+        }
+    }
+}
