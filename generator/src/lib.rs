@@ -6,8 +6,10 @@
 //! batch of functions shares.
 
 mod builder;
+mod dialect;
 mod dice;
 mod feature;
+mod menu;
 mod mutation;
 mod options;
 mod probes;
@@ -18,11 +20,12 @@ mod targets;
 mod vocabulary;
 
 pub use builder::{Generated, STEP_BYTES};
+pub use dialect::{Dialect, Probes};
 pub use dice::Dice;
+pub use menu::Menu;
 pub use mutation::mutate;
-pub use probes::Probes;
 pub use program::Program;
 pub use scenarios::Scenario;
-pub use setup::{Dialect, Fraction, Menu, Setup, Slice, Stop};
+pub use setup::{Fraction, Setup, Slice, Stop};
 pub use targets::Target;
 pub use vocabulary::{Unusable, Vocabulary};

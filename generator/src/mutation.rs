@@ -275,8 +275,18 @@ fn transplant(site: &mut Site<'_>, dice: &mut Dice) -> Option<()> {
         .pick(site.donors)
         .filter(|donor| stage(donor) == stage(site.function))?;
     let theirs = VirtualRegisters::new(donor);
+    // Any other physical register holds a value only in the donor.
+    let is_at_hand = |operand: &RegisterOperand| match &operand.register {
+        Register::Physical(name) => site
+            .target
+            .registers
+            .get(name)
+            .is_some_and(|it| it.reserved),
+        _ => true,
+    };
     let fits = |instruction: &&Instruction| {
         is_pure(instruction, site.target)
+            && instruction.uses().all(is_at_hand)
             && instruction
                 .defs()
                 .all(|def| theirs.get(&def.register) == site.registers.get(&input.1))

@@ -3,7 +3,7 @@
 use crate::feature::Feature;
 
 /// Alternatives, of which a setup has at most one.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Choice {
     pub(crate) chance: f64,
     pub(crate) alternatives: &'static [&'static str],

@@ -3,8 +3,7 @@
 use arbitrary::Unstructured;
 
 use crate::feature::Feature;
-use crate::targets::Subtarget;
-use crate::{Dice, Scenario, Target, options};
+use crate::{Dialect, Dice, Menu, Scenario, Target, options};
 
 /// Instructions in a function, and how often. Large functions fail more often, but one `llc`
 /// compiles many small ones in the same time.
@@ -19,95 +18,6 @@ const OPTIONAL_FEATURE: f64 = 0.6;
 const KILL_FLAGS: f64 = 0.5;
 /// How often LLVM first lowers the functions to some later point.
 const STAGED: f64 = 0.15;
-
-/// What a setup may be drawn from.
-#[derive(Clone, Debug)]
-pub struct Menu {
-    pairs: Vec<(Target, Scenario)>,
-}
-
-impl Menu {
-    /// None if no scenario among these is for any of these targets.
-    pub fn new(targets: &[Target], scenarios: &[Scenario]) -> Option<Menu> {
-        let pairs = targets.iter().flat_map(|&target| {
-            let fitting = scenarios
-                .iter()
-                .filter(move |scenario| scenario.is_for(target));
-            fitting.map(move |&scenario| (target, scenario))
-        });
-        let pairs: Vec<_> = pairs.collect();
-        (!pairs.is_empty()).then_some(Menu { pairs })
-    }
-
-    /// Those of all setups that can be drawn.
-    pub fn dialects(&self) -> Vec<Dialect> {
-        let mut dialects = Vec::new();
-        for &(target, scenario) in &self.pairs {
-            for dialect in Dialect::all(target, scenario) {
-                if !dialects.contains(&dialect) {
-                    dialects.push(dialect);
-                }
-            }
-        }
-        dialects
-    }
-}
-
-/// A subtarget, and whether its MIR is generic or selected. Each has its own vocabulary.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Dialect {
-    pub target: Target,
-    pub generic: bool,
-    subtarget: usize,
-}
-
-impl Dialect {
-    /// GlobalISel's passes differ little between subtargets, so the first stands for all.
-    fn all(target: Target, scenario: Scenario) -> Vec<Dialect> {
-        let generic = scenario.definition().generic;
-        let count = if generic {
-            1
-        } else {
-            target.recipe().subtargets.len()
-        };
-        let dialect = |subtarget| Dialect {
-            target,
-            generic,
-            subtarget,
-        };
-        (0..count).map(dialect).collect()
-    }
-
-    pub(crate) fn subtarget(self) -> &'static Subtarget {
-        &self.target.recipe().subtargets[self.subtarget]
-    }
-
-    /// The options of `llc` that choose it.
-    pub fn flags(self) -> Vec<String> {
-        let mut flags = vec![format!("-mtriple={}", self.target.recipe().triple)];
-        flags.extend(
-            self.subtarget()
-                .flags
-                .split(' ')
-                .filter(|flag| !flag.is_empty())
-                .map(String::from),
-        );
-        if self.generic {
-            // What a target does not support falls back to SelectionDAG, without a word.
-            flags.extend(["-global-isel", "-global-isel-abort=0"].map(String::from));
-        }
-        flags
-    }
-
-    /// The pass after which a function of this dialect enters the pipeline.
-    pub fn entry(self) -> &'static str {
-        if self.generic {
-            "irtranslator"
-        } else {
-            "finalize-isel"
-        }
-    }
-}
 
 /// A place in a list whose length only the LLVM under test knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -167,12 +77,11 @@ impl Setup {
             mut of_slice,
             mut of_size,
         ] = std::array::from_fn(|_| Dice::take(bytes));
-        let pair = of_dialect.weighted(&menu.pairs, |(_, scenario)| scenario.definition().weight);
-        let (target, scenario) = *pair.unwrap_or(&menu.pairs[0]);
-        let dialects = Dialect::all(target, scenario);
+        let (dialect, scenario) = menu.draw(&mut of_dialect);
+        let target = dialect.target;
         let features = draw_features(&mut of_features, scenario);
         Setup {
-            dialect: dialects[of_dialect.below(dialects.len())],
+            dialect,
             scenario,
             options: draw_options(&mut of_options, target, scenario, &features),
             slice: draw_slice(&mut of_slice, scenario),
@@ -239,7 +148,7 @@ fn draw_options(
     if dice.chance(scenario.definition().stress) {
         drawn.extend(dice.pick(target.recipe().stress));
     }
-    for choice in options::COMMON.iter().chain(target.recipe().options) {
+    for choice in options::COMMON.iter().chain(&target.recipe().options) {
         let conflicts = features
             .iter()
             .any(|(feature, _)| choice.conflicts.contains(feature));

@@ -9,7 +9,7 @@ use mirfuzz_mir::{
     RegisterOperand, VirtualRegisters,
 };
 
-use crate::Liberty;
+use crate::AllowedChanges;
 
 const JUMPS: &[&str] = &[
     "B", "G_BR", "J", "JMP_1", "JMP_4", "PseudoBR", "S_BRANCH", "t2B", "tB",
@@ -26,7 +26,7 @@ pub(crate) enum Unit {
 #[derive(Debug)]
 pub(crate) struct Facts<'a> {
     pub(crate) target: Option<&'a Description>,
-    pub(crate) liberty: Liberty,
+    pub(crate) liberty: AllowedChanges,
     /// An unconditional branch of the input, to copy where a new one is needed.
     jump: Option<Instruction>,
     /// A return of the input.
@@ -43,7 +43,7 @@ impl<'a> Facts<'a> {
     pub(crate) fn learn(
         module: &Module,
         target: Option<&'a Description>,
-        liberty: Liberty,
+        liberty: AllowedChanges,
     ) -> Self {
         let mut facts = Facts {
             target,

@@ -21,4 +21,6 @@ mod search;
 
 pub use candidate::{Candidate, Size};
 pub use copies::{Copies, Renamed};
-pub use search::{Liberty, Options, Predicate, Progress, reduce};
+/// The name in the first release.
+pub use search::AllowedChanges as Liberty;
+pub use search::{AllowedChanges, Options, Predicate, Progress, reduce};

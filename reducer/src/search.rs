@@ -52,7 +52,7 @@ pub trait Predicate: Sync {
 
 /// How far a candidate may stray from what LLVM itself produces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Liberty {
+pub enum AllowedChanges {
     /// As `Faithful`, and the target's registers and switches in `machineFunctionInfo` stay, as does
     /// a calling convention. Passes that lay out the frame fail in look-alike ways without them.
     KeepTargetState,
@@ -65,7 +65,7 @@ pub enum Liberty {
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
     pub target: Option<&'a Description>,
-    pub liberty: Liberty,
+    pub liberty: AllowedChanges,
     /// How many calls of the predicate may run at once.
     pub jobs: NonZeroUsize,
 }

@@ -15,7 +15,7 @@ use mirfuzz_harness::{Batch, Harness};
 use mirfuzz_llvm::process::{self, Ending, Finished, Limits};
 use mirfuzz_llvm::{Args, Language};
 use mirfuzz_mir::Module;
-use mirfuzz_reducer::{Candidate, Liberty, Predicate};
+use mirfuzz_reducer::{AllowedChanges, Candidate, Predicate};
 
 use super::destination::Destination;
 use super::progress::Meter;
@@ -68,7 +68,7 @@ pub(super) fn reduce(
         .and_then(|gate| gate.harness.llvm.describe(&gate.args).ok());
     let settings = mirfuzz_reducer::Options {
         target: target.as_deref(),
-        liberty: Liberty::Free,
+        liberty: AllowedChanges::Free,
         jobs: options.jobs(),
     };
     let mut save =

@@ -1,17 +1,25 @@
 //! Generated functions are valid as LLVM judges them, and follow from their seed.
 
 use std::fs;
+use std::sync::LazyLock;
 
 use arbitrary::Unstructured;
-use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
+use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Target, mutate};
 use mirfuzz_harness::{Batch, Harness};
 use mirfuzz_llvm::Llvm;
 use mirfuzz_mir::Module;
+use mirfuzz_verifier::Verifier;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 use crate::support::{Folder, LLC, Ran};
 
-fn harness() -> Harness {
-    Harness::new(Llvm::locate(Some(&LLC)).unwrap())
+/// Shared, so that each vocabulary is loaded once.
+fn harness() -> &'static Harness {
+    static HARNESS: LazyLock<Harness> =
+        LazyLock::new(|| Harness::new(Llvm::locate(Some(&LLC)).unwrap()));
+    &HARNESS
 }
 
 fn draw(target: Target, scenario: Scenario, seed: u64) -> Option<(Setup, Vec<Vec<u8>>)> {
@@ -164,4 +172,49 @@ fn a_scenario_of_another_target_is_refused() {
             "sgpr-spills",
         ])
         .expect_error("the sgpr-spills scenario is not for x86_64");
+}
+
+/// A function of any scenario on one of the five first targets.
+fn any_case() -> impl Strategy<Value = Batch> {
+    let menu = Menu::of_first_release();
+    (any::<[u8; Setup::BYTES]>(), vec(any::<u8>(), 0..600)).prop_map(move |(header, steps)| {
+        let setup = Setup::draw(&mut Unstructured::new(&header), &menu);
+        harness().generate(&setup, &[steps]).unwrap()
+    })
+}
+
+fn strict_errors(module: &Module, batch: &Batch) -> Vec<String> {
+    let target = harness().llvm.describe(&batch.args).unwrap();
+    let errors = Verifier::default()
+        .strict(true)
+        .function(&module.functions[0], &target);
+    errors.iter().map(|error| format!("{error:?}")).collect()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 100,
+        max_shrink_iters: 200,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_bytes_give_a_function_that_the_strict_verifier_accepts(batch in any_case()) {
+        let module = Module::parse(&batch.text()).unwrap();
+        prop_assert_eq!(strict_errors(&module, &batch), [""; 0]);
+    }
+
+    #[test]
+    fn a_mutant_stays_valid(batch in any_case(), seed: u64) {
+        let mut module = Module::parse(&batch.text()).unwrap();
+        let (donors, mut dice) = (module.functions.clone(), Dice::new(&[seed]));
+        let target = harness().llvm.describe(&batch.args).unwrap();
+        let changes = (0..40)
+            .filter(|_| mutate(&mut module.functions[0], &donors, &target, &mut dice))
+            .count();
+        prop_assert!(changes > 0 || donors[0].instruction_count() < 30);
+        prop_assert_eq!(strict_errors(&module, &batch), [""; 0], "{}", module);
+    }
 }

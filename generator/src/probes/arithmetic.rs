@@ -1,11 +1,11 @@
-//! Probes that compute, on scalars and lane by lane on vectors.
+//! ProbeList that compute, on scalars and lane by lane on vectors.
 
-use super::{F32, F64, I8, I16, I32, I64, Probes, Ty};
+use super::{F32, F64, I8, I16, I32, I64, ProbeList, Ty};
 use crate::feature::Feature::{self, Constant, Float, Integer, Select, Uniform, Vector};
 
 const NONE: &[&str] = &[];
 
-pub(super) fn add(probes: &mut Probes) {
+pub(super) fn add(probes: &mut ProbeList) {
     for ty in [I8, I16, I32, I64] {
         integer(probes, Integer, ty);
         selects(probes, Select, ty);
@@ -30,7 +30,7 @@ pub(super) fn add(probes: &mut Probes) {
     probes.add(Integer, "i128", &["i128"; 2], "%r = sub i128 %a, %b");
     probes.add(Float, F64, &[F32], "%r = fpext float %a to double");
     probes.add(Float, F32, &[F64], "%r = fptrunc double %a to float");
-    if probes.recipe().is_per_thread.is_some() {
+    if probes.profile.diverges {
         probes.uniformly(|probes| {
             for ty in [I32, I64] {
                 integer(probes, Uniform, ty);
@@ -40,7 +40,7 @@ pub(super) fn add(probes: &mut Probes) {
     }
 }
 
-fn integer(probes: &mut Probes, feature: Feature, ty: Ty) {
+fn integer(probes: &mut ProbeList, feature: Feature, ty: Ty) {
     let name = ty.mangled();
     let is_word = !ty.is_vector() && ty.bits() >= I32.bits();
     for operation in [
@@ -88,7 +88,7 @@ fn integer(probes: &mut Probes, feature: Feature, ty: Ty) {
         );
     }
     // A GPU divides with dozens of instructions.
-    if is_word && probes.recipe().is_per_thread.is_none() {
+    if is_word && !probes.profile.diverges {
         for operation in ["udiv", "sdiv", "srem"] {
             probes.add(
                 feature,
@@ -122,7 +122,7 @@ fn integer(probes: &mut Probes, feature: Feature, ty: Ty) {
 }
 
 /// Pairs of operations that targets have one instruction for.
-fn combinations(probes: &mut Probes, feature: Feature, ty: Ty) {
+fn combinations(probes: &mut ProbeList, feature: Feature, ty: Ty) {
     let pairs = [
         ("mul", "%b", "add"),
         ("mul", "%b", "sub"),
@@ -158,13 +158,13 @@ fn combinations(probes: &mut Probes, feature: Feature, ty: Ty) {
     }
 }
 
-fn constants(probes: &mut Probes, ty: Ty) {
+fn constants(probes: &mut ProbeList, ty: Ty) {
     for value in [0, 1, -1, 42, 4096, 0x1234_5678] {
         probes.add(Constant, ty, NONE, format!("%r = add {ty} 0, {value}"));
     }
 }
 
-fn float(probes: &mut Probes, feature: Feature, ty: Ty) {
+fn float(probes: &mut ProbeList, feature: Feature, ty: Ty) {
     let (name, integer) = (
         ty.mangled(),
         ty.integer(ty.bits().max(if ty.is_vector() { 0 } else { I32.bits() })),
@@ -238,7 +238,7 @@ fn float(probes: &mut Probes, feature: Feature, ty: Ty) {
     }
 }
 
-fn selects(probes: &mut Probes, feature: Feature, ty: Ty) {
+fn selects(probes: &mut ProbeList, feature: Feature, ty: Ty) {
     let comparisons = if ty.is_float() {
         ["fcmp olt", "fcmp une"]
     } else {

@@ -1,14 +1,14 @@
-//! Probes of calling conventions and inline assembly.
+//! ProbeList of calling conventions and inline assembly.
 
-use super::{I32, Probes, Purpose};
+use super::{I32, ProbeList, Purpose};
 use crate::feature::Feature::{Call, Constraint};
 
 /// More than fit in registers on every CPU here.
 pub(super) const MANY_ARGUMENTS: usize = 10;
 
-pub(super) fn add(probes: &mut Probes) {
+pub(super) fn add(probes: &mut ProbeList) {
     shells(probes);
-    let attributes = probes.recipe().attributes;
+    let attributes = probes.profile.attributes;
     let vectors = probes.vectors();
     let vector = vectors
         .iter()
@@ -26,7 +26,7 @@ pub(super) fn add(probes: &mut Probes) {
         let assign = if result == "void" { "" } else { "%r =" };
         let call = format!(
             "{assign} call {result} @callee({}) {attributes}",
-            Probes::arguments(parameters)
+            ProbeList::arguments(parameters)
         );
         probes.add(Call, result, parameters, call);
     }
@@ -39,7 +39,7 @@ pub(super) fn add(probes: &mut Probes) {
         )
     });
 
-    for kind in probes.recipe().constraints {
+    for kind in probes.profile.constraints {
         for constraints in [
             format!("=&{kind},{kind},{kind}"),
             format!("={kind},0,{kind}"),
@@ -50,7 +50,7 @@ pub(super) fn add(probes: &mut Probes) {
             probes.add(Constraint, I32, &[I32, I32], body);
         }
     }
-    for group in probes.recipe().clobbers {
+    for group in probes.profile.clobbers.clone() {
         let clobbers: Vec<_> = group
             .split(' ')
             .map(|register| format!("~{{{register}}}"))
@@ -64,9 +64,9 @@ pub(super) fn add(probes: &mut Probes) {
 }
 
 /// Functions that use all of their parameters, so that each arrives in a register.
-fn shells(probes: &mut Probes) {
-    let pointer = probes.recipe().pointers[0];
-    let uniform = if probes.recipe().is_per_thread.is_some() {
+fn shells(probes: &mut ProbeList) {
+    let pointer = probes.profile.pointers[0];
+    let uniform = if probes.profile.diverges {
         "i32 inreg"
     } else {
         "i32"
@@ -76,7 +76,7 @@ fn shells(probes: &mut Probes) {
         let ty = parameter.trim_end_matches(" inreg");
         format!(
             "store volatile {ty} {}, {pointer} %a\n",
-            Probes::parameter(index)
+            ProbeList::parameter(index)
         )
     });
     let body = stores.collect::<String>() + &format!("%r = load volatile i32, {pointer} %a");

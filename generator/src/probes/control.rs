@@ -1,6 +1,6 @@
-//! Probes that branch.
+//! ProbeList that branch.
 
-use super::{F32, GAP, I32, I64, Probes, Ty};
+use super::{F32, GAP, I32, I64, ProbeList, Ty};
 use crate::feature::Feature::{Branch, Region, Switch};
 
 /// Enough for a jump table on every target that has them.
@@ -33,7 +33,7 @@ fn conditions() -> Vec<(Ty, String)> {
     conditions
 }
 
-pub(super) fn add(probes: &mut Probes) {
+pub(super) fn add(probes: &mut ProbeList) {
     probes.uniformly(|probes| {
         // A GPU compares floats thread by thread.
         let diverges = probes.uniform;
@@ -50,7 +50,7 @@ pub(super) fn add(probes: &mut Probes) {
     regions(probes);
 }
 
-fn regions(probes: &mut Probes) {
+fn regions(probes: &mut ProbeList) {
     for (ty, condition) in conditions().into_iter().step_by(5) {
         let fork = format!("{condition} br i1 %t, label %then");
         let triangle = format!("{fork}, label %join then: {GAP} br label %join join:");
@@ -62,7 +62,7 @@ fn regions(probes: &mut Probes) {
         );
         probes.add(Region, "void", &[ty, ty], diamond);
     }
-    let pointer = probes.recipe().pointers[0];
+    let pointer = probes.profile.pointers[0];
     let sum = format!(
         "%p = getelementptr inbounds i32, {pointer} %b, i32 %i %x = load i32, {pointer} %p
          %r = add i32 %sum, %x"
@@ -86,7 +86,7 @@ fn regions(probes: &mut Probes) {
     }
 }
 
-fn switch(probes: &mut Probes) {
+fn switch(probes: &mut ProbeList) {
     let cases: String = (0..CASES)
         .map(|case| format!("i32 {case}, label %case{} ", case % SWITCH_TARGETS))
         .collect();

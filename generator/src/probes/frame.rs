@@ -1,7 +1,7 @@
-//! Probes of stack objects.
+//! ProbeList of stack objects.
 
 use super::calls::MANY_ARGUMENTS;
-use super::{F64, GAP, I8, I32, I64, Probes};
+use super::{F64, GAP, I8, I32, I64, ProbeList};
 use crate::feature::Feature::{DynamicFrame, Frame, Lifetime};
 
 /// Sizes and alignments in bytes. The large ones lie beyond the offset of one load, and so need a
@@ -17,8 +17,8 @@ const OBJECTS: &[(u32, u32)] = &[
 /// More than fit in a GPU's registers.
 const VERY_MANY_ARGUMENTS: usize = 34;
 
-pub(super) fn add(probes: &mut Probes) {
-    let space = probes.recipe().stack_space;
+pub(super) fn add(probes: &mut ProbeList) {
+    let space = probes.profile.stack_space;
     let pointer = format!("ptr addrspace({space})");
     let allocate =
         |ty: String, align: u32| format!("%s = alloca {ty}, align {align}, addrspace({space})");
@@ -76,7 +76,7 @@ pub(super) fn add(probes: &mut Probes) {
             Frame,
             I32,
             &vec![I32; count],
-            format!("%r = add i32 {}, 1", Probes::parameter(count - 1)),
+            format!("%r = add i32 {}, 1", ProbeList::parameter(count - 1)),
         );
     }
     probes.uniformly(|probes| {

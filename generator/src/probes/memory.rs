@@ -1,10 +1,10 @@
-//! Probes that load and store.
+//! ProbeList that load and store.
 
-use super::{F32, F64, I8, I16, I32, I64, Probes, Ty};
+use super::{F32, F64, I8, I16, I32, I64, ProbeList, Ty};
 use crate::feature::Feature::{Atomic, Constant, Memory};
 
-pub(super) fn add(probes: &mut Probes) {
-    let pointers = probes.recipe().pointers;
+pub(super) fn add(probes: &mut ProbeList) {
+    let pointers = probes.profile.pointers;
     for pointer in pointers {
         for ty in [I8, I16, I32, I64, F32, F64] {
             accesses(probes, pointer, ty);
@@ -47,7 +47,7 @@ pub(super) fn add(probes: &mut Probes) {
     probes.add(Atomic, "void", &["i32"], "fence seq_cst");
 }
 
-fn accesses(probes: &mut Probes, pointer: &str, ty: Ty) {
+fn accesses(probes: &mut ProbeList, pointer: &str, ty: Ty) {
     let name = ty.to_string();
     // Neighbouring elements, so that two accesses can be paired, and one by a variable.
     for index in ["0", "1", "%b"] {
@@ -79,7 +79,7 @@ fn accesses(probes: &mut Probes, pointer: &str, ty: Ty) {
 }
 
 /// An operation with one operand in memory, and one that updates memory.
-fn folded(probes: &mut Probes, pointer: &str, ty: Ty) {
+fn folded(probes: &mut ProbeList, pointer: &str, ty: Ty) {
     let name = ty.to_string();
     let operations: &[&str] = match (ty.is_float(), ty.is_vector()) {
         (true, _) => &["fadd"],
@@ -100,7 +100,7 @@ fn folded(probes: &mut Probes, pointer: &str, ty: Ty) {
     }
 }
 
-fn atomics(probes: &mut Probes, pointer: &str, ty: Ty) {
+fn atomics(probes: &mut ProbeList, pointer: &str, ty: Ty) {
     let (name, align) = (ty.to_string(), ty.bits() / 8);
     for operation in ["add", "xchg", "umax"] {
         let body = format!("%r = atomicrmw {operation} {pointer} %a, {ty} %b monotonic");

@@ -8,17 +8,14 @@ mod calls;
 mod control;
 mod frame;
 mod memory;
+mod profile;
 mod types;
 mod vector;
 
-use std::collections::HashMap;
 use std::fmt::Display;
 
-use mirfuzz_mir::{Function, Instruction, Register, RegisterFlags};
-
-use crate::Dialect;
 use crate::feature::Feature;
-use crate::targets::Recipe;
+pub(crate) use profile::Profile;
 pub(crate) use types::*;
 
 /// Marks where other steps may go inside an idiom, or where a branch leads.
@@ -42,73 +39,40 @@ pub(crate) enum Purpose {
 pub(crate) struct Probe {
     pub(crate) name: String,
     pub(crate) purpose: Purpose,
-    definition: String,
-    apart: bool,
+    pub(crate) definition: String,
+    /// Whether some LLVMs cannot read it.
+    pub(crate) apart: bool,
 }
 
-/// All probes of one dialect.
-#[derive(Debug)]
-pub struct Probes {
-    pub(crate) dialect: Dialect,
-    pub(crate) list: Vec<Probe>,
+/// Each adds its probes to a list.
+const FAMILIES: &[fn(&mut ProbeList)] = &[
+    arithmetic::add,
+    vector::add,
+    memory::add,
+    calls::add,
+    frame::add,
+    control::add,
+];
+
+/// The probes of one subtarget, as they are written.
+pub(crate) struct ProbeList {
+    profile: Profile,
+    generic: bool,
     uniform: bool,
+    pub(crate) list: Vec<Probe>,
 }
 
-impl Probes {
-    /// The declarations that probes and generated functions refer to.
-    pub fn prelude(dialect: Dialect) -> String {
-        let pointer = dialect.target.recipe().pointers[0];
-        let space = pointer.trim_start_matches("ptr");
-        format!(
-            "@data = external dso_local{space} global [64 x i64]\ndeclare hidden void @callee()\n"
-        )
-    }
-
-    pub fn new(dialect: Dialect) -> Probes {
-        let mut probes = Probes {
-            dialect,
-            list: Vec::new(),
+impl ProbeList {
+    /// Those that every target gets.
+    pub(crate) fn common(profile: Profile, generic: bool) -> ProbeList {
+        let mut probes = ProbeList {
+            profile,
+            generic,
             uniform: false,
+            list: Vec::new(),
         };
-        let families = [
-            arithmetic::add,
-            vector::add,
-            memory::add,
-            calls::add,
-            frame::add,
-            control::add,
-        ];
-        for add in families.into_iter().chain([probes.recipe().probes]) {
-            add(&mut probes);
-        }
+        FAMILIES.iter().for_each(|add| add(&mut probes));
         probes
-    }
-
-    /// The name and the definition of each probe, in modules. Those that not every LLVM can read
-    /// are a module apart, since one bad line costs its module many runs.
-    pub fn modules(&self) -> [Vec<(&str, &str)>; 2] {
-        [false, true].map(|apart| {
-            let members = self.list.iter().filter(|probe| probe.apart == apart);
-            members
-                .map(|probe| (&*probe.name, &*probe.definition))
-                .collect()
-        })
-    }
-
-    /// Keeps of `selected` the probes for which another LLVM selects the same instructions.
-    pub fn keep_alike(&self, selected: &mut Vec<Function>, others: &[Function]) {
-        let others: HashMap<_, _> = others
-            .iter()
-            .map(|function| (&function.name, outline(function)))
-            .collect();
-        let is_shell = |name: &str| {
-            self.list
-                .iter()
-                .any(|probe| probe.name == name && matches!(probe.purpose, Purpose::Shell { .. }))
-        };
-        selected.retain(|function| {
-            others.get(&function.name) == Some(&outline(function)) || is_shell(&function.name)
-        });
     }
 
     pub(crate) fn add(
@@ -149,7 +113,7 @@ impl Probes {
     ) {
         let call = format!(
             "%r = call {result} @llvm.{name}({})",
-            Probes::arguments(parameters)
+            ProbeList::arguments(parameters)
         );
         self.add(feature, result, parameters, call);
     }
@@ -167,9 +131,9 @@ impl Probes {
 
     /// Adds probes whose parameters are the same in all threads. Generic MIR has no class to keep
     /// such values apart from the others, so it gets none.
-    pub(crate) fn uniformly(&mut self, add: impl FnOnce(&mut Probes)) {
-        let diverges = self.recipe().is_per_thread.is_some();
-        if !(diverges && self.dialect.generic) {
+    pub(crate) fn uniformly(&mut self, add: impl FnOnce(&mut ProbeList)) {
+        let diverges = self.profile.diverges;
+        if !(diverges && self.generic) {
             self.uniform = diverges;
             add(self);
             self.uniform = false;
@@ -188,22 +152,18 @@ impl Probes {
         let typed = parameters
             .iter()
             .enumerate()
-            .map(|(index, ty)| format!("{ty} {}", Probes::parameter(index)));
+            .map(|(index, ty)| format!("{ty} {}", ProbeList::parameter(index)));
         typed.collect::<Vec<_>>().join(", ")
     }
 
-    fn recipe(&self) -> &'static Recipe {
-        self.dialect.target.recipe()
-    }
-
     fn floats(&self) -> Vec<Ty> {
-        let half = self.dialect.subtarget().half.then_some(F16);
+        let half = self.profile.half.then_some(F16);
         [F32, F64].into_iter().chain(half).collect()
     }
 
     fn vectors(&self) -> Vec<Ty> {
         let elements = [&[I8, I16, I32, I64][..], &self.floats()].concat();
-        let widths = self.dialect.subtarget().vectors.iter();
+        let widths = self.profile.vectors.iter();
         let all =
             widths.flat_map(|&width| elements.iter().map(move |element| element.vector(width)));
         all.filter(|vector| vector.lanes() > 1 || vector.is_scalable())
@@ -232,8 +192,8 @@ impl Probes {
         let value = if result == "void" { "" } else { "%r" };
         let definition = format!(
             "define {convention} {result} @{name}({}) nounwind {} {{\nentry: {body}\nret {result} {value}\n}}",
-            Probes::arguments(&parameters),
-            self.recipe().attributes,
+            ProbeList::arguments(&parameters),
+            self.profile.attributes,
         );
         self.list.push(Probe {
             name,
@@ -242,19 +202,4 @@ impl Probes {
             apart: false,
         });
     }
-}
-
-/// The instructions, apart from the numbers of their registers and what is known of liveness.
-fn outline(function: &Function) -> Vec<Instruction> {
-    let plain = |instruction: &Instruction| {
-        let mut plain = Instruction::new(instruction.opcode.clone(), instruction.operands.clone());
-        for operand in plain.registers_mut() {
-            operand.flags -= RegisterFlags::KILLED | RegisterFlags::DEAD;
-            if operand.register.is_virtual() {
-                operand.register = Register::None;
-            }
-        }
-        plain
-    };
-    function.instructions().map(plain).collect()
 }

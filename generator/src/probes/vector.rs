@@ -1,9 +1,9 @@
-//! Probes that move values between the lanes of vectors.
+//! ProbeList that move values between the lanes of vectors.
 
-use super::{I32, Probes, Ty};
+use super::{I32, ProbeList, Ty};
 use crate::feature::Feature::Vector;
 
-pub(super) fn add(probes: &mut Probes) {
+pub(super) fn add(probes: &mut ProbeList) {
     for ty in probes.vectors() {
         let (element, indices) = (ty.element(), ty.of(I32));
         let lane = ty.lanes() - 1;
@@ -39,7 +39,7 @@ pub(super) fn add(probes: &mut Probes) {
     }
 }
 
-fn shuffle(probes: &mut Probes, ty: Ty, source: impl Fn(u32) -> u32) {
+fn shuffle(probes: &mut ProbeList, ty: Ty, source: impl Fn(u32) -> u32) {
     let mask: Vec<_> = (0..ty.lanes())
         .map(|lane| format!("i32 {}", source(lane)))
         .collect();

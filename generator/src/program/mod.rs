@@ -72,7 +72,7 @@ impl Program {
     /// Whether [`Program::options`] may give `option`.
     pub fn may_have_option(target: Target, option: &str) -> bool {
         let recipe = target.recipe();
-        let mut choices = options::COMMON.iter().chain(recipe.options);
+        let mut choices = options::COMMON.iter().chain(&recipe.options);
         recipe.stress.contains(&option)
             || choices.any(|choice| choice.alternatives.contains(&option))
     }

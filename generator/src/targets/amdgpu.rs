@@ -1,9 +1,9 @@
 //! AMDGPU: GCN, CDNA and RDNA, in both wave sizes.
 
-use super::{Recipe, Subtarget, USUAL};
-use crate::Probes;
+use super::{Recipe, Subtarget};
 use crate::feature::Feature::{Constraint, Float, Integer, TupleMemory, Uniform, WholeWave};
 use crate::options::{Choice, SELDOM};
+use crate::probes::ProbeList;
 use crate::probes::Width::Fixed;
 
 const fn subtarget(flags: &'static str) -> Subtarget {
@@ -14,44 +14,44 @@ const fn subtarget(flags: &'static str) -> Subtarget {
     }
 }
 
-pub(super) const RECIPE: Recipe = Recipe {
-    name: "amdgpu",
-    architecture: "amdgcn",
-    triple: "amdgcn-amd-amdhsa",
-    subtargets: &[
-        subtarget("-mcpu=gfx900"),
-        subtarget("-mcpu=gfx90a"),
-        subtarget("-mcpu=gfx1030"),
-        subtarget("-mcpu=gfx1100"),
-        subtarget("-mcpu=gfx1100 -mattr=+wavefrontsize64"),
-    ],
-    nop: "S_NOP 0",
-    stress: &[
-        "-stress-regalloc=10",
-        "-stress-regalloc=16",
-        "-stress-regalloc=24",
-    ],
-    options: &[
-        Choice::new(SELDOM, &["-amdgpu-sched-strategy=max-ilp"]),
-        Choice::new(SELDOM, &["-amdgpu-spill-sgpr-to-vgpr=0"]),
-    ],
-    probes,
-    clobbers: &[
-        "s34 s35 s36 s37 s38 s39",
-        "s4 s5 s6 s7 s8 s9 s10 s11 vcc",
-        "v0 v1 v2 v40 v41",
-    ],
-    constraints: &["v"],
-    // Without these, each call passes on a dozen registers that nothing reads, and releases
-    // disagree on which a kernel receives.
-    attributes: r#""amdgpu-no-dispatch-id" "amdgpu-no-dispatch-ptr" "amdgpu-no-queue-ptr" "amdgpu-no-implicitarg-ptr" "amdgpu-no-flat-scratch-init" "amdgpu-no-lds-kernel-id" "amdgpu-no-workgroup-id-x" "amdgpu-no-workgroup-id-y" "amdgpu-no-workgroup-id-z" "amdgpu-no-workitem-id-x" "amdgpu-no-workitem-id-y" "amdgpu-no-workitem-id-z""#,
-    pointers: &["ptr addrspace(1)", "ptr", "ptr addrspace(3)"],
-    stack_space: 5,
-    is_per_thread: Some(|class| class.starts_with(['v', 'a'])),
-    ..USUAL
-};
+pub(super) fn recipe() -> Recipe {
+    Recipe {
+        backends: &["amdgcn", "amdgpu"],
+        subtargets: vec![
+            subtarget("-mcpu=gfx900"),
+            subtarget("-mcpu=gfx90a"),
+            subtarget("-mcpu=gfx1030"),
+            subtarget("-mcpu=gfx1100"),
+            subtarget("-mcpu=gfx1100 -mattr=+wavefrontsize64"),
+        ],
+        nop: "S_NOP 0",
+        stress: &[
+            "-stress-regalloc=10",
+            "-stress-regalloc=16",
+            "-stress-regalloc=24",
+        ],
+        options: vec![
+            Choice::new(SELDOM, &["-amdgpu-sched-strategy=max-ilp"]),
+            Choice::new(SELDOM, &["-amdgpu-spill-sgpr-to-vgpr=0"]),
+        ],
+        probes,
+        clobbers: &[
+            "s34 s35 s36 s37 s38 s39",
+            "s4 s5 s6 s7 s8 s9 s10 s11 vcc",
+            "v0 v1 v2 v40 v41",
+        ],
+        constraints: &["v"],
+        // Without these, each call passes on a dozen registers that nothing reads, and releases
+        // disagree on which a kernel receives.
+        attributes: r#""amdgpu-no-dispatch-id" "amdgpu-no-dispatch-ptr" "amdgpu-no-queue-ptr" "amdgpu-no-implicitarg-ptr" "amdgpu-no-flat-scratch-init" "amdgpu-no-lds-kernel-id" "amdgpu-no-workgroup-id-x" "amdgpu-no-workgroup-id-y" "amdgpu-no-workgroup-id-z" "amdgpu-no-workitem-id-x" "amdgpu-no-workitem-id-y" "amdgpu-no-workitem-id-z""#,
+        pointers: &["ptr addrspace(1)", "ptr", "ptr addrspace(3)"],
+        stack_space: 5,
+        is_per_thread: Some(|class| class.starts_with(['v', 'a'])),
+        ..Recipe::new("amdgpu", "amdgcn-amd-amdhsa")
+    }
+}
 
-fn probes(probes: &mut Probes) {
+fn probes(probes: &mut ProbeList) {
     probes.kernel(
         "amdgpu_kernel",
         &["ptr addrspace(1)"],

@@ -1,54 +1,54 @@
 //! RV64GC with the vector extension.
 
-use super::{Recipe, Subtarget, USUAL};
-use crate::Probes;
+use super::{Recipe, Subtarget};
 use crate::feature::Feature::TupleMemory;
 use crate::options::{Choice, FRAME_POINTER, SELDOM};
+use crate::probes::ProbeList;
 use crate::probes::Width::Scalable;
 
-pub(super) const RECIPE: Recipe = Recipe {
-    name: "riscv64",
-    architecture: "riscv64",
-    triple: "riscv64-unknown-linux-gnu",
-    subtargets: &[
-        Subtarget {
-            flags: "-mattr=+m,+a,+f,+d,+c,+v",
-            vectors: &[Scalable(64)],
-            half: false,
-        },
-        Subtarget {
-            flags: "-mcpu=sifive-x280",
-            vectors: &[Scalable(128)],
-            half: true,
-        },
-        Subtarget {
-            flags: "-mcpu=sifive-p670",
-            vectors: &[Scalable(256)],
-            half: false,
-        },
-    ],
-    nop: "FENCE 3, 3",
-    stress: &[
-        "-stress-regalloc=6",
-        "-stress-regalloc=8",
-        "-stress-regalloc=12",
-    ],
-    options: &[
-        FRAME_POINTER,
-        Choice::new(SELDOM, &["-riscv-enable-pipeliner"]),
-    ],
-    probes,
-    clobbers: &[
-        "x9 x18 x19 x20 x21 x22",
-        "x5 x6 x10 x11 x12",
-        "f8 f9 f10 v8 v9",
-    ],
-    instrumentation: &[r#""patchable-function-entry"="2""#, "minsize"],
-    ..USUAL
-};
+pub(super) fn recipe() -> Recipe {
+    Recipe {
+        backends: &["riscv64"],
+        subtargets: vec![
+            Subtarget {
+                flags: "-mattr=+m,+a,+f,+d,+c,+v",
+                vectors: &[Scalable(64)],
+                half: false,
+            },
+            Subtarget {
+                flags: "-mcpu=sifive-x280",
+                vectors: &[Scalable(128)],
+                half: true,
+            },
+            Subtarget {
+                flags: "-mcpu=sifive-p670",
+                vectors: &[Scalable(256)],
+                half: false,
+            },
+        ],
+        nop: "FENCE 3, 3",
+        stress: &[
+            "-stress-regalloc=6",
+            "-stress-regalloc=8",
+            "-stress-regalloc=12",
+        ],
+        options: vec![
+            FRAME_POINTER,
+            Choice::new(SELDOM, &["-riscv-enable-pipeliner"]),
+        ],
+        probes,
+        clobbers: &[
+            "x9 x18 x19 x20 x21 x22",
+            "x5 x6 x10 x11 x12",
+            "f8 f9 f10 v8 v9",
+        ],
+        instrumentation: &[r#""patchable-function-entry"="2""#, "minsize"],
+        ..Recipe::new("riscv64", "riscv64-unknown-linux-gnu")
+    }
+}
 
 /// Segment loads and stores, as LLVM 20 and later spell them, and parts of register groups.
-fn probes(probes: &mut Probes) {
+fn probes(probes: &mut ProbeList) {
     for (bytes, count) in [(8, 2), (8, 3), (8, 4), (16, 2)] {
         let tuple = format!("target(\"riscv.vector.tuple\", <vscale x {bytes} x i8>, {count})");
         let (part, name) = (

@@ -1,56 +1,59 @@
 //! Armv8.1-M with MVE and its hardware loops.
 
-use super::{Recipe, Subtarget, USUAL};
-use crate::Probes;
+use super::{Recipe, Subtarget};
 use crate::feature::Feature::{HardwareLoop, TupleMemory};
 use crate::options::{Choice, FRAME_POINTER, SELDOM, SOMETIMES};
+use crate::probes::ProbeList;
 use crate::probes::Width::Fixed;
 use crate::probes::{F32, GAP, I8, I16, I32, Ty};
 
-pub(super) const RECIPE: Recipe = Recipe {
-    name: "thumb2",
-    architecture: "thumb",
-    triple: "thumbv8.1m.main-none-eabihf",
-    subtargets: &[
-        Subtarget {
-            flags: "-mattr=+mve.fp,+fp64",
-            vectors: &[Fixed(128)],
-            half: true,
-        },
-        Subtarget {
-            flags: "-mcpu=cortex-m55",
-            vectors: &[Fixed(128)],
-            half: true,
-        },
-    ],
-    nop: "t2HINT 0, 14, $noreg",
-    stress: &[
-        "-stress-regalloc=6",
-        "-stress-regalloc=8",
-        "-stress-regalloc=10",
-    ],
-    options: &[
-        FRAME_POINTER,
-        Choice::new(SELDOM, &["-regalloc=basic"]),
-        Choice::new(SOMETIMES, &["-arm-restrict-it"]),
-    ],
-    probes,
-    clobbers: &["r4 r5 r6 r8 r10", "r0 r1 r2 r12 cc", "d8 d9 q0 q1"],
-    instrumentation: &[
-        r#""branch-target-enforcement""#,
-        r#""target-features"="+harden-sls-retbr""#,
-    ],
-    ..USUAL
-};
+pub(super) fn recipe() -> Recipe {
+    Recipe {
+        backends: &["thumb"],
+        subtargets: vec![
+            Subtarget {
+                flags: "-mattr=+mve.fp,+fp64",
+                vectors: &[Fixed(128)],
+                half: true,
+            },
+            Subtarget {
+                flags: "-mcpu=cortex-m55",
+                vectors: &[Fixed(128)],
+                half: true,
+            },
+        ],
+        nop: "t2HINT 0, 14, $noreg",
+        stress: &[
+            "-stress-regalloc=6",
+            "-stress-regalloc=8",
+            "-stress-regalloc=10",
+        ],
+        options: vec![
+            FRAME_POINTER,
+            Choice::new(SELDOM, &["-regalloc=basic"]),
+            Choice::new(SOMETIMES, &["-arm-restrict-it"]),
+        ],
+        probes,
+        clobbers: &["r4 r5 r6 r8 r10", "r0 r1 r2 r12 cc", "d8 d9 q0 q1"],
+        instrumentation: &[
+            r#""branch-target-enforcement""#,
+            r#""target-features"="+harden-sls-retbr""#,
+        ],
+        ..Recipe::new("thumb2", "thumbv8.1m.main-none-eabihf")
+    }
+}
 
-fn probes(probes: &mut Probes) {
+fn probes(probes: &mut ProbeList) {
     let vector = "<4 x i32>";
     for count in [2, 4] {
         let tuple = format!("{{ {} }}", vec![vector; count].join(", "));
         let load = format!("%r = call {tuple} @llvm.arm.mve.vld{count}q.v4i32.p0(ptr %a)");
         probes.add(TupleMemory, &tuple, &["ptr"], load);
         let mut parameters = vec![vector; count];
-        let (parts, pointer) = (Probes::arguments(&parameters), Probes::parameter(count));
+        let (parts, pointer) = (
+            ProbeList::arguments(&parameters),
+            ProbeList::parameter(count),
+        );
         parameters.push("ptr");
         let store =
             format!("call void @llvm.arm.mve.vst{count}q.p0.v4i32(ptr {pointer}, {parts}, i32 0)");
@@ -71,7 +74,7 @@ fn probes(probes: &mut Probes) {
 }
 
 /// `%b[i] = %a[i] op %e` for `%c` elements, in `%d` iterations. A guarded loop may run none.
-fn hardware_loop(probes: &mut Probes, vector: Ty, operation: &str, guarded: bool) {
+fn hardware_loop(probes: &mut ProbeList, vector: Ty, operation: &str, guarded: bool) {
     let (mask, lanes, name) = (vector.mask(), vector.lanes(), vector.mangled());
     let (bits, align) = (vector.element().bits(), vector.element().bits() / 8);
     let start = if guarded {

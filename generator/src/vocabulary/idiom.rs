@@ -9,8 +9,8 @@ use mirfuzz_mir::{
     Block, Cfg, Function, Instruction, MemoryAttribute, Operand, Register, Successor,
 };
 
-use super::lesson::{Lesson, copy, number};
 use super::portable::{detach, is_portable};
+use super::selected_probe::{SelectedProbe, copy, number};
 use super::{Sort, retargeted};
 use crate::feature::Feature;
 use crate::probes::GAP_SYMBOL;
@@ -39,16 +39,16 @@ pub(crate) fn is_gap(instruction: &Instruction) -> bool {
 
 impl Idiom {
     pub(super) fn learn(
-        mut lesson: Lesson<'_>,
+        mut probe: SelectedProbe<'_>,
         feature: Feature,
         jump: &Instruction,
         stack_space: u32,
     ) -> Option<Idiom> {
-        let arguments = lesson.take_arguments();
+        let arguments = probe.take_arguments();
         let mut inputs: Vec<u32> = arguments.into_iter().map(|(_, copy)| copy).collect();
         let (mut outputs, mut last) = (Vec::new(), None);
         if !feature.forks() {
-            let exit = lesson.take_exit()?;
+            let exit = probe.take_exit()?;
             outputs.extend(
                 exit.copies
                     .iter()
@@ -56,23 +56,23 @@ impl Idiom {
             );
             last = Some(exit.block);
         }
-        let exits = order_blocks(&mut lesson, last, jump)?;
-        absorb_packing(&mut lesson, &mut inputs);
+        let exits = order_blocks(&mut probe, last, jump)?;
+        absorb_packing(&mut probe, &mut inputs);
         outputs = outputs
             .into_iter()
-            .map(|output| unpacked(&lesson, output, &inputs))
+            .map(|output| unpacked(&probe, output, &inputs))
             .collect();
         outputs.dedup();
         outputs.retain(|output| !inputs.contains(output));
-        let read = remove_dead_copies(&mut lesson.function, &outputs);
+        let read = remove_dead_copies(&mut probe.function, &outputs);
         inputs.retain(|input| read.contains(input));
 
-        let target = lesson.target;
-        lesson
+        let target = probe.target;
+        probe
             .function
             .instructions_mut()
             .try_for_each(|instruction| target.spell_implicit_operands(instruction))?;
-        let function = &lesson.function;
+        let function = &probe.function;
         let most = if feature == Feature::Call {
             MOST_FOR_A_CALL
         } else {
@@ -88,16 +88,16 @@ impl Idiom {
         let mut sorted = |registers: &[u32]| -> Option<Vec<_>> {
             registers
                 .iter()
-                .map(|&register| Some((register, lesson.sort(register)?)))
+                .map(|&register| Some((register, probe.sort(register)?)))
                 .collect()
         };
         let (sorted_inputs, sorted_outputs) = (sorted(&inputs)?, sorted(&outputs)?);
-        detach(&mut lesson, &[inputs, outputs].concat());
+        detach(&mut probe, &[inputs, outputs].concat());
         Some(Idiom {
             inputs: sorted_inputs,
             outputs: sorted_outputs,
-            register_bound: lesson.registers.next_number(),
-            body: lesson.function,
+            register_bound: probe.registers.next_number(),
+            body: probe.function,
             exits,
         })
     }
@@ -130,11 +130,11 @@ fn uses_stack(function: &Function, stack_space: u32) -> bool {
 /// Puts the blocks in order, with `last` last. Without one, the idiom is cut off at each block that
 /// has a gap, and those are returned as its exits.
 fn order_blocks(
-    lesson: &mut Lesson<'_>,
+    probe: &mut SelectedProbe<'_>,
     last: Option<u32>,
     jump: &Instruction,
 ) -> Option<Vec<u32>> {
-    let (function, target) = (&mut lesson.function, lesson.target);
+    let (function, target) = (&mut probe.function, probe.target);
     let is_barrier = |instruction: &Instruction| target.is_barrier(instruction);
     let cfg = Cfg::new(function, is_barrier);
     let numbers: Vec<u32> = function.blocks.iter().map(|block| block.number).collect();
@@ -172,36 +172,34 @@ fn order_blocks(
 }
 
 /// Makes an input of each tuple and plain copy that is made of inputs alone.
-fn absorb_packing(lesson: &mut Lesson<'_>, inputs: &mut Vec<u32>) {
-    let registers = &lesson.registers;
-    lesson.function.blocks[0]
-        .instructions
-        .retain(|instruction| {
-            let is_plain_copy = copy(instruction).is_some_and(|(to, from)| {
-                from.subregister.is_none()
-                    && registers.get(&to.register) == registers.get(&from.register)
-            });
-            let reads_inputs = instruction
-                .uses()
-                .all(|operand| number(operand).is_some_and(|read| inputs.contains(&read)));
-            let packed = (reads_inputs && (is_plain_copy || instruction.opcode == "REG_SEQUENCE"))
-                .then(|| instruction.defs().next().and_then(number))
-                .flatten();
-            inputs.extend(packed);
-            packed.is_none()
+fn absorb_packing(probe: &mut SelectedProbe<'_>, inputs: &mut Vec<u32>) {
+    let registers = &probe.registers;
+    probe.function.blocks[0].instructions.retain(|instruction| {
+        let is_plain_copy = copy(instruction).is_some_and(|(to, from)| {
+            from.subregister.is_none()
+                && registers.get(&to.register) == registers.get(&from.register)
         });
+        let reads_inputs = instruction
+            .uses()
+            .all(|operand| number(operand).is_some_and(|read| inputs.contains(&read)));
+        let packed = (reads_inputs && (is_plain_copy || instruction.opcode == "REG_SEQUENCE"))
+            .then(|| instruction.defs().next().and_then(number))
+            .flatten();
+        inputs.extend(packed);
+        packed.is_none()
+    });
 }
 
 /// The value that `output` was copied out of, for the sake of the calling convention.
-fn unpacked(lesson: &Lesson<'_>, output: u32, inputs: &[u32]) -> u32 {
-    let source = lesson
+fn unpacked(probe: &SelectedProbe<'_>, output: u32, inputs: &[u32]) -> u32 {
+    let source = probe
         .definition(output)
         .and_then(copy)
         .and_then(|(_, from)| number(from));
-    let is_selected = |register| lesson.registers.ty(&Register::Virtual(register)).is_none();
+    let is_selected = |register| probe.registers.ty(&Register::Virtual(register)).is_none();
     match source {
         Some(source) if !inputs.contains(&source) && is_selected(source) && is_selected(output) => {
-            unpacked(lesson, source, inputs)
+            unpacked(probe, source, inputs)
         }
         _ => output,
     }

@@ -1,8 +1,8 @@
 //! What instruction selection was seen to do on one subtarget.
 
 mod idiom;
-mod lesson;
 mod portable;
+mod selected_probe;
 mod shell;
 mod sorts;
 mod tuples;
@@ -16,8 +16,8 @@ use crate::Probes;
 use crate::feature::Feature;
 use crate::probes::Purpose;
 pub(crate) use idiom::{Idiom, is_gap};
-use lesson::Lesson;
-pub(crate) use lesson::number;
+use selected_probe::SelectedProbe;
+pub(crate) use selected_probe::number;
 pub(crate) use shell::Shell;
 pub(crate) use sorts::{Fit, Sort, Sorts};
 pub(crate) use tuples::{Part, Tuples};
@@ -75,12 +75,12 @@ impl Vocabulary {
             let Some(&purpose) = purposes.get(&*function.name) else {
                 continue;
             };
-            let mut lesson = Lesson::new(function, target, &mut vocabulary.sorts);
-            vocabulary.tuples.learn(&mut lesson);
+            let mut probe = SelectedProbe::new(function, target, &mut vocabulary.sorts);
+            vocabulary.tuples.learn(&mut probe);
             match purpose {
-                Purpose::Shell { kernel } => vocabulary.shells.extend(Shell::learn(lesson, kernel)),
+                Purpose::Shell { kernel } => vocabulary.shells.extend(Shell::learn(probe, kernel)),
                 Purpose::Idiom(feature) => {
-                    let idiom = Idiom::learn(lesson, feature, &vocabulary.jump, recipe.stack_space);
+                    let idiom = Idiom::learn(probe, feature, &vocabulary.jump, recipe.stack_space);
                     vocabulary.idioms.entry(feature).or_default().extend(idiom);
                 }
             }

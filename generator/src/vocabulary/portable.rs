@@ -4,7 +4,7 @@ use mirfuzz_mir::{
     BlockAttribute, Function, IrName, MemoryAttribute, Operand, Pointer, RegisterFlags,
 };
 
-use super::lesson::{Lesson, number};
+use super::selected_probe::{SelectedProbe, number};
 use crate::probes::GLOBALS;
 
 pub(super) fn is_portable(function: &Function) -> bool {
@@ -35,8 +35,8 @@ pub(super) fn is_portable(function: &Function) -> bool {
 }
 
 /// Drops what ties the code to the probe's IR, and the flags that other uses of `shared` would belie.
-pub(super) fn detach(lesson: &mut Lesson<'_>, shared: &[u32]) {
-    let function = &mut lesson.function;
+pub(super) fn detach(probe: &mut SelectedProbe<'_>, shared: &[u32]) {
+    let function = &mut probe.function;
     function.registers = Vec::new();
     function
         .properties
@@ -55,7 +55,7 @@ pub(super) fn detach(lesson: &mut Lesson<'_>, shared: &[u32]) {
         for operand in instruction.registers_mut() {
             // LLVM writes the class only before a `=`, and inline assembly defines after it.
             if operand.is_def() {
-                operand.class = lesson.registers.class(&operand.register).cloned();
+                operand.class = probe.registers.class(&operand.register).cloned();
             }
             if number(operand).is_some_and(|register| shared.contains(&register)) {
                 operand.flags -= RegisterFlags::KILLED | RegisterFlags::DEAD;

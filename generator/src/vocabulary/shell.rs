@@ -3,7 +3,7 @@
 use mirfuzz_mir::{Instruction, Mapping, Register};
 
 use super::Sort;
-use super::lesson::{Lesson, copy, number};
+use super::selected_probe::{SelectedProbe, copy, number};
 
 /// The keys of a probe that hold for any function with its calling convention.
 const KEPT_KEYS: &[&str] = &[
@@ -24,20 +24,23 @@ pub(crate) struct Shell {
 }
 
 impl Shell {
-    pub(super) fn learn(mut lesson: Lesson<'_>, kernel: Option<&'static str>) -> Option<Shell> {
-        let mut arguments = lesson.take_arguments();
+    pub(super) fn learn(
+        mut probe: SelectedProbe<'_>,
+        kernel: Option<&'static str>,
+    ) -> Option<Shell> {
+        let mut arguments = probe.take_arguments();
         arguments.sort_by_key(|&(_, copy)| copy);
         let arguments = arguments
             .into_iter()
-            .filter_map(|(register, copy)| Some((register, lesson.sort(copy)?)))
+            .filter_map(|(register, copy)| Some((register, probe.sort(copy)?)))
             .collect();
-        let exit = lesson.take_exit()?;
+        let exit = probe.take_exit()?;
         let results = exit.copies.iter().map(|instruction| {
             let (to, from) = copy(instruction)?;
-            Some((to.register.clone(), lesson.sort(number(from)?)?))
+            Some((to.register.clone(), probe.sort(number(from)?)?))
         });
         let results = results.collect::<Option<_>>()?;
-        let mut properties = lesson.function.properties;
+        let mut properties = probe.function.properties;
         properties
             .entries
             .retain(|entry| KEPT_KEYS.contains(&&*entry.key));

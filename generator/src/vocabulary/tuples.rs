@@ -6,7 +6,7 @@
 use mirfuzz_mir::target::Description;
 use mirfuzz_mir::{Instruction, Name, Operand, RegisterOperand};
 
-use super::lesson::{Lesson, copy, number};
+use super::selected_probe::{SelectedProbe, copy, number};
 use super::{Sort, Sorts};
 
 /// A part with fewer registers to live in, such as x86's `$ah`, is read only by special code.
@@ -29,14 +29,14 @@ pub(crate) struct Tuples {
 }
 
 impl Tuples {
-    pub(super) fn learn(&mut self, lesson: &mut Lesson<'_>) {
+    pub(super) fn learn(&mut self, probe: &mut SelectedProbe<'_>) {
         let moves_parts = |instruction: &&Instruction| {
             matches!(
                 &*instruction.opcode,
                 "COPY" | "REG_SEQUENCE" | "INSERT_SUBREG"
             )
         };
-        let instructions: Vec<_> = lesson
+        let instructions: Vec<_> = probe
             .function
             .instructions()
             .filter(moves_parts)
@@ -47,9 +47,9 @@ impl Tuples {
                 let read = from
                     .subregister
                     .as_ref()
-                    .and_then(|index| part_of(lesson, from, index, to));
+                    .and_then(|index| part_of(probe, from, index, to));
                 add(&mut self.readable, read);
-            } else if let Some(parts) = written_parts(lesson, instruction) {
+            } else if let Some(parts) = written_parts(probe, instruction) {
                 if instruction.opcode == "REG_SEQUENCE" {
                     add(&mut self.sequences, [parts.clone()]);
                 }
@@ -78,17 +78,17 @@ fn add<T: PartialEq>(known: &mut Vec<T>, items: impl IntoIterator<Item = T>) {
 }
 
 /// None for an insertion into nothing, which does not show that the rest would stay.
-fn written_parts(lesson: &mut Lesson<'_>, instruction: &Instruction) -> Option<Vec<Part>> {
+fn written_parts(probe: &mut SelectedProbe<'_>, instruction: &Instruction) -> Option<Vec<Part>> {
     let (whole, mut pairs) = instruction.operands.split_first()?;
     if instruction.opcode == "INSERT_SUBREG" {
         let base = pairs.split_off_first()?.as_register().and_then(number)?;
-        lesson
+        probe
             .definition(base)
             .filter(|base| base.opcode != "IMPLICIT_DEF")?;
     }
     let part = |pair: &[Operand]| match pair {
         [Operand::Register(value), Operand::SubregisterIndex(index)] => {
-            part_of(lesson, whole.as_register()?, index, value)
+            part_of(probe, whole.as_register()?, index, value)
         }
         _ => None,
     };
@@ -96,18 +96,18 @@ fn written_parts(lesson: &mut Lesson<'_>, instruction: &Instruction) -> Option<V
 }
 
 fn part_of(
-    lesson: &mut Lesson<'_>,
+    probe: &mut SelectedProbe<'_>,
     whole: &RegisterOperand,
     index: &str,
     value: &RegisterOperand,
 ) -> Option<Part> {
-    let class = |operand: &RegisterOperand| lesson.registers.class(&operand.register);
+    let class = |operand: &RegisterOperand| probe.registers.class(&operand.register);
     part(
         class(whole)?,
         index,
         class(value)?,
-        lesson.target,
-        lesson.sorts,
+        probe.target,
+        probe.sorts,
     )
 }
 

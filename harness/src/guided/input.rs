@@ -1,14 +1,19 @@
 //! What libFuzzer's bytes stand for.
 //!
-//! They are words of eight bytes, and each word is one decision. The first five draw the setup and
-//! the sixth the oracle. The rest are the steps of the functions, with a word of zeros between one
-//! function and the next. The meaning depends on no setting, so an artifact replays anywhere.
+//! A line of text names the target, the scenario, the oracle and the subtarget, so an input keeps
+//! them whatever is added to mirfuzz. The rest are words of eight bytes, each of them one decision.
+//! The first six draw the rest of the setup. The others are the steps of the functions, with a word
+//! of zeros between one function and the next. The meaning depends on no setting, so an artifact
+//! replays anywhere.
+//!
+//! An input of release b4797e0 has no such line. Its first and sixth words choose among what that
+//! release had.
 
 use std::sync::LazyLock;
 
 use arbitrary::Unstructured;
 use mirfuzz_finding::Oracle;
-use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
+use mirfuzz_generator::{Dialect, Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
 
 use super::FuzzTarget;
 use super::mutator::Descent;
@@ -16,25 +21,76 @@ use super::mutator::Descent;
 pub(super) type Word = [u8; STEP_BYTES];
 
 const SEPARATOR: Word = [0; STEP_BYTES];
+const LABEL_START: &str = "mirfuzz ";
 pub(super) const HEADER_WORDS: usize = Setup::BYTES / STEP_BYTES + 1;
 pub(super) const MOST_FUNCTIONS: usize = 128;
 
-static EVERYTHING: LazyLock<Menu> = LazyLock::new(|| {
-    Menu::new(&Target::all(), &Scenario::all()).expect("each scenario is for some target")
-});
+static FIRST_MENU: LazyLock<Menu> = LazyLock::new(Menu::of_first_release);
+/// Those of the `differential` target in release b4797e0.
+const FIRST_ORACLES: [Oracle; 7] = [
+    Oracle::Split,
+    Oracle::Debug,
+    Oracle::Determinism,
+    Oracle::Version,
+    Oracle::Native,
+    Oracle::ValueFlow,
+    Oracle::Execution,
+];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Input {
+    pub(super) label: Option<Label>,
     pub(super) header: [Word; HEADER_WORDS],
     pub(super) functions: Vec<Vec<Word>>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Label {
+    pub(super) dialect: Dialect,
+    pub(super) scenario: Scenario,
+    pub(super) oracle: Oracle,
+}
+
+impl Label {
+    /// The label that `bytes` start with, and what follows its line.
+    fn read(bytes: &[u8]) -> Option<(Label, &[u8])> {
+        let end = bytes.iter().position(|&byte| byte == b'\n')?;
+        let mut words = str::from_utf8(&bytes[..end]).ok()?.splitn(4, ' ');
+        let target = Target::named(words.next()?)?;
+        let scenario = Scenario::named(words.next()?)?;
+        let oracle = words.next()?.parse().ok()?;
+        let label = Label {
+            dialect: Menu::only(target, scenario, words.next()?)?.dialects()[0],
+            scenario,
+            oracle,
+        };
+        Some((label, &bytes[end + 1..]))
+    }
+
+    fn line(self) -> String {
+        let (target, subtarget) = (self.dialect.target, self.dialect.subtarget());
+        let (scenario, oracle) = (self.scenario, self.oracle);
+        format!("{LABEL_START}{target} {scenario} {oracle} {subtarget}\n")
+    }
+
+    fn menu(self) -> Option<Menu> {
+        Menu::only(self.dialect.target, self.scenario, self.dialect.subtarget())
+    }
+}
+
 impl Input {
+    /// One whose label names something unknown has no functions.
     pub(super) fn read(bytes: &[u8]) -> Input {
+        let (label, bytes) = match bytes.strip_prefix(LABEL_START.as_bytes()).map(Label::read) {
+            Some(Some((label, rest))) => (Some(label), rest),
+            Some(None) => return Input::default(),
+            None => (None, bytes),
+        };
         let words: &[Word] = bytes.as_chunks().0;
         let functions = words.get(HEADER_WORDS..).unwrap_or_default();
         let functions = functions.split(|&word| word == SEPARATOR);
         Input {
+            label,
             header: std::array::from_fn(|index| words.get(index).copied().unwrap_or_default()),
             functions: functions
                 .filter(|steps| !steps.is_empty())
@@ -46,22 +102,30 @@ impl Input {
 
     /// Cut off at `room`.
     pub(super) fn bytes(&self, room: usize) -> Vec<u8> {
-        let mut bytes = [&self.header[..], &self.functions.join(&SEPARATOR)]
-            .concat()
-            .into_flattened();
+        let mut bytes = self.label.map(Label::line).unwrap_or_default().into_bytes();
+        bytes.extend(self.header.as_flattened());
+        bytes.extend(self.functions.join(&SEPARATOR).as_flattened());
         bytes.truncate(room);
         bytes
     }
 
     pub(super) fn setup(&self) -> Setup {
+        let menu = self.label.and_then(Label::menu);
         let mut bytes = Unstructured::new(self.header.as_flattened());
-        Setup::draw(&mut bytes, &EVERYTHING)
+        Setup::draw(&mut bytes, menu.as_ref().unwrap_or(&FIRST_MENU))
     }
 
     pub(super) fn oracle(&self, target: FuzzTarget) -> Oracle {
+        let labelled = self.label.map(|label| label.oracle);
+        if let Some(oracle) = labelled.filter(|oracle| target.oracles().contains(oracle)) {
+            return oracle;
+        }
         let mut dice = Dice::new(&[u64::from_le_bytes(self.header[HEADER_WORDS - 1])]);
-        let oracle = dice.pick(&target.oracles()).copied();
-        oracle.unwrap_or(Oracle::Verifier)
+        match target {
+            FuzzTarget::Differential => FIRST_ORACLES[dice.below(FIRST_ORACLES.len())],
+            FuzzTarget::Roundtrip => Oracle::Roundtrip,
+            _ => Oracle::Verifier,
+        }
     }
 
     /// What the new blocks that it reaches may be owed to.
@@ -95,6 +159,7 @@ mod tests {
     #[test]
     fn a_changed_byte_changes_one_function() {
         let input = Input {
+            label: None,
             header: [[7; STEP_BYTES]; HEADER_WORDS],
             functions: vec![vec![[1; STEP_BYTES]; 3]; 4],
         };
@@ -106,13 +171,54 @@ mod tests {
         assert_eq!(Input::read(&bytes), expected);
     }
 
+    fn meaning(input: &Input) -> String {
+        let (setup, oracle) = (input.setup(), input.oracle(FuzzTarget::Differential));
+        let (target, subtarget) = (setup.dialect.target, setup.dialect.subtarget());
+        format!("{target} {} {oracle} {subtarget}", setup.scenario)
+    }
+
     #[test]
-    fn every_oracle_of_the_table_has_a_target() {
-        let mut drawn = std::collections::BTreeSet::new();
-        for seed in 0..200 {
+    fn inputs_of_the_first_release_keep_their_meaning() {
+        // What that release makes of the same bytes.
+        let meanings = [
+            "x86_64 control-flow value-flow -mcpu=x86-64-v4",
+            "aarch64 pressure value-flow -mcpu=cortex-a57",
+            "riscv64 subregs debug -mattr=+m,+a,+f,+d,+c,+v",
+            "aarch64 subregs debug -mcpu=cortex-a57",
+            "thumb2 frames execution -mcpu=cortex-m55",
+            "x86_64 subregs version -mcpu=x86-64-v4",
+            "thumb2 low-overhead-loops determinism -mattr=+mve.fp,+fp64",
+            "aarch64 frames native -mcpu=cortex-a57",
+            "riscv64 frames determinism -mcpu=sifive-p670",
+            "aarch64 subregs split -mcpu=neoverse-v1",
+            "amdgpu control-flow version -mcpu=gfx1030",
+            "riscv64 subregs debug -mcpu=sifive-p670",
+            "amdgpu subregs determinism -mcpu=gfx1100",
+            "x86_64 subregs native -mcpu=x86-64-v4",
+            "amdgpu control-flow determinism -mcpu=gfx90a",
+            "thumb2 subregs debug -mcpu=cortex-m55",
+        ];
+        for (seed, expected) in (0..).zip(meanings) {
             let input = Input::read(&Dice::new(&[seed]).bytes(HEADER_WORDS * STEP_BYTES));
-            drawn.extend(FuzzTarget::ALL.map(|target| input.oracle(target)));
+            assert_eq!(meaning(&input), expected);
         }
-        assert_eq!(drawn, crate::oracles().collect());
+    }
+
+    #[test]
+    fn a_label_decides_whatever_the_words_are() {
+        let label = "amdgpu frames debug -mcpu=gfx1100 -mattr=+wavefrontsize64";
+        for seed in 0..20 {
+            let words = Dice::new(&[seed]).bytes(20 * STEP_BYTES);
+            let bytes = [format!("mirfuzz {label}\n").as_bytes(), &words].concat();
+            let input = Input::read(&bytes);
+            assert_eq!(meaning(&input), label);
+            assert_eq!(input.bytes(usize::MAX), bytes);
+        }
+    }
+
+    #[test]
+    fn a_label_brings_no_option_of_its_own() {
+        let bytes = [b"mirfuzz aarch64 frames debug -o x\n", &[1; 200][..]].concat();
+        assert_eq!(Input::read(&bytes), Input::default());
     }
 }

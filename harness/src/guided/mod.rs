@@ -185,6 +185,8 @@ impl Fuzzer {
         let seeds = [seed, self.settings.stream, self.outbox.batches()];
         let mut mutator = Mutator {
             dice: Dice::new(&seeds),
+            target: self.target,
+            menu: self.settings.menu(),
             room,
         };
         // That is how `cargo fuzz tmin` asks.

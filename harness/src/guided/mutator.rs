@@ -3,9 +3,11 @@
 //! libFuzzer's own mutations change a few bytes, after which `llc` would compile all the other
 //! functions of the batch again for nothing. Here every function changes, each by a few steps.
 
-use mirfuzz_generator::{Dice, STEP_BYTES};
+use arbitrary::Unstructured;
+use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Setup};
 
-use super::input::{HEADER_WORDS, Input, MOST_FUNCTIONS, Word};
+use super::FuzzTarget;
+use super::input::{HEADER_WORDS, Input, Label, MOST_FUNCTIONS, Word};
 
 /// Drawing a setup costs microseconds, and running it a tenth of a second.
 const MOST_CANDIDATES: usize = 64;
@@ -27,6 +29,8 @@ pub(super) enum Descent {
 
 pub(super) struct Mutator {
     pub(super) dice: Dice,
+    pub(super) target: FuzzTarget,
+    pub(super) menu: Menu,
     /// The bytes that a batch may take.
     pub(super) room: usize,
 }
@@ -86,11 +90,27 @@ impl Mutator {
 
     fn header(&mut self, parent: &Input, descent: Descent) -> Input {
         let mut header = parent.header;
-        match descent {
-            Descent::Unrelated => header = header.map(|_| self.word()),
-            _ => header[self.dice.below(HEADER_WORDS)] = self.word(),
+        let (mut setup, mut oracle) = (parent.setup(), parent.oracle(self.target));
+        let changed = self.dice.below(HEADER_WORDS);
+        for (index, word) in header.iter_mut().enumerate() {
+            if descent != Descent::Unrelated && index != changed {
+                continue;
+            }
+            *word = self.word();
+            // The first word and the last stand for what the label says.
+            if index == 0 {
+                setup = Setup::draw(&mut Unstructured::new(word), &self.menu);
+            } else if index == HEADER_WORDS - 1 {
+                oracle = *self.dice.pick(&self.target.oracles()).unwrap_or(&oracle);
+            }
         }
+        let label = Label {
+            dialect: setup.dialect,
+            scenario: setup.scenario,
+            oracle,
+        };
         Input {
+            label: Some(label),
             header,
             functions: Vec::new(),
         }
@@ -142,13 +162,31 @@ impl Mutator {
 
 #[cfg(test)]
 mod tests {
+    use mirfuzz_generator::{Scenario, Target};
+
     use super::*;
 
     fn mutator(seed: u64) -> Mutator {
         Mutator {
             dice: Dice::new(&[seed]),
+            target: FuzzTarget::Differential,
+            menu: Menu::new(&Target::all(), &Scenario::all()).unwrap(),
             room: 4096,
         }
+    }
+
+    #[test]
+    fn every_oracle_of_the_table_has_a_target() {
+        let mut drawn = std::collections::BTreeSet::new();
+        for (seed, target) in (0..100).flat_map(|seed| FuzzTarget::ALL.map(|one| (seed, one))) {
+            let mut mutator = Mutator {
+                target,
+                ..mutator(seed)
+            };
+            let bytes = mutator.unrelated(|_| true).bytes(usize::MAX);
+            drawn.insert(Input::read(&bytes).oracle(target));
+        }
+        assert_eq!(drawn, crate::oracles().collect());
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-use mirfuzz_generator::{Scenario, Setup, Target};
+use mirfuzz_generator::{Menu, Scenario, Setup, Target};
 use mirfuzz_llvm::Llvm;
 
 use crate::{Error, Harness};
@@ -127,6 +127,15 @@ impl Settings {
         harness.against = against.map(|llc| Llvm::locate(Some(llc))).transpose()?;
         harness.time_limit = self.time_limit;
         Ok(harness)
+    }
+
+    /// What new inputs are drawn from, before [`Settings::wants`] has its say.
+    pub(super) fn menu(&self) -> Menu {
+        let targets = match &self.targets[..] {
+            [] => &Target::all(),
+            named => named,
+        };
+        Menu::new(targets, &Scenario::all()).expect("most scenarios are for every target")
     }
 
     pub(super) fn wants(&self, setup: &Setup) -> bool {

@@ -2,7 +2,7 @@
 
 use mirfuzz_finding::Oracle;
 use mirfuzz_llvm::{Args, Pipeline};
-use mirfuzz_reducer::Liberty;
+use mirfuzz_reducer::AllowedChanges;
 
 use super::goal::{Failing, Goal, Stop};
 use crate::Batch;
@@ -96,15 +96,15 @@ impl Goal<'_> {
     }
 
     /// The target's state may go only if the command ends before registers are allocated.
-    pub(super) fn liberty(&self, args: &Args) -> Liberty {
+    pub(super) fn liberty(&self, args: &Args) -> AllowedChanges {
         let is_early = self.pipeline(args).is_some_and(|pipeline| {
             let mut passes = pipeline.passes.iter().take(pipeline.slice(args).end);
             !passes.any(|pass| pass.argument == "greedy" || pass.argument.starts_with("regalloc"))
         });
         if is_early {
-            Liberty::Faithful
+            AllowedChanges::Faithful
         } else {
-            Liberty::KeepTargetState
+            AllowedChanges::KeepTargetState
         }
     }
 

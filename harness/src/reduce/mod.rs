@@ -18,11 +18,11 @@ use std::time::Instant;
 use mirfuzz_finding::{Failure, Form, Oracle, Reproducer, Signature};
 use mirfuzz_llvm::Language;
 use mirfuzz_mir::Module;
-use mirfuzz_reducer::{Candidate, Liberty, Options, Progress};
+use mirfuzz_reducer::{AllowedChanges, Candidate, Options, Progress};
 
 use crate::{Batch, Error, Harness};
 use goal::{Failing, Goal, Stop};
-use predicate::{Care, SameFailure};
+use predicate::{Confirmation, SameFailure};
 use twin::Twin;
 
 /// The best candidate is confirmed whenever it has shrunk by this factor. That costs little, and an
@@ -141,15 +141,15 @@ impl<'a> Reduction<'a> {
         &mut self,
         mut best: Failing,
         form: Form,
-        liberty: Liberty,
+        liberty: AllowedChanges,
     ) -> Result<Option<Failing>, Stop> {
         // Quick tests are trusted until one misleads. The search then goes back to what is confirmed.
-        for care in [Care::Quick, Care::Full] {
+        for confirmation in [Confirmation::Deferred, Confirmation::Immediate] {
             let Ok(module) = best.file.module(0) else {
                 return Ok(None);
             };
             self.record(&best, form)?;
-            match self.search(module, &mut best, form, liberty, care) {
+            match self.search(module, &mut best, form, liberty, confirmation) {
                 Ok(()) => break,
                 Err(Stop::Misled) => {}
                 Err(stop) => return Err(stop),
@@ -164,8 +164,8 @@ impl<'a> Reduction<'a> {
         mut module: Module,
         best: &mut Failing,
         form: Form,
-        liberty: Liberty,
-        care: Care,
+        liberty: AllowedChanges,
+        confirmation: Confirmation,
     ) -> Result<(), Stop> {
         let harness = self.goal.harness;
         let target = harness.llvm.describe(&best.file.args).ok();
@@ -176,7 +176,7 @@ impl<'a> Reduction<'a> {
         };
         module.comments.clear();
         let twin = Twin::take(&mut module);
-        let predicate = SameFailure::new(self.goal, best, twin, target.is_some(), care)?;
+        let predicate = SameFailure::new(self.goal, best, twin, target.is_some(), confirmation)?;
         let mut confirmed_size = module.instruction_count();
         let mut unconfirmed = None;
         let start = Candidate::new(module);

@@ -23,11 +23,11 @@ const FATAL_CANDIDATES: usize = 4;
 const HANG_SHARE: u32 = 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Care {
+pub(super) enum Confirmation {
     /// A candidate that fails among others is taken to fail alone.
-    Quick,
+    Deferred,
     /// Each is confirmed.
-    Full,
+    Immediate,
 }
 
 pub(super) struct SameFailure<'a> {
@@ -41,7 +41,7 @@ pub(super) struct SameFailure<'a> {
     is_difference: bool,
     /// Whether the native verifier has seen each candidate.
     is_filtered: bool,
-    care: Care,
+    confirmation: Confirmation,
 }
 
 impl<'a> SameFailure<'a> {
@@ -50,7 +50,7 @@ impl<'a> SameFailure<'a> {
         start: &Failing,
         twin: Option<Twin>,
         is_filtered: bool,
-        care: Care,
+        confirmation: Confirmation,
     ) -> Result<Self, Stop> {
         let harness = goal.harness;
         let failing = match goal.signature.oracle {
@@ -67,7 +67,7 @@ impl<'a> SameFailure<'a> {
             is_hang: Report::is_hang(&start.failure.log),
             is_difference: start.failure.comparison.is_some(),
             is_filtered,
-            care,
+            confirmation,
         })
     }
 
@@ -179,7 +179,9 @@ impl<'a> SameFailure<'a> {
 
     fn holds(&self, candidate: &Candidate) -> Result<bool, Stop> {
         let (harness, file) = (self.goal.harness, self.file(candidate));
-        if self.care == Care::Full || self.goal.signature.oracle == Oracle::Version {
+        if self.confirmation == Confirmation::Immediate
+            || self.goal.signature.oracle == Oracle::Version
+        {
             return Ok(self.goal.confirm(file)?.is_some());
         }
         // The other oracles have been through the gate.

@@ -2,7 +2,7 @@
 
 use mirfuzz_mir::{Function, Instruction};
 
-use crate::Liberty;
+use crate::AllowedChanges;
 use crate::edit::{Dataflow, Mend, Orphans, edit_body, remove};
 use crate::facts::Facts;
 use crate::picker::Picker;
@@ -61,7 +61,7 @@ pub(super) fn alone(function: &mut Function, facts: &Facts, picker: &mut Picker)
 
 /// Removes definitions, and marks their readers `undef`.
 pub(super) fn undefine(function: &mut Function, facts: &Facts, picker: &mut Picker) -> Option<()> {
-    let is_site = |_: &Instruction, read: bool| read && facts.liberty == Liberty::Free;
+    let is_site = |_: &Instruction, read: bool| read && facts.liberty == AllowedChanges::Free;
     cut(
         function,
         facts,

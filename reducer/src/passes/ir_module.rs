@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use mirfuzz_mir::{BlockAttribute, Function, Module, Operand, Pointer};
 
-use crate::Liberty;
+use crate::AllowedChanges;
 use crate::facts::Facts;
 use crate::ir::{self, Entity};
 use crate::picker::Picker;
@@ -21,7 +21,8 @@ pub(super) fn whole(module: &mut Module, facts: &Facts, picker: &mut Picker) -> 
     let mut defined = entities.iter().filter_map(Entity::symbol);
     let needed = module.functions.iter().any(needs_body)
         || defined.any(|symbol| symbol.starts_with(['@', '!']) && used.contains(symbol))
-        || (facts.liberty == Liberty::KeepTargetState && entities.iter().any(has_convention));
+        || (facts.liberty == AllowedChanges::KeepTargetState
+            && entities.iter().any(has_convention));
     if !needed && picker.pick() {
         module.ir = None;
     }
@@ -153,7 +154,7 @@ pub(super) fn attributes(module: &mut Module, facts: &Facts, picker: &mut Picker
 /// LLVM never has debug instructions in a function without a subprogram and its compile unit.
 fn keeps_debug_info(module: &Module, facts: &Facts) -> bool {
     let mut code = module.functions.iter().flat_map(Function::instructions);
-    facts.liberty != Liberty::Free
+    facts.liberty != AllowedChanges::Free
         && code.any(|one| one.is_debug() || one.debug_location().is_some())
 }
 

@@ -7,7 +7,7 @@ use mirfuzz_mir::{
     Register, Value, VirtualRegisters,
 };
 
-use crate::Liberty;
+use crate::AllowedChanges;
 use crate::facts::Facts;
 use crate::picker::Picker;
 
@@ -52,7 +52,8 @@ pub(super) fn others(function: &mut Function, facts: &Facts, picker: &mut Picker
         match section {
             "frameInfo" => calls && is_on && CALLS.contains(&&*entry.key),
             "machineFunctionInfo" => {
-                facts.liberty == Liberty::KeepTargetState && (is_on || names_register(&entry.value))
+                facts.liberty == AllowedChanges::KeepTargetState
+                    && (is_on || names_register(&entry.value))
             }
             _ => false,
         }

@@ -2,7 +2,7 @@
 
 use mirfuzz_mir::{Function, Instruction, InstructionFlags, Operand, RegisterFlags};
 
-use crate::Liberty;
+use crate::AllowedChanges;
 use crate::edit::{Orphans, edit_body};
 use crate::facts::Facts;
 use crate::picker::Picker;
@@ -15,7 +15,7 @@ pub(super) fn implicit(function: &mut Function, facts: &Facts, picker: &mut Pick
         let is_optional = |&(_, operand): &(usize, &Operand)| {
             operand.as_register().is_some_and(|operand| {
                 let allowed = operand.register.is_virtual()
-                    || facts.liberty == Liberty::Free
+                    || facts.liberty == AllowedChanges::Free
                     || facts.is_argument(instruction, operand);
                 operand.is_implicit() && allowed && !facts.implies(instruction, operand)
             })
@@ -38,7 +38,7 @@ pub(super) fn implicit(function: &mut Function, facts: &Facts, picker: &mut Pick
 /// Drops the flags that only promise something, which any pass of LLVM may do too.
 pub(super) fn flags(function: &mut Function, facts: &Facts, picker: &mut Picker) -> Option<()> {
     let (mut kept, mut optional) = (InstructionFlags::empty(), RegisterFlags::KILLED);
-    if facts.liberty == Liberty::Free {
+    if facts.liberty == AllowedChanges::Free {
         optional |= RegisterFlags::DEAD | RegisterFlags::RENAMABLE;
     } else {
         kept = InstructionFlags::FRAME_SETUP | InstructionFlags::FRAME_DESTROY;
@@ -75,7 +75,7 @@ pub(super) fn immediates(
     picker: &mut Picker,
 ) -> Option<()> {
     const ONE_DIGIT: std::ops::RangeInclusive<i64> = 0..=9;
-    if facts.liberty != Liberty::Free {
+    if facts.liberty != AllowedChanges::Free {
         return Some(());
     }
     // The immediates of inline assembly describe its other operands.

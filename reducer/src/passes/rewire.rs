@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use mirfuzz_mir::{Function, Instruction, RegisterFlags};
 
-use crate::Liberty;
+use crate::AllowedChanges;
 use crate::edit::{Dataflow, Orphans, Value, Values, clear_lifetime_flags, edit_body};
 use crate::facts::Facts;
 use crate::picker::Picker;
@@ -79,7 +79,7 @@ pub(super) fn implicit_defs(
     facts: &Facts,
     picker: &mut Picker,
 ) -> Option<()> {
-    if facts.liberty != Liberty::Free {
+    if facts.liberty != AllowedChanges::Free {
         return Some(());
     }
     let flow = Dataflow::new(function, facts);

@@ -7,7 +7,7 @@ use std::time::Duration;
 use mirfuzz_llvm::{Args, Language, Llvm};
 use mirfuzz_mir::Module;
 use mirfuzz_mir::target::Description;
-use mirfuzz_reducer::{Candidate, Liberty, Options, Predicate};
+use mirfuzz_reducer::{AllowedChanges, Candidate, Options, Predicate};
 
 pub(crate) static LLVM: LazyLock<Llvm> = LazyLock::new(|| {
     let chosen = std::env::var_os("MIRFUZZ_LLC");
@@ -37,7 +37,7 @@ pub(crate) fn steps(
 ) -> Vec<Candidate> {
     let options = Options {
         target,
-        liberty: Liberty::Faithful,
+        liberty: AllowedChanges::Faithful,
         jobs: NonZeroUsize::new(jobs).unwrap(),
     };
     let start = Candidate::new(Module::parse(text).unwrap());

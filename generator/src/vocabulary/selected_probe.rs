@@ -5,7 +5,7 @@ use mirfuzz_mir::{Function, Instruction, Operand, Register, RegisterOperand, Vir
 
 use super::{Sort, Sorts};
 
-pub(super) struct Lesson<'a> {
+pub(super) struct SelectedProbe<'a> {
     pub(super) function: Function,
     pub(super) target: &'a Description,
     pub(super) sorts: &'a mut Sorts,
@@ -20,10 +20,10 @@ pub(super) struct Exit {
     pub(super) instruction: Instruction,
 }
 
-impl<'a> Lesson<'a> {
+impl<'a> SelectedProbe<'a> {
     pub(super) fn new(function: Function, target: &'a Description, sorts: &'a mut Sorts) -> Self {
         let registers = VirtualRegisters::new(&function);
-        Lesson {
+        SelectedProbe {
             function,
             target,
             sorts,
