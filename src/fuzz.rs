@@ -138,7 +138,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     }
     let recorder = Recorder::start(&sink, &campaign, build, options.verbose)?;
     let result = campaign.run(&harness, &recorder);
-    let summary = recorder.finish();
+    let summary = recorder.finish(store::ending(&result));
     let activity = result?;
     let summary = summary?;
     summary.print(options.json)?;

@@ -9,13 +9,19 @@ mod fuzz;
 mod generate;
 mod import;
 mod input;
+mod list;
+mod mark;
 mod nightly;
 mod output;
 mod reduce;
 mod regroup;
+mod report;
+mod repro;
 mod retest;
 mod serve;
+mod show;
 mod store;
+mod stored_text;
 mod token;
 mod toolchain;
 mod verify;
@@ -52,6 +58,11 @@ enum Command {
     Reduce(reduce::Options),
     Fmt(fmt::Options),
     Verify(verify::Options),
+    List(list::Options),
+    Show(show::Options),
+    Mark(mark::Options),
+    Repro(repro::Options),
+    Report(report::Options),
     Serve(serve::Options),
     Retest(retest::Options),
     Import(import::Options),
@@ -77,6 +88,11 @@ fn run(Cli { toolchain, command }: Cli) -> anyhow::Result<Status> {
         Command::Check(options) => check::run(&options, &toolchain),
         Command::Fmt(options) => fmt::run(&options),
         Command::Verify(options) => verify::run(&options, &toolchain),
+        Command::List(options) => list::run(&options),
+        Command::Show(options) => show::run(&options),
+        Command::Mark(options) => mark::run(&options),
+        Command::Repro(options) => repro::run(&options),
+        Command::Report(options) => report::run(&options),
         Command::Serve(options) => serve::run(&options, &toolchain),
         Command::Retest(options) => retest::run(&options, &toolchain),
         Command::Import(options) => import::run(&options, &toolchain),

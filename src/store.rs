@@ -1,9 +1,12 @@
 //! The options that say where findings are kept, shared by the subcommands that use them.
 
 use std::path::PathBuf;
+use std::str::FromStr;
 
 use anyhow::{Result, ensure};
-use mirfuzz_service::{Database, Sink};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use mirfuzz_service::{Choice, Database, Ending, Language, Sink};
+use strum::VariantNames;
 use tracing_subscriber::filter::LevelFilter;
 
 #[derive(clap::Args)]
@@ -53,11 +56,72 @@ impl Options {
         })
     }
 
+    /// For commands that upload nothing, to which a server that is down is an error and no warning.
+    pub(crate) fn for_triage(&self) -> Result<Sink> {
+        log(LevelFilter::ERROR);
+        self.existing()
+    }
+
     pub(crate) fn existing(&self) -> Result<Sink> {
         if self.server.is_none() {
             self.file.require()?;
         }
         self.sink()
+    }
+}
+
+/// A finding, and where it is kept.
+#[derive(clap::Args)]
+#[group(skip)]
+pub(crate) struct Finding {
+    /// The finding's id, a prefix of that, or the address of its page
+    pub(crate) id: String,
+
+    #[command(flatten)]
+    pub(crate) store: Options,
+}
+
+/// One of a finding's reproducers.
+#[derive(clap::Args)]
+#[group(skip)]
+pub(crate) struct Reproducer {
+    /// Only this target's reproducers
+    #[arg(long)]
+    target: Option<String>,
+
+    /// [default: ir if there is one]
+    #[arg(long, value_parser = keyword::<Language>())]
+    language: Option<Language>,
+
+    /// One that `mirfuzz show` lists [default: the smallest]
+    #[arg(long, value_name = "ID")]
+    reproducer: Option<String>,
+}
+
+impl Reproducer {
+    pub(crate) fn choice(&self) -> Choice {
+        let mut choice = Choice::default();
+        choice.target.clone_from(&self.target);
+        choice.language = self.language;
+        choice.reproducer.clone_from(&self.reproducer);
+        choice
+    }
+}
+
+/// Parses one of the words that the API takes, and lists them in the help.
+pub(crate) fn keyword<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|word| word.parse::<T>())
+}
+
+/// How a run that came to this result ended.
+pub(crate) fn ending<T>(result: &Result<T>) -> Ending {
+    match result {
+        _ if mirfuzz_llvm::interrupt::requested() => Ending::Stopped,
+        Ok(_) => Ending::Completed,
+        Err(error) => Ending::Failed(format!("{error:#}")),
     }
 }
 

@@ -1,12 +1,10 @@
 //! `mirfuzz token`: who may use a server.
 
-use std::time::{Duration, UNIX_EPOCH};
-
 use anyhow::Result;
 use mirfuzz_service::{Database, Scope};
 
 use crate::output::{self, Status};
-use crate::store;
+use crate::{store, stored_text};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -14,7 +12,7 @@ Examples:
   mirfuzz token create visitors --read-only
   mirfuzz token revoke nightly";
 
-/// Manage a server's tokens. Once there is one, every request needs one
+/// Manage a server's tokens. Once there has been one, every request needs one
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Options {
@@ -38,6 +36,8 @@ enum Action {
     List,
     /// Refuse a token from now on
     Revoke { name: String },
+    /// Let a server on loopback answer without a token again, once all are revoked
+    Open,
 }
 
 pub(crate) fn run(Options { file, action }: &Options) -> Result<Status> {
@@ -48,16 +48,32 @@ pub(crate) fn run(Options { file, action }: &Options) -> Result<Status> {
             } else {
                 Scope::Write
             };
-            output::print(Database::open(&file.db)?.create_token(name, scope)? + "\n")?;
+            let is_new = !file.db.exists();
+            let database = Database::open(&file.db)?;
+            if is_new {
+                eprintln!(
+                    "warning: there was no database {}, so a new one was made",
+                    file.db.display()
+                );
+            }
+            output::print(database.create_token(name, scope)? + "\n")?;
         }
         Action::List => {
             for token in file.existing()?.tokens()? {
-                let created = UNIX_EPOCH + Duration::from_secs(token.created.unsigned_abs());
-                let created = humantime::format_rfc3339_seconds(created);
+                let created = stored_text::time(token.created);
                 output::print(format_args!("{}\t{}\t{created}\n", token.name, token.scope))?;
             }
         }
-        Action::Revoke { name } => file.existing()?.revoke_token(name)?,
+        Action::Revoke { name } => {
+            let database = file.existing()?;
+            database.revoke_token(name)?;
+            if database.tokens()?.is_empty() {
+                eprintln!(
+                    "That was the last token. Nobody gets in until `mirfuzz token create` or `mirfuzz token open`."
+                );
+            }
+        }
+        Action::Open => file.existing()?.open_to_all()?,
     }
     Ok(Status::Clean)
 }

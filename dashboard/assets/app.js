@@ -1,6 +1,8 @@
-// Every page works without this. It adds copy buttons, keys and live updates.
+// Every page works without this. It adds copy buttons, keys and live updates, and keeps what is typed.
 
-const REFRESH_MS = 2000;
+import { keepDraft, keepFilters, limitUpload } from "./forms.js";
+import { keepFresh } from "./live.js";
+
 const FEEDBACK_MS = 1200;
 
 /** @param {HTMLButtonElement} button */
@@ -41,23 +43,6 @@ function onKey(event) {
   }
 }
 
-/** Replaces the live part of the page when it changes, unless someone is using it. */
-async function keepFresh() {
-  let shown = document.getElementById("live")?.outerHTML;
-  for (let live; (live = document.querySelector("#live:not([data-final])")); ) {
-    await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
-    if (document.hidden) continue;
-    const page = await fetch(location.href).then((response) => response.text(), () => "");
-    const fresh = new DOMParser().parseFromString(page, "text/html").getElementById("live");
-    const inUse = live.querySelector(":focus-visible") || getSelection()?.toString();
-    if (fresh && fresh.outerHTML !== shown && !inUse) {
-      shown = fresh.outerHTML;
-      live.replaceWith(fresh);
-      enableButtons(fresh);
-    }
-  }
-}
-
 /** Scrolls each long listing, but not the page, to its offending instruction. */
 function revealMarks() {
   for (const mark of document.querySelectorAll("mark")) {
@@ -68,5 +53,8 @@ function revealMarks() {
 
 enableButtons(document);
 revealMarks();
+keepFilters();
+keepDraft();
+limitUpload();
 document.addEventListener("keydown", onKey);
-void keepFresh();
+void keepFresh(enableButtons);

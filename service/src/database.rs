@@ -43,9 +43,14 @@ impl Database {
         self.wait(self.store.tokens())
     }
 
-    /// A running server refuses the token from its next request on.
+    /// A running server refuses the token from its next request on. Revoking the last one opens nothing.
     pub fn revoke_token(&self, name: &str) -> Result<()> {
         self.wait(self.store.revoke_token(name))
+    }
+
+    /// Lets a server on loopback answer without a token again. All must have been revoked.
+    pub fn open_to_all(&self) -> Result<()> {
+        self.wait(self.store.open_to_all())
     }
 
     pub(crate) fn with_threads(path: &Path, threads: usize) -> Result<Database> {

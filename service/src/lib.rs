@@ -12,6 +12,7 @@ mod jobs;
 mod limits;
 mod model;
 mod rejection;
+mod report;
 mod run_lines;
 mod server;
 mod sink;
@@ -23,8 +24,9 @@ pub use jobs::{AllowedArguments, Reducer};
 /// The first release's name for [`RetestOutcome`].
 pub use model::RetestOutcome as Outcome;
 pub use model::{
-    Finding, Receipt, RetestOutcome, Retested, Run, Scope, State, Statistics, StoredReproducer,
-    TargetStatistics, Token,
+    BuildResult, Cause, Choice, Detail, Ending, Event, EventKind, Evidence, Filter, Finding, Harm,
+    Joined, Language, Receipt, ReproducerInfo, RetestOutcome, Retested, Run, Scope, Seen, Sort,
+    State, StateFilter, Statistics, StoredReproducer, TargetStatistics, Token, Triage,
 };
 pub use rejection::Rejection;
 pub use server::{Server, ServerOptions};

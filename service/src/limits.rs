@@ -1,8 +1,9 @@
 //! The limits on what is accepted and kept. `docs/service.md` states them.
 
 use std::fmt;
+use std::time::Duration;
 
-use mirfuzz_finding::{Build, Crash, Failure};
+use mirfuzz_finding::{Build, Crash, Failure, Reproducer};
 
 use crate::{Rejection, Result};
 
@@ -17,8 +18,11 @@ pub(crate) const NOTE_BYTES: usize = 16 * KIB;
 pub(crate) const LINE_BYTES: usize = 4 * KIB;
 pub(crate) const NAME_BYTES: usize = 256;
 pub(crate) const REPRODUCERS_IN_A_CRASH: usize = 8;
-/// Reproducers of each form, for each signature and target. The most credible is kept as well.
-pub(crate) const SMALLEST_KEPT: u32 = 2;
+/// Reproducers of each language and form, for each signature and target. The most credible is kept
+/// as well.
+pub(crate) const SMALLEST_KEPT: usize = 2;
+pub(crate) const JOINED_AT_ONCE: usize = 1000;
+const LONGEST_SECONDS: f64 = 10.0 * 365.0 * 24.0 * 3600.0;
 pub(crate) const RUNS_LISTED: u32 = 200;
 
 /// A size, in the largest unit that it fills.
@@ -69,6 +73,14 @@ pub(crate) fn name(field: &str, text: &str) -> Result<()> {
     required(field, text, NAME_BYTES)
 }
 
+/// Checks the length of a run, or the age of an upload.
+pub(crate) fn duration(seconds: f64) -> Result<Duration> {
+    match (0.0..LONGEST_SECONDS).contains(&seconds) {
+        true => Ok(Duration::from_secs_f64(seconds)),
+        false => Err(Rejection::ImpossibleLength { seconds }.into()),
+    }
+}
+
 pub(crate) fn check_build(build: &Build) -> Result<()> {
     name("the build's id", &build.id)?;
     name("the build's version", &build.version)
@@ -90,11 +102,16 @@ pub(crate) fn admit(mut crash: Crash) -> Result<Crash> {
         let limit = REPRODUCERS_IN_A_CRASH;
         return Err(Rejection::TooManyReproducers { limit }.into());
     }
-    for reproducer in &mut crash.reproducers {
-        required("a reproducer", &reproducer.text, FILE_BYTES)?;
-        reproducer.failure.iter_mut().try_for_each(admit_failure)?;
-    }
+    crash
+        .reproducers
+        .iter_mut()
+        .try_for_each(admit_reproducer)?;
     Ok(crash)
+}
+
+pub(crate) fn admit_reproducer(reproducer: &mut Reproducer) -> Result<()> {
+    required("a reproducer", &reproducer.text, FILE_BYTES)?;
+    reproducer.failure.iter_mut().try_for_each(admit_failure)
 }
 
 fn admit_failure(failure: &mut Failure) -> Result<()> {

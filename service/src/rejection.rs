@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use axum::http::StatusCode;
 use mirfuzz_finding::Oracle;
 
-use crate::Error;
 use crate::limits::Bytes;
+use crate::{Choice, Error, State};
 
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -26,7 +26,9 @@ pub enum Rejection {
     Unsendable(ureq::http::Error),
     #[error("there is no home folder: set MIRFUZZ_SPOOL")]
     NoHome,
-    #[error("a run lasts between no time and ten years, not {seconds} seconds")]
+    #[error(
+        "a run lasts, and an upload waits, between no time and ten years, not {seconds} seconds"
+    )]
     ImpossibleLength { seconds: f64 },
     #[error("{} already exists", path.display())]
     FileExists { path: PathBuf },
@@ -35,6 +37,8 @@ pub enum Rejection {
     TokenExists { name: String },
     #[error("there is no token named `{name}`")]
     NoToken { name: String },
+    #[error("revoke its tokens first: {}", names.join(", "))]
+    TokensLeft { names: Vec<String> },
     #[error("a valid token is needed: in MIRFUZZ_TOKEN, as a bearer token, or as the password")]
     TokenNeeded,
     #[error("the token `{token}` may only read")]
@@ -56,8 +60,10 @@ pub enum Rejection {
     LongSearch { limit: usize },
     #[error("there is no finding {id}")]
     NoFinding { id: String },
-    #[error("there is no such reproducer of finding {finding}")]
-    NoReproducer { finding: String },
+    #[error("`{prefix}` starts the ids of several findings, such as {}", ids.join(" and "))]
+    AmbiguousId { prefix: String, ids: Vec<String> },
+    #[error("finding {finding} has no {choice}")]
+    NoReproducer { finding: String, choice: Choice },
 
     #[error("the state `reported` needs a link")]
     LinkNeeded,
@@ -69,6 +75,18 @@ pub enum Rejection {
     NoOriginal { id: String },
     #[error("finding {id} cannot be a duplicate of itself")]
     OwnDuplicate { id: String },
+    #[error("finding {id} has no crashes of its own, so it stays a duplicate")]
+    NoOwnCrashes { id: String },
+    #[error(
+        "all of finding {id}'s own crashes are on {target}: undo the merges of its duplicates instead"
+    )]
+    OwnTarget { id: String, target: String },
+    #[error("someone else has marked it as {now} since you loaded it")]
+    StateChanged { now: State },
+    #[error("someone else has set its link to {} since you loaded it", now.as_deref().unwrap_or("nothing"))]
+    LinkChanged { now: Option<String> },
+    #[error("a cause is joined from 2 to {limit} findings at a time, not {given}")]
+    JoinSize { given: usize, limit: usize },
     #[error("finding {id} has no crash on {target}")]
     NotOnTarget { id: String, target: String },
     #[error("finding {id} has no other target")]
@@ -107,7 +125,14 @@ impl Rejection {
             NoPage | NoReproducer { .. } | NoJob { .. } | NoJobOutput { .. } => {
                 StatusCode::NOT_FOUND
             }
-            OwnDuplicate { .. } | OnlyTarget { .. } | NoReducer => StatusCode::CONFLICT,
+            OwnDuplicate { .. }
+            | NoOwnCrashes { .. }
+            | OwnTarget { .. }
+            | StateChanged { .. }
+            | LinkChanged { .. }
+            | TokensLeft { .. }
+            | OnlyTarget { .. }
+            | NoReducer => StatusCode::CONFLICT,
             OverRate { .. } | QueueFull { .. } => StatusCode::TOO_MANY_REQUESTS,
             _ => StatusCode::BAD_REQUEST,
         }

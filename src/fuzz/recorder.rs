@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use mirfuzz_finding::{Build, Crash, Signature};
 use mirfuzz_harness::{Campaign, Limit, Observer, Tally, Verdict};
-use mirfuzz_service::{Run, Sink, Statistics, TargetStatistics};
+use mirfuzz_service::{Ending, Run, Sink, Statistics, TargetStatistics};
 
 use super::progress::Progress;
 use super::summary::Summary;
@@ -68,13 +68,13 @@ impl<'a> Recorder<'a> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn finish(self) -> Result<Summary> {
+    pub(super) fn finish(self, ending: Ending) -> Result<Summary> {
         let mut state = self
             .state
             .into_inner()
             .unwrap_or_else(PoisonError::into_inner);
         state.progress.clear();
-        self.sink.finish_run(&self.run, &state.statistics)?;
+        self.sink.end_run(&self.run, &state.statistics, ending)?;
         let flushed = self.sink.flush()?;
         flushed
             .receipts

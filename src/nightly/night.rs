@@ -12,7 +12,7 @@ use mirfuzz_generator::Menu;
 use mirfuzz_harness::Harness;
 use mirfuzz_harness::guided::{FuzzTarget, Guidance, Settings};
 use mirfuzz_llvm::interrupt;
-use mirfuzz_service::{Run, Sink, Statistics};
+use mirfuzz_service::{Ending, Run, Sink, Statistics};
 
 use super::corpus::Corpus;
 use super::report::{Report, Turn};
@@ -20,7 +20,7 @@ use super::worker::Worker;
 use super::{Options, binaries};
 use crate::import::{Importer, is_artifact};
 use crate::retest::Retester;
-use crate::toolchain;
+use crate::{store, toolchain};
 
 /// How often the workers are looked at, and the store hears how they do.
 const TICK: Duration = Duration::from_millis(500);
@@ -103,7 +103,7 @@ pub(super) fn run(
         workers_started: 0,
     };
     let result = night.steps(&menu);
-    night.finish().and(result)
+    night.finish(store::ending(&result)).and(result)
 }
 
 impl Night<'_> {
@@ -119,8 +119,7 @@ impl Night<'_> {
             }
             self.fuzz(target, &corpus, unit * share(target))?;
         }
-        // The dashboard would take the silence of what follows for a death.
-        self.sink.finish_run(self.run, &self.statistics)?;
+
         self.importer.reduce(&self.options.reducing, self.jobs)?;
         for (index, &target) in targets.iter().enumerate() {
             let corpus = self.corpus(target)?;
@@ -276,8 +275,8 @@ impl Night<'_> {
         Ok(())
     }
 
-    fn finish(mut self) -> Result<()> {
-        let finished = self.sink.finish_run(self.run, &self.statistics);
+    fn finish(mut self, ending: Ending) -> Result<()> {
+        let finished = self.sink.end_run(self.run, &self.statistics, ending);
         let waiting = self.importer.flush();
         self.report.findings = self.importer.into_findings();
         finished?;

@@ -11,7 +11,7 @@ use super::file_name;
 use crate::model::{Filter, now};
 use crate::server::{Params, Shared, attachment};
 use crate::store::{Store, form_name};
-use crate::{Result, run_lines};
+use crate::{Language, Result, run_lines};
 
 const FOLDER: &str = "mirfuzz-reproducers";
 const LIT_CONFIG: &str = "\
@@ -47,7 +47,8 @@ pub(super) async fn archive(
     }
     // One finding's files are in memory at a time.
     let config = entries(iter::once(("lit.cfg".to_owned(), LIT_CONFIG.to_owned())));
-    let findings = stream::iter(ids).then(move |id| entries_of(app.store.clone(), id));
+    let findings =
+        stream::iter(ids).then(move |id| entries_of(app.store.clone(), id, filter.target.clone()));
     let chunks = stream::iter([config])
         .chain(findings)
         .chain(stream::iter([Ok(END.to_vec())]));
@@ -58,11 +59,14 @@ pub(super) async fn archive(
     ))
 }
 
-async fn entries_of(store: Store, finding: String) -> Result<Vec<u8>> {
+async fn entries_of(store: Store, finding: String, target: Option<String>) -> Result<Vec<u8>> {
     let reproducers = store.reproducers(&finding).await?.into_iter();
+    let reproducers =
+        reproducers.filter(|one| target.as_ref().is_none_or(|only| one.target == *only));
     entries(reproducers.map(|reproducer| {
         let name = file_name(&finding, Some(&reproducer.id), &reproducer.text);
         let folder = match run_lines::are_safe_for_lit(&reproducer.text) {
+            true if reproducer.language == Language::Ir => "ir",
             true => form_name(reproducer.form),
             false => "unchecked",
         };

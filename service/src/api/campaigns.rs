@@ -1,5 +1,7 @@
 //! What campaigns send and ask.
 
+use std::time::Duration;
+
 use axum::Json;
 use axum::extract::{Path, State};
 use mirfuzz_finding::Crash;
@@ -10,10 +12,28 @@ use crate::model::{KnownBuild, RunReport, RunSummary, Smallest};
 use crate::server::{Params, Shared};
 use crate::{Receipt, Result, limits};
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Age {
+    /// The seconds for which the upload has waited, while the server was down.
+    age: Option<f64>,
+}
+
+impl Age {
+    fn duration(&self) -> Result<Duration> {
+        limits::duration(self.age.unwrap_or_default())
+    }
+}
+
 /// Records a crash. Sending a key again counts nothing, but may bring smaller reproducers.
-#[utoipa::path(post, path = "/crashes", request_body = Crash, responses((status = OK, body = Receipt)))]
-pub(super) async fn submit(State(app): Shared, Json(crash): Json<Crash>) -> Result<Json<Receipt>> {
-    app.store.submit(crash).await.map(Json)
+#[utoipa::path(post, path = "/crashes", params(Age), request_body = Crash,
+    responses((status = OK, body = Receipt)))]
+pub(super) async fn submit(
+    State(app): Shared,
+    Params(age): Params<Age>,
+    Json(crash): Json<Crash>,
+) -> Result<Json<Receipt>> {
+    app.store.submit(crash, age.duration()?).await.map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -36,12 +56,14 @@ pub(super) async fn smallest(
 }
 
 /// Starts, updates or finishes a run.
-#[utoipa::path(post, path = "/runs", request_body = RunReport, responses((status = OK, body = RunReport)))]
+#[utoipa::path(post, path = "/runs", params(Age), request_body = RunReport,
+    responses((status = OK, body = RunReport)))]
 pub(super) async fn report_run(
     State(app): Shared,
+    Params(age): Params<Age>,
     Json(report): Json<RunReport>,
 ) -> Result<Json<RunReport>> {
-    app.store.report_run(&report).await?;
+    app.store.report_run(&report, age.duration()?).await?;
     Ok(Json(report))
 }
 

@@ -1,15 +1,14 @@
 //! Reading and triaging findings.
 
 use axum::extract::{Path, State};
-use axum::response::Response;
+
 use axum::{Extension, Json};
 use serde::Deserialize;
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 
-use super::PLAIN_TEXT;
 use crate::model::{Detail, Filter, Page, Retest, Triage};
-use crate::server::{Caller, Params, Shared, attachment};
-use crate::{Finding, Result, Retested, StoredReproducer};
+use crate::server::{Caller, Params, Shared};
+use crate::{Finding, Result, Retested};
 
 /// A page of findings.
 #[utoipa::path(get, path = "/findings", params(Filter), responses((status = OK, body = Page)))]
@@ -17,7 +16,7 @@ pub(super) async fn list(State(app): Shared, Params(filter): Params<Filter>) -> 
     app.store.findings(&filter).await.map(Json)
 }
 
-/// One finding, in full.
+/// One finding, in full. A prefix of its id will do.
 #[utoipa::path(get, path = "/findings/{id}", params(("id" = String, Path)), responses((status = OK, body = Detail)))]
 pub(super) async fn show(State(app): Shared, Path(id): Path<String>) -> Result<Json<Detail>> {
     app.store.detail(&id).await.map(Json)
@@ -28,57 +27,14 @@ pub(super) async fn show(State(app): Shared, Path(id): Path<String>) -> Result<J
     request_body = Triage, responses((status = OK, body = Finding)))]
 pub(super) async fn triage(
     State(app): Shared,
-    Extension(Caller(actor)): Extension<Caller>,
+    Extension(caller): Extension<Caller>,
     Path(id): Path<String>,
     Json(change): Json<Triage>,
 ) -> Result<Json<Finding>> {
     app.store
-        .triage(&id, &change, actor.as_deref())
+        .triage(&id, change, caller.asker(None))
         .await
         .map(Json)
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub(super) struct Choice {
-    /// The id of another reproducer than the smallest.
-    reproducer: Option<String>,
-}
-
-/// The smallest reproducer, as a file.
-#[utoipa::path(get, path = "/findings/{id}/reproducer.mir", params(("id" = String, Path), Choice),
-    responses((status = OK, body = String, content_type = "text/plain")))]
-pub(super) async fn download(
-    State(app): Shared,
-    Path(id): Path<String>,
-    Params(Choice { reproducer }): Params<Choice>,
-) -> Result<Response> {
-    let chosen = reproducer.as_deref();
-    let text = app.store.reproducer(&id, chosen).await?.text;
-    Ok(attachment(&file_name(&id, chosen, &text), PLAIN_TEXT, text))
-}
-
-/// Both ids are hashes, so the name is safe anywhere. `llc` tells IR from MIR by the extension.
-pub(crate) fn file_name(finding: &str, reproducer: Option<&str>, text: &str) -> String {
-    let is_ir = text
-        .trim_start_matches('\u{feff}')
-        .trim_start()
-        .starts_with(';');
-    let extension = if is_ir { "ll" } else { "mir" };
-    match reproducer {
-        Some(reproducer) => format!("{finding}-{reproducer}.{extension}"),
-        None => format!("{finding}.{extension}"),
-    }
-}
-
-/// Every reproducer with its text, smallest first.
-#[utoipa::path(get, path = "/findings/{id}/reproducers", params(("id" = String, Path)),
-    responses((status = OK, body = [StoredReproducer])))]
-pub(super) async fn reproducers(
-    State(app): Shared,
-    Path(id): Path<String>,
-) -> Result<Json<Vec<StoredReproducer>>> {
-    app.store.reproducers(&id).await.map(Json)
 }
 
 /// Records what the reproducers did on a build, which may fix or reopen the finding.
@@ -102,12 +58,12 @@ pub(super) struct Split {
     request_body = Split, responses((status = OK, body = Finding)))]
 pub(super) async fn split(
     State(app): Shared,
-    Extension(Caller(actor)): Extension<Caller>,
+    Extension(caller): Extension<Caller>,
     Path(id): Path<String>,
     Json(split): Json<Split>,
 ) -> Result<Json<Finding>> {
     app.store
-        .split(&id, &split.target, actor.as_deref())
+        .split(&id, &split.target, caller.asker(None))
         .await
         .map(Json)
 }

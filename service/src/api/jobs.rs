@@ -8,6 +8,7 @@ use axum::response::Response;
 use super::PLAIN_TEXT;
 use crate::model::{Job, JobRequest};
 use crate::server::{Shared, attachment};
+use crate::store::Asker;
 use crate::{Rejection, Result};
 
 /// Queues a failing file for reduction.
@@ -16,7 +17,10 @@ pub(super) async fn add_job(
     State(app): Shared,
     Json(request): Json<JobRequest>,
 ) -> Result<(StatusCode, Json<Job>)> {
-    Ok((StatusCode::CREATED, Json(app.queue()?.add(request).await?)))
+    Ok((
+        StatusCode::CREATED,
+        Json(app.queue()?.add(request, Asker::default()).await?),
+    ))
 }
 
 /// The jobs, newest first.

@@ -2,8 +2,10 @@
 
 mod archive;
 mod campaigns;
+mod causes;
 mod findings;
 mod jobs;
+mod reproducers;
 
 use std::sync::Arc;
 
@@ -15,7 +17,7 @@ use utoipa::{Modify, OpenApi};
 
 use crate::model::Problem;
 use crate::server::App;
-pub(crate) use findings::file_name;
+pub(crate) use reproducers::file_name;
 
 const PLAIN_TEXT: &str = "text/plain; charset=utf-8";
 
@@ -26,10 +28,20 @@ pub(crate) fn routes() -> Router<Arc<App>> {
             "/findings/{id}",
             get(findings::show).patch(findings::triage),
         )
-        .route("/findings/{id}/reproducer.mir", get(findings::download))
-        .route("/findings/{id}/reproducers", get(findings::reproducers))
+        .route("/findings/{id}/reproducer.mir", get(reproducers::download))
+        .route(
+            "/findings/{id}/reproducer.ll",
+            get(reproducers::download_ir),
+        )
+        .route("/findings/{id}/reproducer", get(reproducers::leading))
+        .route("/findings/{id}/report.md", get(reproducers::report))
+        .route(
+            "/findings/{id}/reproducers",
+            get(reproducers::reproducers).post(reproducers::add_reproducer),
+        )
         .route("/findings/{id}/retests", post(findings::retest))
         .route("/findings/{id}/split", post(findings::split))
+        .route("/causes", get(causes::causes).post(causes::join))
         .route("/reproducers.tar", get(archive::archive))
         .route("/crashes", post(campaigns::submit))
         .route("/signatures/{id}/smallest", get(campaigns::smallest))
@@ -48,7 +60,9 @@ pub(crate) fn routes() -> Router<Arc<App>> {
     info(title = "mirfuzz", description = "Findings in LLVM's back ends. Times are seconds since 1970."),
     servers((url = "/api/v1")),
     paths(
-        findings::list, findings::show, findings::triage, findings::download, findings::reproducers,
+        findings::list, findings::show, findings::triage, causes::causes, causes::join,
+        reproducers::reproducers, reproducers::add_reproducer, reproducers::leading,
+        reproducers::download, reproducers::download_ir, reproducers::report,
         findings::retest, findings::split, archive::archive, campaigns::submit, campaigns::smallest,
         campaigns::runs, campaigns::report_run, campaigns::builds, jobs::jobs, jobs::add_job,
         jobs::job, jobs::reduced, jobs::single_pass,

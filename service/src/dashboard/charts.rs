@@ -12,8 +12,9 @@ const SIDE: f64 = 100.0;
 const HEAT_LEVELS: f64 = 4.0;
 /// Fewer findings than this never get the darkest shade.
 const LEAST_HOT: u64 = 6;
+const NARROW_CHARACTERS: usize = 40;
 const HEAT_PASSES: usize = 10;
-const HEAT_TARGETS: usize = 8;
+const HEAT_TARGETS: usize = 32;
 
 fn scaled(value: u64, most: u64) -> f64 {
     value as f64 * SIDE / most.max(1) as f64
@@ -103,6 +104,7 @@ pub(super) struct HeatMap {
     pub(super) targets: Vec<String>,
     pub(super) rows: Vec<HeatRow>,
     pub(super) other_passes: u64,
+    pub(super) other_targets: u64,
 }
 
 pub(super) struct HeatRow {
@@ -135,6 +137,7 @@ impl HeatMap {
         }
         let hottest = cells.values().copied().fold(LEAST_HOT, u64::max);
         let other_passes = passes.len().saturating_sub(HEAT_PASSES) as u64;
+        let other_targets = targets.len().saturating_sub(HEAT_TARGETS) as u64;
         let mut targets = largest(targets, HEAT_TARGETS);
         targets.sort();
         let row = |pass: String| {
@@ -165,7 +168,17 @@ impl HeatMap {
             targets,
             rows,
             other_passes,
+            other_targets,
         }
+    }
+
+    /// Its targets do not fit side by side in a column of the page.
+    pub(super) fn is_wide(&self) -> bool {
+        self.targets
+            .iter()
+            .map(|target| target.len() + 1)
+            .sum::<usize>()
+            > NARROW_CHARACTERS
     }
 }
 

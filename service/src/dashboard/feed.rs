@@ -8,7 +8,7 @@ use axum::response::IntoResponse;
 use super::format::Time;
 use super::{base_url, render};
 use crate::Result;
-use crate::model::News;
+use crate::model::{News, now};
 use crate::server::Shared;
 
 const ENTRIES: u32 = 100;
@@ -23,7 +23,11 @@ struct Feed {
 
 pub(super) async fn feed(State(app): Shared, headers: HeaderMap) -> Result<impl IntoResponse> {
     let entries = app.store.latest_news(ENTRIES).await?;
-    let updated = entries.first().map_or(0, |latest| latest.event.at);
+    let updated = entries
+        .iter()
+        .map(|entry| entry.event.at)
+        .max()
+        .unwrap_or_else(now);
     let feed = render(&Feed {
         base: base_url(&app, &headers),
         updated,

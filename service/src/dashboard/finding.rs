@@ -1,23 +1,25 @@
-//! The page of one finding, and its triage forms.
+//! The page of one finding.
 
 use askama::Template;
+use axum::Extension;
 use axum::extract::{Path, State};
 use axum::http::HeaderMap;
-use axum::response::Redirect;
-use axum::{Extension, Form};
-use mirfuzz_finding::Failure;
-use serde::Deserialize;
+use mirfuzz_finding::{Failure, Oracle};
 use strum::VariantArray;
 
 use super::credibility::Evidence;
 use super::format::{Count, Time};
 use super::listing::Listing;
-use super::{Page, base_url, list, render, report};
+use super::triage::{Fields, Refusal};
+use super::{Page, base_url, list, nonce, query, render};
 use crate::api::file_name;
-use crate::model::{BuildResult, Detail, EventKind, Filter, ReproducerInfo, Triage};
-use crate::server::{Caller, Params, Shared};
+use crate::model::id;
+use crate::server::{App, Caller, Params, Shared};
 use crate::store::form_name;
-use crate::{Finding, Rejection, Result, RetestOutcome, StoredReproducer, run_lines};
+use crate::{
+    Choice, Detail, Error, Event, EventKind, Filter, Finding, Language, Rejection, ReproducerInfo,
+    Result, StoredReproducer, report, run_lines,
+};
 
 const STATES: &[crate::State] = crate::State::VARIANTS;
 
@@ -26,11 +28,21 @@ const STATES: &[crate::State] = crate::State::VARIANTS;
 struct FindingPage<'a> {
     detail: &'a Detail,
     finding: &'a Finding,
+    /// If it is a duplicate.
+    original: Option<Finding>,
+    choice: &'a Choice,
+    /// The choice left no reproducer, so another is shown.
+    is_substitute: bool,
     failure: Option<&'a Failure>,
     gist: &'a str,
     shown: Option<Shown<'a>>,
     instruction: Option<Listing<'a>>,
     diff: Option<Listing<'a>>,
+    may_write: bool,
+    nonce: String,
+    fields: Fields,
+    /// Why the form that was sent changed nothing.
+    error: Option<&'a Error>,
 }
 
 /// The reproducer that the page is about.
@@ -42,67 +54,131 @@ struct Shown<'a> {
     fetch_and_run: String,
     listing: Listing<'a>,
     draft: String,
+    duplicate_search: String,
 }
 
-#[derive(Deserialize)]
-pub(super) struct Choice {
-    reproducer: Option<String>,
+/// Who asks for which page.
+pub(super) struct Visit {
+    pub(super) caller: Caller,
+    pub(super) id: String,
+    pub(super) choice: Choice,
+    pub(super) headers: HeaderMap,
 }
 
 pub(super) async fn page(
     State(app): Shared,
-    Extension(Caller(token)): Extension<Caller>,
+    Extension(caller): Extension<Caller>,
     Path(id): Path<String>,
-    Params(Choice { reproducer: chosen }): Params<Choice>,
+    Params(choice): Params<Choice>,
     headers: HeaderMap,
 ) -> Page {
-    let detail = &app.store.detail(&id).await?;
-    let chosen = chosen.as_deref();
-    let reproducer = match detail.reproducers[..] {
-        [] => None,
-        _ => Some(app.store.reproducer(&id, chosen).await?),
-    };
+    show(
+        &app,
+        &Visit {
+            caller,
+            id,
+            choice,
+            headers,
+        },
+        None,
+    )
+    .await
+}
+
+pub(super) async fn show(app: &App, visit: &Visit, refusal: Option<&Refusal>) -> Page {
+    let detail = &app.store.detail(&visit.id).await?;
+    let finding = &detail.finding;
+    let (mut choice, mut reproducer) = (&visit.choice, None);
+    let any = Choice::default();
+    if !detail.reproducers.is_empty() {
+        reproducer = leading(app, finding, choice).await?;
+        if reproducer.is_none() {
+            (choice, reproducer) = (&any, leading(app, finding, &any).await?);
+        }
+    }
     let failure = reproducer
         .as_ref()
         .map(|shown| &shown.failure)
         .or(detail.failure.as_ref());
     let instruction = failure.and_then(|failure| failure.instruction.as_deref());
+    let comparison = failure.and_then(|failure| failure.comparison.as_ref());
+    let original = match &finding.duplicate_of {
+        Some(original) => Some(app.store.finding(original).await?),
+        None => None,
+    };
+    render(&FindingPage {
+        detail,
+        finding,
+        original,
+        choice,
+        is_substitute: *choice != visit.choice,
+        failure,
+        gist: failure.map_or("", |failure| report::gist(&failure.log)),
+        shown: reproducer
+            .as_ref()
+            .map(|reproducer| Shown::of(app, visit, detail, choice, reproducer)),
+        instruction: instruction.map(|instruction| Listing::file(instruction, None)),
+        diff: comparison.map(|comparison| Listing::diff(comparison, instruction)),
+        may_write: visit.caller.may_write,
+        nonce: nonce()?,
+        fields: Fields::of(finding, refusal),
+        error: refusal.map(|refusal| &refusal.error),
+    })
+}
 
-    let shown = reproducer.as_ref().map(|reproducer| {
-        let file = file_name(&id, chosen, &reproducer.text);
-        let query = chosen
-            .map(|chosen| format!("?reproducer={chosen}"))
-            .unwrap_or_default();
-        let download = format!("/api/v1/findings/{id}/reproducer.mir{query}");
-        let command = run_lines::shell_command(&reproducer.text, &file);
-        let url = run_lines::quoted(&(base_url(&app, &headers) + &download));
-        let login = if token.is_some() {
-            " -H \"Authorization: Bearer $MIRFUZZ_TOKEN\""
-        } else {
-            ""
+async fn leading(
+    app: &App,
+    finding: &Finding,
+    choice: &Choice,
+) -> Result<Option<StoredReproducer>> {
+    match app
+        .store
+        .reproducer(&finding.id, choice, Language::Ir)
+        .await
+    {
+        Err(Error::Rejected(Rejection::NoReproducer { .. })) => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+impl<'a> Shown<'a> {
+    fn of(
+        app: &App,
+        visit: &Visit,
+        detail: &Detail,
+        choice: &Choice,
+        reproducer: &'a StoredReproducer,
+    ) -> Shown<'a> {
+        let (id, text) = (&detail.finding.id, &reproducer.text);
+        let file = file_name(id, choice.reproducer.as_deref(), text);
+        let extension = reproducer.language.extension();
+        let download = format!(
+            "/api/v1/findings/{id}/reproducer.{extension}{}",
+            query(choice)
+        );
+        let command = run_lines::shell_command(text, &file);
+        let url = run_lines::quoted(&(base_url(app, &visit.headers) + &download));
+        let login = match visit.caller.token {
+            Some(_) => " -H \"Authorization: Bearer $MIRFUZZ_TOKEN\"",
+            None => "",
         };
+        let run = command.as_deref().unwrap_or_default();
+        let failure = &reproducer.failure;
+        // IR has no machine instruction to mark.
+        let instruction = failure
+            .instruction
+            .as_deref()
+            .filter(|_| reproducer.language == Language::Mir);
         Shown {
-            fetch_and_run: format!(
-                "curl -fsS{login} -o {file} {url} &&\n{}",
-                command.as_deref().unwrap_or_default()
-            ),
-            listing: Listing::file(&reproducer.text, instruction),
-            draft: report::draft(detail, reproducer, &file, command.as_deref()),
+            fetch_and_run: format!("curl -fsS{login} -o {file} {url} &&\n{run}"),
+            listing: Listing::file(text, instruction),
+            draft: report::draft(detail, reproducer),
+            duplicate_search: report::duplicate_search(&failure.signature),
             reproducer,
             download,
             command,
         }
-    });
-    let comparison = failure.and_then(|failure| failure.comparison.as_ref());
-    render(&FindingPage {
-        detail,
-        finding: &detail.finding,
-        failure,
-        gist: failure.map_or("", |failure| report::gist(&failure.log)),
-        shown,
-        instruction: instruction.map(|instruction| Listing::file(instruction, None)),
-        diff: comparison.map(|comparison| Listing::diff(comparison, instruction)),
-    })
+    }
 }
 
 impl FindingPage<'_> {
@@ -111,6 +187,39 @@ impl FindingPage<'_> {
             pass: Some(self.finding.pass.clone()),
             ..Filter::default()
         })
+    }
+
+    /// Where a form goes, so that the page comes back with the same reproducer.
+    fn action(&self, path: &str) -> String {
+        format!("/findings/{}{path}{}", self.finding.id, query(self.choice))
+    }
+
+    /// A link to each language that the chosen target has, if it has both, and whether it is shown.
+    fn languages(&self) -> Vec<(Language, String, bool)> {
+        let target = &self.choice.target;
+        let is_held = |language| {
+            let mut held = self.detail.reproducers.iter();
+            held.any(|one| {
+                one.language == language && target.as_ref().is_none_or(|only| one.target == *only)
+            })
+        };
+        let link = |language| {
+            let choice = Choice {
+                target: target.clone(),
+                language: Some(language),
+                reproducer: None,
+            };
+            let is_shown = self
+                .shown
+                .as_ref()
+                .is_some_and(|shown| shown.reproducer.language == language);
+            (language, query(&choice), is_shown)
+        };
+        let both = [Language::Ir, Language::Mir];
+        match both.into_iter().all(is_held) {
+            true => both.map(link).into(),
+            false => Vec::new(),
+        }
     }
 
     /// The smallest reproducer that earns the finding's marks, if the one shown does not.
@@ -126,48 +235,27 @@ impl FindingPage<'_> {
             .as_ref()
             .is_some_and(|shown| shown.reproducer.id == reproducer)
     }
-}
 
-impl BuildResult {
-    /// A crash outweighs reproducers that pass.
-    pub(super) fn verdict(&self) -> RetestOutcome {
-        let retested = self
-            .outcome
-            .filter(|outcome| self.crashes == 0 || *outcome <= RetestOutcome::Flaky);
-        retested.unwrap_or(RetestOutcome::Fails)
+    /// The log gives a position in the MIR that `llc` printed, which is not the reproducer.
+    fn cites_printed_text(&self) -> bool {
+        self.failure.is_some_and(|failure| {
+            failure.signature.oracle == Oracle::Roundtrip && failure.log.contains("<stdin>:")
+        })
     }
 }
 
-pub(super) async fn triage(
-    State(app): Shared,
-    Extension(Caller(actor)): Extension<Caller>,
-    Path(id): Path<String>,
-    Form(mut change): Form<Triage>,
-) -> Result<Redirect> {
-    // The form sends every field, whichever state is chosen.
-    let merges = change.state == Some(crate::State::Duplicate);
-    change
-        .duplicate_of
-        .take_if(|original| !merges || original.trim().is_empty());
-    Ok(to_page(
-        &app.store.triage(&id, &change, actor.as_deref()).await?,
-    ))
-}
-
-pub(super) async fn split(
-    State(app): Shared,
-    Extension(Caller(actor)): Extension<Caller>,
-    Path(id): Path<String>,
-    Form(filter): Form<Filter>,
-) -> Result<Redirect> {
-    let target = filter.target.ok_or_else(|| Rejection::Empty {
-        field: "the target".to_owned(),
-    })?;
-    Ok(to_page(
-        &app.store.split(&id, &target, actor.as_deref()).await?,
-    ))
-}
-
-fn to_page(finding: &Finding) -> Redirect {
-    Redirect::to(&format!("/findings/{}", finding.id))
+impl Event {
+    /// The text in pieces, each with whether it is a finding's id. In a note, one may be a commit's.
+    pub(super) fn pieces(&self) -> impl Iterator<Item = (&str, bool)> {
+        let words = self.text.split_inclusive([' ', ':', ',']);
+        let pieces = words.flat_map(|word| {
+            <[&str; 2]>::from(word.split_at(word.trim_end_matches([' ', ':', ',']).len()))
+        });
+        pieces.map(|piece| {
+            (
+                piece,
+                self.kind == EventKind::Grouping && id::is_whole(piece),
+            )
+        })
+    }
 }

@@ -3,7 +3,9 @@
 use std::fmt;
 use std::time::{Duration, UNIX_EPOCH};
 
-use crate::model::{RunSummary, now};
+use crate::limits::Bytes;
+use crate::model::{Ending, Job, RunSummary, now};
+use crate::store::Tally;
 
 const MINUTE: i64 = 60;
 const HOUR: i64 = 60 * MINUTE;
@@ -12,6 +14,8 @@ pub(super) const DAY: i64 = 24 * HOUR;
 pub(super) trait Count {
     /// `1,234,567`.
     fn grouped(self) -> String;
+    /// `1.5 KiB`.
+    fn bytes(self) -> Bytes;
     /// `1 crash`, `2 crashes`.
     fn of(self, one: &str, many: &str) -> String;
 }
@@ -25,6 +29,10 @@ impl<T: Into<u64>> Count for T {
             .rev()
             .map(String::from_utf8_lossy);
         groups.collect::<Vec<_>>().join(",")
+    }
+
+    fn bytes(self) -> Bytes {
+        Bytes(self.into() as usize)
     }
 
     fn of(self, one: &str, many: &str) -> String {
@@ -89,10 +97,19 @@ impl RunSummary {
     }
 
     pub(super) fn status(&self) -> &'static str {
-        match (self.finished, self.is_live()) {
-            (true, _) => "finished",
-            (false, true) => "running",
-            (false, false) => "lost",
+        match &self.ending {
+            Some(Ending::Stopped) => "stopped",
+            Some(Ending::Failed(_)) => "failed",
+            _ if self.finished => "finished",
+            _ if self.is_live() => "running",
+            _ => "lost",
+        }
+    }
+
+    pub(super) fn error(&self) -> Option<&str> {
+        match &self.ending {
+            Some(Ending::Failed(error)) => Some(error),
+            _ => None,
         }
     }
 
@@ -111,6 +128,25 @@ impl RunSummary {
     pub(super) fn rejected_share(&self) -> String {
         let share = self.statistics.rejected as f64 / self.statistics.cases.max(1) as f64;
         format!("{:.1}%", share * 100.0)
+    }
+}
+
+impl Job {
+    pub(super) fn status(&self) -> String {
+        match self.passes {
+            true => "passes".to_owned(),
+            false => self.state.to_string(),
+        }
+    }
+}
+
+/// It names causes only where they are fewer than the findings.
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.causes != self.findings {
+            write!(f, "{} of ", self.causes.of("cause", "causes"))?;
+        }
+        f.write_str(&self.findings.of("finding", "findings"))
     }
 }
 

@@ -6,14 +6,28 @@ use askama::Template;
 use axum::extract::State;
 use mirfuzz_finding::{Mark, Oracle};
 use serde::Serialize;
-use strum::VariantArray;
 
 use super::credibility::Evidence;
 use super::format::{Count, Time};
-use super::{Page, render};
-use crate::Finding;
+use super::{Page, query, render};
 use crate::model::{Filter, Sort, StateFilter};
 use crate::server::{Params, Shared};
+use crate::store::Tally;
+use crate::{Cause, Choice};
+
+const STATES: [StateFilter; 8] = {
+    use StateFilter::*;
+    [
+        Open, New, Confirmed, Reported, Fixed, Ignored, Duplicate, All,
+    ]
+};
+const SORTS: [(Sort, &str); 5] = [
+    (Sort::Credibility, "Most harmful first"),
+    (Sort::Size, "Smallest first"),
+    (Sort::Count, "Most crashes first"),
+    (Sort::FirstSeen, "Newest first"),
+    (Sort::LastSeen, "Latest crash first"),
+];
 
 #[derive(Template)]
 #[template(path = "findings.html")]
@@ -21,9 +35,9 @@ struct List {
     /// Without its cursor, so that every link made from it leads to a first page.
     filter: Filter,
     menus: Vec<Menu>,
-    findings: Vec<Finding>,
-    total: u64,
-    by_state: Vec<(crate::State, u64)>,
+    causes: Vec<Cause>,
+    total: Tally,
+    tallies: [Tally; STATES.len()],
     next: Option<String>,
     is_first_page: bool,
 }
@@ -68,8 +82,12 @@ impl Menu {
 
 pub(super) async fn page(State(app): Shared, Params(mut filter): Params<Filter>) -> Page {
     let state = *filter.state.get_or_insert(StateFilter::Open);
-    let by_state = app.store.count_by_state(&filter).await?;
-    let page = app.store.findings(&filter).await?;
+    let tallies = app.store.tallies(&filter, STATES).await?;
+    let total = STATES
+        .into_iter()
+        .zip(tallies)
+        .find(|(tab, _)| *tab == state);
+    let page = app.store.causes(&filter).await?;
     let is_first_page = filter.cursor.take().is_none();
     let counts = app.store.pass_counts().await?;
     let passes = counts.iter().map(|count| &count.pass).collect();
@@ -106,9 +124,9 @@ pub(super) async fn page(State(app): Shared, Params(mut filter): Params<Filter>)
     ];
     render(&List {
         menus,
-        findings: page.findings,
-        total: state.total(&by_state),
-        by_state,
+        causes: page.causes,
+        total: total.map(|(_, tally)| tally).unwrap_or_default(),
+        tallies,
         next: page.next.map(|cursor| {
             link(&Filter {
                 cursor: Some(cursor),
@@ -121,13 +139,18 @@ pub(super) async fn page(State(app): Shared, Params(mut filter): Params<Filter>)
 }
 
 impl List {
-    fn tabs(&self) -> impl Iterator<Item = (StateFilter, String, bool)> {
-        StateFilter::VARIANTS.iter().copied().map(|state| {
+    fn tabs(&self) -> impl Iterator<Item = (StateFilter, Tally, String, bool)> {
+        STATES.into_iter().zip(self.tallies).map(|(state, tally)| {
             let filter = Filter {
                 state: Some(state),
                 ..self.filter.clone()
             };
-            (state, link(&filter), self.filter.state == Some(state))
+            (
+                state,
+                tally,
+                link(&filter),
+                self.filter.state == Some(state),
+            )
         })
     }
 
@@ -146,7 +169,7 @@ impl List {
     fn hidden(&self) -> Vec<(&'static str, String, Option<String>)> {
         let Filter {
             state,
-            sort,
+            cause,
             since,
             run,
             build,
@@ -162,7 +185,9 @@ impl List {
         };
         let parts = [
             state.map(|state| ("state", state.to_string(), None)),
-            sort.map(|sort| ("sort", sort.to_string(), None)),
+            cause
+                .as_ref()
+                .map(|cause| ("cause", cause.clone(), Some(format!("of cause {cause}")))),
             since.map(|since| {
                 (
                     "since",
@@ -193,12 +218,16 @@ impl List {
     fn query(&self) -> String {
         query(&self.filter)
     }
-}
 
-fn query(filter: &Filter) -> String {
-    serde_urlencoded::to_string(filter).unwrap_or_default()
+    /// What a finding's page needs to show the file whose size is listed.
+    fn choice(&self) -> String {
+        query(&Choice {
+            target: self.filter.target.clone(),
+            ..Choice::default()
+        })
+    }
 }
 
 pub(super) fn link(filter: &Filter) -> String {
-    format!("/findings?{}", query(filter))
+    format!("/findings{}", query(filter))
 }

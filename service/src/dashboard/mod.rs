@@ -10,7 +10,7 @@ mod jobs;
 mod list;
 mod listing;
 mod overview;
-mod report;
+mod triage;
 
 use std::sync::Arc;
 
@@ -20,14 +20,26 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
+use mirfuzz_finding::digest;
+use serde::Serialize;
 
-use crate::model::RunSummary;
+use crate::model::{RunSummary, random_hex};
 use crate::server::{App, Shared};
-use crate::{Result, limits};
+use crate::{Error, Result, limits};
 use format::{Count, Time};
 
 /// Name, media type and content.
-const ASSETS: [(&str, &str, &str); 3] = [
+const ASSETS: [(&str, &str, &str); 5] = [
+    (
+        "/assets/forms.js",
+        "text/javascript",
+        include_str!("../../dashboard/assets/forms.js"),
+    ),
+    (
+        "/assets/live.js",
+        "text/javascript",
+        include_str!("../../dashboard/assets/live.js"),
+    ),
     (
         "/assets/style.css",
         "text/css",
@@ -49,8 +61,8 @@ pub(crate) fn routes() -> Router<Arc<App>> {
     Router::new()
         .route("/", get(overview::page))
         .route("/findings", get(list::page))
-        .route("/findings/{id}", get(finding::page).post(finding::triage))
-        .route("/findings/{id}/split", post(finding::split))
+        .route("/findings/{id}", get(finding::page).post(triage::save))
+        .route("/findings/{id}/split", post(triage::split))
         .route("/runs", get(runs))
         .route("/reduce", get(jobs::form).post(jobs::upload))
         .route("/reduce/{id}", get(jobs::page))
@@ -74,6 +86,29 @@ fn render(template: &impl Template) -> Page {
     Ok(Html(
         template.render().map_err(askama::Error::into_io_error)?,
     ))
+}
+
+/// What tells one showing of a form from another. The form sends it back.
+fn nonce() -> Result<String> {
+    Ok(random_hex::<16>()?)
+}
+
+/// Equal for two requests that send one showing of a form with the same contents.
+fn submission(nonce: Option<&str>, contents: &impl Serialize) -> Result<Option<String>> {
+    let contents = serde_json::to_string(contents)?;
+    Ok(nonce.map(|nonce| digest([nonce, &contents])))
+}
+
+/// The errors that a person can mend by changing what they entered, and so are shown by the form.
+fn is_about_input(error: &Error) -> bool {
+    error.status().is_client_error()
+}
+
+fn query(parameters: &impl Serialize) -> String {
+    match serde_urlencoded::to_string(parameters).unwrap_or_default() {
+        query if query.is_empty() => query,
+        query => format!("?{query}"),
+    }
 }
 
 fn base_url(app: &App, headers: &HeaderMap) -> String {

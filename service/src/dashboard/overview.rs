@@ -10,8 +10,8 @@ use super::format::{Count, DAY, Time};
 use super::{Page, base_url, list, render};
 use crate::model::{Filter, RunSummary, StateFilter, now};
 use crate::server::Shared;
-use crate::store::Store;
-use crate::{Finding, Result, run_lines};
+use crate::store::{Store, Tally};
+use crate::{Cause, Result, run_lines};
 
 const RUNS_CHARTED: u32 = 30;
 const ROWS: u32 = 12;
@@ -20,8 +20,8 @@ const ROWS: u32 = 12;
 #[template(path = "overview.html")]
 struct Overview {
     base: String,
-    open: u64,
-    untriaged: u64,
+    open: Tally,
+    untriaged: Tally,
     crashes: u64,
     new: Selection,
     regressions: Selection,
@@ -34,10 +34,10 @@ struct Overview {
     heat: HeatMap,
 }
 
-/// The first few findings of a filter.
+/// The first few causes of a filter.
 struct Selection {
-    findings: Vec<Finding>,
-    total: u64,
+    causes: Vec<Cause>,
+    total: Tally,
     link: String,
 }
 
@@ -49,10 +49,9 @@ impl Selection {
             limit: Some(ROWS),
             ..filter
         };
-        let total = StateFilter::Open.total(&store.count_by_state(&filter).await?);
         Ok(Selection {
-            findings: store.findings(&filter).await?.findings,
-            total,
+            causes: store.causes(&filter).await?.causes,
+            total: store.tally(&filter).await?,
             link,
         })
     }
@@ -62,13 +61,9 @@ pub(super) async fn page(State(app): Shared, headers: HeaderMap) -> Page {
     let store = &app.store;
     let runs = store.runs(RUNS_CHARTED).await?;
     let states = store.state_counts().await?;
-    let findings = |wanted: fn(crate::State) -> bool| {
-        states
-            .iter()
-            .filter(|count| wanted(count.state))
-            .map(|count| count.findings)
-            .sum()
-    };
+    let [open, untriaged] = store
+        .tallies(&Filter::default(), [StateFilter::Open, StateFilter::New])
+        .await?;
     let new = Selection::of(
         store,
         Filter {
@@ -77,14 +72,14 @@ pub(super) async fn page(State(app): Shared, headers: HeaderMap) -> Page {
         },
     )
     .await?;
-    let backlog = match new.total {
+    let backlog = match new.total.findings {
         0 => Some(Selection::of(store, Filter::default()).await?),
         _ => None,
     };
     render(&Overview {
         base: run_lines::quoted(&base_url(&app, &headers)),
-        open: findings(crate::State::is_open),
-        untriaged: findings(|state| state == crate::State::New),
+        open,
+        untriaged,
         crashes: states.iter().map(|count| count.crashes).sum(),
         new,
         regressions: Selection::of(

@@ -11,7 +11,7 @@ use mirfuzz_llvm::Args;
 use tokio::sync::Notify;
 
 use crate::model::{Job, JobRequest};
-use crate::store::Store;
+use crate::store::{Asker, Store};
 use crate::{Rejection, Result, limits};
 pub use arguments::AllowedArguments;
 
@@ -66,11 +66,13 @@ impl Queue {
         })
     }
 
-    pub(crate) async fn add(&self, mut request: JobRequest) -> Result<Job> {
+    pub(crate) async fn add(&self, mut request: JobRequest, asker: Asker<'_>) -> Result<Job> {
         limits::name("the file's name", &request.name)?;
-        limits::required("the file", &request.text, limits::FILE_BYTES)?;
+        let file = format!("{}: the file", request.name);
+        limits::required(&file, &request.text, limits::FILE_BYTES)?;
         extension(&request.name)?;
-        let oracle = request.oracle.unwrap_or(Oracle::Verifier);
+        let oracle = request.oracle.or_else(|| declared_oracle(&request.text));
+        let oracle = oracle.unwrap_or(Oracle::Verifier);
         if !ORACLES.contains(&oracle) {
             return Err(Rejection::OracleNotServed { oracle }.into());
         }
@@ -81,10 +83,16 @@ impl Queue {
         };
         self.allowed.check(&args)?;
         request.args = args.words().to_vec();
-        let job = self.store.add_job(&request, oracle).await?;
+        let job = self.store.add_job(&request, oracle, asker).await?;
         self.added.notify_one();
         Ok(job)
     }
+}
+
+fn declared_oracle(file: &str) -> Option<Oracle> {
+    let lines = file.trim_start_matches('\u{feff}').lines();
+    let mut comments = lines.filter_map(|line| line.strip_prefix(['#', ';']));
+    comments.find_map(|comment| comment.trim().strip_prefix("ORACLE: ")?.parse().ok())
 }
 
 fn extension(name: &str) -> Result<&'static str> {

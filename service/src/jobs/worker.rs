@@ -22,6 +22,7 @@ const GRACE: Duration = Duration::from_secs(3);
 /// A job that has been running in this many servers as they died may be the cause.
 const MAX_ATTEMPTS: u32 = 3;
 const LOG_BYTES: usize = 16 * 1024;
+const INPUT: &str = "input";
 const OUTPUT: &str = "reduced.mir";
 const SINGLE_PASS_OUTPUT: &str = "reduced.single-pass.mir";
 const LOG: &str = "log";
@@ -69,7 +70,7 @@ impl Queue {
         };
         let folder = self.scratch.join(job.id.to_string());
         let ending = self.run(&job, &folder, shutdown).await;
-        let mut log = read_log(&folder);
+        let mut log = read_log(&job, &folder);
         let read = |name| fs::read_to_string(folder.join(name)).ok();
         let output = read(OUTPUT).map(|reduced| JobOutput {
             reduced,
@@ -112,7 +113,7 @@ impl Queue {
                 () = tokio::time::sleep_until(deadline) => break Ending::OutOfTime,
                 () = sleep(TICK) => {}
             }
-            if let Err(error) = self.store.renew_job(job, &read_log(folder)).await {
+            if let Err(error) = self.store.renew_job(job, &read_log(job, folder)).await {
                 tracing::error!("cannot record the progress of job {}: {error}", job.id);
             }
         };
@@ -127,7 +128,7 @@ impl Queue {
     }
 
     fn start(&self, job: &ClaimedJob, folder: &Path) -> Result<Child> {
-        let input = format!("input{}", extension(&job.name)?);
+        let input = format!("{INPUT}{}", extension(&job.name)?);
         // Whatever an earlier attempt left is not this one's result.
         let _ = fs::remove_dir_all(folder);
         fs::create_dir_all(folder).map_err(Error::file(folder))?;
@@ -189,9 +190,11 @@ fn confine() -> io::Result<()> {
     Ok(())
 }
 
-fn read_log(folder: &Path) -> String {
-    let mut log =
-        String::from_utf8_lossy(&fs::read(folder.join(LOG)).unwrap_or_default()).into_owned();
+/// With the upload's own name, which no file or command is given.
+fn read_log(job: &ClaimedJob, folder: &Path) -> String {
+    let log = fs::read(folder.join(LOG)).unwrap_or_default();
+    let input = format!("{INPUT}{}", extension(&job.name).unwrap_or_default());
+    let mut log = String::from_utf8_lossy(&log).replace(&input, &job.name);
     limits::clip(&mut log, LOG_BYTES);
     log
 }

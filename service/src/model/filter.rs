@@ -2,17 +2,18 @@
 
 use mirfuzz_finding::{Mark, Oracle};
 use serde::{Deserialize, Serialize};
-use strum::{Display, IntoStaticStr, VariantArray};
+use strum::{Display, EnumString, VariantNames};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Finding, State};
+use super::Finding;
 
 /// `open` is new, confirmed or reported. `all` is everything but duplicates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
-#[derive(Display, IntoStaticStr, VariantArray)]
+#[derive(Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case")]
-pub(crate) enum StateFilter {
+#[non_exhaustive]
+pub enum StateFilter {
     Open,
     New,
     Confirmed,
@@ -23,27 +24,15 @@ pub(crate) enum StateFilter {
     All,
 }
 
-impl StateFilter {
-    /// The sum of the counts whose state it takes in.
-    pub(crate) fn total(self, counts: &[(State, u64)]) -> u64 {
-        let takes_in = |state: State| match self {
-            StateFilter::Open => state.is_open(),
-            StateFilter::All => state != State::Duplicate,
-            one => <&str>::from(one) == state.name(),
-        };
-        let taken = counts.iter().filter(|(state, _)| takes_in(*state));
-        taken.map(|(_, count)| count).sum()
-    }
-}
-
-/// The most credible, newest, last seen, most frequent or smallest come first.
+/// The most harmful and credible, newest, last seen, most frequent or smallest come first.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema,
 )]
 #[serde(rename_all = "kebab-case")]
-#[derive(Display)]
+#[derive(Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case")]
-pub(crate) enum Sort {
+#[non_exhaustive]
+pub enum Sort {
     #[default]
     Credibility,
     FirstSeen,
@@ -54,31 +43,35 @@ pub(crate) enum Sort {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub(crate) struct Filter {
-    /// Words that must all occur in the title, pass, targets or id, in either case.
-    pub(crate) q: Option<String>,
+#[non_exhaustive]
+pub struct Filter {
+    /// Words that must all occur in the title, pass, oracle, targets or id, in either case; or a
+    /// line that a campaign printed.
+    pub q: Option<String>,
     #[param(inline)]
-    pub(crate) state: Option<StateFilter>,
+    pub state: Option<StateFilter>,
     #[param(inline)]
-    pub(crate) oracle: Option<Oracle>,
-    pub(crate) target: Option<String>,
-    pub(crate) pass: Option<String>,
+    pub oracle: Option<Oracle>,
+    pub target: Option<String>,
+    pub pass: Option<String>,
+    /// The id of its cause.
+    pub cause: Option<String>,
     /// A credibility mark that the finding must have.
     #[param(inline)]
-    pub(crate) mark: Option<Mark>,
+    pub mark: Option<Mark>,
     /// The id of a build that it fails on.
-    pub(crate) build: Option<String>,
+    pub build: Option<String>,
     /// The id of the run that found it first.
-    pub(crate) run: Option<String>,
+    pub run: Option<String>,
     /// First seen at or after this time.
-    pub(crate) since: Option<i64>,
-    pub(crate) regression: Option<bool>,
+    pub since: Option<i64>,
+    pub regression: Option<bool>,
     #[param(inline)]
-    pub(crate) sort: Option<Sort>,
+    pub sort: Option<Sort>,
     /// The `next` of the previous page.
-    pub(crate) cursor: Option<String>,
+    pub cursor: Option<String>,
     /// The size of a page: 100 by default, and at most 1000.
-    pub(crate) limit: Option<u32>,
+    pub limit: Option<u32>,
 }
 
 impl Filter {

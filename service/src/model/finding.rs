@@ -1,19 +1,17 @@
 //! A finding, and all that is known of it.
 
-use std::collections::BTreeMap;
-
-use mirfuzz_finding::{Failure, Form, Mark, Oracle};
+use mirfuzz_finding::{Failure, Mark, Oracle};
 use serde::{Deserialize, Serialize};
 use sqlx::FromRow;
-use strum::{Display, IntoStaticStr, VariantArray};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray, VariantNames};
 use utoipa::ToSchema;
 
-use super::{RetestOutcome, Word};
+use super::{Evidence, Harm, ReproducerInfo, RetestOutcome, Word};
 
 /// Where a finding is in its life.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
-#[derive(Display, IntoStaticStr, VariantArray, sqlx::Type)]
+#[derive(Display, EnumString, IntoStaticStr, VariantArray, VariantNames, sqlx::Type)]
 #[strum(serialize_all = "kebab-case", const_into_str)]
 #[sqlx(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -41,6 +39,9 @@ impl State {
 #[non_exhaustive]
 pub struct Finding {
     pub id: String,
+    /// Equal for the findings that one fix would end: the id of the oldest of them.
+    #[serde(default)]
+    pub cause: String,
     #[sqlx(try_from = "Word<Oracle>")]
     pub oracle: Oracle,
     pub pass: String,
@@ -53,76 +54,85 @@ pub struct Finding {
     /// Where it was reported.
     pub link: Option<String>,
     pub duplicate_of: Option<String>,
+    #[serde(default)]
+    pub harm: Harm,
+    /// It has a reproducer in LLVM IR.
+    #[serde(default)]
+    pub from_ir: bool,
     /// What speaks for it being a real bug, by its most credible reproducer.
     #[sqlx(json)]
     pub marks: Vec<Mark>,
     /// It came back after a fix, or an earlier build passes.
     pub regression: bool,
-    /// The size of its smallest reproducer.
+    /// The size of its smallest reproducer; under a filter, of the smallest for that target.
     pub instructions: Option<u32>,
     pub first_seen: i64,
     pub last_seen: i64,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
-pub(crate) struct Detail {
-    #[serde(flatten)]
-    pub(crate) finding: Finding,
-    /// How the smallest reproducer fails, or else how the first crash did.
-    pub(crate) failure: Option<Failure>,
-    /// Smallest first.
-    pub(crate) reproducers: Vec<ReproducerInfo>,
-    /// Latest build first.
-    pub(crate) results: Vec<BuildResult>,
-    /// The findings that were merged into this one.
-    pub(crate) duplicates: Vec<String>,
-    /// Oldest first.
-    pub(crate) history: Vec<Event>,
+impl Finding {
+    /// The id of the finding that its crashes are under.
+    pub(crate) fn holder(&self) -> &str {
+        self.duplicate_of.as_deref().unwrap_or(&self.id)
+    }
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema, FromRow)]
-pub(crate) struct ReproducerInfo {
-    pub(crate) id: String,
-    pub(crate) target: String,
-    #[sqlx(try_from = "Word<Form>")]
-    pub(crate) form: Form,
-    pub(crate) instructions: u32,
-    pub(crate) bytes: u32,
-    #[sqlx(json)]
-    pub(crate) marks: Vec<Mark>,
-    /// The LLVM that it was found on.
-    pub(crate) version: String,
-    pub(crate) origin: String,
-    /// The outcome on each build that it was retested on, by the build's id.
-    #[sqlx(json)]
-    pub(crate) retests: BTreeMap<String, RetestOutcome>,
-}
-
-/// A reproducer with its text.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema, FromRow)]
+/// A finding in full.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
-pub struct StoredReproducer {
-    pub id: String,
-    pub target: String,
-    #[sqlx(try_from = "Word<Form>")]
-    pub form: Form,
-    pub instructions: u32,
-    pub text: String,
-    /// How it failed when it was stored.
-    #[sqlx(json)]
-    pub failure: Failure,
+pub struct Detail {
+    #[serde(flatten)]
+    pub finding: Finding,
+    /// How its smallest reproducer fails, or else how its first crash did.
+    pub failure: Option<Failure>,
+    /// MIR before IR, and smallest first.
+    pub reproducers: Vec<ReproducerInfo>,
+    /// Latest build first.
+    pub results: Vec<BuildResult>,
+    /// The findings that were merged into this one.
+    pub duplicates: Vec<String>,
+    /// If it is a duplicate, the state that it had before.
+    pub state_before_merge: Option<State>,
+    /// The other findings of its cause.
+    pub symptoms: Vec<Finding>,
+    /// What joins the findings of its cause.
+    pub evidence: Vec<Evidence>,
+    /// The findings that a person has told apart from this one.
+    pub apart_from: Vec<String>,
+    /// Oldest first.
+    pub history: Vec<Event>,
+}
+
+impl Detail {
+    /// The failure's log, from LLVM's complaint on.
+    pub fn gist(&self) -> &str {
+        self.failure
+            .as_ref()
+            .map_or("", |failure| crate::report::gist(&failure.log))
+    }
 }
 
 /// What is known of a finding on one build and target.
 #[derive(Debug, Serialize, Deserialize, ToSchema, FromRow)]
-pub(crate) struct BuildResult {
-    pub(crate) build: String,
-    pub(crate) version: String,
-    pub(crate) assertions: bool,
-    pub(crate) target: String,
-    pub(crate) crashes: u64,
+#[non_exhaustive]
+pub struct BuildResult {
+    pub build: String,
+    pub version: String,
+    pub assertions: bool,
+    pub target: String,
+    pub crashes: u64,
     /// The worst outcome among the reproducers in the latest retest.
-    pub(crate) outcome: Option<RetestOutcome>,
+    pub outcome: Option<RetestOutcome>,
+}
+
+impl BuildResult {
+    /// A crash outweighs reproducers that pass.
+    pub fn verdict(&self) -> RetestOutcome {
+        let retested = self
+            .outcome
+            .filter(|outcome| self.crashes == 0 || *outcome <= RetestOutcome::Flaky);
+        retested.unwrap_or(RetestOutcome::Fails)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
@@ -130,7 +140,8 @@ pub(crate) struct BuildResult {
 #[derive(Display, sqlx::Type)]
 #[strum(serialize_all = "kebab-case")]
 #[sqlx(rename_all = "kebab-case")]
-pub(crate) enum EventKind {
+#[non_exhaustive]
+pub enum EventKind {
     Found,
     Reopened,
     State,
@@ -139,12 +150,13 @@ pub(crate) enum EventKind {
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema, FromRow)]
-pub(crate) struct Event {
-    pub(crate) at: i64,
-    pub(crate) kind: EventKind,
+#[non_exhaustive]
+pub struct Event {
+    pub at: i64,
+    pub kind: EventKind,
     /// The name of the token that was used.
-    pub(crate) actor: Option<String>,
-    pub(crate) text: String,
+    pub actor: Option<String>,
+    pub text: String,
 }
 
 /// A finding that appeared or came back, as the feed and the webhook tell it.
@@ -153,19 +165,6 @@ pub(crate) struct News {
     pub(crate) id: i64,
     pub(crate) event: Event,
     pub(crate) finding: Finding,
-}
-
-/// A change to a finding. What is left out stays as it is.
-#[derive(Debug, Default, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Triage {
-    pub(crate) state: Option<State>,
-    /// An `http` or `https` address, which the state `reported` needs. An empty one removes it.
-    pub(crate) link: Option<String>,
-    /// The finding to merge this one into. Any other state undoes the merge.
-    pub(crate) duplicate_of: Option<String>,
-    /// Added to the history.
-    pub(crate) note: Option<String>,
 }
 
 /// What became of a crash.

@@ -30,7 +30,7 @@ pub(crate) struct JobRequest {
     /// The arguments for `llc`. Without any, they come from the file's first `RUN:` line.
     #[serde(default)]
     pub(crate) args: Vec<String>,
-    /// The oracle that the file fails: `verifier` by default.
+    /// The oracle that the file fails: by default the one on its `ORACLE:` line, or else `verifier`.
     pub(crate) oracle: Option<Oracle>,
 }
 
@@ -43,6 +43,8 @@ pub(crate) struct Job {
     #[sqlx(try_from = "Word<Oracle>")]
     pub(crate) oracle: Oracle,
     pub(crate) state: JobState,
+    /// The job is `failed` only because the file passes.
+    pub(crate) passes: bool,
     pub(crate) created: i64,
     pub(crate) started: Option<i64>,
     pub(crate) finished: Option<i64>,

@@ -1,29 +1,45 @@
 //! The types of the API. Times are seconds since 1970.
 
+mod cause;
 mod filter;
 mod finding;
+mod harm;
+pub(crate) mod id;
 mod job;
+mod reproducer;
 mod retest;
 mod run;
 mod token;
+mod triage;
 mod word;
 
-pub(crate) use filter::{Filter, Page, Sort, StateFilter};
-pub(crate) use finding::{
-    BuildResult, Detail, Event, EventKind, News, ReproducerInfo, Smallest, Triage,
-};
-pub use finding::{Finding, Receipt, State, StoredReproducer};
+use std::time::Duration;
+
+pub use cause::{Cause, Evidence, Joined};
+pub(crate) use cause::{CausePage, Join};
+pub(crate) use filter::Page;
+pub use filter::{Filter, Sort, StateFilter};
+pub use finding::{BuildResult, Detail, Event, EventKind, Finding, Receipt, State};
+pub(crate) use finding::{News, Smallest};
+pub use harm::Harm;
 pub(crate) use job::{Job, JobOutput, JobRequest, JobState};
+pub(crate) use reproducer::Addition;
+pub use reproducer::{Choice, Language, ReproducerInfo, StoredReproducer};
 pub(crate) use retest::Retest;
 pub use retest::{RetestOutcome, Retested};
+pub use run::{Ending, Run, Statistics, TargetStatistics};
 pub(crate) use run::{KnownBuild, RunReport, RunSummary};
-pub use run::{Run, Statistics, TargetStatistics};
 pub use token::{Scope, Token};
+pub use triage::{Seen, Triage};
 pub(crate) use word::Word;
 
 pub(crate) fn now() -> i64 {
-    let elapsed = std::time::UNIX_EPOCH.elapsed();
-    elapsed.map_or(0, |elapsed| elapsed.as_secs().cast_signed())
+    ago(Duration::ZERO)
+}
+
+pub(crate) fn ago(age: Duration) -> i64 {
+    let elapsed = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
+    elapsed.saturating_sub(age).as_secs().cast_signed()
 }
 
 /// A hexadecimal string that nobody can guess.

@@ -1,6 +1,7 @@
 //! Campaigns, and the builds that they ran on.
 
 use std::collections::BTreeMap;
+use std::time::Instant;
 
 use mirfuzz_finding::Build;
 use serde::{Deserialize, Serialize};
@@ -13,6 +14,7 @@ pub struct Run {
     pub(crate) id: String,
     pub(crate) description: String,
     pub(crate) build: Build,
+    pub(crate) began: Instant,
 }
 
 impl Run {
@@ -42,6 +44,19 @@ pub struct TargetStatistics {
     pub crashes: u64,
 }
 
+/// How a run came to its end.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Ending {
+    /// It did all that it was asked to.
+    Completed,
+    /// By Ctrl-C or another signal.
+    Stopped,
+    /// With this error.
+    Failed(String),
+}
+
 /// The state of a run. A report that is older than the stored one changes nothing.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub(crate) struct RunReport {
@@ -54,6 +69,10 @@ pub(crate) struct RunReport {
     pub(crate) statistics: Statistics,
     #[serde(default)]
     pub(crate) finished: bool,
+    /// If it is finished.
+    pub(crate) ending: Option<Ending>,
+    /// Seconds since it began, with the learning and reducing that the statistics leave out.
+    pub(crate) elapsed: Option<f64>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema, FromRow)]
@@ -65,9 +84,11 @@ pub(crate) struct RunSummary {
     #[sqlx(json)]
     pub(crate) statistics: Statistics,
     pub(crate) finished: bool,
+    #[sqlx(json(nullable))]
+    pub(crate) ending: Option<Ending>,
     pub(crate) started: i64,
     pub(crate) updated: i64,
-    /// The findings that it was the first to find.
+    /// The findings that it was the first to find, without those that are duplicates now.
     pub(crate) new_findings: u64,
 }
 

@@ -1,7 +1,7 @@
 //! Who may read and who may write.
 //!
-//! A server is open only while it listens on loopback and its database has no token. Open or not,
-//! a page from another origin can change nothing.
+//! A server is open only while it listens on loopback and its database has never had a token, or
+//! was opened on purpose. Open or not, a page from another origin can change nothing.
 
 use std::net::IpAddr;
 
@@ -13,11 +13,24 @@ use axum::response::Response;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::{App, Shared};
+use crate::store::Asker;
 use crate::{Rejection, Result, Scope};
 
-/// The name of the token that a request came with.
 #[derive(Clone)]
-pub(crate) struct Caller(pub(crate) Option<String>);
+pub(crate) struct Caller {
+    /// The name of the token that the request came with.
+    pub(crate) token: Option<String>,
+    pub(crate) may_write: bool,
+}
+
+impl Caller {
+    pub(crate) fn asker<'a>(&'a self, submission: Option<&'a str>) -> Asker<'a> {
+        Asker {
+            actor: self.token.as_deref(),
+            submission,
+        }
+    }
+}
 
 pub(super) async fn check(
     State(app): Shared,
@@ -44,16 +57,22 @@ async fn identify(app: &App, headers: &HeaderMap, needed: Scope) -> Result<Calle
         if token.scope < needed {
             return Err(Rejection::ReadOnly { token: token.name }.into());
         }
-        return Ok(Caller(Some(token.name)));
+        return Ok(Caller {
+            token: Some(token.name),
+            may_write: token.scope >= Scope::Write,
+        });
     }
-    if !app.loopback || app.store.has_tokens().await? {
+    if !app.loopback || app.store.is_closed().await? {
         return Err(Rejection::TokenNeeded.into());
     }
     // Otherwise a site could point its own name at 127.0.0.1, and become the same origin.
     if !text(headers, header::HOST.as_str()).is_some_and(is_loopback_name) {
         return Err(Rejection::OtherHost.into());
     }
-    Ok(Caller(None))
+    Ok(Caller {
+        token: None,
+        may_write: true,
+    })
 }
 
 fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {

@@ -99,6 +99,11 @@ impl Server {
         if !loopback && !database.wait(store.has_tokens())? {
             return Err(Error::TokensRequired(address));
         }
+        if public_url.is_some() && !database.wait(store.is_closed())? {
+            tracing::warn!(
+                "no token is needed, so whoever reaches the public address can change findings"
+            );
+        }
         let app = Arc::new(App {
             store: store.clone(),
             queue: reducer

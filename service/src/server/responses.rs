@@ -56,20 +56,24 @@ pub(crate) fn attachment(name: &str, content_type: &str, body: impl Into<Body>) 
     (headers, body.into()).into_response()
 }
 
-impl IntoResponse for Error {
-    fn into_response(self) -> Response {
-        let status = match &self {
+impl Error {
+    pub(crate) fn status(&self) -> StatusCode {
+        match self {
             Error::Rejected(rejection) => rejection.status(),
             Error::Invalid(_) => StatusCode::BAD_REQUEST,
-
             Error::NotFound(_) => StatusCode::NOT_FOUND,
             Error::Conflict(_) => StatusCode::CONFLICT,
             Error::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
-
             Error::Busy => StatusCode::SERVICE_UNAVAILABLE,
             Error::DiskFull | Error::Disk => StatusCode::INSUFFICIENT_STORAGE,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
-        };
+        }
+    }
+}
+
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        let status = self.status();
         if status.is_server_error() {
             tracing::error!("{self}");
         }
@@ -81,7 +85,10 @@ impl IntoResponse for Error {
 pub(super) async fn finish(request: Request, next: Next) -> Response {
     let is_api = request.uri().path().starts_with("/api/");
     let mut response = next.run(request).await;
-    if response.status().is_client_error() || response.status().is_server_error() {
+    let content_type = response.headers().get(header::CONTENT_TYPE);
+    // A form that is refused comes back with its own explanation.
+    let is_page = content_type.is_some_and(|value| value.as_bytes().starts_with(b"text/html"));
+    if !is_page && (response.status().is_client_error() || response.status().is_server_error()) {
         let (parts, body) = response.into_parts();
         response = explain(parts, body, is_api).await;
     }

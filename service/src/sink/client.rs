@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use ureq::http::{Request, StatusCode, header, request};
+use ureq::http::{Method, Request, StatusCode, header, request};
 use ureq::{Agent, AsSendBody};
 
 use crate::model::Problem;
@@ -26,26 +26,42 @@ impl Client {
     }
 
     pub(super) fn get<T: DeserializeOwned>(&self, path: &str, query: &impl Serialize) -> Result<T> {
-        let query = serde_urlencoded::to_string(query).map_err(std::io::Error::other)?;
-        self.call(
-            Request::get(format!("{}/api/v1/{path}?{query}", self.url)),
-            (),
-        )
+        self.call(Request::get(self.address(path, query)?), (), json)
+    }
+
+    pub(super) fn get_text(&self, path: &str, query: &impl Serialize) -> Result<String> {
+        let text = |body: &[u8]| String::from_utf8(body.to_vec()).ok();
+        self.call(Request::get(self.address(path, query)?), (), text)
     }
 
     pub(super) fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
-        let request = Request::post(format!("{}/api/v1/{path}", self.url));
-        self.call(
-            request.header(header::CONTENT_TYPE, "application/json"),
-            serde_json::to_vec(body)?,
-        )
+        self.send(Method::POST, path, body)
+    }
+
+    pub(super) fn send<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        body: &impl Serialize,
+    ) -> Result<T> {
+        let request = Request::builder()
+            .method(method)
+            .uri(format!("{}/api/v1/{path}", self.url));
+        let request = request.header(header::CONTENT_TYPE, "application/json");
+        self.call(request, serde_json::to_vec(body)?, json)
+    }
+
+    fn address(&self, path: &str, query: &impl Serialize) -> Result<String> {
+        let query = serde_urlencoded::to_string(query).map_err(std::io::Error::other)?;
+        Ok(format!("{}/api/v1/{path}?{query}", self.url))
     }
 
     /// Whatever may succeed if it is tried again later is [`Error::Unreachable`].
-    fn call<T: DeserializeOwned>(
+    fn call<T>(
         &self,
         mut request: request::Builder,
         body: impl AsSendBody,
+        read: impl FnOnce(&[u8]) -> Option<T>,
     ) -> Result<T> {
         if let Some(token) = &self.token {
             request = request.header(header::AUTHORIZATION, format!("Bearer {token}"));
@@ -70,7 +86,7 @@ impl Client {
             Ok(problem) => problem.error,
             Err(_)
                 if status.is_success()
-                    && let Ok(answer) = serde_json::from_slice(&body) =>
+                    && let Some(answer) = read(&body) =>
             {
                 return Ok(answer);
             }
@@ -85,4 +101,8 @@ impl Client {
             message,
         })
     }
+}
+
+fn json<T: DeserializeOwned>(body: &[u8]) -> Option<T> {
+    serde_json::from_slice(body).ok()
 }

@@ -1,26 +1,31 @@
 //! Where a campaign's results go: a database file or a server, behind one blocking interface.
 
 mod client;
+mod findings;
+mod runs;
 mod spool;
 mod uploader;
 
 use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
 
-use mirfuzz_finding::{Build, Crash, Signature, digest};
+use mirfuzz_finding::{Crash, Signature, digest};
 
-use crate::model::{Filter, Page, Retest, RunReport, Smallest, Sort, random_hex};
-use crate::{
-    Database, Finding, Receipt, Rejection, Result, RetestOutcome, Retested, Run, Statistics,
-    StoredReproducer, limits,
-};
+use crate::model::Smallest;
+use crate::{Database, Receipt, Rejection, Result, limits};
 use client::Client;
 use spool::{Spool, Upload};
 use uploader::Uploader;
 
 /// A database file or a server. Threads share one by reference.
-pub struct Sink(Backend);
+pub struct Sink {
+    /// First, so that they have stopped when the backend closes.
+    heartbeats: runs::Heartbeats,
+    backend: Arc<Backend>,
+}
 
 enum Backend {
     File(Database),
@@ -40,7 +45,7 @@ pub struct Flushed {
 impl Sink {
     /// Opens a database file, and creates it if there is none.
     pub fn open(database: &Path) -> Result<Sink> {
-        Ok(Sink(Backend::File(Database::open(database)?)))
+        Ok(Sink::of(Backend::File(Database::open(database)?)))
     }
 
     /// Connects to a server with the token in `MIRFUZZ_TOKEN`. The spool is under `MIRFUZZ_SPOOL`,
@@ -56,15 +61,24 @@ impl Sink {
         let url = url.trim_end_matches('/');
         let spool = Spool::new(spool_root.join(&digest([url])[..FOLDER_DIGITS]));
         let uploader = Uploader::connect(Client::new(url, token)?, spool)?;
-        Ok(Sink(Backend::Server(uploader)))
+        Ok(Sink::of(Backend::Server(uploader)))
+    }
+
+    fn of(backend: Backend) -> Sink {
+        Sink {
+            heartbeats: Default::default(),
+            backend: Arc::new(backend),
+        }
     }
 
     /// Counts a crash, unless its key was sent before, and keeps its reproducers if they are among
     /// the smallest. There is no receipt if the server is down and the crash was spooled.
     pub fn submit(&self, crash: &Crash) -> Result<Option<Receipt>> {
         let crash = crash.clone();
-        match &self.0 {
-            Backend::File(file) => file.wait(file.store.submit(crash)).map(Some),
+        match &*self.backend {
+            Backend::File(file) => file
+                .wait(file.store.submit(crash, Duration::ZERO))
+                .map(Some),
             Backend::Server(server) => server.send(&Upload::Crash(Box::new(limits::admit(crash)?))),
         }
     }
@@ -77,7 +91,7 @@ impl Sink {
         target: Option<&str>,
     ) -> Result<Option<u32>> {
         let id = signature.id();
-        match &self.0 {
+        match &*self.backend {
             Backend::File(file) => file.wait(file.store.smallest_reduced(&id, target)),
             Backend::Server(server) => {
                 let path = format!("signatures/{id}/smallest");
@@ -88,101 +102,11 @@ impl Sink {
         }
     }
 
-    /// `description` is shown on the dashboard: the command line, for example.
-    pub fn start_run(&self, description: &str, build: &Build) -> Result<Run> {
-        let run = Run {
-            id: random_hex::<8>()?,
-            description: description.to_owned(),
-            build: build.clone(),
-        };
-        self.update_run(&run, &Statistics::default())?;
-        Ok(run)
-    }
-
-    /// Call it every few seconds: the dashboard takes a run that is silent for a minute as dead.
-    pub fn update_run(&self, run: &Run, statistics: &Statistics) -> Result<()> {
-        self.report(run, statistics, false)
-    }
-
-    pub fn finish_run(&self, run: &Run, statistics: &Statistics) -> Result<()> {
-        self.report(run, statistics, true)
-    }
-
-    fn report(&self, run: &Run, statistics: &Statistics, finished: bool) -> Result<()> {
-        let Run {
-            id,
-            description,
-            build,
-        } = run.clone();
-        let report = RunReport {
-            id,
-            description,
-            build,
-            statistics: statistics.clone(),
-            finished,
-        };
-        match &self.0 {
-            Backend::File(file) => file.wait(file.store.report_run(&report)),
-            Backend::Server(server) => server.send(&Upload::Run(report)).map(drop),
-        }
-    }
-
     /// Tries once more to empty the spool. Call it before exiting.
     pub fn flush(&self) -> Result<Flushed> {
-        match &self.0 {
+        match &*self.backend {
             Backend::File(_) => Ok(Flushed::default()),
             Backend::Server(server) => server.flush(),
-        }
-    }
-
-    /// Every finding but the duplicates, newest first.
-    pub fn findings(&self) -> Result<Vec<Finding>> {
-        let mut filter = Filter {
-            sort: Some(Sort::FirstSeen),
-            limit: Some(Filter::MAX_LIMIT),
-            ..Filter::default()
-        };
-        let mut findings = Vec::new();
-        loop {
-            let page: Page = match &self.0 {
-                Backend::File(file) => file.wait(file.store.findings(&filter))?,
-                Backend::Server(server) => server.client.get("findings", &filter)?,
-            };
-            findings.extend(page.findings);
-            filter.cursor = page.next;
-            if filter.cursor.is_none() {
-                return Ok(findings);
-            }
-        }
-    }
-
-    /// A finding's reproducers, smallest first.
-    pub fn reproducers(&self, finding: &str) -> Result<Vec<StoredReproducer>> {
-        match &self.0 {
-            Backend::File(file) => file.wait(file.store.reproducers(finding)),
-            Backend::Server(server) => server
-                .client
-                .get(&format!("findings/{finding}/reproducers"), &()),
-        }
-    }
-
-    /// Records what a finding's reproducers, given by their ids, did on a build. That may fix the
-    /// finding or reopen it.
-    pub fn record_retest(
-        &self,
-        finding: &str,
-        build: &Build,
-        outcomes: BTreeMap<String, RetestOutcome>,
-    ) -> Result<Retested> {
-        let retest = Retest {
-            build: build.clone(),
-            outcomes,
-        };
-        match &self.0 {
-            Backend::File(file) => file.wait(file.store.record_retest(finding, &retest)),
-            Backend::Server(server) => server
-                .client
-                .post(&format!("findings/{finding}/retests"), &retest),
         }
     }
 }

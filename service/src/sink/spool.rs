@@ -5,6 +5,7 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use mirfuzz_finding::{Crash, digest};
 use serde::{Deserialize, Serialize};
@@ -62,13 +63,14 @@ impl Spool {
         Ok(paths)
     }
 
-    /// None if another process has sent it, or if it is damaged.
-    pub(super) fn read(&self, path: &Path) -> Result<Option<Upload>> {
-        let Some(json) = unless_gone(path, fs::read(path))? else {
+    /// With the time since it was spooled. None if another process has sent it, or if it is damaged.
+    pub(super) fn read(&self, path: &Path) -> Result<Option<(Upload, Duration)>> {
+        let read = || Ok((fs::metadata(path)?.modified()?, fs::read(path)?));
+        let Some((written, json)) = unless_gone(path, read())? else {
             return Ok(None);
         };
         match serde_json::from_slice(&json) {
-            Ok(upload) => Ok(Some(upload)),
+            Ok(upload) => Ok(Some((upload, written.elapsed().unwrap_or_default()))),
             Err(error) => self.set_aside(path, &error.into()).map(|()| None),
         }
     }

@@ -16,6 +16,9 @@ use crate::{Error, Receipt, Result};
 /// A campaign does not wait on a server that was down a moment ago.
 const RETRY_AFTER: Duration = Duration::from_secs(5);
 
+/// A file that was restored without its time may claim to be from 1970.
+const OLDEST: Duration = Duration::from_secs(365 * 24 * 3600);
+
 pub(super) struct Uploader {
     pub(super) client: Client,
     spool: Spool,
@@ -57,7 +60,7 @@ impl Uploader {
 
     /// What is not delivered is spooled, even when the cause is an error.
     pub(super) fn send(&self, upload: &Upload) -> Result<Option<Receipt>> {
-        match self.deliver(upload) {
+        match self.deliver(upload, Duration::ZERO) {
             Ok(Some(receipt)) => {
                 if let Ok(mut drained) = self.drained.try_lock()
                     && self.backlog.swap(false, Ordering::SeqCst)
@@ -85,19 +88,21 @@ impl Uploader {
     }
 
     /// None while the server is down. Only a crash has a receipt.
-    fn deliver(&self, upload: &Upload) -> Result<Option<Option<Receipt>>> {
+    fn deliver(&self, upload: &Upload, age: Duration) -> Result<Option<Option<Receipt>>> {
+        // An age, unlike a time, needs no agreement between two clocks.
+        let path = |kind| format!("{kind}?age={}", age.min(OLDEST).as_secs_f64());
         self.if_up(|client| match upload {
-            Upload::Crash(crash) => client.post("crashes", crash).map(Some),
-            Upload::Run(report) => client.post("runs", report).map(|IgnoredAny| None),
+            Upload::Crash(crash) => client.post(&path("crashes"), crash).map(Some),
+            Upload::Run(report) => client.post(&path("runs"), report).map(|IgnoredAny| None),
         })
     }
 
     fn drain(&self, receipts: &mut Vec<Receipt>) -> Result<()> {
         for path in self.spool.waiting()? {
-            let Some(upload) = self.spool.read(&path)? else {
+            let Some((upload, age)) = self.spool.read(&path)? else {
                 continue;
             };
-            match self.deliver(&upload) {
+            match self.deliver(&upload, age) {
                 Ok(Some(receipt)) => {
                     receipts.extend(receipt);
                     self.spool.remove(&path)?;

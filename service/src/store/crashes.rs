@@ -1,161 +1,242 @@
-//! Recording a crash, once.
+//! Recording a group of crashes, each once.
+//!
+//! Every statement is a round trip to SQLite's thread, so each takes the whole group, as one JSON
+//! array of rows.
 
-use mirfuzz_finding::{Crash, Signature, digest};
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use serde::Serialize;
 use sqlx::FromRow;
+use sqlx::types::Json;
 
-use super::credibility::Credibility;
+use super::arrival::{Arrival, credibility};
 use super::rows::{Db, sql};
-use super::{builds, history, reproducers, summary, triage};
-use crate::Result;
-use crate::model::{EventKind, Receipt, State, now};
+use super::{builds, retention, summary, triage};
+use crate::{Harm, Receipt, Result, State};
 
-/// 128 bits of a key's hash are kept.
-const KEY_DIGITS: usize = 32;
-
-#[derive(FromRow)]
+#[derive(Clone, FromRow)]
 struct Variant {
     id: i64,
-    finding: String,
     signature: String,
     target: String,
-}
-
-pub(super) async fn record(db: &mut Db, crash: &Crash) -> Result<Receipt> {
-    let signature = &crash.failure.signature;
-    // One case may fail several oracles.
-    let key = &digest([&crash.key, signature.oracle.name()])[..KEY_DIGITS];
-    let rank = builds::register(db, &crash.build).await?;
-    let earlier: Option<Variant> = sql!(
-        "SELECT variants.* FROM crashes JOIN variants ON id = variant WHERE key = unhex(?)",
-        key
-    )
-    .optional(db)
-    .await?;
-
-    let counted = earlier.is_none();
-    let (mut new, mut reopened, mut changed) = (false, false, false);
-    let variant = match earlier {
-        Some(variant) => variant,
-        None => {
-            let variant = match known_variant(db, crash).await? {
-                Some(variant) => variant,
-                None => {
-                    changed = true;
-                    new = add_finding(db, crash).await?;
-                    add_variant(db, crash).await?
-                }
-            };
-            let tally = count(db, key, &variant, crash).await?;
-            changed |= tally.first_on_build;
-            if tally.state == State::Fixed {
-                reopened = triage::reopen(db, &variant.finding, &crash.build, &rank).await?;
-            }
-            variant
-        }
-    };
-    // A key that comes back with another failure has no reproducer of the first.
-    if variant.signature == signature.id() && variant.target == crash.target {
-        for reproducer in &crash.reproducers {
-            changed |= reproducers::offer(db, variant.id, crash, reproducer).await?;
-        }
-    }
-    if changed || reopened {
-        summary::refresh(db, &variant.finding).await?;
-    }
-    Ok(Receipt {
-        finding: variant.finding,
-        counted,
-        new,
-        reopened,
-    })
-}
-
-async fn known_variant(db: &mut Db, crash: &Crash) -> Result<Option<Variant>> {
-    let statement = "SELECT * FROM variants WHERE signature = ? AND target = ?";
-    sql!(statement, crash.failure.signature.id(), &crash.target)
-        .optional(db)
-        .await
-}
-
-/// Returns false if it was there already.
-pub(super) async fn insert_finding(
-    db: &mut Db,
-    id: &str,
-    signature: &Signature,
-    run: Option<&str>,
-) -> Result<bool> {
-    let added = sql!(
-        "INSERT INTO findings (id, oracle, pass, title, first_run, first_seen, last_seen)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6) ON CONFLICT DO NOTHING",
-        id,
-        signature.oracle.name(),
-        &signature.pass,
-        &signature.title,
-        run,
-        now(),
-    );
-    Ok(added.run(db).await? > 0)
-}
-
-async fn add_finding(db: &mut Db, crash: &Crash) -> Result<bool> {
-    let signature = &crash.failure.signature;
-    let id = signature.id();
-    let new = insert_finding(db, &id, signature, crash.run.as_deref()).await?;
-    if new {
-        let text = format!(
-            "Found on {} with LLVM {}",
-            crash.target, crash.build.version
-        );
-        history::record(db, &id, EventKind::Found, None, &text).await?;
-    }
-    Ok(new)
-}
-
-async fn add_variant(db: &mut Db, crash: &Crash) -> Result<Variant> {
-    let Credibility { marks, score } = Credibility::of(crash, None)?;
-    let variant: Variant = sql!(
-        "INSERT INTO variants (signature, target, finding, home, marks, credibility, first_seen)
-         SELECT id, ?, coalesce(duplicate_of, id), id, ?, ?, ? FROM findings WHERE id = ?
-         RETURNING *",
-        &crash.target,
-        marks,
-        score,
-        now(),
-        crash.failure.signature.id(),
-    )
-    .one(db)
-    .await?;
-    let failure = serde_json::to_string(&crash.failure)?;
-    sql!("INSERT INTO samples VALUES (?, ?)", variant.id, failure)
-        .run(db)
-        .await?;
-    Ok(variant)
-}
-
-struct Tally {
-    first_on_build: bool,
+    first_seen: i64,
+    finding: String,
+    /// Of the finding.
     state: State,
 }
 
-async fn count(db: &mut Db, key: &str, variant: &Variant, crash: &Crash) -> Result<Tally> {
-    sql!("INSERT INTO crashes VALUES (unhex(?), ?)", key, variant.id)
-        .run(db)
-        .await?;
-    let first_on_build = sql!(
-        "INSERT INTO results (variant, build, crashes, last_crash) VALUES (?1, ?2, 1, ?3)
-         ON CONFLICT DO UPDATE SET crashes = crashes + 1, last_crash = ?3
-         RETURNING crashes = 1",
-        variant.id,
-        &crash.build.id,
-        now(),
+impl Variant {
+    fn place(&self) -> (&str, &str) {
+        (&self.signature, &self.target)
+    }
+}
+
+impl Arrival {
+    fn place(&self) -> (&str, &str) {
+        (&self.signature, &self.crash.target)
+    }
+}
+
+/// The variant of each crash, by its key.
+type Variants = HashMap<String, Variant>;
+
+/// Gives what recording them one after another would.
+pub(super) async fn record(db: &mut Db, group: &[&Arrival]) -> Result<Vec<Receipt>> {
+    let mut ranks = HashMap::new();
+    for build in group.iter().map(|one| &one.crash.build) {
+        if !ranks.contains_key(&build.id) {
+            ranks.insert(&build.id, builds::register(db, build).await?);
+        }
+    }
+    let mut variants = counted_before(db, group).await?;
+    let mut keys = HashSet::new();
+    let mut fresh = group.to_vec();
+    fresh.retain(|one| !variants.contains_key(&one.key) && keys.insert(&one.key));
+
+    variants.extend(variants_of(db, &fresh).await?);
+    let mut unknown = fresh.clone();
+    unknown.retain(|one| !variants.contains_key(&one.key));
+    let mut new = HashSet::new();
+    if !unknown.is_empty() {
+        new = add_findings(db, &unknown).await?;
+        add_variants(db, &unknown).await?;
+        variants.extend(variants_of(db, &unknown).await?);
+    }
+
+    let mut changed = count(db, &fresh, &variants).await?;
+    let (mut receipts, mut offers) = (Vec::new(), Vec::new());
+    for &one in group {
+        let (variant, build) = (&variants[&one.key], &one.crash.build);
+        let counted = keys.remove(&one.key);
+        let reopened = counted
+            && variant.state == State::Fixed
+            && triage::reopen(db, &variant.finding, &build.version, &ranks[&build.id]).await?;
+        let is_earliest = counted && one.at < variant.first_seen;
+        if is_earliest {
+            backdate(db, one, variant).await?;
+        }
+        if reopened || is_earliest {
+            changed.insert(variant.id);
+        }
+        // A key that comes back with another failure has no reproducer of the first.
+        if variant.place() == one.place() && !one.offers.is_empty() {
+            offers.push((variant.id, one));
+        }
+        receipts.push(Receipt {
+            finding: variant.finding.clone(),
+            counted,
+            new: counted && new.remove(&one.signature),
+            reopened,
+        });
+    }
+    changed.extend(retention::keep_best(db, &offers).await?);
+    let changed = variants
+        .values()
+        .filter(|variant| changed.contains(&variant.id));
+    summary::refresh(db, &Vec::from_iter(changed.map(|variant| &variant.finding))).await?;
+    Ok(receipts)
+}
+
+fn rows<'a, T: Serialize>(
+    group: &[&'a Arrival],
+    row: impl FnMut(&'a Arrival) -> T,
+) -> Json<Vec<T>> {
+    Json(group.iter().copied().map(row).collect())
+}
+
+#[derive(FromRow)]
+struct Keyed {
+    key: String,
+    #[sqlx(flatten)]
+    variant: Variant,
+}
+
+fn by_key(rows: Vec<Keyed>) -> Variants {
+    rows.into_iter().map(|row| (row.key, row.variant)).collect()
+}
+
+async fn counted_before(db: &mut Db, group: &[&Arrival]) -> Result<Variants> {
+    let query = sql!(
+        "SELECT value AS key, variants.*, state FROM jsonb_each(?)
+         JOIN crashes ON crashes.key = unhex(value)
+         JOIN variants ON variants.id = variant
+         JOIN findings ON findings.id = finding",
+        rows(group, |one| &one.key)
+    );
+    query.all(db).await.map(by_key)
+}
+
+async fn variants_of(db: &mut Db, group: &[&Arrival]) -> Result<Variants> {
+    let query = sql!(
+        "SELECT value ->> 0 AS key, variants.*, state FROM jsonb_each(?)
+         JOIN variants ON signature = value ->> 1 AND target = value ->> 2
+         JOIN findings ON findings.id = finding",
+        rows(group, |one| (&one.key, &one.signature, &one.crash.target))
+    );
+    query.all(db).await.map(by_key)
+}
+
+/// Returns the ids of those that were not there.
+async fn add_findings(db: &mut Db, group: &[&Arrival]) -> Result<HashSet<String>> {
+    let added = sql!(
+        "INSERT OR IGNORE INTO findings (id, cause, oracle, pass, title, first_run, first_seen, last_seen)
+         SELECT value ->> 0, value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4,
+                value ->> 5, value ->> 5
+         FROM jsonb_each(?) RETURNING id",
+        rows(group, |one| {
+            let signature = &one.crash.failure.signature;
+            (&one.signature, signature.oracle, &signature.pass, &signature.title, &one.crash.run, one.at)
+        })
+    );
+    let added = HashSet::from_iter(added.values(db).await?);
+    let mut untold = added.clone();
+    let mut firsts = group.to_vec();
+    firsts.retain(|one| untold.remove(&one.signature));
+    sql!(
+        "INSERT INTO events (finding, at, kind, text)
+         SELECT value ->> 0, value ->> 1, 'found', format('Found on %s with LLVM %s', value ->> 2, value ->> 3)
+         FROM jsonb_each(?)",
+        rows(&firsts, |one| (&one.signature, one.at, &one.crash.target, &one.crash.build.version))
     )
-    .value(db)
+    .run(db)
     .await?;
-    let statement =
-        "UPDATE findings SET count = count + 1, last_seen = ? WHERE id = ? RETURNING state";
-    let state = sql!(statement, now(), &variant.finding).value(db).await?;
-    Ok(Tally {
-        first_on_build,
-        state,
-    })
+    Ok(added)
+}
+
+async fn add_variants(db: &mut Db, group: &[&Arrival]) -> Result<()> {
+    let mut places = BTreeSet::new();
+    let mut firsts = group.to_vec();
+    firsts.retain(|one| places.insert(one.place()));
+    sql!(
+        "INSERT INTO variants (signature, home, finding, target, marks, credibility, harm, first_seen)
+         SELECT findings.id, findings.id, coalesce(duplicate_of, findings.id),
+                value ->> 1, value -> 2, value ->> 3, value ->> 4, value ->> 5
+         FROM jsonb_each(?) JOIN findings ON findings.id = value ->> 0",
+        rows(&firsts, |one| {
+            let harm = Harm::of(&one.crash.failure) as i32;
+            (&one.signature, &one.crash.target, &one.marks, credibility(&one.marks), harm, one.at)
+        })
+    )
+    .run(db)
+    .await?;
+    sql!(
+        "INSERT INTO samples SELECT variants.id, value -> 2
+         FROM jsonb_each(?) JOIN variants ON signature = value ->> 0 AND target = value ->> 1",
+        rows(&firsts, |one| (
+            &one.signature,
+            &one.crash.target,
+            &one.crash.failure
+        ))
+    )
+    .run(db)
+    .await?;
+    Ok(())
+}
+
+/// Returns the variants that have had their first crash on a build.
+async fn count(db: &mut Db, fresh: &[&Arrival], variants: &Variants) -> Result<HashSet<i64>> {
+    let crashes = rows(fresh, |one| {
+        let variant = &variants[&one.key];
+        (
+            &one.key,
+            variant.id,
+            &one.crash.build.id,
+            one.at,
+            &variant.finding,
+        )
+    });
+    let results: Vec<(i64, bool)> = sql!(
+        "INSERT INTO crashes SELECT unhex(value ->> 0), value ->> 1 FROM jsonb_each(?1);
+
+         UPDATE findings SET count = count + added, last_seen = max(last_seen, latest)
+         FROM (SELECT value ->> 4 AS finding, count(*) AS added, max(value ->> 3) AS latest
+               FROM jsonb_each(?1) GROUP BY finding)
+         WHERE id = finding;
+
+         INSERT INTO results (variant, build, crashes, last_crash)
+         SELECT value ->> 1, value ->> 2, 1, value ->> 3 FROM jsonb_each(?1) WHERE true
+         ON CONFLICT DO UPDATE SET crashes = crashes + 1,
+                                   last_crash = max(coalesce(last_crash, 0), excluded.last_crash)
+         RETURNING variant, crashes = 1",
+        crashes
+    )
+    .all(db)
+    .await?;
+    let firsts = results.into_iter().filter(|(_, is_first)| *is_first);
+    Ok(firsts.map(|(variant, _)| variant).collect())
+}
+
+/// A crash that waited in a spool may be older than the one that came first.
+async fn backdate(db: &mut Db, arrival: &Arrival, variant: &Variant) -> Result<()> {
+    sql!(
+        "UPDATE variants SET first_seen = min(first_seen, ?1) WHERE id = ?2;
+         UPDATE findings SET first_seen = ?1, first_run = ?3 WHERE id = ?4 AND first_seen > ?1",
+        arrival.at,
+        variant.id,
+        &arrival.crash.run,
+        &arrival.signature,
+    )
+    .run(db)
+    .await?;
+    Ok(())
 }

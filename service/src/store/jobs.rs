@@ -4,8 +4,8 @@ use mirfuzz_finding::Oracle;
 use sqlx::FromRow;
 use sqlx::types::Json;
 
-use super::Store;
 use super::rows::{Query, sql};
+use super::{Asker, Store};
 use crate::model::{Job, JobOutput, JobRequest, JobState, Word};
 use crate::{Rejection, Result};
 
@@ -18,6 +18,7 @@ macro_rules! select_jobs {
     ($rest:literal) => {
         concat!(
             "SELECT id, name, args, oracle, state, created, started, finished, log,
+                    state = 'failed' AND instr(log, ': there is nothing to reduce') AS passes,
                     octet_length(input) AS input_bytes, octet_length(output) AS output_bytes,
                     octet_length(single_pass) AS single_pass_bytes
              FROM jobs ",
@@ -39,8 +40,16 @@ pub(crate) struct ClaimedJob {
 }
 
 impl Store {
-    pub(crate) async fn add_job(&self, request: &JobRequest, oracle: Oracle) -> Result<Job> {
+    pub(crate) async fn add_job(
+        &self,
+        request: &JobRequest,
+        oracle: Oracle,
+        asker: Asker<'_>,
+    ) -> Result<Job> {
         let mut db = self.write().await?;
+        if let Some(id) = asker.earlier(&mut db).await? {
+            return sql!(select_jobs!("WHERE id = ?"), id).one(&mut db).await;
+        }
         let waiting: u32 = sql!("SELECT count(*) FROM jobs WHERE state = 'queued'")
             .value(&mut db)
             .await?;
@@ -63,9 +72,10 @@ impl Store {
         )
         .run(&mut db)
         .await?;
-        let job = sql!(select_jobs!("WHERE id = last_insert_rowid()"))
+        let job: Job = sql!(select_jobs!("WHERE id = last_insert_rowid()"))
             .one(&mut db)
             .await?;
+        asker.remember(&mut db, &job.id.to_string()).await?;
         db.commit().await?;
         Ok(job)
     }

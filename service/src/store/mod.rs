@@ -1,29 +1,37 @@
 //! The SQLite file: one writer and a pool of readers, in any number of processes.
 
+mod arrival;
 mod backup;
 mod builds;
+mod causes;
 mod crashes;
-mod credibility;
 mod findings;
-mod grouping;
 mod history;
 mod jobs;
+mod lists;
+mod merges;
 mod open;
 mod overview;
 mod regroup;
 mod reproducers;
+mod retention;
 mod retests;
 mod rows;
 mod runs;
+mod search;
+mod split;
+mod submissions;
 mod summary;
 mod tokens;
 mod triage;
 mod uploads;
 
 pub(crate) use jobs::ClaimedJob;
+pub(crate) use lists::Tally;
 pub(crate) use overview::PassCount;
 pub use regroup::Regrouped;
 pub(crate) use reproducers::form_name;
+pub(crate) use submissions::Asker;
 
 use sqlx::pool::PoolConnection;
 use sqlx::{Sqlite, SqlitePool, Transaction};

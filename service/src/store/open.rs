@@ -6,12 +6,15 @@ use std::time::{Duration, Instant};
 use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection};
 
-use super::Store;
 use super::rows::{Db, sql};
+use super::{Store, summary};
 use crate::{Error, Result};
 
 /// A database's `user_version` counts those that it has had. A released one never changes.
-const MIGRATIONS: &[&str] = &[include_str!("../../migrations/0001_first_release.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../../migrations/0001_first_release.sql"),
+    include_str!("../../migrations/0002_causes.sql"),
+];
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"MIRf");
 const READERS: u32 = 4;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
@@ -102,6 +105,8 @@ async fn migrate(db: &mut Db) -> Result<()> {
     for migration in &MIGRATIONS[schema_version(&mut db).await?..] {
         sqlx::raw_sql(*migration).execute(&mut *db).await?;
     }
+    let findings: Vec<String> = sql!("SELECT id FROM findings").values(&mut db).await?;
+    summary::refresh(&mut db, &findings).await?;
     let version = MIGRATIONS.len();
     let stamp =
         format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {version}");

@@ -4,8 +4,8 @@ use mirfuzz_finding::{Failure, Oracle, Signature};
 use sqlx::types::Json;
 
 use super::rows::{Db, sql};
-use super::{Store, crashes, findings, grouping};
-use crate::{Result, State};
+use super::{Store, findings, history, merges};
+use crate::{EventKind, Result};
 
 /// The crashes of one finding on one target, which belong under another signature.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,53 +47,49 @@ impl Store {
 }
 
 async fn move_variant(db: &mut Db, variant: i64, from: &str, signature: &Signature) -> Result<()> {
-    let to = signature.id();
-    let old = findings::get(db, from).await?;
-    if crashes::insert_finding(db, &to, signature, None).await? {
-        // The same bug under a new name keeps its triage.
-        sql!(
-            "UPDATE findings SET (state, link, duplicate_of, reopens_from, reopened, first_run) =
-               (SELECT state, link, duplicate_of, reopens_from, reopened, first_run FROM findings WHERE id = ?)
-             WHERE id = ?",
-            from,
-            &to,
-        )
-        .run(db)
-        .await?;
+    let to = &signature.id();
+    if findings::insert(db, to, signature).await? {
+        inherit(db, to, from).await?;
     }
-    let holder = findings::get(db, &to)
-        .await?
-        .duplicate_of
-        .unwrap_or_else(|| to.clone());
+    let (old, new) = (findings::get(db, from).await?, findings::get(db, to).await?);
+    // With the new signature in its reproducers, which a retest expects.
     sql!(
-        "UPDATE variants SET home = ?, finding = ? WHERE id = ?",
-        &to,
-        &holder,
-        variant
-    )
-    .run(db)
-    .await?;
-    // So that a retest expects the new signature.
-    sql!(
-        "UPDATE reproducers SET failure = json_set(failure, '$.signature', json(?)) WHERE variant = ?",
-        Json(signature),
+        "UPDATE variants SET home = ?1 WHERE id = ?2;
+         UPDATE reproducers SET failure = json_set(failure, '$.signature', json(?3)) WHERE variant = ?2",
+        to,
         variant,
+        Json(signature),
     )
     .run(db)
     .await?;
     let text = format!("Crashes regrouped from {from} to {to}");
-    grouping::moved(db, old.duplicate_of.as_deref().unwrap_or(from), None, &text).await?;
-    grouping::moved(db, &holder, None, &text).await?;
-
-    // An emptied finding stays as a pointer, so that links to it keep working.
-    let emptied: bool = sql!(
-        "SELECT NOT EXISTS (SELECT * FROM variants WHERE home = ?)",
-        from
-    )
-    .value(db)
-    .await?;
-    if emptied && old.state != State::Duplicate && holder != from {
-        grouping::merge(db, from, &to, None).await?;
+    for finding in [from, to] {
+        history::record(db, finding, EventKind::Grouping, None, &text).await?;
     }
-    Ok(())
+
+    // An emptied finding stays as a duplicate, so that links to it keep working.
+    if !merges::has_own_crashes(db, from).await? {
+        if merges::is_under(db, to, from).await? {
+            inherit(db, to, from).await?;
+        }
+        merges::link(db, from, Some(to)).await?;
+    }
+    merges::settle(db, &[old.holder(), new.holder()], None).await
+}
+
+/// The same bug under another name keeps its triage, and its place among merges.
+async fn inherit(db: &mut Db, heir: &str, from: &str) -> Result<()> {
+    sql!(
+        "UPDATE findings
+         SET (state, link, merged_into, state_before_merge, reopens_from, reopened, first_run) = (
+           SELECT state, coalesce(link, findings.link), merged_into, state_before_merge, reopens_from,
+                  reopened, first_run
+           FROM findings AS old WHERE id = ?)
+         WHERE id = ?",
+        from,
+        heir,
+    )
+    .run(db)
+    .await
+    .map(drop)
 }

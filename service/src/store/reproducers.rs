@@ -1,58 +1,58 @@
-//! The best few reproducers of each variant.
+//! Reading a finding's reproducers, and adding one.
 
-use mirfuzz_finding::{Crash, Form, Reproducer, digest};
+use mirfuzz_finding::{Crash, Failure, Form};
+use sqlx::types::Json;
 
-use super::credibility::Credibility;
+use super::arrival::Arrival;
 use super::rows::{Db, sql};
-use super::{Store, findings};
-use crate::model::{ReproducerInfo, StoredReproducer};
-use crate::{Rejection, Result, limits};
+use super::{Store, builds, findings, retention, summary};
+use crate::model::{Addition, now};
+use crate::{
+    Choice, Finding, Language, Rejection, ReproducerInfo, Result, StoredReproducer, limits,
+};
 
-const ID_DIGITS: usize = 16;
-
-/// A query over the reproducers of the finding `?1`, smallest first.
-macro_rules! smallest_first {
-    ($columns:literal, $condition:literal, $limit:literal) => {
+/// A query over the reproducers that the finding `?1` holds. Ties go to the smallest.
+macro_rules! held {
+    ($columns:literal, $condition:literal, $order:literal, $limit:literal) => {
         concat!(
-            "SELECT reproducers.id, target, form, instructions, ",
+            "SELECT reproducers.id, home AS finding, target, language, form, instructions, ",
             $columns,
-            " FROM variants JOIN reproducers ON variant = variants.id WHERE finding = ?1 ",
+            " FROM variants JOIN reproducers ON variant = variants.id WHERE variants.finding = ?1 ",
             $condition,
+            " ORDER BY ",
+            $order,
             // Backwards, the forms' names run from the most reduced to the least.
-            " ORDER BY instructions, form DESC, bytes, reproducers.id ",
+            " instructions, form DESC, bytes, reproducers.id ",
             $limit
         )
     };
 }
 
 impl Store {
-    /// Smallest first.
+    /// MIR before IR, and smallest first.
     pub(crate) async fn reproducers(&self, finding: &str) -> Result<Vec<StoredReproducer>> {
         let db = &mut *self.read().await?;
         findings::get(db, finding).await?;
-        sql!(smallest_first!("text, failure", "", ""), finding)
+        sql!(held!("text, failure", "", "language DESC,", ""), finding)
             .all(db)
             .await
     }
 
-    /// The given one, or else the smallest. A merged finding answers with its original's.
+    /// The first of those that the choice leaves, with those in the `leading` language first.
     pub(crate) async fn reproducer(
         &self,
-        finding: &str,
-        id: Option<&str>,
+        id: &str,
+        choice: &Choice,
+        leading: Language,
     ) -> Result<StoredReproducer> {
-        let db = &mut *self.read().await?;
-        let finding = findings::get(db, finding).await?;
-        let holder = finding.duplicate_of.as_ref().unwrap_or(&finding.id);
-        let missing = || {
-            Rejection::NoReproducer {
-                finding: finding.id.clone(),
-            }
-            .into()
-        };
-        get(db, holder, id).await?.ok_or_else(missing)
+        let db = &mut *self.snapshot().await?;
+        let finding = findings::resolve(db, id).await?;
+        let first = first(db, &finding, choice, leading).await?;
+        let (finding, choice) = (finding.id, choice.clone());
+        Ok(first.ok_or(Rejection::NoReproducer { finding, choice })?)
     }
 
+    /// IR counts only for crashes that have no MIR.
     pub(crate) async fn smallest_reduced(
         &self,
         signature: &str,
@@ -60,88 +60,99 @@ impl Store {
     ) -> Result<Option<u32>> {
         sql!(
             "SELECT min(instructions) FROM variants JOIN reproducers ON variant = variants.id
-             WHERE signature = ? AND target = coalesce(?, target) AND form <> 'original'",
+             WHERE signature = ? AND target = coalesce(?, target) AND form <> 'original'
+               AND language = (SELECT max(language) FROM reproducers WHERE variant = variants.id)",
             signature,
             target,
         )
         .value(&mut *self.read().await?)
         .await
     }
+
+    /// Counts no crash. The file takes the origin of the finding's smallest, which it was made from.
+    pub(crate) async fn add_reproducer(&self, id: &str, addition: Addition) -> Result<Finding> {
+        let Addition {
+            target,
+            build,
+            mut reproducer,
+        } = addition;
+        limits::check_build(&build)?;
+        limits::admit_reproducer(&mut reproducer)?;
+        let mut db = self.write().await?;
+        let finding = findings::resolve(&mut db, id).await?;
+        let found: Option<(i64, Json<Failure>, String)> = sql!(
+            "SELECT id, failure, coalesce((SELECT origin FROM reproducers WHERE variant = variants.id
+                                           ORDER BY language DESC, instructions), '')
+             FROM variants JOIN samples ON variant = id
+             WHERE finding = ? AND target = ? ORDER BY home <> ?, id LIMIT 1",
+            finding.holder(),
+            &target,
+            &finding.id,
+        )
+        .optional(&mut db)
+        .await?;
+        let Some((variant, Json(failure), origin)) = found else {
+            return Err(Rejection::NotOnTarget {
+                id: finding.id,
+                target,
+            }
+            .into());
+        };
+        builds::register(&mut db, &build).await?;
+        let crash = Crash {
+            key: String::new(),
+            target,
+            build,
+            failure,
+            origin,
+            run: None,
+            reproducers: vec![reproducer],
+        };
+        retention::keep_best(&mut db, &[(variant, &Arrival::new(crash, now()))]).await?;
+        summary::refresh(&mut db, &[finding.holder()]).await?;
+        let finding = findings::get(&mut db, &finding.id).await?;
+        db.commit().await?;
+        Ok(finding)
+    }
 }
 
-pub(super) async fn get(
+/// A duplicate answers from what its original holds, and each with its own failure first.
+pub(super) async fn first(
     db: &mut Db,
-    finding: &str,
-    id: Option<&str>,
+    finding: &Finding,
+    choice: &Choice,
+    leading: Language,
 ) -> Result<Option<StoredReproducer>> {
-    let statement = smallest_first!(
+    let statement = held!(
         "text, failure",
-        "AND (?2 IS NULL OR reproducers.id = ?2)",
+        "AND reproducers.id = coalesce(?2, reproducers.id) AND target = coalesce(?3, target)
+         AND language = coalesce(?4, language)",
+        "home <> ?5, home <> ?1, language <> ?6,",
         "LIMIT 1"
     );
-    sql!(statement, finding, id).optional(db).await
+    sql!(
+        statement,
+        finding.holder(),
+        &choice.reproducer,
+        &choice.target,
+        choice.language,
+        &finding.id,
+        leading
+    )
+    .optional(db)
+    .await
 }
 
 pub(super) async fn list(db: &mut Db, finding: &str) -> Result<Vec<ReproducerInfo>> {
-    let statement = smallest_first!(
+    let statement = held!(
         "bytes, origin, reproducers.marks, (SELECT version FROM builds WHERE id = build) AS version,
          (SELECT json_group_object(retests.build, outcome) FROM retests
           WHERE reproducer = reproducers.id) AS retests",
         "",
+        "language DESC,",
         ""
     );
     sql!(statement, finding).all(db).await
-}
-
-/// Keeps a reproducer if it is among the smallest of its form, or is the most credible. Returns
-/// whether it did.
-pub(super) async fn offer(
-    db: &mut Db,
-    variant: i64,
-    crash: &Crash,
-    reproducer: &Reproducer,
-) -> Result<bool> {
-    let form = form_name(reproducer.form);
-    let signature = crash.failure.signature.id();
-    let id = &digest([&signature, &crash.target, form, &reproducer.text])[..ID_DIGITS];
-    let Credibility { marks, score } = Credibility::of(crash, Some(reproducer))?;
-    let added = sql!(
-        "WITH held AS (SELECT *, (instructions, bytes) <= (?4, ?5) AS as_small
-                       FROM reproducers WHERE variant = ?2 AND form = ?3)
-         INSERT OR IGNORE INTO reproducers (id, variant, form, instructions, bytes, credibility,
-                                            marks, build, origin, text, failure, created)
-         SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, unixepoch()
-         WHERE (SELECT count(*) FROM held WHERE as_small) < ?12
-            OR NOT EXISTS (SELECT * FROM held WHERE (credibility, as_small) >= (?6, true))",
-        id,
-        variant,
-        form,
-        reproducer.instructions,
-        reproducer.text.len() as u32,
-        score,
-        marks,
-        &crash.build.id,
-        &crash.origin,
-        &reproducer.text,
-        serde_json::to_string(reproducer.failure.as_ref().unwrap_or(&crash.failure))?,
-        limits::SMALLEST_KEPT,
-    );
-    if added.run(db).await? == 0 {
-        return Ok(false);
-    }
-    sql!(
-        "WITH held AS (SELECT rowid, instructions, bytes, credibility
-                       FROM reproducers WHERE variant = ? AND form = ?)
-         DELETE FROM reproducers
-         WHERE rowid IN (SELECT rowid FROM held ORDER BY instructions, bytes, rowid LIMIT -1 OFFSET ?)
-           AND rowid <> (SELECT rowid FROM held ORDER BY -credibility, instructions, bytes, rowid LIMIT 1)",
-        variant,
-        form,
-        limits::SMALLEST_KEPT,
-    )
-    .run(db)
-    .await?;
-    Ok(true)
 }
 
 pub(crate) fn form_name(form: Form) -> &'static str {

@@ -22,7 +22,7 @@ impl Store {
             .flatten()
             .any(|outcome| *outcome <= RetestOutcome::Flaky)
         {
-            triage::reopen(&mut db, id, &retest.build, &rank).await?;
+            triage::reopen(&mut db, id, &retest.build.version, &rank).await?;
         } else if before.is_open()
             && !outcomes.is_empty()
             && outcomes
@@ -34,7 +34,7 @@ impl Store {
             let text = format!("Fixed: it passes on LLVM {}", retest.build.version);
             history::record(&mut db, id, EventKind::State, None, &text).await?;
         }
-        summary::refresh(&mut db, id).await?;
+        summary::refresh(&mut db, &[id]).await?;
         let after = findings::get(&mut db, id).await?.state;
         db.commit().await?;
         Ok(Retested { before, after })

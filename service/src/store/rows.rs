@@ -32,7 +32,7 @@ impl Query<'_> {
 
     pub(super) async fn all<T: Row>(self, db: &mut Db) -> Result<Vec<T>> {
         let rows = self.0.fetch_all(db).await?;
-        rows.iter().map(decode).collect()
+        rows.iter().map(|row| Ok(T::from_row(row)?)).collect()
     }
 
     pub(super) async fn optional<T: Row>(self, db: &mut Db) -> Result<Option<T>> {
@@ -54,8 +54,4 @@ impl Query<'_> {
         let rows: Vec<(T,)> = self.all(db).await?;
         Ok(rows.into_iter().map(|(value,)| value).collect())
     }
-}
-
-pub(super) fn decode<T: Row>(row: &SqliteRow) -> Result<T> {
-    Ok(T::from_row(row)?)
 }

@@ -1,15 +1,19 @@
 //! Campaigns and their statistics.
 
+use std::time::Duration;
+
+use sqlx::types::Json;
+
 use super::rows::sql;
 use super::{Store, builds};
-use crate::model::{RunReport, RunSummary, now};
-use crate::{Rejection, Result, limits};
-
-const LONGEST_RUN_SECONDS: f64 = 10.0 * 365.0 * 24.0 * 3600.0;
+use crate::model::{RunReport, RunSummary, ago};
+use crate::{Ending, Result, limits};
 
 impl Store {
-    pub(crate) async fn report_run(&self, report: &RunReport) -> Result<()> {
-        let seconds = report.statistics.seconds;
+    /// `age` is how long the report has waited in a spool.
+    pub(crate) async fn report_run(&self, report: &RunReport, age: Duration) -> Result<()> {
+        let fuzzed = limits::duration(report.statistics.seconds)?;
+        let elapsed = limits::duration(report.elapsed.unwrap_or_default())?.max(fuzzed);
         let statistics = serde_json::to_string(&report.statistics)?;
         limits::name("the run's id", &report.id)?;
         limits::at_most(
@@ -19,23 +23,22 @@ impl Store {
         )?;
         limits::at_most("the run's statistics", &statistics, limits::NOTE_BYTES)?;
         limits::check_build(&report.build)?;
-        if !(0.0..LONGEST_RUN_SECONDS).contains(&seconds) {
-            return Err(Rejection::ImpossibleLength { seconds }.into());
+        if let Some(Ending::Failed(error)) = &report.ending {
+            limits::at_most("the run's error", error, limits::NOTE_BYTES)?;
         }
         let mut db = self.write().await?;
         builds::register(&mut db, &report.build).await?;
         sql!(
-            "INSERT INTO runs (id, description, build, statistics, finished, started, updated)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
-             ON CONFLICT DO UPDATE SET statistics = ?4, finished = ?5, updated = ?7
+            "INSERT INTO runs (id, description, build, statistics, finished, started, updated, ending)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
+             ON CONFLICT DO UPDATE SET statistics = ?4, finished = ?5, updated = max(updated, ?7), ending = ?8
              WHERE (?5, ?4 ->> 'seconds') >= (finished, statistics ->> 'seconds')",
             &report.id,
             &report.description,
             &report.build.id,
             statistics,
             report.finished,
-            now() - seconds as i64,
-            now(),
+            ago(age + elapsed), ago(age), report.ending.as_ref().map(Json),
         )
         .run(&mut db)
         .await?;
@@ -46,7 +49,8 @@ impl Store {
     pub(crate) async fn runs(&self, limit: u32) -> Result<Vec<RunSummary>> {
         sql!(
             "SELECT runs.*, (SELECT version FROM builds WHERE id = build) AS version,
-                    (SELECT count(*) FROM findings WHERE first_run = runs.id) AS new_findings
+                    (SELECT count(*) FROM findings
+                     WHERE first_run = runs.id AND +state <> 'duplicate') AS new_findings
              FROM runs ORDER BY started DESC, rowid DESC LIMIT ?",
             limit
         )

@@ -1,36 +1,47 @@
 //! The columns of a finding that sum up its variants.
 
+use serde::Serialize;
+use sqlx::types::Json;
+
 use super::rows::{Db, sql};
 use crate::Result;
 
-/// Call it after any change to a finding's variants, results or reproducers.
-pub(super) async fn refresh(db: &mut Db, finding: &str) -> Result<()> {
+/// Call it after any change to the variants, results or reproducers of the findings with these ids.
+pub(super) async fn refresh(db: &mut Db, findings: &[impl Serialize]) -> Result<()> {
+    if findings.is_empty() {
+        return Ok(());
+    }
     sql!(
-        "WITH
-           own AS (SELECT * FROM variants WHERE finding = ?1),
-           seen AS (SELECT variant, crashes, last_crash, rank,
-                           crashes > 0 OR outcome IN ('fails', 'flaky') AS fails,
-                           crashes = 0 AND outcome = 'passes' AS passes
-                    FROM own
-                    JOIN results ON results.variant = own.id
-                    JOIN builds ON builds.id = results.build),
-           best AS (SELECT marks, credibility FROM own
-                    UNION ALL
-                    SELECT marks, credibility FROM reproducers WHERE variant IN (SELECT id FROM own)
-                    ORDER BY credibility DESC LIMIT 1)
-         UPDATE findings SET
-           count = (SELECT coalesce(sum(crashes), 0) FROM seen),
-           first_seen = coalesce((SELECT min(first_seen) FROM own), first_seen),
-           last_seen = coalesce((SELECT max(last_crash) FROM seen), last_seen),
-           targets = (SELECT json_group_array(DISTINCT target ORDER BY target) FROM own),
-           marks = coalesce((SELECT marks FROM best), '[]'),
-           credibility = coalesce((SELECT credibility FROM best), 0),
-           instructions = (SELECT min(instructions) FROM own JOIN reproducers ON variant = own.id),
+        "UPDATE findings SET
+           (first_seen, targets, harm) = (
+             SELECT coalesce(min(first_seen), findings.first_seen),
+                    json_group_array(DISTINCT target ORDER BY target), coalesce(max(harm), 0)
+             FROM variants WHERE finding = findings.id),
+           (count, last_seen) = (
+             SELECT coalesce(sum(crashes), 0), coalesce(max(last_crash), findings.last_seen)
+             FROM variants JOIN results ON variant = variants.id WHERE finding = findings.id),
+           (marks, credibility) = (
+             SELECT marks, credibility FROM variants WHERE finding = findings.id
+             UNION ALL
+             SELECT reproducers.marks, reproducers.credibility
+             FROM variants JOIN reproducers ON variant = variants.id WHERE finding = findings.id
+             UNION ALL
+             SELECT '[]', 0 ORDER BY 2 DESC LIMIT 1),
+           instructions = (
+             SELECT instructions FROM variants JOIN reproducers ON variant = variants.id
+             WHERE finding = findings.id ORDER BY home <> finding, language <> 'mir', instructions),
+           from_ir = EXISTS (
+             SELECT * FROM variants JOIN reproducers ON variant = variants.id
+             WHERE finding = findings.id AND language = 'ir'),
            regression = reopened IS NOT NULL OR EXISTS (
-             SELECT * FROM seen GROUP BY variant
-             HAVING min(rank) FILTER (WHERE passes) < max(rank) FILTER (WHERE fails))
-         WHERE id = ?1",
-        finding
+             SELECT * FROM variants
+             JOIN results ON variant = variants.id
+             JOIN builds ON builds.id = build
+             WHERE finding = findings.id GROUP BY variant
+             HAVING min(rank) FILTER (WHERE crashes = 0 AND outcome = 'passes')
+                  < max(rank) FILTER (WHERE crashes > 0 OR outcome IN ('fails', 'flaky')))
+         WHERE id IN (SELECT value FROM jsonb_each(?))",
+        Json(findings)
     )
     .run(db)
     .await?;

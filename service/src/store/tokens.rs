@@ -26,6 +26,7 @@ impl Store {
             }
             .into());
         }
+        sql!("UPDATE access SET closed = true").run(&mut db).await?;
         db.commit().await?;
         Ok(secret)
     }
@@ -49,6 +50,27 @@ impl Store {
         sql!("SELECT * FROM tokens ORDER BY name")
             .all(&mut *self.read().await?)
             .await
+    }
+
+    /// Whether it has had a token since it was made, or last opened.
+    pub(crate) async fn is_closed(&self) -> Result<bool> {
+        sql!("SELECT closed FROM access")
+            .value(&mut *self.read().await?)
+            .await
+    }
+
+    pub(crate) async fn open_to_all(&self) -> Result<()> {
+        let mut db = self.write().await?;
+        let names: Vec<String> = sql!("SELECT name FROM tokens ORDER BY name")
+            .values(&mut db)
+            .await?;
+        if !names.is_empty() {
+            return Err(Rejection::TokensLeft { names }.into());
+        }
+        sql!("UPDATE access SET closed = false")
+            .run(&mut db)
+            .await?;
+        Ok(db.commit().await?)
     }
 
     pub(crate) async fn has_tokens(&self) -> Result<bool> {

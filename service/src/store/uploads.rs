@@ -1,16 +1,18 @@
 //! Commits together the crashes that arrive together, since a commit waits for the disk.
 
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use mirfuzz_finding::Crash;
 use tokio::sync::oneshot;
 
 use super::Store;
+use super::arrival::Arrival;
 use super::crashes::record;
-use crate::model::Receipt;
+use crate::model::{Receipt, ago};
 use crate::{Result, limits};
 
-type Waiting = (Arc<Crash>, oneshot::Sender<Receipt>);
+type Waiting = (Arc<Arrival>, oneshot::Sender<Receipt>);
 
 #[derive(Debug, Default)]
 pub(super) struct Uploads {
@@ -20,8 +22,9 @@ pub(super) struct Uploads {
 }
 
 impl Store {
-    pub(crate) async fn submit(&self, crash: Crash) -> Result<Receipt> {
-        let crash = Arc::new(limits::admit(crash)?);
+    /// `age` is how long the crash has waited in a spool.
+    pub(crate) async fn submit(&self, crash: Crash, age: Duration) -> Result<Receipt> {
+        let crash = Arc::new(Arrival::new(limits::admit(crash)?, ago(age)));
         let waiting = || {
             self.uploads
                 .waiting
@@ -49,12 +52,9 @@ impl Store {
         }
     }
 
-    async fn commit(&self, crashes: &[Arc<Crash>]) -> Result<Vec<Receipt>> {
+    async fn commit(&self, crashes: &[Arc<Arrival>]) -> Result<Vec<Receipt>> {
         let mut db = self.write().await?;
-        let mut receipts = Vec::new();
-        for crash in crashes {
-            receipts.push(record(&mut db, crash).await?);
-        }
+        let receipts = record(&mut db, &Vec::from_iter(crashes.iter().map(Arc::as_ref))).await?;
         db.commit().await?;
         Ok(receipts)
     }

@@ -164,3 +164,30 @@ fn a_client_over_its_rate_gets_429_and_loses_nothing() {
         3
     );
 }
+
+#[test]
+fn a_visitor_who_may_only_read_gets_no_form_that_writes() {
+    let site = Site::new();
+    let [a, b, c] = &["a", "b", "c"].map(|title| site.submit(&crash(title, title)));
+    site.triage(a, json!({ "duplicate_of": b }));
+    site.sink().join(&[b, c], "seen").unwrap();
+    let database = Database::open(&site.database()).unwrap();
+    for scope in [Scope::Read, Scope::Write] {
+        let token = format!(
+            "Bearer {}",
+            database.create_token(scope.name(), scope).unwrap()
+        );
+        for id in [a, b] {
+            let page = site.request(
+                "GET",
+                &format!("/findings/{id}"),
+                &[("authorization", &token)],
+                "",
+            );
+            assert_eq!(
+                (page.status, page.text.contains("method=\"post\"")),
+                (200, scope == Scope::Write)
+            );
+        }
+    }
+}

@@ -246,3 +246,77 @@ fn the_webhook_hears_of_each_new_finding_until_it_accepts() {
     let id = heard[2]["finding"]["id"].as_str().unwrap();
     assert_eq!(heard[2]["url"], format!("https://fuzz.test/findings/{id}"));
 }
+
+#[test]
+fn search_takes_oracles_and_what_a_campaign_printed() {
+    let site = Site::new();
+    let mut trip = crash(0, "cannot read: bad, very").on("thumb2");
+    trip.failure.signature.oracle = Oracle::Roundtrip;
+    let id = &site.submit(&trip);
+    let title = &*trip.failure.signature.title;
+    site.submit(&crash(1, "plain").on("thumb2"));
+    site.submit(&crash(2, "plain"));
+    let merged = &site.submit(&crash(3, "merged"));
+    site.triage(merged, json!({ "duplicate_of": id }));
+    for (text, expected) in [
+        ("roundtrip", title),
+        ("thumb2 verifier", "plain"),
+        (
+            &format!("{id}  new  roundtrip  977  31  thumb2  Register Coalescer: {title}"),
+            title,
+        ),
+        (
+            "verifier  977  31  aarch64,thumb2  Register Coalescer: plain",
+            "plain",
+        ),
+        (&format!("seen thumb2   {}", trip.failure.signature), title),
+        (&format!("https://fuzz.test/findings/{merged}#main"), title),
+    ] {
+        let query = serde_urlencoded::to_string([("q", text)]).unwrap();
+        assert_eq!(titles(&site, &query), [expected], "{text}");
+    }
+}
+
+#[test]
+fn under_a_target_the_size_and_the_files_are_that_targets() {
+    let site = Site::new();
+    site.submit(&crash(0, "both").with(Form::Reduced, 2));
+    let id = site.submit(&crash(1, "both").on("thumb2").with(Form::Reduced, 40));
+    site.submit(&crash(2, "one").on("thumb2").with(Form::Reduced, 7));
+    assert_eq!(titles(&site, "sort=size&target=thumb2"), ["one", "both"]);
+    assert_eq!(
+        site.get("/api/v1/findings?q=both&target=thumb2").json()["findings"][0]["instructions"],
+        40
+    );
+    let archive = site
+        .get("/api/v1/reproducers.tar?q=both&target=thumb2")
+        .text;
+    assert_eq!(archive.matches("IMPLICIT_DEF").count(), 40);
+    let link = format!("/findings/{id}?target=thumb2");
+    assert!(site.get("/findings?target=thumb2").text.contains(&link));
+    assert!(site.get(&link).text.contains("40 instructions"));
+}
+
+#[test]
+fn a_prefix_names_a_finding_only_if_it_starts_one_id() {
+    let site = Site::new();
+    let mut ids = Vec::from_iter((0..17).map(|key| site.submit(&crash(key, &key.to_string()))));
+    ids.sort();
+    let alike = ids
+        .windows(2)
+        .find(|pair| pair[0][..1] == pair[1][..1])
+        .unwrap();
+    assert_eq!(site.finding(&alike[0][..6].to_uppercase())["id"], alike[0]);
+    let refused = site.get(&format!("/api/v1/findings/{}", &alike[0][..1]));
+    assert!(
+        refused.status == 400 && refused.text.contains(&alike[1]),
+        "{}",
+        refused.text
+    );
+}
+
+#[test]
+fn an_empty_feed_is_of_today() {
+    let feed = Site::new().get("/feed.atom").text;
+    assert!(feed.contains("<updated>2"), "{feed}");
+}

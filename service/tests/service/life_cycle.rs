@@ -164,13 +164,7 @@ fn a_split_takes_one_targets_past_and_future() {
     let site = Site::new();
     let whole = &site.submit(&crash(0, "bad"));
     site.submit(&crash(1, "bad").on("amdgpu"));
-    let split = |target| {
-        site.send(
-            "POST",
-            &format!("/api/v1/findings/{whole}/split"),
-            json!({ "target": target }),
-        )
-    };
+    let split = |target| site.split(whole, target);
     let part = split("amdgpu").json();
     let part = part["id"].as_str().unwrap();
     assert_eq!(site.submit(&crash(2, "bad").on("amdgpu")), part);
@@ -220,5 +214,60 @@ fn regrouping_joins_what_older_rules_kept_apart() {
             .failure
             .signature,
         signature
+    );
+}
+
+#[test]
+fn an_original_keeps_its_own_failure_and_a_duplicate_its_own_file() {
+    let site = Site::new();
+    let small = crash(0, "theirs").with(Form::Reduced, 2);
+    let duplicate = &site.submit(&small);
+    let original = &site.submit(&crash(1, "ours").with(Form::Reduced, 9));
+    site.triage(duplicate, json!({ "duplicate_of": original }));
+
+    let finding = site.finding(original);
+    assert_eq!(finding["failure"]["signature"]["title"], "ours");
+    assert_eq!(finding["instructions"], 9);
+    assert!(
+        !site
+            .get(&format!("/findings/{original}"))
+            .text
+            .contains("theirs")
+    );
+    let theirs = finding["reproducers"][0]["id"].as_str().unwrap();
+    let page = site
+        .get(&format!("/findings/{original}?reproducer={theirs}"))
+        .text;
+    assert!(page.contains("shows the failure of the duplicate"));
+    let download = site.get(&format!("/api/v1/findings/{duplicate}/reproducer.mir"));
+    assert_eq!(download.text, small.reproducers[0].text);
+}
+
+#[test]
+fn a_merge_into_a_fixed_finding_warns_or_reopens() {
+    let site = Site::new();
+    let [fixed, old] = &["fixed", "old"].map(|title| site.submit(&crash(title, title)));
+    let later = &site.submit(&crash(0, "later").under("23.1.0"));
+    site.triage(fixed, json!({ "state": "fixed" }));
+
+    site.triage(old, json!({ "duplicate_of": fixed }));
+    assert_eq!(site.finding(fixed)["state"], "fixed");
+    assert!(
+        site.history(fixed)
+            .pop()
+            .unwrap()
+            .contains("was open, and now counts as fixed")
+    );
+    assert!(
+        site.get(&format!("/findings/{old}"))
+            .text
+            .contains("Its original is fixed")
+    );
+
+    site.triage(later, json!({ "duplicate_of": fixed }));
+    assert_eq!(site.finding(fixed)["state"], "new");
+    assert_eq!(
+        site.history(fixed).pop().unwrap(),
+        "Reopened: it fails on LLVM 23.1.0"
     );
 }

@@ -3,9 +3,14 @@
 mod access;
 mod api;
 mod arguments;
+mod causes;
 mod files;
+mod forms;
+mod grouping;
 mod life_cycle;
 mod releases;
+mod reports;
+mod runs;
 mod sink;
 mod support;
 mod text;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::Path;
 use std::process::Command;
 
-use mirfuzz_service::{Database, Server, ServerOptions, Sink, State};
+use mirfuzz_service::{Database, Harm, Server, ServerOptions, Sink, State};
 
 use crate::support::{ANY_PORT, Site, crash};
 
@@ -43,6 +43,8 @@ fn the_database_of_the_first_release_is_served() {
     let mut findings = sink.findings().unwrap();
     let database = Database::open(&site.database()).unwrap();
     database.revoke_token("fixture").unwrap();
+    assert_eq!(site.get("/").status, 401);
+    database.open_to_all().unwrap();
 
     findings.sort_by_key(|finding| finding.state);
     let summary = Vec::from_iter(findings.iter().map(|one| (one.state, one.count)));
@@ -50,6 +52,10 @@ fn the_database_of_the_first_release_is_served() {
     assert_eq!(summary, expected);
     for finding in &findings {
         let smallest = &sink.reproducers(&finding.id).unwrap()[0];
+        assert_eq!(
+            (&finding.cause, finding.harm),
+            (&finding.id, Harm::BadMachineCode)
+        );
         assert!(smallest.text.starts_with("# RUN: llc"));
         assert_eq!(site.get(&format!("/findings/{}", finding.id)).status, 200);
     }
@@ -62,4 +68,10 @@ fn the_database_of_the_first_release_is_served() {
     let [known, unknown] = ["fixture-0", "later"].map(submit);
     assert!(!known.counted && unknown.counted);
     assert_eq!(unknown.finding, findings[1].id);
+    let merged = crash(0, "merged").failure.signature.id();
+    assert_eq!(
+        site.triage(&merged, serde_json::json!({ "state": "new" }))
+            .json()["count"],
+        2
+    );
 }

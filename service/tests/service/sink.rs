@@ -8,16 +8,9 @@ use serde_json::json;
 
 use crate::support::{Site, Vary, build, crash};
 
-fn on_both(test: impl Fn(&Site, &Sink)) {
-    let site = Site::new();
-    test(&site, &site.sink());
-    let site = Site::new();
-    test(&site, &Sink::open(&site.database()).unwrap());
-}
-
 #[test]
 fn a_key_counts_once_and_may_bring_a_smaller_reproducer_later() {
-    on_both(|site, sink| {
+    Site::on_both(|site, sink| {
         let found = crash(1, "bad").with(Form::Original, 90);
         let signature = &found.failure.signature;
         let first = sink.submit(&found).unwrap().unwrap();
@@ -52,7 +45,7 @@ fn a_key_counts_once_and_may_bring_a_smaller_reproducer_later() {
 
 #[test]
 fn only_the_smallest_and_the_most_credible_reproducers_are_kept() {
-    on_both(|site, sink| {
+    Site::on_both(|site, sink| {
         let mut credible = crash("credible", "bad").with(Form::Reduced, 50);
         credible.reproducers[0].text = "# RUN: llc -start-after=finalize-isel %s\n".to_owned();
         for size in [9, 30, 7, 0, 8, 3, 20] {
@@ -79,7 +72,7 @@ fn only_the_smallest_and_the_most_credible_reproducers_are_kept() {
 
 #[test]
 fn a_late_report_does_not_undo_the_end_of_a_run() {
-    on_both(|site, sink| {
+    Site::on_both(|site, sink| {
         let run = sink.start_run("mirfuzz fuzz", &build("22.1.8")).unwrap();
         let after = |cases| Statistics {
             cases,
@@ -168,7 +161,7 @@ fn uploads_wait_on_disk_while_the_server_is_down() {
 
 #[test]
 fn a_long_log_keeps_both_its_ends() {
-    on_both(|site, sink| {
+    Site::on_both(|site, sink| {
         let mut found = crash(1, "bad");
         found.failure.log = format!("start{}end", "é".repeat(300_000));
         let id = sink.submit(&found).unwrap().unwrap().finding;
@@ -189,4 +182,49 @@ fn a_port_in_use_is_found_before_a_database_is_made() {
         "{error}"
     );
     assert!(!database.exists());
+}
+
+#[test]
+fn crashes_that_share_a_commit_are_each_recorded_as_if_alone() {
+    const CLIENTS: u32 = 12;
+    let site = Site::new();
+    let sink = &Sink::open(&site.database()).unwrap();
+    let receipts: Vec<_> = thread::scope(|scope| {
+        // Each key comes from two clients, and each round has a new finding on two targets.
+        let upload = |client: u32, round: u32| {
+            let (case, title) = (client / 2, format!("bad \0 \"{round}\""));
+            let found = crash(format!("{round}-{case}"), &title).with(Form::Reduced, 1 + case);
+            sink.submit(&found.on(["aarch64", "thumb2"][case as usize % 2]))
+                .unwrap()
+                .unwrap()
+        };
+        let clients = (0..CLIENTS).map(|client| {
+            scope.spawn(move || Vec::from_iter((0..10).map(|round| upload(client, round))))
+        });
+        Vec::from_iter(clients)
+            .into_iter()
+            .flat_map(|one| one.join().unwrap())
+            .collect()
+    });
+    let counted = receipts.iter().filter(|receipt| receipt.counted);
+    assert_eq!(
+        (
+            counted.clone().count(),
+            counted.filter(|receipt| receipt.new).count()
+        ),
+        (60, 10)
+    );
+    let findings = sink.findings().unwrap();
+    assert_eq!(findings.len(), 10);
+    for finding in findings {
+        let detail = sink.detail(&finding.id).unwrap();
+        assert!(finding.title.starts_with("bad \0 \""));
+        assert_eq!(detail.failure.unwrap().signature.id(), finding.id);
+        assert_eq!(
+            (finding.count, finding.targets.len(), detail.history.len()),
+            (6, 2, 1)
+        );
+        let sizes = detail.reproducers.iter().map(|one| one.instructions);
+        assert_eq!(Vec::from_iter(sizes), [1, 2, 3, 4]);
+    }
 }

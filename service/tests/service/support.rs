@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use mirfuzz_finding::{Build, Crash, Failure, Form, Oracle, Reproducer, Signature};
 use mirfuzz_llvm::Llvm;
 use mirfuzz_service::{Server, ServerOptions, Sink};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 use ureq::Agent;
 use ureq::http::{HeaderMap, Request};
@@ -99,6 +99,24 @@ impl Site {
         self.get(&format!("/api/v1/findings/{id}")).json()
     }
 
+    pub(crate) fn split(&self, id: &str, target: &str) -> Answer {
+        let path = format!("/api/v1/findings/{id}/split");
+        self.send("POST", &path, json!({ "target": target }))
+    }
+
+    /// Runs a test on a server's sink, and on a file's.
+    pub(crate) fn on_both(test: impl Fn(&Site, &Sink)) {
+        let site = Site::new();
+        test(&site, &site.sink());
+        let site = Site::new();
+        test(&site, &Sink::open(&site.database()).unwrap());
+    }
+
+    pub(crate) fn history(&self, id: &str) -> Vec<String> {
+        let history = self.sink().detail(id).unwrap().history;
+        history.into_iter().map(|event| event.text).collect()
+    }
+
     pub(crate) fn triage(&self, id: &str, change: Value) -> Answer {
         self.send("PATCH", &format!("/api/v1/findings/{id}"), change)
     }
@@ -173,6 +191,26 @@ impl Vary for Crash {
         });
         self
     }
+}
+
+pub(crate) fn ir_reproducer() -> Reproducer {
+    let text =
+        "; RUN: llc -mtriple=aarch64 -O2 -o /dev/null %s\ndefine void @é() {\n  ret void\n}\n";
+    Reproducer {
+        form: Form::Reduced,
+        text: text.to_owned(),
+        instructions: 1,
+        failure: None,
+    }
+}
+
+/// As a browser shows it.
+pub(crate) fn unescaped(html: &str) -> String {
+    ['<', '>', '"', '\'', '&']
+        .iter()
+        .fold(html.to_owned(), |text, c| {
+            text.replace(&format!("&#{};", u32::from(*c)), &c.to_string())
+        })
 }
 
 pub(crate) fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {

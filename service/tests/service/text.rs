@@ -7,7 +7,7 @@ use mirfuzz_finding::{Build, Comparison, Crash, Form, Output};
 use mirfuzz_service::Statistics;
 use serde_json::json;
 
-use crate::support::{Site, Vary, crash};
+use crate::support::{Site, Vary, crash, unescaped};
 
 const ODD: &str = r#"<x-odd a="1" b='2'>&amp;]]></textarea>$(touch odd)`touch odd`;../\"#;
 
@@ -114,11 +114,7 @@ fn a_shell_takes_the_copied_command_word_for_word() {
         .split_once("</pre>")
         .unwrap()
         .0;
-    let command = ['<', '>', '"', '\'', '&']
-        .iter()
-        .fold(escaped.to_owned(), |text, c| {
-            text.replace(&format!("&#{};", u32::from(*c)), &c.to_string())
-        });
+    let command = unescaped(escaped);
 
     let folder = tempfile::tempdir().unwrap();
     let script = format!("llc() {{ printf '%s\\n' \"$@\"; }}; {command}");

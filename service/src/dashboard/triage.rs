@@ -1,0 +1,158 @@
+//! The forms on a finding's page. One that is refused comes back with what was entered.
+
+use axum::extract::{Path, State};
+use axum::http::HeaderMap;
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::{Extension, Form};
+use serde::{Deserialize, Serialize};
+
+use super::finding::{Visit, show};
+use super::{is_about_input, query, submission};
+use crate::server::{App, Caller, Params, Shared};
+use crate::{Choice, Error, Finding, Result, Seen, Triage};
+
+/// The browser sends every field, with what it held when the page was made.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct TriageForm {
+    state: Option<crate::State>,
+    link: Option<String>,
+    duplicate_of: Option<String>,
+    note: Option<String>,
+    apart: Option<bool>,
+    seen_state: Option<crate::State>,
+    seen_link: Option<String>,
+    seen_duplicate_of: Option<String>,
+    nonce: Option<String>,
+}
+
+impl TriageForm {
+    fn change(&self) -> Triage {
+        let merges = self.state == Some(crate::State::Duplicate);
+        let original = self.duplicate_of.clone();
+        Triage {
+            state: self.state,
+            link: self.link.clone(),
+            duplicate_of: original.filter(|original| merges && !original.trim().is_empty()),
+            note: self.note.clone(),
+            apart: self.apart,
+            seen: self.seen_state.map(|state| Seen {
+                state,
+                link: self.seen_link.clone(),
+                duplicate_of: self.seen_duplicate_of.clone(),
+            }),
+        }
+    }
+}
+
+pub(super) struct Refusal {
+    pub(super) error: Error,
+    form: TriageForm,
+}
+
+/// What the triage form holds.
+pub(super) struct Fields {
+    pub(super) state: crate::State,
+    pub(super) link: String,
+    pub(super) duplicate_of: String,
+    pub(super) note: String,
+}
+
+impl Fields {
+    /// The finding as it is now, with the edits of a form that was refused.
+    pub(super) fn of(finding: &Finding, refusal: Option<&Refusal>) -> Fields {
+        let blank = TriageForm::default();
+        let form = refusal.map_or(&blank, |refusal| &refusal.form);
+        let text = |sent: &Option<String>, seen, now: &Option<String>| {
+            let edited = sent.as_ref().filter(|_| sent != seen);
+            edited.or(now.as_ref()).cloned().unwrap_or_default()
+        };
+        Fields {
+            state: form
+                .state
+                .filter(|_| form.state != form.seen_state)
+                .unwrap_or(finding.state),
+            link: text(&form.link, &form.seen_link, &finding.link),
+            duplicate_of: text(
+                &form.duplicate_of,
+                &form.seen_duplicate_of,
+                &finding.duplicate_of,
+            ),
+            note: form.note.clone().unwrap_or_default(),
+        }
+    }
+}
+
+pub(super) async fn save(
+    State(app): Shared,
+    Extension(caller): Extension<Caller>,
+    Path(id): Path<String>,
+    Params(choice): Params<Choice>,
+    headers: HeaderMap,
+    Form(form): Form<TriageForm>,
+) -> Result<Response> {
+    let submission = submission(form.nonce.as_deref(), &form)?;
+    let asker = caller.asker(submission.as_deref());
+    match app.store.triage(&id, form.change(), asker).await {
+        Ok(finding) => Ok(to_page(&finding, &choice)),
+        Err(error) => {
+            refuse(
+                &app,
+                &Visit {
+                    caller,
+                    id,
+                    choice,
+                    headers,
+                },
+                Refusal { error, form },
+            )
+            .await
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SplitForm {
+    target: String,
+    nonce: Option<String>,
+}
+
+pub(super) async fn split(
+    State(app): Shared,
+    Extension(caller): Extension<Caller>,
+    Path(id): Path<String>,
+    Params(choice): Params<Choice>,
+    headers: HeaderMap,
+    Form(form): Form<SplitForm>,
+) -> Result<Response> {
+    let submission = submission(form.nonce.as_deref(), &form)?;
+    let asker = caller.asker(submission.as_deref());
+    match app.store.split(&id, &form.target, asker).await {
+        Ok(part) => Ok(to_page(&part, &Choice::default())),
+        Err(error) => {
+            let form = TriageForm::default();
+            refuse(
+                &app,
+                &Visit {
+                    caller,
+                    id,
+                    choice,
+                    headers,
+                },
+                Refusal { error, form },
+            )
+            .await
+        }
+    }
+}
+
+async fn refuse(app: &App, visit: &Visit, refusal: Refusal) -> Result<Response> {
+    if !is_about_input(&refusal.error) {
+        return Err(refusal.error);
+    }
+    let page = show(app, visit, Some(&refusal)).await?;
+    Ok((refusal.error.status(), page).into_response())
+}
+
+fn to_page(finding: &Finding, choice: &Choice) -> Response {
+    Redirect::to(&format!("/findings/{}{}", finding.id, query(choice))).into_response()
+}

@@ -1,0 +1,45 @@
+//! What a bug does to LLVM's users, which ranks findings before their credibility does.
+
+use mirfuzz_finding::{Failure, Oracle};
+use serde::{Deserialize, Serialize};
+use strum::Display;
+use utoipa::ToSchema;
+
+/// Least first. The numbers are stored.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+#[derive(Display, sqlx::Type)]
+#[repr(i32)]
+#[non_exhaustive]
+pub enum Harm {
+    /// It troubles only those who print, read or verify MIR.
+    #[default]
+    #[strum(to_string = "tooling gap")]
+    ToolingGap = 0,
+    /// The code changes with debug information, or from one run to the next.
+    #[strum(to_string = "code differs")]
+    Difference = 1,
+    #[strum(to_string = "bad machine code")]
+    BadMachineCode = 2,
+    /// Or a hang.
+    #[strum(to_string = "crash")]
+    Crash = 3,
+    #[strum(to_string = "wrong code")]
+    WrongCode = 4,
+}
+
+impl Harm {
+    pub(crate) fn of(failure: &Failure) -> Harm {
+        match failure.signature.oracle {
+            Oracle::ValueFlow | Oracle::Execution => Harm::WrongCode,
+            Oracle::Verifier | Oracle::Version if failure.log.contains("Bad machine code") => {
+                Harm::BadMachineCode
+            }
+            Oracle::Verifier | Oracle::Version => Harm::Crash,
+            Oracle::Debug | Oracle::Determinism => Harm::Difference,
+            _ => Harm::ToolingGap,
+        }
+    }
+}
