@@ -95,6 +95,8 @@ for_testing() {
     need chromedriver chromium chromium-driver
     need sqlite3 sqlite3
     need curl curl
+    need openssl openssl
+    [ -x /usr/sbin/nginx ] || need nginx nginx-light
     [ -x "$(dirname "$config")/lit" ] || need lit "llvm-$major-tools"
 }
 

@@ -122,6 +122,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     let harness = toolchain.harness(options.against.as_deref())?;
     let campaign = options.campaign(&harness)?;
     let sink = options.store.sink()?;
+    store::date_build(&sink, &harness.llvm)?;
     let server = options
         .serve
         .then(|| options.site.start(&options.store.file.db, toolchain))

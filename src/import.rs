@@ -85,6 +85,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     let paths = files(&options.paths)?;
     let harness = toolchain.harness(options.against.as_deref())?;
     let sink = options.store.sink()?;
+    store::date_build(&sink, &harness.llvm)?;
     let mut importer = Importer::new(&harness, &sink, None);
     let (mut passing, mut refused) = (0, 0);
     for path in &paths {

@@ -57,6 +57,7 @@ pub(crate) struct Options {
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
     let harness = toolchain.harness(options.against.as_deref())?;
     let sink = options.store.existing()?;
+    store::date_build(&sink, &harness.llvm)?;
     let mut findings = sink.findings()?;
     if let Some(id) = options
         .findings

@@ -53,10 +53,15 @@ fn as_text(detail: &Detail) -> String {
         } else {
             ""
         };
+        let proviso = match result.only_before_pass {
+            true => " only from just before the pass",
+            false => "",
+        };
         [
             format!("LLVM {}{assertions}", result.version),
+            result.committed.map(time).unwrap_or_default(),
             result.target.clone(),
-            result.verdict().to_string(),
+            format!("{}{proviso}", result.verdict()),
             result.build.clone(),
         ]
     });

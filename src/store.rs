@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use mirfuzz_llvm::Llvm;
 use mirfuzz_service::{Choice, Database, Ending, Language, Sink};
 use strum::VariantNames;
 use tracing_subscriber::filter::LevelFilter;
@@ -114,6 +115,18 @@ where
     T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
 {
     PossibleValuesParser::new(T::VARIANTS).try_map(|word| word.parse::<T>())
+}
+
+/// Tells the store when the LLVM's source was committed, if that is known.
+pub(crate) fn date_build(sink: &Sink, llvm: &Llvm) -> Result<()> {
+    const VARIABLE: &str = "MIRFUZZ_LLVM_COMMITTED";
+    let given = std::env::var(VARIABLE).ok().filter(|time| !time.is_empty());
+    let given = given.map(|time| time.trim().parse()).transpose();
+    let given = given.with_context(|| format!("{VARIABLE} must be in seconds since 1970"))?;
+    if let Some(committed) = given {
+        sink.date_build(llvm.build(), committed)?;
+    }
+    Ok(())
 }
 
 /// How a run that came to this result ended.

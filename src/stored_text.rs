@@ -32,6 +32,7 @@ pub(crate) fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>)
         let cells = row
             .iter()
             .zip(widths)
+            .filter(|(_, width)| *width > 0)
             .map(|(cell, width)| format!("{cell:width$}  "));
         text = text + String::from_iter(cells).trim_end() + "\n";
     }

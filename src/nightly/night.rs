@@ -65,6 +65,7 @@ pub(super) fn run(
     report.llvm = format!("LLVM {}", build.version);
     let menu = toolchain::menu(&harness.llvm, &options.targets, &[])?;
     let sink = options.store.sink()?;
+    store::date_build(&sink, &harness.llvm)?;
     let binaries = options.binaries.clone().map_or_else(binaries::build, Ok)?;
 
     eprintln!(

@@ -96,6 +96,22 @@ impl Browser {
         self.send("url", json!({ "url": url }));
     }
 
+    pub(crate) fn back(&self) {
+        self.send("back", json!({}));
+    }
+
+    /// Sends a button's form twice, as a double click does when the first answer is slow.
+    #[track_caller]
+    pub(crate) fn click_twice(&self, selector: &str) {
+        const SEND: &str = "const form = document.querySelector(arguments[0]).form;
+            const fields = new FormData(form);
+            const body = form.enctype.startsWith('multipart') ? fields : new URLSearchParams(fields);
+            return fetch(form.action, { method: 'POST', body }).then((answer) => answer.ok)";
+        let script = json!({ "script": SEND, "args": [selector] });
+        assert_eq!(self.send("execute/sync", script), true);
+        self.click(selector);
+    }
+
     #[track_caller]
     pub(crate) fn click(&self, selector: &str) {
         self.act(selector, "click", json!({}));
@@ -131,6 +147,25 @@ impl Browser {
             let found = self.try_send("execute/sync", script.clone()).ok()?;
             (found == json!(texts)).then_some(())
         });
+    }
+
+    /// The `value` of a control.
+    pub(crate) fn value(&self, selector: &str) -> Value {
+        self.evaluate(&format!("document.querySelector({selector:?}).value"))
+    }
+
+    /// Whether the first element that matches is drawn, and within the window's width.
+    pub(crate) fn shows(&self, selector: &str) -> bool {
+        let element = format!("document.querySelector({selector:?})");
+        let fits = format!("{element}.getBoundingClientRect().right <= innerWidth");
+        self.evaluate(&format!("{element}?.checkVisibility() && {fits}")) == true
+    }
+
+    /// From now on the window is this many pixels wide.
+    pub(crate) fn become_a_phone(&self, width: u32) {
+        let phone =
+            json!({ "width": width, "height": 740, "deviceScaleFactor": 1, "mobile": true });
+        self.emulate("setDeviceMetricsOverride", phone);
     }
 
     pub(crate) fn clipboard(&self) -> Value {

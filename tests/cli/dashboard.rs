@@ -11,23 +11,16 @@ use crate::support::Folder;
 const ODD: &str = r#"<img src=x onerror="alert('1')"> & $(true)"#;
 const LINK: &str = "https://example.org/issues/1";
 
-struct Visit {
-    browser: Browser,
-    server: Server,
-    folder: Folder,
+pub(crate) struct Visit {
+    pub(crate) browser: Browser,
+    pub(crate) server: Server,
+    pub(crate) folder: Folder,
 }
 
 /// One browser serves all the steps, since starting it is most of the cost.
 #[test]
 fn list_filter_finding_download_triage_and_upload() {
-    let folder = Folder::new();
-    plant_crash(&folder);
-    let mut serve = folder.command(&SERVE);
-    let visit = Visit {
-        server: Server::of(&folder, serve.args(["--llc", "./crashing-llc"])),
-        browser: Browser::start(&folder),
-        folder,
-    };
+    let visit = Visit::start();
     let id = visit.watch_a_campaign_begin();
     visit.filter_the_list();
     visit.take_the_reproducer(&id);
@@ -41,7 +34,18 @@ fn list_filter_finding_download_triage_and_upload() {
 }
 
 impl Visit {
-    fn open(&self, path: &str) {
+    pub(crate) fn start() -> Visit {
+        let folder = Folder::new();
+        plant_crash(&folder);
+        let mut serve = folder.command(&SERVE);
+        Visit {
+            server: Server::of(&folder, serve.args(["--llc", "./crashing-llc"])),
+            browser: Browser::start(&folder),
+            folder,
+        }
+    }
+
+    pub(crate) fn open(&self, path: &str) {
         self.browser.open(&format!("{}{path}", self.server.api.url));
     }
 
@@ -101,7 +105,7 @@ impl Visit {
         let command = "llc -mtriple=aarch64 -start-after=finalize-isel -o /dev/null";
         let command = json!(format!("{command} {id}.mir"));
         eventually("a copy", || (browser.clipboard() == command).then_some(()));
-        let draft = browser.evaluate("document.getElementById('draft').value");
+        let draft = browser.value("#draft");
         let draft = draft.as_str().unwrap();
         assert!(draft.contains("found by a fuzzer") && draft.contains(FAILING));
     }
@@ -139,9 +143,7 @@ impl Visit {
         };
         assert_ne!(background("light"), background("dark"));
 
-        let phone =
-            json!({ "width": WIDTH, "height": 740, "deviceScaleFactor": 1, "mobile": true });
-        browser.emulate("setDeviceMetricsOverride", phone);
+        browser.become_a_phone(WIDTH);
         let finding = format!("/findings/{id}");
         for path in ["/", "/findings", &finding, "/runs", "/reduce", "/reduce/1"] {
             self.open(path);

@@ -10,9 +10,14 @@ fn a_finding_is_fixed_by_a_build_that_passes_and_reopened_by_a_later_one() {
     let folder = Folder::new();
     let server = Server::start(&folder);
     let id = &server.api.submit(&crash("a", "bad", "aarch64"));
-    let retest = |llc: &str, store: &[&str]| -> Value {
+    let mut commits = 1..;
+    let mut retest = |llc: &str, store: &[&str]| -> Value {
         let mut command = folder.command(&["retest", "--json", "--llc", llc]);
         command.env("MIRFUZZ_SPOOL", folder.path("spool"));
+        command.env(
+            "MIRFUZZ_LLVM_COMMITTED",
+            commits.next().unwrap().to_string(),
+        );
         let finding = &Ran::of(command.args(store)).expect(0).json()["findings"][0];
         json!([finding["outcome"], finding["state"]])
     };

@@ -115,10 +115,13 @@ fn a_stopped_server_leaves_one_file_and_a_log_of_requests() {
 fn a_token_is_created_listed_and_revoked() {
     let folder = Folder::new();
     let token = |args: &[&str]| folder.mirfuzz(&[&["token"], args].concat());
-    let secret = token(&["create", "ci"]).expect(0).stdout;
+    let first = token(&["create", "ci"]).expect(0);
+    assert!(first.stderr.contains("there was no database mirfuzz.db"));
+    let secret = first.stdout;
     assert!(token(&["list"]).stdout.starts_with("ci\twrite\t"));
     token(&["create", "ci"]).expect_error("already a token named `ci`");
-    token(&["create", "visitor", "--read-only"]).expect(0);
+    let second = token(&["create", "visitor", "--read-only"]).expect(0);
+    assert_eq!(second.stderr, "");
 
     let server = Server::start(&folder);
     let mut retest = folder.command(&["retest", "--server", &server.api.url]);

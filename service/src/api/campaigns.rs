@@ -8,7 +8,7 @@ use mirfuzz_finding::Crash;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use crate::model::{KnownBuild, RunReport, RunSummary, Smallest};
+use crate::model::{DatedBuild, KnownBuild, RunReport, RunSummary, Smallest};
 use crate::server::{Params, Shared};
 use crate::{Receipt, Result, limits};
 
@@ -77,4 +77,15 @@ pub(super) async fn runs(State(app): Shared) -> Result<Json<Vec<RunSummary>>> {
 #[utoipa::path(get, path = "/builds", responses((status = OK, body = [KnownBuild])))]
 pub(super) async fn builds(State(app): Shared) -> Result<Json<Vec<KnownBuild>>> {
     app.store.builds().await.map(Json)
+}
+
+/// Records when a build's source was committed, which orders the builds of one version.
+#[utoipa::path(post, path = "/builds", request_body = DatedBuild,
+    responses((status = OK, body = DatedBuild)))]
+pub(super) async fn date_build(
+    State(app): Shared,
+    Json(dated): Json<DatedBuild>,
+) -> Result<Json<DatedBuild>> {
+    app.store.date_build(&dated).await?;
+    Ok(Json(dated))
 }

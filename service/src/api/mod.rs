@@ -46,7 +46,10 @@ pub(crate) fn routes() -> Router<Arc<App>> {
         .route("/crashes", post(campaigns::submit))
         .route("/signatures/{id}/smallest", get(campaigns::smallest))
         .route("/runs", get(campaigns::runs).post(campaigns::report_run))
-        .route("/builds", get(campaigns::builds))
+        .route(
+            "/builds",
+            get(campaigns::builds).post(campaigns::date_build),
+        )
         .route("/jobs", get(jobs::jobs).post(jobs::add_job))
         .route("/jobs/{id}", get(jobs::job))
         .route("/jobs/{id}/reduced.mir", get(jobs::reduced))
@@ -64,8 +67,8 @@ pub(crate) fn routes() -> Router<Arc<App>> {
         reproducers::reproducers, reproducers::add_reproducer, reproducers::leading,
         reproducers::download, reproducers::download_ir, reproducers::report,
         findings::retest, findings::split, archive::archive, campaigns::submit, campaigns::smallest,
-        campaigns::runs, campaigns::report_run, campaigns::builds, jobs::jobs, jobs::add_job,
-        jobs::job, jobs::reduced, jobs::single_pass,
+        campaigns::runs, campaigns::report_run, campaigns::builds, campaigns::date_build,
+        jobs::jobs, jobs::add_job, jobs::job, jobs::reduced, jobs::single_pass,
     ),
     components(schemas(Problem)),
     security((), ("token" = [])),

@@ -19,13 +19,8 @@ impl Evidence {
 
     fn about(mark: Mark, earned: bool) -> Option<Evidence> {
         let (short, claim, meaning) = match (mark, earned) {
-            (Mark::WrongCode, true) => (
-                "wrong code",
-                "Wrong code",
-                "LLVM finishes, and the result computes something else.",
-            ),
-            // A crash is no less real for being loud.
-            (Mark::WrongCode, false) => return None,
+            // The finding's harm says this.
+            (Mark::WrongCode, _) => return None,
             (Mark::DefaultOptions, true) => (
                 "default",
                 "Default options",

@@ -59,10 +59,12 @@ impl fmt::Display for Rate {
     }
 }
 
-pub(super) trait Time {
+pub(crate) trait Time {
     fn ago(self) -> String;
     /// RFC 3339, in UTC.
     fn timestamp(self) -> String;
+    /// `2026-01-31`, in UTC.
+    fn date(self) -> String;
 }
 
 impl Time for i64 {
@@ -78,6 +80,10 @@ impl Time for i64 {
         const LATEST: i64 = 253_402_300_799;
         let time = UNIX_EPOCH + Duration::from_secs(self.clamp(0, LATEST).cast_unsigned());
         humantime::format_rfc3339_seconds(time).to_string()
+    }
+
+    fn date(self) -> String {
+        self.timestamp().chars().take_while(|c| *c != 'T').collect()
     }
 }
 

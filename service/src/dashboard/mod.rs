@@ -26,7 +26,8 @@ use serde::Serialize;
 use crate::model::{RunSummary, random_hex};
 use crate::server::{App, Shared};
 use crate::{Error, Result, limits};
-use format::{Count, Time};
+use format::Count;
+pub(crate) use format::Time;
 
 /// Name, media type and content.
 const ASSETS: [(&str, &str, &str); 5] = [

@@ -1,6 +1,6 @@
 //! A finding, and all that is known of it.
 
-use mirfuzz_finding::{Failure, Mark, Oracle};
+use mirfuzz_finding::{Failure, Form, Mark, Oracle};
 use serde::{Deserialize, Serialize};
 use sqlx::FromRow;
 use strum::{Display, EnumString, IntoStaticStr, VariantArray, VariantNames};
@@ -119,10 +119,16 @@ pub struct BuildResult {
     pub build: String,
     pub version: String,
     pub assertions: bool,
+    /// The time of the commit that it was built from, if that is known.
+    pub committed: Option<i64>,
     pub target: String,
     pub crashes: u64,
     /// The worst outcome among the reproducers in the latest retest.
     pub outcome: Option<RetestOutcome>,
+    /// It fails only from the MIR just before the pass: earlier passes hide the bug from the others.
+    #[serde(default)]
+    #[sqlx(skip)]
+    pub only_before_pass: bool,
 }
 
 impl BuildResult {
@@ -130,8 +136,20 @@ impl BuildResult {
     pub fn verdict(&self) -> RetestOutcome {
         let retested = self
             .outcome
-            .filter(|outcome| self.crashes == 0 || *outcome <= RetestOutcome::Flaky);
+            .filter(|outcome| self.crashes == 0 || outcome.is_failure());
         retested.unwrap_or(RetestOutcome::Fails)
+    }
+
+    pub(crate) fn is_masked(&self, reproducers: &[ReproducerInfo]) -> bool {
+        let worst = |before_pass| {
+            let files = reproducers.iter().filter(|file| {
+                file.target == self.target && (file.form == Form::SinglePass) == before_pass
+            });
+            files.filter_map(|file| file.retests.get(&self.build)).min()
+        };
+        self.crashes == 0
+            && worst(true).is_some_and(|outcome| outcome.is_failure())
+            && worst(false) == Some(&RetestOutcome::Passes)
     }
 }
 

@@ -28,6 +28,10 @@ impl RetestOutcome {
     pub const fn name(self) -> &'static str {
         self.into_str()
     }
+
+    pub fn is_failure(self) -> bool {
+        self <= RetestOutcome::Flaky
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -43,4 +47,8 @@ pub(crate) struct Retest {
 pub struct Retested {
     pub before: State,
     pub after: State,
+    /// The state stays, since it is not known whether this build is later than another that
+    /// disagrees with it.
+    #[serde(default)]
+    pub order_unknown: bool,
 }

@@ -98,4 +98,13 @@ pub(crate) struct KnownBuild {
     pub(crate) version: String,
     pub(crate) assertions: bool,
     pub(crate) first_seen: i64,
+    /// The time of the commit that it was built from, if that is known.
+    pub(crate) committed: Option<i64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub(crate) struct DatedBuild {
+    pub(crate) build: Build,
+    /// The time of the commit that it was built from.
+    pub(crate) committed: i64,
 }

@@ -10,8 +10,9 @@ use mirfuzz_finding::{Comparison, Failure, Form};
 use similar::TextDiff;
 
 use crate::api::file_name;
+use crate::dashboard::Time;
 use crate::store::Store;
-use crate::{Choice, Detail, Language, Result, StoredReproducer, limits, run_lines};
+use crate::{BuildResult, Choice, Detail, Language, Result, StoredReproducer, limits, run_lines};
 pub(crate) use links::duplicate_search;
 use markdown::{block, code};
 
@@ -136,8 +137,9 @@ fn builds(detail: &Detail) -> String {
     let mut lines = Vec::new();
     for build in detail.results.chunk_by(|a, b| a.build == b.build) {
         let mut results = Vec::from_iter(build);
-        results.sort_by_key(|result| result.verdict());
-        for alike in results.chunk_by(|a, b| a.verdict() == b.verdict()) {
+        let kind = |result: &BuildResult| (result.verdict(), result.only_before_pass);
+        results.sort_by_key(|result| kind(result));
+        for alike in results.chunk_by(|a, b| kind(a) == kind(b)) {
             let targets =
                 Vec::from_iter(alike.iter().map(|result| code(&result.target))).join(", ");
             let (version, verdict) = (
@@ -149,8 +151,16 @@ fn builds(detail: &Detail) -> String {
             } else {
                 "without"
             };
+            let commit = alike[0]
+                .committed
+                .map(|time| format!(" of {}", time.date()));
+            let commit = commit.unwrap_or_default();
+            let proviso = match alike[0].only_before_pass {
+                true => ", but only from the MIR just before the pass",
+                false => "",
+            };
             lines.push(format!(
-                "- LLVM {version} {assertions} assertions: {verdict} on {targets}"
+                "- LLVM {version}{commit} {assertions} assertions: {verdict} on {targets}{proviso}"
             ));
         }
     }

@@ -12,9 +12,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use mirfuzz_finding::{Crash, Signature, digest};
+use mirfuzz_finding::{Build, Crash, Signature, digest};
 
-use crate::model::Smallest;
+use crate::model::{DatedBuild, Smallest};
 use crate::{Database, Receipt, Rejection, Result, limits};
 use client::Client;
 use spool::{Spool, Upload};
@@ -68,6 +68,17 @@ impl Sink {
         Sink {
             heartbeats: Default::default(),
             backend: Arc::new(backend),
+        }
+    }
+
+    /// Records the time of the commit that a build was made from, in seconds since 1970. Without
+    /// it, two builds of one version have no order, and neither fixes or reopens what the other saw.
+    pub fn date_build(&self, build: &Build, committed: i64) -> Result<()> {
+        let build = build.clone();
+        let dated = DatedBuild { build, committed };
+        match &*self.backend {
+            Backend::File(file) => file.wait(file.store.date_build(&dated)),
+            Backend::Server(server) => server.send(&Upload::Build(dated)).map(drop),
         }
     }
 

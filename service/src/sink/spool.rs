@@ -11,7 +11,7 @@ use mirfuzz_finding::{Crash, digest};
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use crate::model::RunReport;
+use crate::model::{DatedBuild, RunReport};
 use crate::{Error, Result};
 
 /// A stored format.
@@ -20,6 +20,7 @@ use crate::{Error, Result};
 pub(super) enum Upload {
     Crash(Box<Crash>),
     Run(RunReport),
+    Build(DatedBuild),
 }
 
 pub(super) struct Spool {
@@ -33,8 +34,9 @@ impl Spool {
 
     pub(super) fn add(&self, upload: &Upload) -> Result<()> {
         let json = serde_json::to_vec(upload)?;
-        // A run's report replaces its earlier ones, and sorts before the crashes.
+        // A run's report replaces its earlier ones. Crashes sort last.
         let name = match upload {
+            Upload::Build(dated) => format!("0-{}.json", digest([&dated.build.id])),
             Upload::Run(report) => format!("0-{}-{}.json", digest([&report.id]), report.finished),
             Upload::Crash(_) => format!("1-{}.json", digest([&json])),
         };

@@ -94,6 +94,7 @@ impl Uploader {
         self.if_up(|client| match upload {
             Upload::Crash(crash) => client.post(&path("crashes"), crash).map(Some),
             Upload::Run(report) => client.post(&path("runs"), report).map(|IgnoredAny| None),
+            Upload::Build(dated) => client.post("builds", dated).map(|IgnoredAny| None),
         })
     }
 

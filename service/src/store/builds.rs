@@ -1,38 +1,48 @@
-//! LLVM builds, and which of two is the later.
+//! LLVM builds. The view `build_order` says which of two is the later, where that is known.
 
 use mirfuzz_finding::Build;
 
-use super::Store;
 use super::rows::{Db, sql};
-use crate::Result;
-use crate::model::{KnownBuild, now};
+use super::{Store, summary};
+use crate::model::{DatedBuild, KnownBuild};
+use crate::{Result, limits};
 
 impl Store {
     /// Latest first.
     pub(crate) async fn builds(&self) -> Result<Vec<KnownBuild>> {
-        let query = sql!("SELECT * FROM builds ORDER BY rank DESC");
+        let query = sql!("SELECT * FROM builds ORDER BY rank DESC, committed DESC, rowid DESC");
         query.all(&mut *self.read().await?).await
+    }
+
+    /// It changes no state: a retest does that.
+    pub(crate) async fn date_build(&self, dated: &DatedBuild) -> Result<()> {
+        limits::check_build(&dated.build)?;
+        let mut db = self.write().await?;
+        register(&mut db, &dated.build).await?;
+        let concerned = sql!(
+            "UPDATE builds SET committed = ?2 WHERE id = ?1;
+             SELECT DISTINCT finding FROM results JOIN variants ON id = variant WHERE build = ?1",
+            &dated.build.id,
+            dated.committed,
+        );
+        let concerned: Vec<String> = concerned.values(&mut db).await?;
+        summary::refresh(&mut db, &concerned).await?;
+        Ok(db.commit().await?)
     }
 }
 
-/// Returns the build's rank, which is greater for a later build.
-pub(super) async fn register(db: &mut Db, build: &Build) -> Result<String> {
-    let known = sql!("SELECT rank FROM builds WHERE id = ?", &build.id);
-    if let Some((rank,)) = known.optional(db).await? {
-        return Ok(rank);
-    }
+pub(super) async fn register(db: &mut Db, build: &Build) -> Result<()> {
     sql!(
-        "INSERT INTO builds (id, version, assertions, first_seen, rank)
-         VALUES (?, ?, ?, ?, format('%s#%010d', ?, (SELECT count(*) FROM builds)))
-         RETURNING rank",
+        "INSERT OR IGNORE INTO builds (id, version, assertions, rank, first_seen)
+         VALUES (?, ?, ?, ?, unixepoch())",
         &build.id,
         &build.version,
         build.assertions,
-        now(),
         sortable(&build.version),
     )
-    .value(db)
+    .run(db)
     .await
+    .map(drop)
 }
 
 /// Major, minor and patch, padded so that they sort as text.

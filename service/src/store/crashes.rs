@@ -11,7 +11,7 @@ use sqlx::types::Json;
 
 use super::arrival::{Arrival, credibility};
 use super::rows::{Db, sql};
-use super::{builds, retention, summary, triage};
+use super::{builds, fixes, retention, summary};
 use crate::{Harm, Receipt, Result, State};
 
 #[derive(Clone, FromRow)]
@@ -42,10 +42,10 @@ type Variants = HashMap<String, Variant>;
 
 /// Gives what recording them one after another would.
 pub(super) async fn record(db: &mut Db, group: &[&Arrival]) -> Result<Vec<Receipt>> {
-    let mut ranks = HashMap::new();
+    let mut registered = HashSet::new();
     for build in group.iter().map(|one| &one.crash.build) {
-        if !ranks.contains_key(&build.id) {
-            ranks.insert(&build.id, builds::register(db, build).await?);
+        if registered.insert(&build.id) {
+            builds::register(db, build).await?;
         }
     }
     let mut variants = counted_before(db, group).await?;
@@ -70,7 +70,7 @@ pub(super) async fn record(db: &mut Db, group: &[&Arrival]) -> Result<Vec<Receip
         let counted = keys.remove(&one.key);
         let reopened = counted
             && variant.state == State::Fixed
-            && triage::reopen(db, &variant.finding, &build.version, &ranks[&build.id]).await?;
+            && fixes::reopen(db, &variant.finding, &build.id).await? == fixes::Order::Later;
         let is_earliest = counted && one.at < variant.first_seen;
         if is_earliest {
             backdate(db, one, variant).await?;

@@ -6,7 +6,7 @@ use sqlx::types::Json;
 use super::rows::{Db, sql};
 use super::{Store, causes, history, reproducers};
 use crate::model::id;
-use crate::{Choice, Detail, Finding, Language, Rejection, Result};
+use crate::{BuildResult, Choice, Detail, Finding, Language, Rejection, Result};
 
 impl Store {
     pub(crate) async fn finding(&self, id: &str) -> Result<Finding> {
@@ -30,12 +30,13 @@ impl Store {
         };
         // The outcomes' names sort from the worst to the best, but for one.
         let results = sql!(
-            "SELECT build, version, assertions, target, sum(crashes) AS crashes,
+            "SELECT build, version, assertions, committed, target, sum(crashes) AS crashes,
                     coalesce(min(nullif(outcome, 'no-longer-parses')), min(outcome)) AS outcome
              FROM variants
              JOIN results ON variant = variants.id
              JOIN builds ON builds.id = build
-             WHERE finding = ? GROUP BY build, target ORDER BY rank DESC, target",
+             WHERE finding = ? GROUP BY build, target
+             ORDER BY rank DESC, committed DESC, builds.rowid DESC, target",
             id
         );
         let duplicates = sql!(
@@ -43,10 +44,15 @@ impl Store {
             id
         );
         let before = sql!("SELECT state_before_merge FROM findings WHERE id = ?", id);
+        let reproducers = reproducers::list(db, id).await?;
+        let mut results: Vec<BuildResult> = results.all(db).await?;
+        for result in &mut results {
+            result.only_before_pass = result.is_masked(&reproducers);
+        }
         Ok(Detail {
             failure,
-            reproducers: reproducers::list(db, id).await?,
-            results: results.all(db).await?,
+            reproducers,
+            results,
             duplicates: duplicates.values(db).await?,
             state_before_merge: before.value(db).await?,
             symptoms: causes::symptoms(db, &finding).await?,

@@ -8,7 +8,7 @@
 use sqlx::types::Json;
 
 use super::rows::{Db, sql};
-use super::{causes, findings, history, summary, triage};
+use super::{causes, findings, fixes, history, summary};
 use crate::{EventKind, Finding, Rejection, Result, State};
 
 /// Makes a finding a duplicate, and gives its crashes, past and future, to the original.
@@ -25,7 +25,7 @@ pub(super) async fn merge(
     link(db, id, Some(&original.id)).await?;
     settle(db, &[finding.holder()], actor).await?;
 
-    triage::reopen_if_failing(db, holder).await?;
+    fixes::reopen_if_failing(db, holder).await?;
     let state = findings::get(db, holder).await?.state;
     if finding.state.is_open() && !state.is_open() {
         let text = format!("{id} was open, and now counts as {state}, as {holder} does");

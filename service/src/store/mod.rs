@@ -6,6 +6,7 @@ mod builds;
 mod causes;
 mod crashes;
 mod findings;
+mod fixes;
 mod history;
 mod jobs;
 mod lists;

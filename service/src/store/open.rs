@@ -14,6 +14,7 @@ use crate::{Error, Result};
 const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0001_first_release.sql"),
     include_str!("../../migrations/0002_causes.sql"),
+    include_str!("../../migrations/0003_build_order.sql"),
 ];
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"MIRf");
 const READERS: u32 = 4;

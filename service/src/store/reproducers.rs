@@ -22,7 +22,7 @@ macro_rules! held {
             " ORDER BY ",
             $order,
             // Backwards, the forms' names run from the most reduced to the least.
-            " instructions, form DESC, bytes, reproducers.id ",
+            " instructions, form DESC, bytes, target, reproducers.id ",
             $limit
         )
     };

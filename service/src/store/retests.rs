@@ -2,64 +2,70 @@
 
 use std::collections::BTreeMap;
 
+use mirfuzz_finding::Form;
+
+use super::fixes::{self, Order};
 use super::rows::{Db, sql};
-use super::{Store, builds, findings, history, summary, triage};
-use crate::model::{EventKind, Retest, RetestOutcome, Retested, State};
+use super::{Store, builds, findings, summary};
+use crate::model::{Retest, RetestOutcome, Retested, Word};
 use crate::{Result, limits};
 
 impl Store {
-    /// An open finding is fixed once every target passes on a build later than any that failed. A
-    /// fixed one reopens if it fails.
+    /// An open finding is fixed once every target passes on a build that is known to be later than
+    /// any that failed. A fixed one reopens if it fails on a build from after the fix.
     pub(crate) async fn record_retest(&self, id: &str, retest: &Retest) -> Result<Retested> {
         limits::check_build(&retest.build)?;
         let mut db = self.write().await?;
         let before = findings::get(&mut db, id).await?.state;
-        let rank = builds::register(&mut db, &retest.build).await?;
+        builds::register(&mut db, &retest.build).await?;
         let outcomes = record_outcomes(&mut db, id, retest).await?;
 
-        if outcomes
+        let build = &retest.build.id;
+        let fails = outcomes
             .iter()
             .flatten()
-            .any(|outcome| *outcome <= RetestOutcome::Flaky)
-        {
-            triage::reopen(&mut db, id, &retest.build.version, &rank).await?;
-        } else if before.is_open()
-            && !outcomes.is_empty()
-            && outcomes
-                .iter()
-                .all(|outcome| *outcome == Some(RetestOutcome::Passes))
-            && rank > triage::after_last_failure(&mut db, id).await?
-        {
-            triage::set_state(&mut db, id, State::Fixed, &rank).await?;
-            let text = format!("Fixed: it passes on LLVM {}", retest.build.version);
-            history::record(&mut db, id, EventKind::State, None, &text).await?;
-        }
+            .any(|outcome| outcome.is_failure());
+        let passes = |outcome: &Option<_>| *outcome == Some(RetestOutcome::Passes);
+        let order = if fails {
+            fixes::reopen(&mut db, id, build).await?
+        } else if before.is_open() && !outcomes.is_empty() && outcomes.iter().all(passes) {
+            fixes::fix(&mut db, id, build).await?
+        } else {
+            Order::NotLater
+        };
         summary::refresh(&mut db, &[id]).await?;
         let after = findings::get(&mut db, id).await?.state;
         db.commit().await?;
-        Ok(Retested { before, after })
+        Ok(Retested {
+            before,
+            after,
+            order_unknown: order == Order::Unknown,
+        })
     }
 }
 
-/// Returns the outcome of each variant that has a reproducer: none, if any was left untested and
-/// the others pass. A reproducer that has been replaced since it was fetched is passed over.
+/// Returns the [`verdict`] on each variant that has a reproducer. One that has been replaced since it
+/// was fetched is passed over.
 async fn record_outcomes(
     db: &mut Db,
     finding: &str,
     retest: &Retest,
 ) -> Result<Vec<Option<RetestOutcome>>> {
-    let held: Vec<(String, i64)> = sql!(
-        "SELECT reproducers.id, variant FROM variants JOIN reproducers ON variant = variants.id
+    let held: Vec<(String, i64, Word<Form>)> = sql!(
+        "SELECT reproducers.id, variant, form FROM variants JOIN reproducers ON variant = variants.id
          WHERE finding = ?",
         finding
     )
     .all(db)
     .await?;
     let build = &retest.build.id;
-    let mut variants: BTreeMap<i64, Vec<Option<RetestOutcome>>> = BTreeMap::new();
-    for (reproducer, variant) in held {
+    let mut variants: BTreeMap<i64, Vec<(Form, Option<RetestOutcome>)>> = BTreeMap::new();
+    for (reproducer, variant, form) in held {
         let outcome = retest.outcomes.get(&reproducer).copied();
-        variants.entry(variant).or_default().push(outcome);
+        variants
+            .entry(variant)
+            .or_default()
+            .push((form.into(), outcome));
         if let Some(outcome) = outcome {
             sql!(
                 "REPLACE INTO retests VALUES (?, ?, ?)",
@@ -74,9 +80,7 @@ async fn record_outcomes(
 
     let mut verdicts = Vec::new();
     for (variant, outcomes) in variants {
-        let worst = outcomes.iter().flatten().min().copied();
-        let verdict =
-            worst.filter(|worst| *worst <= RetestOutcome::Flaky || !outcomes.contains(&None));
+        let verdict = verdict(&outcomes);
         if let Some(verdict) = verdict {
             sql!(
                 "INSERT INTO results (variant, build, outcome, retested) VALUES (?1, ?2, ?3, unixepoch())
@@ -91,4 +95,21 @@ async fn record_outcomes(
         verdicts.push(verdict);
     }
     Ok(verdicts)
+}
+
+/// The worst outcome, or none if a reproducer was left untested and no other fails.
+///
+/// A file may pass only because earlier passes have changed. So where the MIR from just before the
+/// pass is held, nothing passes unless that does.
+fn verdict(outcomes: &[(Form, Option<RetestOutcome>)]) -> Option<RetestOutcome> {
+    let worst = outcomes.iter().filter_map(|(_, outcome)| *outcome).min()?;
+    if worst.is_failure() {
+        return Some(worst);
+    }
+    let is_complete = outcomes.iter().all(|(_, outcome)| outcome.is_some());
+    let before_pass = outcomes
+        .iter()
+        .filter(|(form, _)| *form == Form::SinglePass);
+    let before_pass = before_pass.filter_map(|(_, outcome)| *outcome).min();
+    is_complete.then_some(before_pass.unwrap_or(worst))
 }

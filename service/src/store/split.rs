@@ -7,7 +7,7 @@ use mirfuzz_finding::{Signature, digest};
 use sqlx::FromRow;
 
 use super::rows::{Db, sql};
-use super::{Asker, Store, causes, findings, history, merges, triage};
+use super::{Asker, Store, causes, findings, fixes, history, merges};
 use crate::model::id;
 use crate::{EventKind, Finding, Rejection, Result};
 
@@ -80,7 +80,7 @@ async fn split(db: &mut Db, whole: &str, target: &str, actor: Option<&str>) -> R
     let text = format!("{target} split off as {head}");
     history::record(db, whole, EventKind::Grouping, actor, &text).await?;
     merges::settle(db, &Vec::from_iter(roots.iter().map(String::as_str)), actor).await?;
-    triage::reopen_if_failing(db, head).await?;
+    fixes::reopen_if_failing(db, head).await?;
     Ok(head.clone())
 }
 

@@ -35,11 +35,10 @@ pub(super) async fn refresh(db: &mut Db, findings: &[impl Serialize]) -> Result<
              WHERE finding = findings.id AND language = 'ir'),
            regression = reopened IS NOT NULL OR EXISTS (
              SELECT * FROM variants
-             JOIN results ON variant = variants.id
-             JOIN builds ON builds.id = build
-             WHERE finding = findings.id GROUP BY variant
-             HAVING min(rank) FILTER (WHERE crashes = 0 AND outcome = 'passes')
-                  < max(rank) FILTER (WHERE crashes > 0 OR outcome IN ('fails', 'flaky')))
+             JOIN results AS good ON good.variant = id AND good.crashes = 0 AND good.outcome = 'passes'
+             JOIN results AS bad ON bad.variant = id AND (bad.crashes > 0 OR bad.outcome IN ('fails', 'flaky'))
+             JOIN build_order ON earlier = good.build AND later = bad.build
+             WHERE finding = findings.id)
          WHERE id IN (SELECT value FROM jsonb_each(?))",
         Json(findings)
     )

@@ -1,8 +1,8 @@
 //! The life cycle of a finding.
 
 use super::rows::{Db, sql};
-use super::{Asker, Store, causes, findings, history, merges, summary};
-use crate::model::{EventKind, Finding, State, Triage, now};
+use super::{Asker, Store, causes, findings, fixes, history, merges};
+use crate::model::{EventKind, Finding, State, Triage};
 use crate::{Error, Rejection, Result, limits};
 
 impl Store {
@@ -89,10 +89,9 @@ async fn merge(db: &mut Db, finding: &Finding, original: &str, actor: Option<&st
 async fn mark(db: &mut Db, finding: &Finding, state: State, actor: Option<&str>) -> Result<()> {
     let id = &finding.id;
     if finding.state == State::Duplicate && merges::undo(db, finding, actor).await? == state {
-        return reopen_if_failing(db, id).await;
+        return fixes::reopen_if_failing(db, id).await;
     }
-    let reopens_from = after_last_failure(db, id).await?;
-    set_state(db, id, state, &reopens_from).await?;
+    fixes::set_state(db, id, state).await?;
     history::record(
         db,
         id,
@@ -111,65 +110,4 @@ fn checked_link(link: &str) -> Result<&str> {
         return Err(Rejection::BadLink.into());
     }
     Ok(link)
-}
-
-/// The version and the rank of the latest build that the finding has failed on.
-async fn last_failure(db: &mut Db, finding: &str) -> Result<Option<(String, String)>> {
-    sql!(
-        "SELECT version, rank FROM variants
-         JOIN results ON variant = variants.id
-         JOIN builds ON builds.id = build
-         WHERE finding = ? AND (crashes > 0 OR outcome IN ('fails', 'flaky'))
-         ORDER BY rank DESC LIMIT 1",
-        finding
-    )
-    .optional(db)
-    .await
-}
-
-/// A rank just above that of every build that the finding has failed on.
-pub(super) async fn after_last_failure(db: &mut Db, finding: &str) -> Result<String> {
-    let (_, rank) = last_failure(db, finding).await?.unwrap_or_default();
-    Ok(rank + "+")
-}
-
-pub(super) async fn set_state(
-    db: &mut Db,
-    finding: &str,
-    state: State,
-    reopens_from: &str,
-) -> Result<()> {
-    let reopens_from = (state == State::Fixed).then_some(reopens_from);
-    let statement = "UPDATE findings SET state = ?, reopens_from = ? WHERE id = ?";
-    sql!(statement, state, reopens_from, finding)
-        .run(db)
-        .await?;
-    Ok(())
-}
-
-/// Reopens a fixed finding that failed on a build, unless that build is from before the fix.
-pub(super) async fn reopen(db: &mut Db, finding: &str, version: &str, rank: &str) -> Result<bool> {
-    let update = sql!(
-        "UPDATE findings SET state = 'new', reopened = ?, reopens_from = NULL
-         WHERE id = ? AND state = 'fixed' AND reopens_from <= ?",
-        now(),
-        finding,
-        rank,
-    );
-    let reopened = update.run(db).await? > 0;
-    if reopened {
-        let text = format!("Reopened: it fails on LLVM {version}");
-        history::record(db, finding, EventKind::Reopened, None, &text).await?;
-    }
-    Ok(reopened)
-}
-
-/// For a finding that has been given other crashes, which may be from after its fix.
-pub(super) async fn reopen_if_failing(db: &mut Db, finding: &str) -> Result<()> {
-    if let Some((version, rank)) = last_failure(db, finding).await?
-        && reopen(db, finding, &version, &rank).await?
-    {
-        summary::refresh(db, &[finding]).await?;
-    }
-    Ok(())
 }

@@ -3,6 +3,7 @@
 mod access;
 mod api;
 mod arguments;
+mod builds;
 mod causes;
 mod files;
 mod forms;

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use mirfuzz_service::{Database, Harm, Server, ServerOptions, Sink, State};
 
-use crate::support::{ANY_PORT, Site, crash};
+use crate::support::{ANY_PORT, Site, Vary, crash};
 
 /// The secret of the token `fixture`.
 const TOKEN: &str = "mirfuzz_c77a21cbeb6d092de9d1743f6cf81562b7a7591dfc07a788d113f84763356219";
@@ -68,6 +68,11 @@ fn the_database_of_the_first_release_is_served() {
     let [known, unknown] = ["fixture-0", "later"].map(submit);
     assert!(!known.counted && unknown.counted);
     assert_eq!(unknown.finding, findings[1].id);
+    let fixed = |version| {
+        let found = crash(version, &findings[2].title).under(version);
+        sink.submit(&found).unwrap().unwrap().reopened
+    };
+    assert_eq!(["21.1.0", "25.1.0"].map(fixed), [false, true]);
     let merged = crash(0, "merged").failure.signature.id();
     assert_eq!(
         site.triage(&merged, serde_json::json!({ "state": "new" }))

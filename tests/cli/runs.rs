@@ -1,0 +1,42 @@
+//! How a real campaign's end shows on the server.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+
+use crate::planted::{plant, using};
+use crate::server::Server;
+use crate::support::{Folder, Ran};
+
+const FUZZ: &str =
+    "fuzz --target aarch64 --oracle verifier --scenario control-flow --no-reduce -j1 --time 1h";
+
+#[test]
+fn a_campaign_that_is_stopped_or_fails_is_not_finished() {
+    let folder = Folder::new();
+    plant(&folder);
+    let server = Server::start(&folder);
+    let ending_after = |event: &dyn Fn(u32)| -> Value {
+        let mut command = folder.command(&Vec::from_iter(FUZZ.split(' ')));
+        let command = using(&folder, &mut command).stdout(Stdio::null());
+        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+        let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
+        assert!(log.any(|line| line.unwrap().contains("Planted")));
+        event(child.id());
+        log.for_each(drop);
+        child.wait().unwrap();
+        server.api.get("runs")[0]["ending"].take()
+    };
+
+    let stopped = ending_after(&|id| {
+        Ran::of(Command::new("sh").args(["-c", "kill -INT $0", &id.to_string()])).expect(0);
+    });
+    assert_eq!(stopped, "stopped");
+    let failed = ending_after(&|_| fs::remove_file(folder.path("planted-llc")).unwrap());
+    assert!(
+        failed["failed"].to_string().contains("planted-llc"),
+        "{failed}"
+    );
+}
