@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use mirfuzz_llvm::Args;
-use mirfuzz_mir::{Module, Outline};
+use mirfuzz_mir::{Diagnostic, Module, Outline, Position};
 use mirfuzz_verifier::Verifier;
 
 use crate::input::Input;
@@ -12,6 +12,8 @@ use crate::output::Status;
 use crate::toolchain;
 
 const MOST_ERRORS_SHOWN: usize = 100;
+
+const NOTHING_TO_VERIFY: &str = "the file holds no machine function and no IR module";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -43,6 +45,11 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
             return Ok(Status::Found);
         }
     };
+    if module.functions.is_empty() && module.ir.is_none() {
+        let error = Diagnostic::new(Position { line: 1, column: 1 }, NOTHING_TO_VERIFY);
+        eprintln!("{}", error.render(name, text));
+        return Ok(Status::Found);
+    }
     let flags = match &options.flags[..] {
         [] => Args::from_run_line(text).unwrap_or_default(),
         words => Args::new(words),

@@ -367,6 +367,13 @@ static void print(MachineFunction &MF, Module &M, MachineModuleInfo &MMI) {
 #endif
   u8(STI.getFrameLowering()->getStackGrowthDirection() == TargetFrameLowering::StackGrowsDown);
   u8(analyzesBranches(MF));
+#if LLVM_VERSION_MAJOR >= 23
+  u8(LLT::getUseExtended());
+#else
+  u8(false);
+#endif
+  unsigned StackPointer = STI.getTargetLowering()->getStackPointerRegisterToSaveRestore();
+  u16(StackPointer ? StackPointer : None);
 }
 
 } // namespace subtarget

@@ -39,19 +39,23 @@ impl Diagnostic {
     }
 }
 
+/// The lines as the parser counts them: a CR alone ends one too.
+fn lines(source: &str) -> impl Iterator<Item = &str> {
+    let lines = crate::parse::without_bom(source).lines();
+    lines.flat_map(|line| line.split('\r'))
+}
+
 impl Position {
     /// The line of `source` that this position is on.
     pub(crate) fn line_in(self, source: &str) -> Option<&str> {
         let index = self.line.checked_sub(1)?;
-        let line = crate::parse::without_bom(source)
-            .lines()
-            .nth(index as usize)?;
+        let line = lines(source).nth(index as usize)?;
         Some(line.trim_end())
     }
 
     /// Where `text` next stands in `source`, from here on and outside comment lines.
     pub fn of_next(self, text: &str, source: &str) -> Option<Position> {
-        let lines = (1..).zip(crate::parse::without_bom(source).lines());
+        let lines = (1..).zip(lines(source));
         let lines = lines.skip(self.line.checked_sub(1)? as usize);
         lines
             .filter(|(_, content)| !content.trim_start().starts_with(['#', ';']))

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::model::unknown::MARK;
 use crate::{InstructionFlags, MemoryFlags, RegisterFlags};
 
 /// In the order that LLVM prints them.
@@ -28,6 +29,7 @@ pub(crate) const INSTRUCTION_FLAGS: &[(&str, InstructionFlags)] = &[
     ("nusw", InstructionFlags::NUSW),
     ("samesign", InstructionFlags::SAMESIGN),
     ("inbounds", InstructionFlags::INBOUNDS),
+    ("lr-split", InstructionFlags::LR_SPLIT),
 ];
 
 /// The flags that follow `implicit`, `implicit-def` or `def`.
@@ -122,13 +124,14 @@ pub(crate) fn unescape(quoted: &str) -> String {
         rest = &rest[length..];
     }
     let mut text = String::with_capacity(bytes.len());
+    let raw = |&byte: &u8| char::from_u32(RAW_BYTE_BASE + u32::from(byte));
+    // No name may pass for unknown syntax.
+    let is_marked = bytes.starts_with(MARK.encode_utf8(&mut [0; 4]).as_bytes());
+    let (mark, bytes) = bytes.split_at(if is_marked { MARK.len_utf8() } else { 0 });
+    text.extend(mark.iter().filter_map(raw));
     for chunk in bytes.utf8_chunks() {
         text.push_str(chunk.valid());
-        let raw = chunk
-            .invalid()
-            .iter()
-            .map(|&byte| RAW_BYTE_BASE + u32::from(byte));
-        text.extend(raw.filter_map(char::from_u32));
+        text.extend(chunk.invalid().iter().filter_map(raw));
     }
     text
 }

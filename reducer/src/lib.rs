@@ -18,6 +18,7 @@ mod passes;
 mod picker;
 mod schedule;
 mod search;
+mod shapes;
 
 pub use candidate::{Candidate, Size};
 pub use copies::{Copies, Renamed};

@@ -17,6 +17,7 @@ use crate::filter::breaks_a_rule;
 use crate::passes::{PASSES, Pass};
 use crate::picker::Picker;
 use crate::schedule::Cursor;
+use crate::shapes;
 
 /// The most candidates in the batch that follows a success.
 const FIRST_BATCH: usize = 16;
@@ -56,7 +57,8 @@ pub enum AllowedChanges {
     /// As `Faithful`, and the target's registers and switches in `machineFunctionInfo` stay, as does
     /// a calling convention. Passes that lay out the frame fail in look-alike ways without them.
     KeepTargetState,
-    /// Immediates and the operands that an opcode implies stay, and no undefined value is added.
+    /// Immediates and the operands that an opcode implies stay, no undefined value is added, and
+    /// a landing pad stays a real one.
     Faithful,
     /// Whatever the predicate accepts.
     Free,
@@ -186,12 +188,18 @@ impl<P: Predicate> Search<'_, P> {
     fn cut(&self, pass: &Pass, sites: Range<usize>) -> Option<Candidate> {
         let mut module: Module = self.best.module().clone();
         pass.apply(&mut module, &self.facts, &mut Picker::new(sites))?;
+        let is_faithful = self.facts.liberty != AllowedChanges::Free;
+        if is_faithful {
+            shapes::drop_orphaned_tables(self.best.module(), &mut module);
+        }
         let candidate = Candidate::new(module);
         let (new, old) = (candidate.size(), self.best.size());
         let renamed = pass.renames && new == old && candidate.text() != self.best.text();
         let is_broken = |target| breaks_a_rule(self.best.module(), candidate.module(), target);
         let worthwhile = (new < old || renamed)
             && !self.rejected.contains(&fingerprint(&candidate))
+            && !(is_faithful
+                && shapes::loses_meaning(self.best.module(), candidate.module(), &self.facts))
             && !self.facts.target.is_some_and(is_broken)
             && self.predicate.admits(&candidate);
         worthwhile.then_some(candidate)

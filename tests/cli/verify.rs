@@ -32,6 +32,48 @@ fn read_before_def() -> String {
 }
 
 #[test]
+fn a_file_with_nothing_to_verify_is_rejected() {
+    for text in ["", "\n\n", "# RUN: llc -mtriple=aarch64\n---\n...\n"] {
+        let ran = run("verify", text, &[]).expect(1);
+        assert!(
+            ran.stderr
+                .starts_with("test.mir:1:1: error: the file holds no machine function")
+        );
+    }
+}
+
+#[test]
+fn a_carriage_return_alone_ends_a_line() {
+    let bad = GOOD.replace("%0:gpr32common", "%0:fpr32");
+    let [with_feeds, with_returns] = ["\n", "\r"].map(|end| {
+        let text = bad.replace('\n', end);
+        run("verify", &text, &["--", "-mtriple=aarch64"])
+            .expect(1)
+            .stderr
+    });
+    assert!(with_feeds.contains("Illegal virtual register"));
+    assert_eq!(with_returns, with_feeds);
+}
+
+#[test]
+fn unknown_syntax_is_printed_back_and_rejected() {
+    let text = GOOD.replace("= ADDWri", "= no-such-flag ADDWri");
+    assert!(
+        run("fmt", &text, &[])
+            .expect(0)
+            .stdout
+            .contains("= no-such-flag ADDWri")
+    );
+    let error = "test.mir:9:18: error: unknown machine instruction name 'no-such-flag'";
+    assert!(
+        run("verify", &text, &[])
+            .expect(1)
+            .stderr
+            .starts_with(error)
+    );
+}
+
+#[test]
 fn valid_code_draws_no_output() {
     let ran = run("verify", GOOD, &["--strict"]).expect(0);
     assert_eq!(ran.stdout + &ran.stderr, "");

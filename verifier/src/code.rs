@@ -286,6 +286,9 @@ impl Operand<'_> {
     pub(crate) fn immediate(&self) -> Option<i64> {
         match self.source {
             mir::Operand::SubregisterIndex(_) => self.subregister.map(|id| id.index() as i64),
+            // LLVM reads a group in words as one of a single operand.
+            other if let Some(group) = other.as_asm_group() => Some(group.kind | 1 << 3),
+            other if let Some(flags) = other.as_asm_flags() => Some(flags.unwrap_or(0)),
             other => other.as_immediate(),
         }
     }

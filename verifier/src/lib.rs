@@ -53,7 +53,8 @@ impl<'a> Verifier<'a> {
         };
         let mut report = Report::new(Origin::Verifier);
         // What instruction selection gave up on is about to be thrown away.
-        if !function.has(Property::FailedISel) {
+        // And no rule is sure to hold of syntax from a later LLVM.
+        if !function.has(Property::FailedISel) && !load::has_unknown_syntax(function) {
             rules::FAMILIES
                 .iter()
                 .for_each(|check| check(&code, &mut report));

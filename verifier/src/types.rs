@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use mirfuzz_mir::target::Class;
-use mirfuzz_mir::{Element, Type};
+use mirfuzz_mir::target::{Class, Description};
+use mirfuzz_mir::{Element, ScalarPrefix, Type};
 
 const DEFAULT_POINTER_BITS: u64 = 64;
 
@@ -66,14 +66,39 @@ impl fmt::Display for Size {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Ty {
+    /// With `s` for any prefix.
     pub(crate) written: Type,
+    prefix: ScalarPrefix,
     /// Of the type itself, if it is no vector.
     pub(crate) element_bits: u64,
 }
 
+/// As in LLVM, `s32` equals both `i32` and `f32`.
+impl PartialEq for Ty {
+    fn eq(&self, other: &Ty) -> bool {
+        let prefixes = [self.prefix, other.prefix];
+        self.written == other.written
+            && (self.prefix == other.prefix || prefixes.contains(&ScalarPrefix::ANY))
+    }
+}
+
+impl fmt::Display for Ty {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let text = self.written.to_string();
+        match text.rsplit_once('s').filter(|_| !self.holds_pointers()) {
+            Some((before, after)) => write!(f, "{before}{}{after}", self.prefix),
+            None => f.write_str(&text),
+        }
+    }
+}
+
 impl Ty {
+    pub(crate) fn is_identical_to(self, other: Ty) -> bool {
+        (self.written, self.prefix) == (other.written, other.prefix)
+    }
+
     /// `None` unless it is a vector.
     pub(crate) fn lanes(self) -> Option<Size> {
         match self.written {
@@ -134,12 +159,14 @@ impl Ty {
     }
 }
 
-/// A data layout string.
+/// What a target makes of the types that are written.
 #[derive(Clone, Copy)]
-pub(crate) struct Layout<'a>(pub(crate) &'a str);
+pub(crate) struct Layout<'a>(pub(crate) &'a Description);
 
 impl Layout<'_> {
     pub(crate) fn sized(self, written: Type) -> Ty {
+        let prefix = written.scalar_prefix().filter(|_| self.0.typed_scalars);
+        let written = written.plain();
         let element_bits = match written {
             Type::Scalar(bits)
             | Type::Vector {
@@ -154,6 +181,7 @@ impl Layout<'_> {
         };
         Ty {
             written,
+            prefix: prefix.unwrap_or(ScalarPrefix::ANY),
             element_bits,
         }
     }
@@ -167,7 +195,7 @@ impl Layout<'_> {
     /// listed is like space 0.
     fn pointer(self, space: u32) -> (u64, u64) {
         let listed = |space: u32| {
-            self.0.split('-').find_map(|specification| {
+            self.0.data_layout.split('-').find_map(|specification| {
                 let mut fields = specification.strip_prefix('p')?.split(':');
                 let number = fields.next()?.trim_start_matches(char::is_alphabetic);
                 let bits = fields.next()?.parse().ok()?;

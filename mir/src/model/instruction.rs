@@ -29,6 +29,7 @@ bitflags::bitflags! {
         const INBOUNDS = 1 << 20;
         /// `fpexcept`, which LLVM 10 replaced by its opposite.
         const FPEXCEPT = 1 << 21;
+        const LR_SPLIT = 1 << 22;
     }
 }
 
@@ -66,7 +67,8 @@ pub enum Attachment {
 pub enum Comment {
     /// A line of its own before the instruction.
     Before(Name),
-    /// After the operand with this index, as in `14 /* CC::al */`.
+    /// After the operand with this index, as in `14 /* CC::al */`. Flags that this release
+    /// does not know are kept here too: see [`Comment::is_remark`].
     Operand(u32, Name),
     /// At the end of the line.
     After(Name),

@@ -33,19 +33,25 @@ macro_rules! keywords {
 mod block;
 mod frame;
 mod function;
+pub(crate) mod inline_asm;
 mod instruction;
 mod memory;
 mod operand;
 mod register;
+mod scalar;
+pub(crate) mod unknown;
 mod yaml;
 
 pub use block::*;
 pub use frame::*;
 pub use function::*;
+pub use inline_asm::AsmGroup;
 pub use instruction::*;
 pub use memory::*;
 pub use operand::*;
 pub use register::*;
+pub use scalar::ScalarPrefix;
+pub use unknown::Unknown;
 pub use yaml::*;
 
 /// A shared string, one pointer wide and cheap to clone. Make one with `"text".into()`.

@@ -23,7 +23,8 @@ pub enum Metadata {
 pub enum Operand {
     Register(RegisterOperand),
     Immediate(i64),
-    /// An immediate in the target's own spelling, such as `.id0_VALU_DEP_1`, with its dot.
+    /// An immediate in the target's own spelling, such as `.id0_VALU_DEP_1`, with its dot,
+    /// or in inline assembly's, such as `regdef:GR32`. See also [`Operand::as_unknown`].
     SpelledImmediate(Name),
     /// `i32 -1`. The value is text, since it can be of any width.
     TypedInteger {

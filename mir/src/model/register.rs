@@ -124,7 +124,8 @@ impl RegisterOperand {
 /// A GlobalISel type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
-    /// `s32`, by its size in bits.
+    /// `s32`, by its size in bits. For `i32` or `f32` the number holds the prefix too, so take
+    /// sizes from [`Type::plain`].
     Scalar(u32),
     /// `p0`, by its address space.
     Pointer(u32),

@@ -7,6 +7,7 @@ use super::cursor::Cursor;
 use super::names::Names;
 use super::scope::{Scope, Table};
 use super::yaml::TextBlock;
+use crate::model::unknown::mark;
 use crate::{
     Block, BlockAttribute, Comment, Diagnostic, Function, Instruction, LiveIn, Name, Position,
     Successor,
@@ -146,36 +147,51 @@ impl Cursor<'_> {
     }
 
     fn block_attribute(&mut self) -> Result<BlockAttribute> {
-        const EXPECTED: &str = "expected a basic block attribute";
         if self.peek() == Some(b'%') {
             return self.ir_block().map(BlockAttribute::IrBlock);
         }
-        let start = self.position();
-        Ok(match &*self.identifier(EXPECTED)? {
-            "address-taken" => BlockAttribute::AddressTaken,
-            "machine-block-address-taken" => BlockAttribute::MachineBlockAddressTaken,
-            "ir-block-address-taken" => BlockAttribute::IrBlockAddressTaken(self.ir_block()?),
-            "landing-pad" => BlockAttribute::LandingPad,
-            "inlineasm-br-indirect-target" => BlockAttribute::InlineAsmBrIndirectTarget,
-            "ehfunclet-entry" => BlockAttribute::EhFuncletEntry,
-            "ehscope-entry" => BlockAttribute::EhScopeEntry,
-            "align" => BlockAttribute::Align(self.alignment()?),
-            "bbsections" => BlockAttribute::Section(match (self.decimal(), self.word()) {
-                ("", section @ ("Cold" | "Exception")) => self.consume_name(section),
-                ("", _) => return Err(self.error("Unknown Section ID")),
-                (number, _) => self.consume_name(number),
-            }),
-            "bb_id" => BlockAttribute::Id(
-                self.unsigned("Unknown BB ID")?,
-                (!self.decimal().is_empty())
-                    .then(|| self.unsigned("Unknown Clone ID"))
-                    .transpose()?,
-            ),
-            "call-frame-size" => {
-                BlockAttribute::CallFrameSize(self.unsigned("Unknown call frame size")?)
-            }
-            _ => return Err(Diagnostic::new(start, EXPECTED)),
-        })
+        match self.attempt(|cursor| cursor.known_block_attribute().transpose()) {
+            Some(known) => known,
+            None if self.at_block_list() => Err(self.error("expected a basic block attribute")),
+            None => Ok(BlockAttribute::Section(mark(self.item_text()?))),
+        }
+    }
+
+    /// Whether `word:` is ahead.
+    fn at_block_list(&self) -> bool {
+        let word = self.run(|byte| byte.is_ascii_lowercase() || byte == b'-');
+        let after = &self.rest()[word.len()..];
+        !word.is_empty() && after.starts_with(':') && !after.starts_with("::")
+    }
+
+    fn known_block_attribute(&mut self) -> Result<Option<BlockAttribute>> {
+        Ok(Some(
+            match &*self.identifier("expected a basic block attribute")? {
+                "address-taken" => BlockAttribute::AddressTaken,
+                "machine-block-address-taken" => BlockAttribute::MachineBlockAddressTaken,
+                "ir-block-address-taken" => BlockAttribute::IrBlockAddressTaken(self.ir_block()?),
+                "landing-pad" => BlockAttribute::LandingPad,
+                "inlineasm-br-indirect-target" => BlockAttribute::InlineAsmBrIndirectTarget,
+                "ehfunclet-entry" => BlockAttribute::EhFuncletEntry,
+                "ehscope-entry" => BlockAttribute::EhScopeEntry,
+                "align" => BlockAttribute::Align(self.alignment()?),
+                "bbsections" => BlockAttribute::Section(match (self.decimal(), self.word()) {
+                    ("", section @ ("Cold" | "Exception")) => self.consume_name(section),
+                    ("", _) => return Err(self.error("Unknown Section ID")),
+                    (number, _) => self.consume_name(number),
+                }),
+                "bb_id" => BlockAttribute::Id(
+                    self.unsigned("Unknown BB ID")?,
+                    (!self.decimal().is_empty())
+                        .then(|| self.unsigned("Unknown Clone ID"))
+                        .transpose()?,
+                ),
+                "call-frame-size" => {
+                    BlockAttribute::CallFrameSize(self.unsigned("Unknown call frame size")?)
+                }
+                _ => return Ok(None),
+            },
+        ))
     }
 
     /// Consumes a `successors:` or `liveins:` line, if this is one. Repeated lines add up.
@@ -186,6 +202,9 @@ impl Cursor<'_> {
             self.list_to_end(successors, Self::successor)?;
         } else if self.eat_word("liveins") {
             self.list_to_end(&mut block.live_ins, Self::live_in)?;
+        } else if self.at_block_list() {
+            let line = self.token(self.rest().len()).trim_end();
+            block.attributes.push(BlockAttribute::Section(mark(line)));
         } else {
             return Ok(false);
         }

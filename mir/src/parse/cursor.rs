@@ -5,6 +5,7 @@
 use super::Result;
 use super::names::Names;
 use super::scope::Scope;
+use crate::model::unknown::MARK;
 use crate::spelling::{is_identifier_byte, unescape};
 use crate::{Diagnostic, IrName, Name, Position};
 
@@ -17,6 +18,8 @@ pub(super) struct Cursor<'a> {
     pub(super) scope: Option<&'a mut Scope>,
     /// The `/* */` comments passed and not yet claimed.
     pub(super) inline_comments: Vec<&'a str>,
+    /// The unknown flags of the register operand just read.
+    pub(super) unknown_flags: Vec<&'a str>,
 }
 
 impl<'a> Cursor<'a> {
@@ -33,6 +36,7 @@ impl<'a> Cursor<'a> {
             names,
             scope,
             inline_comments: Vec::new(),
+            unknown_flags: Vec::new(),
         };
         cursor.skip_space();
         cursor
@@ -257,7 +261,7 @@ impl<'a> Cursor<'a> {
             return Err(self.error(message));
         }
         let text = self.delimited('"')?;
-        Ok(if text.contains('\\') {
+        Ok(if text.contains(['\\', MARK]) {
             self.name(&unescape(text))
         } else {
             self.name(text)
@@ -308,6 +312,17 @@ impl<'a> Cursor<'a> {
         let offset = offset.ok_or_else(|| self.error("expected 64-bit integer (too large)"))?;
         self.token(literal.len());
         Ok(offset)
+    }
+
+    /// Consumes what `read` does if it succeeds, and otherwise nothing.
+    pub(super) fn attempt<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let (at, comments) = (self.at, self.inline_comments.len());
+        let value = read(self);
+        if value.is_none() {
+            self.at = at;
+            self.inline_comments.truncate(comments);
+        }
+        value
     }
 
     /// Consumes items separated by commas.

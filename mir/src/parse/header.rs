@@ -2,6 +2,7 @@
 
 use super::Result;
 use super::yaml::{Keys, TextBlock};
+use crate::model::unknown::row_key;
 use crate::{
     CallSite, Constant, Diagnostic, Entry, Function, FunctionLiveIn, JumpTable, JumpTables,
     Mapping, Name, Operand, Position, Property, Register, RegisterDeclaration, StackObject,
@@ -18,19 +19,21 @@ pub(super) fn function(keys: Keys<'_>) -> Result<(Function, Option<TextBlock<'_>
     let mut function = Function::new(text(&name)?);
     function.position = name.position;
     function.comments.header = keys.comments;
+    let mut unknown = Mapping::default();
     for entry in row.keys.entries {
         match &*entry.key {
             "body" if entry.value.is_empty() => {}
             "body" => return Err(error(&entry, "expected a block of text, as in 'body: |'")),
             _ if entry.value.is_empty() => function.properties.entries.push(entry),
             "registers" => function.registers = rows(entry, register)?,
-            "liveins" => function.live_ins = rows(entry, live_in)?,
+            "liveins" => function.live_ins = rows(entry, |row| live_in(row, &mut unknown))?,
             "fixedStack" => function.fixed_stack = rows(entry, stack_object)?,
             "stack" => function.stack = rows(entry, stack_object)?,
             "callSites" => function.call_sites = rows(entry, call_site)?,
             "constants" => function.constants = rows(entry, constant)?,
             "jumpTable" => {
-                function.jump_tables = Some(jump_tables(Row::new(entry.value, entry.position)?)?)
+                let row = Row::new(entry.value, entry.position)?;
+                function.jump_tables = Some(jump_tables(row, &mut unknown)?);
             }
             key if Property::from_keyword(key).is_some() && entry.value.as_bool().is_none() => {
                 return Err(error(&entry, "invalid boolean"));
@@ -38,6 +41,8 @@ pub(super) fn function(keys: Keys<'_>) -> Result<(Function, Option<TextBlock<'_>
             _ => function.properties.entries.push(entry),
         }
     }
+    unknown.entries.sort_by(|a, b| a.key.cmp(&b.key));
+    function.properties.entries.append(&mut unknown.entries);
     Ok((function, keys.body))
 }
 
@@ -97,12 +102,12 @@ impl Row {
         self.keys
     }
 
-    /// For the rows that have no place to keep other keys.
-    fn finish(self) -> Result<Position> {
-        match self.keys.entries.first() {
-            Some(entry) => Err(error(entry, format!("unknown key '{}'", entry.key))),
-            None => Ok(self.position),
+    /// For the rows that have no place of their own for other keys.
+    fn finish(self, key: Name, unknown: &mut Mapping) -> Position {
+        if !self.keys.entries.is_empty() {
+            unknown.set(&key, self.keys);
         }
+        self.position
     }
 }
 
@@ -132,7 +137,7 @@ fn items(entry: Entry) -> Result<Vec<Value>> {
     }
 }
 
-fn rows<T>(entry: Entry, read: fn(Row) -> Result<T>) -> Result<Vec<T>> {
+fn rows<T>(entry: Entry, mut read: impl FnMut(Row) -> Result<T>) -> Result<Vec<T>> {
     let position = entry.position;
     let items = items(entry)?;
     let mut rows = Vec::with_capacity(items.len());
@@ -158,7 +163,7 @@ fn register(mut row: Row) -> Result<RegisterDeclaration> {
     })
 }
 
-fn live_in(mut row: Row) -> Result<FunctionLiveIn> {
+fn live_in(mut row: Row, unknown: &mut Mapping) -> Result<FunctionLiveIn> {
     let entry = row.required("reg")?;
     let Some(Register::Physical(register)) = register_in(&entry) else {
         return Err(error(&entry, "expected a named register"));
@@ -169,21 +174,23 @@ fn live_in(mut row: Row) -> Result<FunctionLiveIn> {
             .ok_or_else(|| error(entry, "expected a virtual register"))
     })?;
     Ok(FunctionLiveIn {
+        position: row.finish(row_key("liveins", &register), unknown),
         register,
         virtual_register,
-        position: row.finish()?,
     })
 }
 
 fn stack_object(mut row: Row) -> Result<StackObject> {
-    let kind = |entry: &Entry| {
-        StackObjectKind::from_keyword(&text(entry)?)
-            .ok_or_else(|| error(entry, "unknown enumerated scalar"))
-    };
+    // An unknown type stays among the other keys, where the printer finds it.
+    let word = row.keys.entry("type").map(text).transpose()?;
+    let kind = word.as_deref().and_then(StackObjectKind::from_keyword);
+    if kind.is_some() || word.is_some_and(|word| word.is_empty()) {
+        row.take("type");
+    }
     Ok(StackObject {
         id: row.id()?,
         name: row.optional("name", text)?,
-        kind: row.optional("type", kind)?,
+        kind,
         offset: row.optional("offset", number)?,
         size: row.optional("size", number)?,
         alignment: row.optional("alignment", number)?,
@@ -214,18 +221,18 @@ fn constant(mut row: Row) -> Result<Constant> {
     })
 }
 
-fn jump_tables(mut row: Row) -> Result<JumpTables> {
+fn jump_tables(mut row: Row, unknown: &mut Mapping) -> Result<JumpTables> {
     let kind = text(&row.required("kind")?)?;
     let tables = row
         .take("entries")
-        .map(|entry| rows(entry, jump_table))
+        .map(|entry| rows(entry, |row| jump_table(row, unknown)))
         .transpose()?
         .unwrap_or_default();
-    row.finish()?;
+    row.finish(row_key("jumpTable", ""), unknown);
     Ok(JumpTables { kind, tables })
 }
 
-fn jump_table(mut row: Row) -> Result<JumpTable> {
+fn jump_table(mut row: Row, unknown: &mut Mapping) -> Result<JumpTable> {
     let id = row.id()?;
     let mut blocks = Vec::new();
     if let Some(entry) = row.take("blocks") {
@@ -240,6 +247,6 @@ fn jump_table(mut row: Row) -> Result<JumpTable> {
     Ok(JumpTable {
         id,
         blocks,
-        position: row.finish()?,
+        position: row.finish(row_key("jumpTable", id), unknown),
     })
 }

@@ -2,6 +2,7 @@
 
 use super::Result;
 use super::cursor::Cursor;
+use crate::model::unknown::{AMONG_ATTACHMENTS, BEFORE_OPCODE, mark, marked};
 use crate::spelling::{INSTRUCTION_FLAGS, lookup};
 use crate::{Attachment, Comment, Diagnostic, Instruction, Operand, Position, RegisterFlags};
 
@@ -26,7 +27,7 @@ impl Cursor<'_> {
             position: self.position(),
             ..Instruction::default()
         };
-        while self.at_register() {
+        while self.at_register() || self.at_flagged_def() {
             on_operand(self.position());
             let def = self.register_operand(RegisterFlags::DEF)?;
             self.push_operand(&mut instruction, def.into());
@@ -37,11 +38,9 @@ impl Cursor<'_> {
         if !instruction.operands.is_empty() {
             self.expect(b'=')?;
         }
-        while let Some(flag) = lookup(INSTRUCTION_FLAGS, self.word()) {
-            instruction.flags |= flag;
-            self.token(self.word().len());
-        }
+        self.instruction_flags(&mut instruction);
         instruction.opcode = self.identifier("expected a machine instruction")?;
+        let is_cfi = instruction.opcode == "CFI_INSTRUCTION";
         while !self.at_end_of_operands() {
             if let Some(attachment) = self.attachment()? {
                 if instruction.attachments.is_empty() {
@@ -50,8 +49,21 @@ impl Cursor<'_> {
                 instruction.attachments.push(attachment);
             } else {
                 on_operand(self.position());
-                let operand = self.operand()?;
-                self.push_operand(&mut instruction, operand);
+                let operand = if is_cfi {
+                    self.cfi_operand()?
+                } else {
+                    self.operand()?
+                };
+                match operand {
+                    Operand::SpelledImmediate(text)
+                        if !instruction.attachments.is_empty() && marked(&text).is_some() =>
+                    {
+                        instruction
+                            .comments
+                            .push(Comment::Operand(AMONG_ATTACHMENTS, text));
+                    }
+                    _ => self.push_operand(&mut instruction, operand),
+                }
             }
             if !self.at_end_of_operands() && !self.eat(b',') {
                 return Err(self.error("expected ',' before the next machine operand"));
@@ -76,6 +88,27 @@ impl Cursor<'_> {
     }
 
     #[inline]
+    fn instruction_flags(&mut self, instruction: &mut Instruction) {
+        while self.peek().is_some_and(|first| first.is_ascii_lowercase()) {
+            let word = self.word();
+            match lookup(INSTRUCTION_FLAGS, word) {
+                Some(flag) => instruction.flags |= flag,
+                None if self.at_instruction_flag() => {
+                    instruction
+                        .comments
+                        .push(Comment::Operand(BEFORE_OPCODE, mark(word)));
+                }
+                None => break,
+            }
+            self.token(word.len());
+        }
+    }
+
+    pub(super) fn at_end_of_operand(&self) -> bool {
+        self.peek() == Some(b',') || self.at_end_of_operands()
+    }
+
+    #[inline]
     fn at_end_of_operands(&self) -> bool {
         match self.peek() {
             Some(b':') => self.rest().starts_with("::"),
@@ -87,9 +120,13 @@ impl Cursor<'_> {
     fn push_operand(&mut self, instruction: &mut Instruction, operand: Operand) {
         let index = instruction.operands.len() as u32;
         instruction.operands.push(operand);
-        if self.inline_comments.is_empty() {
+        if self.inline_comments.is_empty() && self.unknown_flags.is_empty() {
             return;
         }
+        let flags = self.unknown_flags.drain(..);
+        instruction
+            .comments
+            .extend(flags.map(|flag| Comment::Operand(index, mark(flag))));
         for comment in std::mem::take(&mut self.inline_comments) {
             instruction
                 .comments

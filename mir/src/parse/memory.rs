@@ -2,17 +2,19 @@
 
 use super::Result;
 use super::cursor::Cursor;
+use super::unknown::is_keyword_like;
+use crate::model::unknown::mark;
 use crate::spelling::{MEMORY_FLAGS, is_identifier_byte, lookup, preposition};
-use crate::{
-    AtomicOrdering, Diagnostic, MemoryAttribute, MemoryFlags, MemoryOperand, MemorySize, Pointer,
-};
+use crate::{AtomicOrdering, MemoryAttribute, MemoryFlags, MemoryOperand, MemorySize, Pointer};
 
-const METADATA_KINDS: &[&str] = &[
-    "tbaa",
-    "alias.scope",
-    "noalias",
-    "range",
-    "noalias.addrspace",
+const POINTER_WORDS: &[&str] = &[
+    "stack",
+    "got",
+    "jump-table",
+    "constant-pool",
+    "custom",
+    "call-entry",
+    "unknown-address",
 ];
 
 impl Cursor<'_> {
@@ -55,6 +57,8 @@ impl Cursor<'_> {
                 }
                 memory.flags |= flag;
                 self.token(word.len());
+            } else if self.at_unknown_memory_flag() {
+                memory.target_flags.push(mark(self.token(word.len())));
             } else {
                 break;
             }
@@ -68,6 +72,19 @@ impl Cursor<'_> {
             return Err(self.error("expected 'load' or 'store' memory operation"));
         }
         Ok(())
+    }
+
+    /// Whether a word is ahead that only other flags part from `load` or `store`.
+    fn at_unknown_memory_flag(&self) -> bool {
+        let is_access = |word: &str| matches!(word, "load" | "store");
+        let mut words = self.rest().split_whitespace();
+        is_keyword_like(self.word())
+            && words
+                .next()
+                .is_some_and(|word| word == self.word() && !is_access(word))
+            && words
+                .take_while(|word| !word.contains(['(', ')']))
+                .any(is_access)
     }
 
     fn ordering(&mut self) -> Option<AtomicOrdering> {
@@ -95,6 +112,9 @@ impl Cursor<'_> {
         if let Some(slot) = self.stack_slot()? {
             return Ok(Pointer::StackObject(slot));
         }
+        if self.rest().starts_with("%ir.<badref>") {
+            return Ok(Pointer::Custom(mark(self.item_text()?)));
+        }
         if let Some(name) = self.ir_name("%ir.")? {
             return Ok(Pointer::IrValue(name));
         }
@@ -105,13 +125,15 @@ impl Cursor<'_> {
             let constant = self.delimited('`')?;
             return Ok(Pointer::IrConstant(self.name(constant)));
         }
-        let start = self.position();
+        let word = self.word();
+        if !word.is_empty() && !POINTER_WORDS.contains(&word) {
+            return Ok(Pointer::Custom(mark(self.item_text()?)));
+        }
         Ok(match &*self.identifier(EXPECTED)? {
             "stack" => Pointer::Stack,
             "got" => Pointer::Got,
             "jump-table" => Pointer::JumpTable,
             "constant-pool" => Pointer::ConstantPool,
-            "unknown-address" => Pointer::Unknown,
             "custom" => {
                 Pointer::Custom(self.string("expected the name of a custom pseudo source value")?)
             }
@@ -119,12 +141,11 @@ impl Cursor<'_> {
             "call-entry" => Pointer::GlobalCallEntry(self.ir_name("@")?.ok_or_else(|| {
                 self.error("expected a global value or an external symbol after 'call-entry'")
             })?),
-            _ => return Err(Diagnostic::new(start, EXPECTED)),
+            _ => Pointer::Unknown,
         })
     }
 
     fn memory_attribute(&mut self) -> Result<MemoryAttribute> {
-        let start = self.position();
         if self.eat_word("align") {
             Ok(MemoryAttribute::Align(self.alignment()?))
         } else if self.eat_word("basealign") {
@@ -135,16 +156,12 @@ impl Cursor<'_> {
             )?))
         } else if !self.at_indexed("!") && self.eat_prefix("!") {
             let kind = self.consume_name(self.run(is_identifier_byte));
-            if !METADATA_KINDS.contains(&&*kind) {
-                return Err(Diagnostic::new(
-                    start,
-                    format!("use of unknown metadata keyword '!{kind}'"),
-                ));
-            }
             Ok(MemoryAttribute::Metadata(
                 kind,
                 self.metadata("expected a metadata node")?,
             ))
+        } else if !self.word().is_empty() {
+            Ok(MemoryAttribute::unknown(self.item_text()?))
         } else {
             Err(self.error("expected 'align' or '!tbaa' or '!alias.scope' or '!noalias' or '!range' or '!noalias.addrspace'"))
         }

@@ -13,8 +13,10 @@ mod names;
 mod operand;
 mod register;
 mod scope;
+mod unknown;
 mod yaml;
 
+use std::borrow::Cow;
 use std::mem::take;
 use std::str::FromStr;
 
@@ -35,6 +37,17 @@ pub(crate) fn without_bom(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)
 }
 
+/// YAML also ends a line at a CR alone. Offsets stay as they are.
+fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    let bytes = text.as_bytes();
+    let is_alone = |&at: &usize| bytes.get(at + 1) != Some(&b'\n');
+    let mut lines = Cow::Borrowed(text);
+    for at in memchr::memchr_iter(b'\r', bytes).filter(is_alone) {
+        lines.to_mut().replace_range(at..=at, "\n");
+    }
+    lines
+}
+
 impl Module {
     /// Reads a MIR file of any target, as LLVM 10 and later write it.
     pub fn parse(text: &str) -> Result<Self> {
@@ -50,7 +63,8 @@ pub(crate) fn each_function(text: &str, mut take_function: impl FnMut(Function))
         let message = format!("the file is larger than the limit of {MAX_FILE_BYTES} bytes");
         return Err(Diagnostic::new(Position { line: 1, column: 1 }, message));
     }
-    let mut reader = Reader::new(without_bom(text));
+    let text = with_line_feeds(without_bom(text));
+    let mut reader = Reader::new(&text);
     let mut module = Module::default();
     let mut is_first = true;
     while let Some((mut comments, document)) = reader.document()? {

@@ -3,6 +3,8 @@
 use super::Result;
 use super::cursor::Cursor;
 use super::scope::Table;
+use crate::model::inline_asm;
+use crate::model::unknown::mark;
 use crate::spelling::{is_identifier_byte, lookup};
 use crate::{CfiArgument, Diagnostic, IrName, Metadata, Name, Operand, RegisterFlags};
 
@@ -20,7 +22,7 @@ enum CfiKind {
     Offset,
 }
 
-/// The arguments of each CFI directive, except `escape`.
+/// The arguments of the CFI directives that have a fixed list.
 const CFI_DIRECTIVES: &[(&str, &[CfiKind])] = {
     use CfiKind::{Offset, Register};
     &[
@@ -30,6 +32,10 @@ const CFI_DIRECTIVES: &[(&str, &[CfiKind])] = {
         ("def_cfa_register", &[Register]),
         ("adjust_cfa_offset", &[Offset]),
         ("llvm_def_aspace_cfa", &[Register, Offset, Offset]),
+        (
+            "llvm_register_pair",
+            &[Register, Register, Offset, Register, Offset],
+        ),
         ("rel_offset", &[Register, Offset]),
         ("register", &[Register, Register]),
         ("same_value", &[Register]),
@@ -48,7 +54,7 @@ impl Cursor<'_> {
         if self.peek() != Some(b't') || !self.eat_word("target-flags") {
             return self.bare_operand();
         }
-        let flag = |cursor: &mut Self| cursor.identifier("expected the name of the target flag");
+        let flag = |cursor: &mut Self| cursor.target_word("expected the name of the target flag");
         let flags = self.parenthesized(|cursor| cursor.list(flag))?;
         let start = self.position();
         match self.bare_operand()? {
@@ -61,6 +67,15 @@ impl Cursor<'_> {
                 operand: Box::new(operand),
             }),
         }
+    }
+
+    /// Consumes a name of the target's, or the `<unknown>` that LLVM prints for lack of one.
+    fn target_word(&mut self, message: &str) -> Result<Name> {
+        if !self.rest().starts_with("<unknown") {
+            return self.identifier(message);
+        }
+        let text = self.item_text()?;
+        Ok(self.name(text))
     }
 
     fn bare_operand(&mut self) -> Result<Operand> {
@@ -93,9 +108,60 @@ impl Cursor<'_> {
                 name: self.mc_symbol("expected a symbol")?,
                 offset: self.offset()?,
             },
+            Some(b'!' | b'<') if self.at_unknown_node() => self.unknown_operand()?,
             Some(b'!' | b'<') => Operand::Metadata(self.metadata("expected a machine operand")?),
             _ => self.word_operand()?,
         })
+    }
+
+    /// Whether `!Word(` or `<word` is ahead, and is no node that [`Cursor::metadata`] reads.
+    fn at_unknown_node(&self) -> bool {
+        let rest = self.rest();
+        rest[1..].starts_with(|first: char| first.is_ascii_alphabetic()) && !rest.starts_with("!DI")
+    }
+
+    pub(super) fn unknown_operand(&mut self) -> Result<Operand> {
+        Ok(Operand::SpelledImmediate(mark(self.item_text()?)))
+    }
+
+    /// Consumes the operand of `CFI_INSTRUCTION`. Any directive may take registers and numbers.
+    pub(super) fn cfi_operand(&mut self) -> Result<Operand> {
+        let word = self.word();
+        // LLVM prints a directive's label, and cannot read that back.
+        if !word.is_empty() && self.rest()[word.len()..].starts_with(" <mcsymbol ") {
+            return self.unknown_operand();
+        }
+        if word.is_empty()
+            || word == "escape"
+            || self.at_register()
+            || lookup(CFI_DIRECTIVES, word).is_some()
+        {
+            return self.operand();
+        }
+        let regular = self.attempt(|cursor| {
+            let directive = cursor.consume_name(word);
+            let mut arguments = Vec::from_iter(cursor.cfi_argument());
+            while !arguments.is_empty()
+                && let Some(next) = cursor.attempt(|c| c.eat(b',').then(|| c.cfi_argument())?)
+            {
+                arguments.push(next);
+            }
+            cursor.at_end_of_operand().then_some(Operand::Cfi {
+                directive,
+                arguments,
+            })
+        });
+        regular.map_or_else(|| self.unknown_operand(), Ok)
+    }
+
+    fn cfi_argument(&mut self) -> Option<CfiArgument> {
+        if self.peek() == Some(b'$') {
+            return self.physical_register("").ok().map(CfiArgument::Register);
+        }
+        let literal = self.decimal();
+        let value = literal.parse().ok()?;
+        self.token(literal.len());
+        Some(CfiArgument::Integer(value))
     }
 
     fn table_operand(&mut self) -> Result<Option<Operand>> {
@@ -114,9 +180,18 @@ impl Cursor<'_> {
             Operand::SubregisterIndex(self.consume_name(self.run(is_identifier_byte)))
         } else if self.rest().starts_with("%ir.") || self.rest().starts_with("%ir-block.") {
             return Err(self.error("expected a machine operand"));
+        } else if self.at_unknown_table() {
+            self.unknown_operand()?
         } else {
             return Ok(None);
         }))
+    }
+
+    /// Whether `%word.N` is ahead. No subregister index is a number.
+    fn at_unknown_table(&self) -> bool {
+        let reference = self.run(|byte| byte == b'%' || is_identifier_byte(byte));
+        let row = reference.split_once('.').map(|(_, row)| row);
+        row.is_some_and(|row| row.starts_with(|first: char| first.is_ascii_digit()))
     }
 
     fn immediate(&mut self) -> Result<i64> {
@@ -175,20 +250,50 @@ impl Cursor<'_> {
     }
 
     fn word_operand(&mut self) -> Result<Operand> {
-        let start = self.position();
+        let word = self.word();
+        if lookup(inline_asm::FLAGS, word)
+            .or(lookup(inline_asm::KINDS, word))
+            .is_some()
+        {
+            let text = self.item_text()?;
+            return Ok(Operand::SpelledImmediate(self.name(text)));
+        }
+        if let Some(known) = self.attempt(|cursor| cursor.known_word_operand().transpose()) {
+            return known;
+        }
+        if self.at_flagged_register() {
+            return Ok(self.register_operand(RegisterFlags::empty())?.into());
+        }
+        self.unknown_operand()
+    }
+
+    /// Consumes a literal such as `1.0e+00`, `0xH3C00`, `f0x3F800000`, `-inf` or `+nan(0x1)`.
+    fn float_literal(&mut self) -> Result<Name> {
+        let rest = self.rest();
+        let mut literal = self.run(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
+        if self.decimal().is_empty()
+            && !literal.starts_with(['+', '-'])
+            && !literal.starts_with("f0x")
+        {
+            return Err(self.error("expected a floating point literal"));
+        }
+        if rest[literal.len()..].starts_with('(') {
+            literal = &rest[..through_closing_parenthesis(rest).unwrap_or(literal.len())];
+        }
+        Ok(self.consume_name(literal))
+    }
+
+    fn known_word_operand(&mut self) -> Result<Option<Operand>> {
         let word = self.identifier("expected a machine operand")?;
         let named = |cursor: &mut Self| cursor.physical_register("expected a named register");
-        Ok(match &*word {
+        Ok(Some(match &*word {
             "half" | "bfloat" | "float" | "double" | "x86_fp80" | "fp128" | "ppc_fp128" => {
-                if self.decimal().is_empty() {
-                    return Err(self.error("expected a floating point literal"));
-                }
-                let value = self.run(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
                 Operand::Float {
                     ty: word,
-                    value: self.consume_name(value),
+                    value: self.float_literal()?,
                 }
             }
+            "target-flags" => return Err(self.error("expected a machine operand")),
             "blockaddress" => {
                 let (function, block) = self.parenthesized(|cursor| {
                     let function = cursor.global()?;
@@ -203,7 +308,7 @@ impl Cursor<'_> {
             }
             "target-index" => Operand::TargetIndex {
                 name: self.parenthesized(|cursor| {
-                    cursor.identifier("expected the name of the target index")
+                    cursor.target_word("expected the name of the target index")
                 })?,
                 offset: self.offset()?,
             },
@@ -265,20 +370,13 @@ impl Cursor<'_> {
                         bits,
                         value: self.typed_integer()?,
                     }
-                } else if self.decimal().is_empty() {
+                } else if self.at_end_of_operand() {
                     Operand::RegisterMask(word)
-                } else if word.starts_with(['i', 's', 'p']) {
-                    return Err(Diagnostic::new(
-                        start,
-                        "expected integers after 'i'/'s'/'p' type character",
-                    ));
                 } else {
-                    let message =
-                        "a typed immediate operand should start with one of 'i', 's', or 'p'";
-                    return Err(Diagnostic::new(start, message));
+                    return Ok(None);
                 }
             }
-        })
+        }))
     }
 
     fn typed_integer(&mut self) -> Result<Name> {

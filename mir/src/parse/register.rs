@@ -3,10 +3,11 @@
 use super::Result;
 use super::cursor::Cursor;
 use crate::spelling::{REGISTER_FLAGS, is_identifier_byte, lookup};
-use crate::{Diagnostic, Element, Name, Register, RegisterFlags, RegisterOperand, Type};
+use crate::{
+    Diagnostic, Element, Name, Register, RegisterFlags, RegisterOperand, ScalarPrefix, Type,
+};
 
 const MAX_ADDRESS_SPACE: u32 = (1 << 24) - 1;
-const MAX_SCALAR_BITS: u32 = u16::MAX as u32;
 
 fn is_register_byte(byte: u8) -> bool {
     byte != b'.' && is_identifier_byte(byte)
@@ -76,7 +77,12 @@ impl Cursor<'_> {
         loop {
             let word = self.word();
             let Some(flag) = register_flag(word) else {
-                break;
+                if word.is_empty() || !self.at_flagged_register() {
+                    break;
+                }
+                self.token(word.len());
+                self.unknown_flags.push(word);
+                continue;
             };
             if flags.contains(flag) {
                 return Err(self.error(format!("duplicate '{word}' register flag")));
@@ -168,22 +174,25 @@ impl Cursor<'_> {
         }
     }
 
-    /// Consumes an `sN` or a `pA`, if one is ahead. `s0` alone is the type of tokens.
-    fn element(&mut self, bad_size: &str, min_bits: u32) -> Result<Option<Element>> {
+    /// Consumes an `sN`, an `iN` or the like, or a `pA`, if one is ahead. `s0` alone is the type of
+    /// tokens.
+    fn element(&mut self, bad_size: &str, min_bits: u16) -> Result<Option<Element>> {
         let word = self.word();
-        let Some(digits) = word.strip_prefix(['s', 'p']) else {
-            return Ok(None);
-        };
-        if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
-            return Err(self.error("expected integers after 's'/'p' type character"));
-        }
-        let element = match (word.starts_with('s'), digits.parse()) {
-            (true, Ok(bits)) if (min_bits..=MAX_SCALAR_BITS).contains(&bits) => {
-                Element::Scalar(bits)
+        let letters = word.trim_end_matches(|last: char| last.is_ascii_digit());
+        let digits = &word[letters.len()..];
+        let element = match (letters, ScalarPrefix::new(letters)) {
+            ("p", _) if !digits.is_empty() => match digits.parse() {
+                Ok(space @ ..=MAX_ADDRESS_SPACE) => Element::Pointer(space),
+                _ => return Err(self.error("invalid address space number")),
+            },
+            (_, Some(prefix)) if !digits.is_empty() => match digits.parse() {
+                Ok(bits) if bits >= min_bits => Element::Scalar(prefix.with_bits(bits)),
+                _ => return Err(self.error(bad_size)),
+            },
+            _ if word.starts_with(['s', 'p']) => {
+                return Err(self.error("expected integers after 's'/'p' type character"));
             }
-            (true, _) => return Err(self.error(bad_size)),
-            (false, Ok(space @ ..=MAX_ADDRESS_SPACE)) => Element::Pointer(space),
-            (false, _) => return Err(self.error("invalid address space number")),
+            _ => return Ok(None),
         };
         self.token(word.len());
         Ok(Some(element))

@@ -3,8 +3,9 @@
 use std::fmt::{self, Write};
 
 use super::Printer;
+use crate::model::unknown::{AMONG_ATTACHMENTS, BEFORE_OPCODE, marked};
 use crate::spelling::INSTRUCTION_FLAGS;
-use crate::{Attachment, Block, BlockAttribute, Comment, Function, Instruction, Operand};
+use crate::{Attachment, Block, BlockAttribute, Comment, Function, Instruction, Operand, Unknown};
 
 const LABEL_INDENT: &str = "  ";
 const INSTRUCTION_INDENT: &str = "    ";
@@ -27,9 +28,17 @@ impl Printer<'_, '_> {
         if let Some(name) = &block.name {
             self.pair(".", name)?;
         }
-        if !block.attributes.is_empty() {
+        let is_list = |attribute: &&BlockAttribute| {
+            matches!(attribute.as_unknown(), Some(Unknown::BlockList(_)))
+        };
+        let mut attributes = block
+            .attributes
+            .iter()
+            .filter(|one| !is_list(one))
+            .peekable();
+        if attributes.peek().is_some() {
             self.text(" (")?;
-            self.separated(", ", &block.attributes, Self::block_attribute)?;
+            self.separated(", ", attributes, Self::block_attribute)?;
             self.text(")")?;
         }
         self.text(":\n")?;
@@ -60,7 +69,13 @@ impl Printer<'_, '_> {
             })?;
             self.text("\n")?;
         }
-        let has_lists = block.successors.is_some() || !block.live_ins.is_empty();
+        let mut has_lists = block.successors.is_some() || !block.live_ins.is_empty();
+        for unknown in block.unknown_syntax() {
+            if let Unknown::BlockList(line) = unknown {
+                self.lines(INSTRUCTION_INDENT, [line])?;
+                has_lists = true;
+            }
+        }
         self.text(if has_lists && !block.instructions.is_empty() {
             "\n"
         } else {
@@ -81,6 +96,7 @@ impl Printer<'_, '_> {
             BlockAttribute::EhFuncletEntry => self.text("ehfunclet-entry"),
             BlockAttribute::EhScopeEntry => self.text("ehscope-entry"),
             BlockAttribute::Align(bytes) => self.number("align ", *bytes),
+            BlockAttribute::Section(section) if let Some(text) = marked(section) => self.text(text),
             BlockAttribute::Section(section) => self.pair("bbsections ", section),
             BlockAttribute::Id(base, None) => self.number("bb_id ", *base),
             BlockAttribute::Id(base, Some(clone)) => write!(self.out, "bb_id {base} {clone}"),
@@ -130,13 +146,21 @@ impl Printer<'_, '_> {
             .comments
             .iter()
             .filter_map(|comment| match comment {
-                Comment::Operand(index, text) => Some((*index as usize, text)),
+                Comment::Operand(index, text) if comment.is_remark() => {
+                    Some((*index as usize, text))
+                }
                 _ => None,
             })
             .peekable();
+        let unknown_at = |wanted: u32| {
+            let words = instruction.comments.iter().filter_map(Comment::as_unknown);
+            words.filter_map(move |(place, text)| (place == wanted).then_some(text))
+        };
         let mut operand = |printer: &mut Self, index: usize| {
             match &instruction.operands[index] {
-                Operand::Register(def) if index < defs => printer.register_operand(def, false)?,
+                Operand::Register(register) => {
+                    printer.register_operand(register, index >= defs, unknown_at(index as u32))?
+                }
                 other => printer.operand(other)?,
             }
             while let Some((_, text)) = comments.next_if(|&(owner, _)| owner == index) {
@@ -152,15 +176,30 @@ impl Printer<'_, '_> {
                 .filter(|(_, flag)| instruction.flags.contains(*flag));
             set.try_for_each(|(word, _)| self.pair(word, " "))?;
         }
+        unknown_at(BEFORE_OPCODE).try_for_each(|flag| self.pair(flag, " "))?;
         self.text(&instruction.opcode)?;
         let mut separator = " ";
         for index in defs..instruction.operands.len() {
             self.text(std::mem::replace(&mut separator, ", "))?;
             operand(self, index)?;
         }
-        for attachment in &instruction.attachments {
+        // LLVM ends with the location. The first attachment tells the reader that operands are over.
+        let (early, late) = match &instruction.attachments[..] {
+            [early @ .., last @ Attachment::DebugLocation(_)] if !early.is_empty() => {
+                (early, Some(last))
+            }
+            all => (all, None),
+        };
+        for attachment in early {
             self.text(std::mem::replace(&mut separator, ", "))?;
             self.attachment(attachment)?;
+        }
+        for text in unknown_at(AMONG_ATTACHMENTS) {
+            self.pair(std::mem::replace(&mut separator, ", "), text)?;
+        }
+        if let Some(location) = late {
+            self.text(", ")?;
+            self.attachment(location)?;
         }
         self.text(if instruction.memory.is_empty() {
             ""

@@ -3,7 +3,8 @@
 use std::fmt::{self, Write};
 
 use super::Printer;
-use crate::{Function, JumpTables, StackObject};
+use crate::model::unknown::{marked, row_key};
+use crate::{Function, JumpTables, Mapping, StackObject, Value};
 
 impl Printer<'_, '_> {
     pub(super) fn header(&mut self, function: &Function) -> fmt::Result {
@@ -11,7 +12,7 @@ impl Printer<'_, '_> {
         self.name_scalar(&function.name)?;
         self.text("\n")?;
         for entry in &function.properties.entries {
-            if !has_table(function, &entry.key) {
+            if !has_table(function, &entry.key) && marked(&entry.key).is_none() {
                 self.entry(0, &entry.key, &entry.value)?;
             }
         }
@@ -26,7 +27,9 @@ impl Printer<'_, '_> {
             live_in
                 .virtual_register
                 .iter()
-                .try_for_each(|register| write!(printer.out, ", virtual-reg: '{register}'"))
+                .try_for_each(|register| write!(printer.out, ", virtual-reg: '{register}'"))?;
+            unknown_keys(function, "liveins", &live_in.register)
+                .try_for_each(|keys| printer.flow_entries(", ", keys))
         })?;
         self.table("fixedStack", &function.fixed_stack, Self::stack_object)?;
         self.table("stack", &function.stack, Self::stack_object)?;
@@ -45,7 +48,7 @@ impl Printer<'_, '_> {
         function
             .jump_tables
             .iter()
-            .try_for_each(|tables| self.jump_tables(tables))
+            .try_for_each(|tables| self.jump_tables(function, tables))
     }
 
     fn table<T>(
@@ -85,22 +88,38 @@ impl Printer<'_, '_> {
         self.flow_entries(", ", &object.other)
     }
 
-    fn jump_tables(&mut self, jump: &JumpTables) -> fmt::Result {
+    fn jump_tables(&mut self, function: &Function, jump: &JumpTables) -> fmt::Result {
         self.text("jumpTable:\n  kind:            ")?;
         self.name_scalar(&jump.kind)?;
+        self.text("\n")?;
+        for entry in unknown_keys(function, "jumpTable", "").flat_map(|keys| &keys.entries) {
+            self.entry(2, &entry.key, &entry.value)?;
+        }
         self.text(if jump.tables.is_empty() {
-            "\n"
+            ""
         } else {
-            "\n  entries:\n"
+            "  entries:\n"
         })?;
         jump.tables.iter().try_for_each(|table| {
             write!(self.out, "    - {{ id: {}, blocks: [ ", table.id)?;
             self.separated(", ", &table.blocks, |printer, block| {
                 write!(printer.out, "'%bb.{block}'")
             })?;
-            self.text(" ] }\n")
+            self.text(" ]")?;
+            unknown_keys(function, "jumpTable", table.id)
+                .try_for_each(|keys| self.flow_entries(", ", keys))?;
+            self.text(" }\n")
         })
     }
+}
+
+fn unknown_keys<'a>(
+    function: &'a Function,
+    table: &str,
+    row: impl fmt::Display,
+) -> impl Iterator<Item = &'a Mapping> {
+    let keys = function.properties.get(&row_key(table, row));
+    keys.and_then(Value::as_mapping).into_iter()
 }
 
 /// Whether `key` is written from a field of `function` that is not empty.

@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::Printer;
+use crate::model::unknown::marked;
 use crate::spelling::{MEMORY_FLAGS, preposition, write_quoted};
 use crate::{MemoryAttribute, MemoryFlags, MemoryOperand, MemorySize, Pointer};
 
@@ -14,7 +15,10 @@ impl Printer<'_, '_> {
             .filter(|(_, flag)| memory.flags.contains(*flag));
         set.try_for_each(|(word, _)| self.pair(word, " "))?;
         for flag in &memory.target_flags {
-            write_quoted(self.out, flag)?;
+            match marked(flag) {
+                Some(word) => self.text(word)?,
+                None => write_quoted(self.out, flag)?,
+            }
             self.text(" ")?;
         }
         self.text(if memory.flags.contains(MemoryFlags::LOAD) {
@@ -48,6 +52,7 @@ impl Printer<'_, '_> {
         }
         for attribute in &memory.attributes {
             match attribute {
+                _ if let Some(text) = attribute.as_unknown() => self.pair(", ", text)?,
                 MemoryAttribute::Align(bytes) => self.number(", align ", *bytes)?,
                 MemoryAttribute::BaseAlign(bytes) => self.number(", basealign ", *bytes)?,
                 MemoryAttribute::AddressSpace(space) => self.number(", addrspace ", *space)?,
@@ -72,6 +77,7 @@ impl Printer<'_, '_> {
             Pointer::ConstantPool => self.text("constant-pool"),
             Pointer::GlobalCallEntry(name) => write!(self.out, "call-entry @{name}"),
             Pointer::ExternalCallEntry(name) => self.symbol("call-entry &", name),
+            Pointer::Custom(name) if let Some(text) = marked(name) => self.text(text),
             Pointer::Custom(name) => {
                 self.text("custom ")?;
                 write_quoted(self.out, name)

@@ -3,15 +3,17 @@
 use std::fmt::{self, Write};
 
 use super::Printer;
+use crate::model::unknown::marked;
 use crate::spelling::{REGISTER_FLAGS, is_identifier_byte, write_quoted};
 use crate::{
-    CfiArgument, IrName, Metadata, Name, Operand, Register, RegisterOperand, StackSlot, Type,
+    CfiArgument, IrName, Metadata, Name, Operand, Register, RegisterOperand, ScalarPrefix,
+    StackSlot, Type,
 };
 
 impl Printer<'_, '_> {
     pub(super) fn operand(&mut self, operand: &Operand) -> fmt::Result {
         match operand {
-            Operand::Register(register) => self.register_operand(register, true),
+            Operand::Register(register) => self.register_operand(register, true, []),
             Operand::Immediate(value) => self.number("", *value),
             Operand::TypedInteger { bits, value } => write!(self.out, "i{bits} {value}"),
             Operand::Float { ty, value } => write!(self.out, "{ty} {value}"),
@@ -47,7 +49,8 @@ impl Printer<'_, '_> {
                 write!(self.out, "target-index({name})")?;
                 self.offset(*offset)
             }
-            Operand::RegisterMask(name) | Operand::SpelledImmediate(name) => self.text(name),
+            Operand::RegisterMask(name) => self.text(name),
+            Operand::SpelledImmediate(name) => self.text(marked(name).unwrap_or(name)),
             Operand::CustomRegisterMask(registers) => {
                 self.register_list("CustomRegMask(", ",", registers)
             }
@@ -93,10 +96,11 @@ impl Printer<'_, '_> {
     }
 
     /// `spell_def` is false before the `=`, where the place says that it is a definition.
-    pub(super) fn register_operand(
+    pub(super) fn register_operand<'w>(
         &mut self,
         operand: &RegisterOperand,
         spell_def: bool,
+        unknown_flags: impl IntoIterator<Item = &'w str>,
     ) -> fmt::Result {
         if !operand.flags.is_empty() {
             self.text(match (operand.is_implicit(), operand.is_def()) {
@@ -109,6 +113,9 @@ impl Printer<'_, '_> {
                 .iter()
                 .filter(|(_, flag)| operand.flags.contains(*flag));
             set.try_for_each(|(word, _)| self.pair(word, " "))?;
+        }
+        for flag in unknown_flags {
+            self.pair(flag, " ")?;
         }
         self.register(&operand.register)?;
         if let Some(index) = &operand.subregister {
@@ -143,7 +150,10 @@ impl Printer<'_, '_> {
 
     pub(super) fn generic_type(&mut self, ty: &Type) -> fmt::Result {
         match *ty {
-            Type::Scalar(bits) => self.number("s", bits),
+            Type::Scalar(scalar) => match ScalarPrefix::split(scalar) {
+                (ScalarPrefix::ANY, bits) => self.number("s", bits),
+                (prefix, bits) => write!(self.out, "{prefix}{bits}"),
+            },
             Type::Pointer(space) => self.number("p", space),
             Type::Vector {
                 lanes,
@@ -193,7 +203,11 @@ impl Printer<'_, '_> {
     pub(super) fn symbol(&mut self, prefix: &str, name: &str) -> fmt::Result {
         self.text(prefix)?;
         let starts_well = name.starts_with(|first: char| !first.is_ascii_digit());
-        if starts_well && name.bytes().all(is_identifier_byte) {
+        if starts_well
+            && name
+                .bytes()
+                .all(|byte| byte != b'$' && is_identifier_byte(byte))
+        {
             self.text(name)
         } else {
             write_quoted(self.out, name)
@@ -202,7 +216,10 @@ impl Printer<'_, '_> {
 
     pub(super) fn mc_symbol(&mut self, prefix: &str, name: &str) -> fmt::Result {
         self.text(prefix)?;
-        self.symbol("<mcsymbol ", name)?;
+        match name.bytes().all(is_identifier_byte) {
+            true => self.pair("<mcsymbol ", name)?,
+            false => self.symbol("<mcsymbol ", name)?,
+        }
         self.text(">")
     }
 

@@ -25,7 +25,10 @@ impl Printer<'_, '_> {
                     .iter()
                     .try_for_each(|entry| self.entry(indent + INDENT, &entry.key, &entry.value))
             }
-            Value::Sequence(rows) if rows.iter().any(|row| row.as_mapping().is_some()) => {
+            Value::Sequence(rows)
+                if rows.iter().any(|row| row.as_mapping().is_some())
+                    || (key == "machineMetadataNodes" && !rows.is_empty()) =>
+            {
                 self.text("\n")?;
                 rows.iter().try_for_each(|row| {
                     write!(self.out, "{:width$}- ", "", width = indent + INDENT)?;

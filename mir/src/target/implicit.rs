@@ -6,8 +6,9 @@ use crate::{Instruction, Register};
 impl Description {
     /// LLVM's parser insists on the implicit operands that an opcode declares, though LLVM itself
     /// narrows some (`$vcc` to `$vcc_lo`) and drops others. The first are widened again; the others
-    /// give `None`.
+    /// give `None`. What else LLVM prints and cannot read back is respelled too.
     pub fn spell_implicit_operands(&self, instruction: &mut Instruction) -> Option<()> {
+        self.respell_misprints(instruction);
         let opcode = self.opcodes.get(&instruction.opcode)?;
         if opcode.is(Traits::CALL) {
             return Some(());

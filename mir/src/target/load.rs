@@ -41,6 +41,8 @@ impl Description {
             vector_index_bits: own.u32()?,
             stack_grows_down: own.flag()?,
             analyzes_branches: own.flag()?,
+            typed_scalars: own.flag()?,
+            stack_pointer: own.id()?,
             intrinsics: Table::new(r.list(intrinsic)?, |row| &row.name),
             operand_flags: [r.list(Reader::text)?, r.list(Reader::text)?].concat(),
             memory_flags: r.list(Reader::text)?,

@@ -4,6 +4,7 @@
 
 mod implicit;
 mod load;
+mod misprints;
 mod opcode;
 mod register;
 mod table;
@@ -42,6 +43,9 @@ pub struct Description {
     pub stack_grows_down: bool,
     /// Whether the back end implements `analyzeBranch`.
     pub analyzes_branches: bool,
+    /// Whether generic types tell `i32` from `f32`. Otherwise both are read as `s32`.
+    pub typed_scalars: bool,
+    pub stack_pointer: Option<Id<PhysReg>>,
     /// Those of all targets and of this one, by their names without type suffixes.
     pub intrinsics: Table<Intrinsic>,
     /// What `target-flags(...)` may hold.

@@ -26,11 +26,12 @@ fn files(folder: &str) -> Vec<(String, String)> {
 }
 
 /// The same file as other editors save it.
-fn variants(text: &str) -> [String; 4] {
+fn variants(text: &str) -> [String; 5] {
     [
         text.to_owned(),
         format!("\u{feff}{}", text.replace('\n', "\r\n")),
         text.replace('\n', " \t\n"),
+        text.replace('\n', "\r"),
         text.trim_end().to_owned(),
     ]
 }

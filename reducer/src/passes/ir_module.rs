@@ -166,7 +166,10 @@ fn words(text: &str) -> Vec<&str> {
         quoted ^= c == '"';
         depth += i32::from(c == '(' && !quoted) - i32::from(c == ')' && !quoted);
         let word = text[start..index].trim();
-        let takes_value = matches!(word, "align" | "section" | "gc" | "!dbg" | "!prof");
+        let takes_value = matches!(
+            word,
+            "align" | "section" | "gc" | "!dbg" | "!prof" | "personality" | "personality ptr"
+        );
         if c.is_whitespace() && !quoted && depth == 0 && !takes_value {
             words.extend(Some(word).filter(|word| !word.is_empty()));
             start = index;

@@ -160,7 +160,7 @@ pub(super) fn comments(module: &mut Module, _: &Facts, picker: &mut Picker) -> O
                 .for_each(|block| block.comments.clear());
             function
                 .instructions_mut()
-                .for_each(|one| one.comments.clear());
+                .for_each(|one| one.comments.retain(|comment| !comment.is_remark()));
         }
     }
     Some(())

@@ -11,9 +11,16 @@ use crate::picker::Picker;
 type Numbers = HashMap<u32, u32>;
 
 pub(super) fn renumber(function: &mut Function, _: &Facts, picker: &mut Picker) -> Option<()> {
-    // Keys that the model does not interpret would keep the old numbers.
+    // Keys and operands that the model does not interpret would keep the old numbers.
     let rows = function.registers.iter().map(|row| &row.other);
-    let opaque = rows.chain([&function.properties]).any(has_reference);
+    let opaque = rows.chain([&function.properties]).any(has_reference)
+        || function
+            .instructions()
+            .any(|one| one.unknown_syntax().next().is_some())
+        || function
+            .blocks
+            .iter()
+            .any(|one| one.unknown_syntax().next().is_some());
     if !opaque && picker.pick() {
         registers(function);
         blocks_and_rows(function)?;

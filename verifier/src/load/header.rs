@@ -24,7 +24,7 @@ impl Holds {
     fn of(key: &str) -> Option<Holds> {
         let ends_in = |suffixes: &[&str]| suffixes.iter().any(|suffix| key.ends_with(suffix));
         Some(match key {
-            "preferred-register" => Holds::AnyRegister,
+            "preferred-register" | "split-from" | "assigned-phys" => Holds::AnyRegister,
             "stackProtector" | "functionContext" | "scavengeFI" => Holds::StackObject,
             "savePoint" | "restorePoint" | "point" => Holds::Block,
             "debug-info-variable" => Holds::Metadata("DILocalVariable"),

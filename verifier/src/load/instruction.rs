@@ -17,6 +17,7 @@ const ASM_TRAITS: [(i64, Traits); 3] = [
 impl<'a> Loader<'a> {
     pub(super) fn instruction(&mut self, source: &'a mir::Instruction) -> Result<Instruction<'a>> {
         let (name, place) = (&source.opcode, Place::from(source.position));
+        self.instruction_dialect(source, &place)?;
         let Some(id) = self.target.opcodes.id(name) else {
             return refuse(
                 place.at_text(&**name),

@@ -2,6 +2,7 @@
 //!
 //! Like that parser, it stops at the first error.
 
+mod dialect;
 mod header;
 mod instruction;
 mod metadata;
@@ -18,6 +19,8 @@ use mirfuzz_mir::{self as mir, Cfg, Function, FunctionOutline, Module, Outline};
 use crate::code::{Block, Code, Virtual};
 use crate::error::{Error, Origin, Place};
 use crate::types::Layout;
+
+pub(crate) use dialect::has_unknown_syntax;
 
 type Result<T = ()> = std::result::Result<T, Box<Error>>;
 
@@ -57,7 +60,7 @@ pub(crate) fn load<'a>(
         function,
         target,
         ir: ir.zip(own_ir),
-        layout: Layout(&target.data_layout),
+        layout: Layout(target),
         cfg: Cfg::new(function, |instruction| target.is_barrier(instruction)),
         objects: references::objects(function),
         own_metadata: HashSet::new(),
@@ -65,6 +68,7 @@ pub(crate) fn load<'a>(
         virtual_indices: HashMap::new(),
         set_aside: Vec::new(),
     };
+    loader.header_dialect()?;
     loader.header()?;
     let blocks = function.blocks.iter().enumerate();
     let blocks = blocks
@@ -120,6 +124,7 @@ pub(crate) fn redefinition(module: &Module) -> Option<Error> {
 impl<'a> Loader<'a> {
     fn block(&mut self, index: usize, source: &'a mir::Block) -> Result<Block<'a>> {
         let place = Place::from(source.position);
+        self.block_dialect(source, &place)?;
         self.block_label(source, &place)?;
         let live_ins = source
             .live_ins

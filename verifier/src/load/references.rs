@@ -122,10 +122,9 @@ impl Loader<'_> {
                 one_of(&target.target_indices, name, place, "target index")
             }
             // To LLVM, a word that names no mask is the type of an immediate.
-            Operand::RegisterMask(name) if target.masks.id(name).is_none() => refuse(
-                place.clone(),
-                "a typed immediate operand should start with one of 'i', 's', or 'p'",
-            ),
+            Operand::RegisterMask(name) if target.masks.id(name).is_none() => {
+                self.unknown_word(name, place)
+            }
             Operand::CustomRegisterMask(names) | Operand::LiveOut(names) => names
                 .iter()
                 .try_for_each(|name| self.physical(name, place).map(drop)),

@@ -78,19 +78,11 @@ impl Loader<'_> {
         }
         let register = &mut self.virtuals[index];
         register.defs += usize::from(operand.is_def());
-        match operand.ty {
-            Some(ty)
-                if register
-                    .ty
-                    .get_or_insert_with(|| self.layout.sized(ty))
-                    .written
-                    != ty =>
-            {
-                refuse(
-                    place.clone(),
-                    "inconsistent type for generic virtual register",
-                )
-            }
+        match operand.ty.map(|ty| self.layout.sized(ty)) {
+            Some(ty) if *register.ty.get_or_insert(ty) != ty => refuse(
+                place.clone(),
+                "inconsistent type for generic virtual register",
+            ),
             None if operand.is_def()
                 && matches!(register.constraint, Some(Constraint::Generic(_))) =>
             {

@@ -27,7 +27,7 @@ fn copy(code: &Code, instruction: &Instruction, to: &Operand, from: &Operand, re
                 instruction,
                 "Copy Instruction is illegal with mismatching types",
             );
-            return error.note(format!("from {} to {}", b.written, a.written));
+            return error.note(format!("from {b} to {a}"));
         }
         (Some(ty), None) | (None, Some(ty)) if to.subregister.or(from.subregister).is_none() => ty,
         _ => return,

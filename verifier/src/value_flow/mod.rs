@@ -12,7 +12,7 @@
 //! over any run of the function each observer reads the same values. A path on which the value was
 //! undefined before the passes demands nothing.
 //!
-//! Where a pass has done more than move values, the answer is [`Outcome::Unknown`].
+//! Where a pass has done more than move values, the answer is [`Comparison::Unknown`].
 
 mod equations;
 mod flow;
@@ -30,13 +30,17 @@ use equations::Solver;
 use flow::Flow;
 use moves::Move;
 
+/// How a function after some passes compares with what it was.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum Comparison {
     Same,
     /// What the checker could not follow.
     Unknown(&'static str),
     Wrong(Box<Fault>),
 }
+
+/// The name of [`Comparison`] in the first release.
+pub use Comparison as Outcome;
 
 /// An operand that reads another value than it did, on some path.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,15 +81,15 @@ pub fn label(function: &mut Function) {
 }
 
 /// `before` has been through [`label`], and `after` is what some passes made of it.
-pub fn compare(before: &Function, after: &Function, target: &Description) -> Outcome {
+pub fn compare(before: &Function, after: &Function, target: &Description) -> Comparison {
     let flows =
         Flow::new(before, target).and_then(|before| Ok((before, Flow::new(after, target)?)));
     match flows {
         Ok((before, after)) if before.has_same_edges(&after) => {
             Solver::new(&before, &after).observers()
         }
-        Ok(_) => Outcome::Unknown("the control flow has changed"),
-        Err(reason) => Outcome::Unknown(reason),
+        Ok(_) => Comparison::Unknown("the control flow has changed"),
+        Err(reason) => Comparison::Unknown(reason),
     }
 }
 

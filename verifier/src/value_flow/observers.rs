@@ -7,7 +7,7 @@ use super::equations::{Doubt, Equation, Solver};
 use super::flow::Flow;
 use super::parts::Key;
 use super::values::{Output, Reading, Term, Value, part};
-use super::{Fault, Outcome, label_of, spelled};
+use super::{Comparison, Fault, label_of, spelled};
 
 /// An instruction with one of these cannot be dropped for being dead.
 const EFFECTS: Traits = Traits::MAY_STORE
@@ -56,7 +56,7 @@ type Candidate<'a> = (usize, &'a RegisterOperand, Reading<'a>);
 
 impl<'a> Solver<'_, 'a> {
     /// The first fault, or else the first thing that could not be followed.
-    pub(super) fn observers(mut self) -> Outcome {
+    pub(super) fn observers(mut self) -> Comparison {
         let (before, mut unknown) = (self.before, None);
         for (old, &instruction) in before.instructions.iter().enumerate() {
             let block = before.block_of(old);
@@ -74,22 +74,22 @@ impl<'a> Solver<'_, 'a> {
                 continue;
             }
             match self.observer(old, new) {
-                Outcome::Same => {}
-                Outcome::Unknown(reason) => unknown = unknown.or(Some(reason)),
+                Comparison::Same => {}
+                Comparison::Unknown(reason) => unknown = unknown.or(Some(reason)),
                 wrong => return wrong,
             }
         }
-        unknown.map_or(Outcome::Same, Outcome::Unknown)
+        unknown.map_or(Comparison::Same, Comparison::Unknown)
     }
 
-    fn observer(&mut self, old: usize, new: usize) -> Outcome {
+    fn observer(&mut self, old: usize, new: usize) -> Comparison {
         let (original, instruction) = (self.before.instructions[old], self.after.instructions[new]);
         // For each explicit operand, the places that it may have now.
         let mut places: Vec<Vec<usize>> = Vec::new();
         let (mut first_fault, mut unknown, mut is_lost) = (None, None, false);
         for (index, operand) in observed(self.before, original) {
             let Some(reading) = self.before.operands.read(operand) else {
-                return Outcome::Unknown("a register is not in the target's tables");
+                return Comparison::Unknown("a register is not in the target's tables");
             };
             let candidates = self.candidates(old, new, index, operand, &reading);
             if candidates.is_empty() {
@@ -125,10 +125,10 @@ impl<'a> Solver<'_, 'a> {
         match first_fault.filter(|_| is_lost || !can_all_have_one(&places, &mut Vec::new())) {
             // RISC-V simplifies an instruction that `machine-cp` has given a zero to.
             Some(_) if !layout(original).eq(layout(instruction)) => {
-                Outcome::Unknown("an instruction has been rewritten")
+                Comparison::Unknown("an instruction has been rewritten")
             }
             Some((operand, expected, found)) => self.fault(new, operand, expected, found),
-            None => unknown.map_or(Outcome::Same, Outcome::Unknown),
+            None => unknown.map_or(Comparison::Same, Comparison::Unknown),
         }
     }
 
@@ -210,7 +210,7 @@ impl<'a> Solver<'_, 'a> {
         operand: &RegisterOperand,
         expected: Value,
         found: Value,
-    ) -> Outcome {
+    ) -> Comparison {
         let (before, after) = (self.before, self.after);
         let mut register = RegisterOperand::read(operand.register.clone());
         register.subregister.clone_from(&operand.subregister);
@@ -218,7 +218,7 @@ impl<'a> Solver<'_, 'a> {
         if text == expected {
             text += " from an earlier execution";
         }
-        Outcome::Wrong(Box::new(Fault {
+        Comparison::Wrong(Box::new(Fault {
             title: match found {
                 Value::Undefined => "an instruction reads an undefined value",
                 Value::Clobbered(_) => "an instruction reads a clobbered register",

@@ -42,7 +42,7 @@ struct Row<'a> {
 }
 
 /// A measure, and what went wrong if the file misses it.
-type Outcome = (&'static str, Result<(), String>);
+type Measurement = (&'static str, Result<(), String>);
 
 #[test]
 fn we_agree_with_llvm_on_its_own_tests() {
@@ -93,8 +93,8 @@ fn row(line: &str) -> Row<'_> {
 
 fn in_parallel<'a>(
     rows: &[Row<'a>],
-    work: impl Fn(usize, &Row) -> Vec<Outcome> + Sync,
-) -> Vec<(&'a str, Outcome)> {
+    work: impl Fn(usize, &Row) -> Vec<Measurement> + Sync,
+) -> Vec<(&'a str, Measurement)> {
     let next = AtomicUsize::new(0);
     let worker = || {
         let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
@@ -118,7 +118,7 @@ fn in_parallel<'a>(
     outcomes
 }
 
-fn measure(index: usize, row: &Row, runs_llc: bool) -> Vec<Outcome> {
+fn measure(index: usize, row: &Row, runs_llc: bool) -> Vec<Measurement> {
     let text = read(&format!("llvm-tests/{}", row.path));
     let errors = verify(&text, &row.flags, false);
     let ours = errors

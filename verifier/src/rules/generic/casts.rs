@@ -10,7 +10,7 @@ pub(super) fn bits(generic: Generic) -> Check {
         "bitcast cannot convert between pointers and other types",
     )?;
     require(to.size() == from.size(), "bitcast sizes must match")?;
-    require(to != from, "bitcast must change the type")
+    require(!to.is_identical_to(from), "bitcast must change the type")
 }
 
 fn lane_wise(generic: Generic) -> Check<(Ty, Ty)> {

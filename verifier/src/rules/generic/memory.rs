@@ -55,6 +55,10 @@ pub(super) fn access(generic: Generic) -> Check {
         match generic.name() {
             "G_LOAD" => require(fits, "load memory size cannot exceed result size")?,
             "G_STORE" => require(fits, "store memory size cannot exceed value size")?,
+            "G_FPTRUNCSTORE" => require(
+                !bits.reaches(value.size()),
+                "Generic truncstore must have a narrower memory type",
+            )?,
             _ => require(
                 !bits.reaches(value.size()),
                 "Generic extload must have a narrower memory type",
@@ -62,7 +66,7 @@ pub(super) fn access(generic: Generic) -> Check {
         }
     }
     match (generic.name(), memory.ordering) {
-        ("G_STORE", ordering) => require(
+        ("G_STORE" | "G_FPTRUNCSTORE", ordering) => require(
             !matches!(ordering, Some(Acquire | AcquireRelease)),
             "atomic store cannot use acquire ordering",
         ),
@@ -125,7 +129,7 @@ pub(super) fn fill(generic: Generic) -> Check {
     )?;
     require(may_go_through(store, generic.ty(0)?), inconsistent)?;
     require(
-        generic.is_below(generic.operand_count() - 1, 2),
+        generic.name() == "G_MEMSET_INLINE" || generic.is_below(generic.operand_count() - 1, 2),
         "'tail' flag (last operand) must be an immediate 0 or 1",
     )
 }

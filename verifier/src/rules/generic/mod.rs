@@ -64,7 +64,7 @@ fn listed_types(code: &Code, instruction: &Instruction, report: &mut Report) {
                 if first != ty {
                     report
                         .add(operand, "Type mismatch in generic instruction")
-                        .note(format!("{} expected, {} given", first.written, ty.written));
+                        .note(format!("{first} expected, {ty} given"));
                 }
             }
             None if operand.is_register() => {
@@ -96,7 +96,7 @@ fn rule(opcode: &str) -> Option<fn(Generic) -> Check> {
         "BSWAP" => scalars::byte_swap,
         "BUILD_VECTOR" => parts::build_vector,
         "BUILD_VECTOR_TRUNC" => parts::build_truncated,
-        "BZERO" | "MEMSET" => memory::fill,
+        "BZERO" | "MEMSET" | "MEMSET_INLINE" => memory::fill,
         "CONCAT_VECTORS" => parts::concatenate,
         "CONSTANT" | "FCONSTANT" => scalars::constant,
         "CONSTANT_POOL" => special::constant_pool,
@@ -111,7 +111,7 @@ fn rule(opcode: &str) -> Option<fn(Generic) -> Check> {
         "INTTOPTR" => casts::to_pointer,
         "IS_FPCLASS" => scalars::float_class,
         "JUMP_TABLE" => special::jump_table,
-        "LOAD" | "SEXTLOAD" | "ZEXTLOAD" | "STORE" => memory::access,
+        "LOAD" | "SEXTLOAD" | "ZEXTLOAD" | "FPEXTLOAD" | "STORE" | "FPTRUNCSTORE" => memory::access,
         "LROUND" | "LLROUND" => casts::round,
         "MEMCPY" | "MEMCPY_INLINE" | "MEMMOVE" => memory::transfer,
         "MERGE_VALUES" => parts::merge,

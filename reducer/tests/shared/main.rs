@@ -3,7 +3,8 @@
 //! No LLVM guides this, so a result is valid only if the passes kept it so. They cannot always: some
 //! rules are known to one target's verifier alone.
 
-#[path = "reducer/support.rs"]
+mod llvm23;
+#[path = "../reducer/support.rs"]
 mod support;
 
 use std::fs;
