@@ -1,36 +1,51 @@
-//! `mirfuzz check`: the oracles on one file.
+//! `mirfuzz check`: the oracles on files.
 
-use std::path::PathBuf;
+mod file;
+mod folder;
+
+use std::collections::BTreeSet;
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use mirfuzz_finding::{Failure, Oracle};
-use mirfuzz_harness::{Harness, Verdict, declared_oracle, oracles};
-use serde_json::json;
+use mirfuzz_finding::Oracle;
+use mirfuzz_harness::{Command, Harness, Inspection, Known, Source, declared_oracle};
 
-use crate::input::Input;
-use crate::output::{self, Status};
-use crate::toolchain;
+use crate::output::Status;
+use crate::{known, toolchain};
 
 const EXAMPLES: &str = "\
 Examples:
   mirfuzz check test.mir
   mirfuzz check test.mir --oracle debug -- -mtriple=aarch64 -run-pass=machine-cp
-  mirfuzz check test.mir --oracle version --against llc-19";
+  mirfuzz check test.mir --oracle version --against llc-19
+  mirfuzz check llvm/test/CodeGen/SystemZ --known known.txt";
 
-/// Run the oracles on a .mir or .ll file
+/// Run the oracles on MIR, IR or bitcode
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Options {
-    /// The file, or - for standard input
-    file: PathBuf,
+    /// Files, folders of .mir and .ll tests, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
 
     /// [default: the one that a reproducer names, or else all]
     #[arg(long = "oracle", value_name = "ORACLE", value_delimiter = ',', value_parser = toolchain::oracle())]
     oracles: Vec<Oracle>,
 
-    /// The other llc, for the version oracle
-    #[arg(long, value_name = "LLC")]
-    against: Option<PathBuf>,
+    /// Check under each RUN: line, and not only the first
+    #[arg(long, conflicts_with = "llc_args")]
+    all_run_lines: bool,
+
+    #[command(flatten)]
+    against: toolchain::Against,
+
+    #[command(flatten)]
+    known: known::Options,
+
+    /// How many files are checked at once [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
 
     /// Print the results as JSON
     #[arg(long)]
@@ -41,111 +56,107 @@ pub(crate) struct Options {
     llc_args: Vec<String>,
 }
 
-pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
-    let input = Input::read(&options.file)?;
-    let batch = input.batch(&options.llc_args)?;
-    let harness = toolchain.harness(options.against.as_deref())?;
-    let oracles = chosen(options, &input, &harness)?;
-    if let Some(reason) = harness.gate(&batch)?.into_iter().flatten().next() {
-        return Err(input.invalid(&reason));
-    }
-
-    let mut verdicts = Vec::new();
-    for oracle in oracles {
-        let prepared = harness.prepare(oracle, batch.clone())?;
-        let mut verdict = harness.check_one(oracle, &prepared)?;
-        match &mut verdict {
-            Verdict::Invalid(reason) if verdicts.is_empty() => return Err(input.invalid(reason)),
-            Verdict::Failed(failure) => harness.explain(&prepared, failure)?,
-            _ => {}
-        }
-        verdicts.push((oracle, verdict));
-    }
-    if options.json {
-        output::print(format_args!("{:#}\n", as_json(&verdicts)))?;
-    } else {
-        output::print(verdicts.iter().map(as_text).collect::<String>())?;
-    }
-    let found = verdicts
-        .iter()
-        .any(|(_, verdict)| verdict.failure().is_some());
-    Ok(if found { Status::Found } else { Status::Clean })
+struct Checker<'a> {
+    options: &'a Options,
+    harness: &'a Harness,
+    known: Option<&'a Known>,
 }
 
-fn chosen(options: &Options, input: &Input, harness: &Harness) -> Result<Vec<Oracle>> {
-    let mut asked = options.oracles.clone();
-    if asked.is_empty() {
-        asked.extend(declared_oracle(&input.text).filter(|_| options.against.is_none()));
-    }
-    if asked.is_empty() {
-        return Ok(oracles()
-            .filter(|&oracle| harness.require(oracle).is_ok())
-            .collect());
-    }
-    asked
+/// One command of one file.
+struct Checked {
+    name: String,
+    command: Command,
+    target: String,
+    inspection: Inspection,
+}
+
+pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
+    let known = options.known.read()?;
+    let harness = &toolchain.comparing(&options.against)?;
+    options
+        .oracles
         .iter()
         .try_for_each(|&oracle| harness.require(oracle))?;
-    Ok(asked)
-}
-
-fn as_text((oracle, verdict): &(Oracle, Verdict)) -> String {
-    match verdict {
-        Verdict::Passed => format!("{oracle}: passed\n"),
-        Verdict::Invalid(reason) | Verdict::Skipped(reason) => {
-            format!("{oracle}: skipped: {reason}\n")
-        }
-        Verdict::Failed(failure) => {
-            let signature = &failure.signature;
-            let heading = format!(
-                "{oracle}: FAILED: {}: {}\n",
-                signature.pass, signature.title
-            );
-            heading
-                + &excerpt(failure)
-                    .map(|line| format!("    {line}\n"))
-                    .collect::<String>()
-        }
-    }
-}
-
-/// The lines of a log that say what is wrong, without the dump of the function before them.
-fn excerpt(failure: &Failure) -> impl Iterator<Item = &str> {
-    const MAX_LINES: usize = 16;
-    let log = &failure.log;
-    let start = log.find("*** Bad machine code").unwrap_or(0);
-    let is_verifier = start > 0;
-    let lines = log[start..].lines().take_while(move |line| {
-        !(is_verifier && (line.is_empty() || line.starts_with("LLVM ERROR")))
-    });
-    let is_boilerplate = |line: &str| {
-        line.is_empty() || line.starts_with("PLEASE submit") || line.starts_with("Stack dump")
+    let checker = Checker {
+        options,
+        harness,
+        known: known.as_ref(),
     };
-    lines
-        .filter(move |line| !is_boilerplate(line))
-        .take(MAX_LINES)
+    let (checked, has_trouble) = match &options.paths[..] {
+        [only] if !only.is_dir() => file::check(&checker, only)?,
+        paths => folder::check(&checker, paths)?,
+    };
+
+    let failures = checked.iter().flat_map(|one| {
+        one.inspection
+            .failures()
+            .map(|failure| (&failure.signature, &*one.target))
+    });
+    let seen = Vec::from_iter(failures);
+    let tested = BTreeSet::from_iter(checked.iter().map(|one| &*one.target));
+    let has_news = match known {
+        Some(known) => options
+            .known
+            .settle(known, &seen, &tested, "no longer fails here")?,
+        None => !seen.is_empty(),
+    };
+    Ok(match (has_news, has_trouble) {
+        (true, _) => Status::Found,
+        (false, true) => Status::Trouble,
+        (false, false) => Status::Clean,
+    })
 }
 
-fn as_json(verdicts: &[(Oracle, Verdict)]) -> serde_json::Value {
-    let results = verdicts.iter().map(|(oracle, verdict)| match verdict {
-        Verdict::Passed => json!({"oracle": oracle, "result": "passed"}),
-        Verdict::Failed(_) => json!({"oracle": oracle, "result": "failed"}),
-        Verdict::Invalid(reason) | Verdict::Skipped(reason) => {
-            json!({"oracle": oracle, "result": "skipped", "reason": reason})
+impl Checker<'_> {
+    fn read(&self, path: &Path) -> Result<Source, mirfuzz_harness::Error> {
+        Source::read_for(&self.harness.llvm, path, &self.options.llc_args)
+    }
+
+    /// The commands to check, and how many others there are.
+    fn commands(&self, source: &Source) -> Result<(Vec<Command>, usize), mirfuzz_harness::Error> {
+        let mut commands = source.commands(&self.harness.llvm, &self.options.llc_args)?;
+        // The later lines of a reproducer are steps of one check.
+        let is_reproducer = declared_oracle(&source.text).is_some();
+        let taken = if self.options.all_run_lines && !is_reproducer {
+            commands.len()
+        } else {
+            1
+        };
+        let others = commands.split_off(taken).len();
+        Ok((commands, if is_reproducer { 0 } else { others }))
+    }
+
+    fn command(
+        &self,
+        source: &Source,
+        command: Command,
+    ) -> Result<Checked, mirfuzz_harness::Error> {
+        let mut named = self.options.oracles.clone();
+        if named.is_empty() && self.harness.against.is_none() {
+            named.extend(declared_oracle(&source.text));
+            named
+                .iter()
+                .try_for_each(|&oracle| self.harness.require(oracle))?;
         }
-    });
-    let findings = verdicts
-        .iter()
-        .filter_map(|(_, verdict)| verdict.failure())
-        .map(|failure| {
-            let signature = &failure.signature;
-            json!({
-                "id": signature.id(),
-                "oracle": signature.oracle,
-                "pass": signature.pass,
-                "title": signature.title,
-                "instruction": failure.instruction,
-                "log": failure.log,
-            })
-        });
-    json!({"results": results.collect::<Vec<_>>(), "findings": findings.collect::<Vec<_>>()})
+        let inspection = Inspection::of(self.harness, source, &command.file, &named)?;
+        // Naming the target may take a compiler's time, and only a table or a list needs it.
+        let is_plain =
+            self.known.is_none() && matches!(&self.options.paths[..], [only] if !only.is_dir());
+        let target = if is_plain {
+            String::new()
+        } else {
+            self.harness.target_of(&command.file)
+        };
+        Ok(Checked {
+            name: source.name.clone(),
+            command,
+            target,
+            inspection,
+        })
+    }
+
+    fn knows(&self, failure: &mirfuzz_finding::Failure, target: &str) -> bool {
+        self.known
+            .is_some_and(|known| known.has(&failure.signature, target))
+    }
 }

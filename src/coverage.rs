@@ -7,10 +7,10 @@ use mirfuzz_harness::Harness;
 use serde_json::json;
 use walkdir::WalkDir;
 
-use crate::import::is_mir;
-use crate::input::Input;
 use crate::output::{self, Status};
 use crate::toolchain;
+use mirfuzz_harness::Source;
+use mirfuzz_harness::import::is_mir;
 
 const EXAMPLES: &str = "\
 Each file runs under its first RUN: line, and is credited with the blocks that no earlier file
@@ -41,14 +41,15 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
 
     let (mut files, mut skipped) = (Vec::new(), 0);
     for path in paths {
-        let batch = match Input::read(&path).and_then(|input| input.batch(&[])) {
-            Ok(batch) => batch,
-            Err(error) => {
-                eprintln!("skipped: {error:#}");
-                skipped += 1;
-                continue;
-            }
-        };
+        let batch =
+            match Source::read_for(llvm, &path, &[]).and_then(|file| file.commands(llvm, &[])) {
+                Ok(mut commands) => commands.swap_remove(0).file,
+                Err(error) => {
+                    eprintln!("skipped: {error:#}");
+                    skipped += 1;
+                    continue;
+                }
+            };
         let before = coverage.reached();
         let text = batch.text();
         let finished = llvm.run(&batch.args, batch.language, &text, harness.time_limit)?;

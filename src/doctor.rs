@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use mirfuzz_generator::Target;
+use mirfuzz_harness::{Harness, Notice, map_in_parallel};
 
 use crate::output::{self, Status};
 use crate::toolchain;
@@ -42,6 +43,16 @@ pub(crate) fn run(toolchain: &toolchain::Options) -> Result<Status> {
     }
     row("cache", &llvm.cache_directory().display().to_string())?;
 
+    if llvm.slowdown() > 1 {
+        row(
+            "speed",
+            &format!(
+                "{} times slower than a release, and time limits grow with that",
+                llvm.slowdown()
+            ),
+        )?;
+    }
+
     let tables = llvm.describer();
     match &tables {
         Ok(_) => row("target tables", "ok")?,
@@ -59,9 +70,28 @@ pub(crate) fn run(toolchain: &toolchain::Options) -> Result<Status> {
             row("note", &error.to_string())?;
         }
     }
+    if tables.is_ok() {
+        for loss in losses(&harness)? {
+            row("note", &loss)?;
+        }
+    }
     Ok(if tables.is_ok() {
         Status::Clean
     } else {
         Status::Trouble
     })
+}
+
+/// What a campaign would not test on this build. It learns what it needs, as a campaign does.
+fn losses(harness: &Harness) -> Result<Vec<String>> {
+    let dialects = toolchain::menu(&harness.llvm, &[], &[])?.dialects();
+    let each = map_in_parallel(&dialects, toolchain::jobs(None), |&dialect| {
+        let losses = mirfuzz_oracle::study(harness.context(), dialect)?.losses;
+        anyhow::Ok(Vec::from_iter(
+            losses
+                .iter()
+                .map(|loss| Notice::Lost(dialect, loss).to_string()),
+        ))
+    });
+    Ok(each?.concat())
 }

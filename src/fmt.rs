@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use mirfuzz_mir::{Function, reprint};
 
-use crate::input::Input;
 use crate::output::{self, Status};
+use mirfuzz_harness::Source;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,7 +26,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options) -> Result<Status> {
-    let input = Input::read(&options.file)?;
+    let input = Source::read(&options.file)?;
     let edit = if options.simplify {
         Function::simplify
     } else {

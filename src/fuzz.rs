@@ -1,7 +1,6 @@
 //! `mirfuzz fuzz`: a campaign, from the command line to the table of findings.
 
 mod corpus;
-mod progress;
 mod recorder;
 mod summary;
 
@@ -10,14 +9,14 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Scenario, Target};
-use mirfuzz_harness::{Campaign, Harness, Limit, Shard};
+use mirfuzz_harness::{Campaign, Contrast, Harness, Limit, Shard};
 use mirfuzz_llvm::interrupt;
 
 use crate::output::Status;
-use crate::{serve, store, toolchain};
+use crate::{known, serve, store, toolchain};
 use recorder::Recorder;
 
 const EXAMPLES: &str = "\
@@ -54,9 +53,8 @@ pub(crate) struct Options {
     /// Run only this part of the seed's cases
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// The other llc, for the version oracle
-    #[arg(long, value_name = "LLC")]
-    against: Option<PathBuf>,
+    #[command(flatten)]
+    against: toolchain::Against,
     /// Also mutate the .mir files under this folder, each under its RUN: line
     #[arg(long, value_name = "DIR")]
     corpus: Option<PathBuf>,
@@ -69,9 +67,11 @@ pub(crate) struct Options {
     /// Keep failing cases as they were found
     #[arg(long)]
     no_reduce: bool,
-    /// Exit with 1 if a finding is new, or is back after a fix
+    /// Exit with 1 if a finding is new, or is back after a fix. With --known, that file decides
     #[arg(long)]
     fail_on_new: bool,
+    #[command(flatten)]
+    known: known::Options,
     /// Serve the dashboard during the campaign, and after it until Ctrl-C
     #[arg(long, conflicts_with = "server")]
     serve: bool,
@@ -82,6 +82,9 @@ pub(crate) struct Options {
     store: store::Options,
     #[command(flatten)]
     site: serve::Site,
+    /// Options of llc for learning, for each run and for each reproducer
+    #[arg(last = true, value_name = "LLC_ARGS")]
+    llc_args: Vec<String>,
 }
 
 impl Options {
@@ -95,6 +98,7 @@ impl Options {
             .iter()
             .try_for_each(|&oracle| harness.require(oracle))?;
         campaign.oracles = match &self.oracles[..] {
+            [] if harness.contrast == Contrast::Code => vec![Oracle::Version],
             [] => mirfuzz_harness::oracles()
                 .filter(|&oracle| harness.require(oracle).is_ok())
                 .collect(),
@@ -106,9 +110,7 @@ impl Options {
             .seed
             .unwrap_or_else(|| if self.shard.is_some() { 0 } else { random() });
         campaign.shard = self.shard.unwrap_or_default();
-        campaign.jobs = self
-            .jobs
-            .map_or_else(std::thread::available_parallelism, Ok)?;
+        campaign.jobs = toolchain::jobs(self.jobs);
         campaign.reduce = !self.no_reduce;
         campaign.activity = self.activity.is_some();
         if let Some(folder) = &self.corpus {
@@ -119,7 +121,9 @@ impl Options {
 }
 
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
-    let harness = toolchain.harness(options.against.as_deref())?;
+    let known = options.known.read()?;
+    let mut harness = toolchain.comparing(&options.against)?;
+    harness.options = toolchain::own_options(&harness.llvm, &options.llc_args)?;
     let campaign = options.campaign(&harness)?;
     let sink = options.store.sink()?;
     store::date_build(&sink, &harness.llvm)?;
@@ -134,6 +138,9 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         "Fuzzing LLVM {} ({llc}) with seed {}",
         build.version, campaign.seed
     );
+    if options.oracles.is_empty() {
+        toolchain::oracles_off(&harness).for_each(|reason| eprintln!("note: {reason}"));
+    }
     if let Some(server) = &server {
         eprintln!("The dashboard is at {}", server.url());
     }
@@ -143,6 +150,22 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     let activity = result?;
     let summary = summary?;
     summary.print(options.json)?;
+    let has_news = match known {
+        Some(known) => {
+            let (seen, tested) = (summary.bad_news(), summary.targets());
+            options
+                .known
+                .settle(known, &seen, &tested, "not seen in this run")?
+        }
+        None => {
+            let is_unsure = options.fail_on_new && summary.undelivered > 0 && !summary.has_news();
+            ensure!(
+                !is_unsure,
+                "the server is down, so nobody knows whether the findings are new"
+            );
+            summary.has_news()
+        }
+    };
     if let Some(path) = &options.activity {
         std::fs::write(path, activity.to_string())
             .with_context(|| format!("cannot write {}", path.display()))?;
@@ -163,7 +186,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         }
         _ => {}
     }
-    Ok(if options.fail_on_new && summary.has_news() {
+    Ok(if options.fail_on_new && has_news {
         Status::Found
     } else {
         Status::Clean

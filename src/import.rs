@@ -1,8 +1,5 @@
 //! `mirfuzz import`: failing files and cargo-fuzz's artifacts, into the store.
 
-mod importer;
-pub(crate) mod replay;
-
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -10,12 +7,12 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use mirfuzz_harness::guided::FuzzTarget;
+use mirfuzz_harness::import::{Found, Importer, is_artifact, is_mir};
 use serde_json::json;
 use walkdir::WalkDir;
 
 use crate::output::{self, Status};
 use crate::{store, toolchain};
-pub(crate) use importer::{Found, Importer};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -66,19 +63,15 @@ pub(crate) struct Reducing {
     reduce_time: Duration,
 }
 
+impl Reducing {
+    pub(crate) fn time(&self) -> Option<Duration> {
+        Some(self.reduce_time).filter(|_| !self.no_reduce)
+    }
+}
+
 pub(crate) fn fuzz_target() -> impl TypedValueParser<Value = FuzzTarget> {
     PossibleValuesParser::new(FuzzTarget::ALL.map(FuzzTarget::name))
         .try_map(|name| FuzzTarget::named(&name).ok_or("no such fuzz target"))
-}
-
-pub(crate) fn is_artifact(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let kinds = ["crash-", "timeout-", "oom-", "minimized-from-"];
-    path.extension().is_none() && kinds.iter().any(|kind| name.starts_with(kind))
-}
-
-pub(crate) fn is_mir(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "mir")
 }
 
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
@@ -91,9 +84,9 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     for path in &paths {
         let imported = if is_artifact(path) {
             let target = options.fuzz_target.map_or_else(|| target_of(path), Ok);
-            target.and_then(|target| importer.artifact(path, target))
+            target.and_then(|target| Ok(importer.artifact(path, target)?))
         } else {
-            importer.file(path)
+            importer.file(path).map_err(Into::into)
         };
         match imported {
             Ok(true) => {}
@@ -101,15 +94,15 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
                 eprintln!("{} does not fail on this LLVM", path.display());
                 passing += 1;
             }
+            Err(error) if output::ends_everything(&error) => return Err(error),
             Err(error) if output::report(&error) == Status::Interrupted => return Err(error),
             Err(_) => refused += 1,
         }
     }
-    let jobs = options.jobs;
-    importer.reduce(
-        &options.reducing,
-        jobs.map_or_else(std::thread::available_parallelism, Ok)?,
-    )?;
+    if let Some(time) = options.reducing.time() {
+        let begin = |signature: &_| eprintln!("Reducing {signature}");
+        importer.reduce(time, toolchain::jobs(options.jobs), begin)?;
+    }
     let waiting = importer.flush()?;
     if waiting > 0 {
         eprintln!("warning: the server is down; {waiting} uploads wait for the next run");
@@ -117,14 +110,14 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
 
     let (files, added) = (paths.len(), importer.added());
     output::print(if options.json {
-        let findings: Vec<_> = importer.findings().map(Found::as_json).collect();
+        let findings: Vec<_> = importer.findings().map(as_json).collect();
         let report = json!({
             "files": files, "added": added, "passing": passing, "refused": refused,
             "findings": findings,
         });
         format!("{report:#}\n")
     } else {
-        importer.findings().map(Found::as_text).collect::<String>()
+        importer.findings().map(as_text).collect::<String>()
             + &format!(
                 "{files} files: {added} crashes added, {passing} do not fail, {refused} refused\n"
             )
@@ -133,6 +126,19 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         Status::Clean
     } else {
         Status::Trouble
+    })
+}
+
+fn as_text(found: &Found) -> String {
+    let news = if found.is_new { "new" } else { "seen" };
+    format!("{}  {news:4}  {}", found.id, found.signature).replace(char::is_control, " ") + "\n"
+}
+
+fn as_json(found: &Found) -> serde_json::Value {
+    let signature = &found.signature;
+    json!({
+        "id": found.id, "oracle": signature.oracle, "pass": signature.pass, "title": signature.title,
+        "targets": found.targets, "count": found.count, "new": found.is_new,
     })
 }
 

@@ -8,13 +8,15 @@ mod fmt;
 mod fuzz;
 mod generate;
 mod import;
-mod input;
+mod known;
 mod list;
 mod mark;
 mod nightly;
 mod output;
+mod progress;
 mod reduce;
 mod regroup;
+mod replay;
 mod report;
 mod repro;
 mod retest;
@@ -69,7 +71,7 @@ enum Command {
     Nightly(nightly::Options),
     Coverage(coverage::Options),
     #[command(hide = true)]
-    Replay(import::replay::Options),
+    Replay(replay::Options),
     Token(token::Options),
     Backup(backup::Options),
     Regroup(regroup::Options),
@@ -98,7 +100,7 @@ fn run(Cli { toolchain, command }: Cli) -> anyhow::Result<Status> {
         Command::Import(options) => import::run(&options, &toolchain),
         Command::Nightly(options) => nightly::run(&options, &toolchain),
         Command::Coverage(options) => coverage::run(&options, &toolchain),
-        Command::Replay(options) => import::replay::run(&options),
+        Command::Replay(options) => replay::run(&options),
         Command::Token(options) => token::run(&options),
         Command::Backup(options) => backup::run(&options),
         Command::Regroup(options) => regroup::run(&options),

@@ -1,11 +1,5 @@
 //! `mirfuzz nightly`: the cargo-fuzz targets for a time, and all that follows from what they find.
 
-mod binaries;
-mod corpus;
-mod night;
-mod report;
-mod worker;
-
 use std::fs;
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -15,11 +9,11 @@ use anyhow::{Context, Result};
 use mirfuzz_generator::Target;
 use mirfuzz_harness::Shard;
 use mirfuzz_harness::guided::FuzzTarget;
+use mirfuzz_harness::nightly::{Nightly, Report};
 use mirfuzz_llvm::interrupt;
 
 use crate::output::{self, Status};
 use crate::{import, store, toolchain};
-use report::Report;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -75,7 +69,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     // A summary that cannot be written shows now, and not in the morning.
     write(String::new())?;
     let mut report = Report::default();
-    let result = night::run(options, toolchain, &mut report);
+    let result = night(options, toolchain, &mut report);
     if let Err(error) = &result {
         report.problems.push(format!("{error:#}"));
     }
@@ -85,7 +79,30 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     write(report.to_string())?;
     Ok(if interrupt::requested() {
         Status::Interrupted
+    } else if !report.problems.is_empty() {
+        Status::Trouble
+    } else if report.news() > 0 {
+        Status::Found
     } else {
-        report.status()
+        Status::Clean
     })
+}
+
+fn night(options: &Options, toolchain: &toolchain::Options, report: &mut Report) -> Result<()> {
+    let harness = toolchain.harness(options.against.as_deref())?;
+    let nightly = Nightly {
+        time: options.time,
+        menu: toolchain::menu(&harness.llvm, &options.targets, &[])?,
+        targets: &options.targets,
+        fuzz_targets: &options.fuzz_targets,
+        jobs: toolchain::jobs(options.jobs),
+        shard: options.shard.unwrap_or_default(),
+        state: &options.state,
+        binaries: options.binaries.as_deref(),
+        reduction_time: options.reducing.time(),
+        say: &|line| eprintln!("{line}"),
+    };
+    let sink = options.store.sink()?;
+    store::date_build(&sink, &harness.llvm)?;
+    Ok(nightly.run(&harness, &sink, report)?)
 }

@@ -1,8 +1,14 @@
 //! Results, errors and the exit status.
 
 use std::fmt::Display;
+use std::fs::Permissions;
 use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::process::ExitCode;
+
+use anyhow::Context;
+use mirfuzz_harness::Unfit;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Status {
@@ -39,9 +45,38 @@ pub(crate) fn report(error: &anyhow::Error) -> Status {
     if mirfuzz_llvm::interrupt::requested() {
         return Status::Interrupted;
     }
-    match error.downcast_ref::<Located>() {
-        Some(located) => eprintln!("{located}"),
-        None => eprintln!("error: {error:#}"),
+    let unfit = match error.downcast_ref() {
+        Some(mirfuzz_harness::Error::Unfit(unfit)) => Some(unfit),
+        _ => error.downcast_ref(),
+    };
+    match error.is::<Located>() || matches!(unfit, Some(Unfit::Invalid { .. })) {
+        true => eprintln!("{error}"),
+        false => eprintln!("error: {error:#}"),
     }
     Status::Trouble
+}
+
+/// Whether `llc` is broken or gone, or the user has had enough, so that no other file need be tried.
+pub(crate) fn ends_everything(error: &anyhow::Error) -> bool {
+    use mirfuzz_llvm::Error::{Broken, Changed, Interrupted};
+    matches!(
+        error.downcast_ref(),
+        Some(mirfuzz_harness::Error::Llvm(
+            Broken { .. } | Changed { .. } | Interrupted
+        ))
+    )
+}
+
+/// Writes a file, which is at all times whole.
+pub(crate) fn replace(path: &Path, text: &str) -> anyhow::Result<()> {
+    /// Before the umask, as for any new file.
+    const MODE: u32 = 0o666;
+    let write = || -> io::Result<()> {
+        let mut draft = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(MODE))
+            .tempfile_in(std::path::absolute(path)?.with_file_name(""))?;
+        draft.write_all(text.as_bytes())?;
+        Ok(draft.persist(path).map(drop)?)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
 }

@@ -14,10 +14,10 @@ use mirfuzz_harness::{Batch, Budget, Harness, Step, Verdict, declared_oracle, or
 use mirfuzz_llvm::{Language, interrupt};
 use mirfuzz_mir::Module;
 
-use crate::input::Input;
 use crate::output::{Located, Status};
 use crate::toolchain;
 use destination::Destination;
+use mirfuzz_harness::Source;
 use progress::Meter;
 
 const EXAMPLES: &str = "\
@@ -60,9 +60,8 @@ pub(crate) struct Options {
     #[arg(long, value_parser = toolchain::oracle())]
     oracle: Option<Oracle>,
 
-    /// The other llc, for the version oracle
-    #[arg(long, value_name = "LLC")]
-    against: Option<PathBuf>,
+    #[command(flatten)]
+    against: toolchain::Against,
 
     /// How many tests run at once. The result is the same [default: the number of cores, up to 4]
     #[arg(short, long, value_name = "N")]
@@ -84,19 +83,21 @@ impl Options {
 }
 
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
-    let input = Input::read(&options.file)?;
+    // A script needs no llc, but for bitcode.
+    let harness = options
+        .test
+        .is_none()
+        .then(|| toolchain.comparing(&options.against))
+        .transpose()?;
+    let input = match &harness {
+        Some(harness) => Source::read_for(&harness.llvm, &options.file, &options.llc_args)?,
+        None => Source::read(&options.file)?,
+    };
     let mut destination = Destination::new(&options.file, options.output.as_deref())?;
     let mut meter = Meter::new();
-    let reduced = match &options.test {
-        Some(test) => script::reduce(
-            test,
-            &input,
-            options,
-            toolchain,
-            &mut destination,
-            &mut meter,
-        ),
-        None => built_in(&input, options, toolchain, &mut destination, &mut meter),
+    let reduced = match &harness {
+        Some(harness) => built_in(harness, &input, options, &mut destination, &mut meter),
+        None => script::reduce(&input, options, toolchain, &mut destination, &mut meter),
     };
     meter.clear();
     destination.finish(&meter)?;
@@ -108,21 +109,23 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     })
 }
 
-fn parse(input: &Input) -> Result<Module> {
+fn parse(input: &Source) -> Result<Module> {
     let module = Module::parse(&input.text);
     module.map_err(|error| Located(error.render(&input.name, &input.text).trim_end().into()).into())
 }
 
 fn built_in(
-    input: &Input,
+    harness: &Harness,
+    input: &Source,
     options: &Options,
-    toolchain: &toolchain::Options,
     destination: &mut Destination,
     meter: &mut Meter,
 ) -> Result<()> {
-    let batch = input.batch(&options.llc_args)?;
-    let harness = toolchain.harness(options.against.as_deref())?;
-    let (file, failure) = learn(&harness, input, &batch, options)?;
+    let batch = input
+        .commands(&harness.llvm, &options.llc_args)?
+        .swap_remove(0)
+        .file;
+    let (file, failure) = learn(harness, input, &batch, options)?;
     if input.language == Language::Mir {
         parse(input)?;
     }
@@ -162,12 +165,12 @@ fn built_in(
 /// How the input fails, and the prepared file that shows it.
 fn learn(
     harness: &Harness,
-    input: &Input,
+    input: &Source,
     batch: &Batch,
     options: &Options,
 ) -> Result<(Batch, Failure)> {
     let asked = (options.oracle)
-        .or(options.against.as_ref().map(|_| Oracle::Version))
+        .or(Some(Oracle::Version).filter(|&version| harness.require(version).is_ok()))
         .or_else(|| declared_oracle(&input.text));
     asked.map(|oracle| harness.require(oracle)).transpose()?;
     let is_on = |&oracle: &Oracle| asked.map_or(harness.require(oracle).is_ok(), |o| o == oracle);
@@ -179,13 +182,13 @@ fn learn(
                 repeats(harness, input, &file, &failure)?;
                 return Ok((file, *failure));
             }
-            Verdict::Invalid(reason) if turn == 0 => return Err(input.invalid(&reason)),
+            Verdict::Invalid(reason) if turn == 0 => bail!(input.invalid(&reason)),
             Verdict::Skipped(reason) if turn == 0 => skipped = Some(reason),
             _ => {}
         }
     }
     if let Some(reason) = harness.gate(batch)?.into_iter().flatten().next() {
-        return Err(input.invalid(&reason));
+        bail!(input.invalid(&reason));
     }
     let reason = skipped.map(|reason| format!(" ({reason})"));
     bail!(
@@ -196,7 +199,7 @@ fn learn(
     )
 }
 
-fn repeats(harness: &Harness, input: &Input, file: &Batch, failure: &Failure) -> Result<()> {
+fn repeats(harness: &Harness, input: &Source, file: &Batch, failure: &Failure) -> Result<()> {
     let first = &failure.signature;
     // These are slow to see again, and the reduction's own first run does that.
     let is_slow = mirfuzz_finding::Report::is_hang(&failure.log) || failure.comparison.is_some();

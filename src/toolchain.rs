@@ -1,5 +1,6 @@
 //! The options that choose an LLVM, shared by all subcommands.
 
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -7,8 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Menu, Scenario, Target};
-use mirfuzz_harness::Harness;
-use mirfuzz_llvm::{Llvm, interrupt};
+use mirfuzz_harness::{Contrast, Harness};
+use mirfuzz_llvm::{Args, Llvm, interrupt};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -18,12 +19,40 @@ pub(crate) struct Options {
     #[arg(long, global = true, env = "MIRFUZZ_LLC", value_name = "PATH")]
     pub(crate) llc: Option<PathBuf>,
 
-    /// The CPU time after which one llc or one test counts as a hang
-    #[arg(long, global = true, default_value = "10s", value_name = "TIME", value_parser = duration)]
-    pub(crate) timeout: Duration,
+    /// The CPU time after which one llc or one test counts as a hang [default: 10s, and more for
+    /// a slow build]
+    #[arg(long, global = true, value_name = "TIME", value_parser = duration)]
+    pub(crate) timeout: Option<Duration>,
+}
+
+/// A second LLVM, and what it is for.
+#[derive(clap::Args)]
+#[group(skip)]
+pub(crate) struct Against {
+    /// The other llc, for the version oracle
+    #[arg(long, value_name = "LLC")]
+    pub(crate) against: Option<PathBuf>,
+
+    /// Report only the failures, of any oracle, on input that the other llc passes
+    #[arg(long, requires = "against")]
+    regressions_only: bool,
+
+    /// Report any difference between the code of the two
+    #[arg(long, requires = "against", conflicts_with = "regressions_only")]
+    same_code: bool,
 }
 
 impl Options {
+    pub(crate) fn comparing(&self, other: &Against) -> Result<Harness> {
+        let mut harness = self.harness(other.against.as_deref())?;
+        harness.contrast = match (other.regressions_only, other.same_code) {
+            (true, _) => Contrast::Regressions,
+            (_, true) => Contrast::Code,
+            _ => Contrast::Failures,
+        };
+        Ok(harness)
+    }
+
     pub(crate) fn llvm(&self) -> Result<Llvm> {
         Ok(Llvm::locate(self.llc.as_deref())?)
     }
@@ -33,7 +62,7 @@ impl Options {
         stop_children_on_signal();
         let mut harness = Harness::new(self.llvm()?);
         harness.against = against.map(|llc| Llvm::locate(Some(llc))).transpose()?;
-        harness.time_limit = self.timeout;
+        harness.time_limit = self.timeout.unwrap_or(harness.time_limit);
         Ok(harness)
     }
 }
@@ -45,6 +74,35 @@ pub(crate) fn stop_children_on_signal() {
         // SAFETY: the handler only stores to an atomic. Registering fails only for other signals.
         let _ = unsafe { signal_hook::low_level::register(signal, interrupt::request) };
     }
+}
+
+/// The options after `--` of a command that chooses the passes itself.
+pub(crate) fn own_options(llvm: &Llvm, words: &[String]) -> Result<Args> {
+    if words.is_empty() {
+        return Ok(Args::default());
+    }
+    let (help, llc) = (llvm.help()?, llvm.llc().display());
+    let args = help.args(words);
+    if let Some(unknown) = args.words().iter().find(|option| !help.has(option)) {
+        bail!("{llc} has no option `{unknown}`");
+    }
+    ensure!(
+        args == args.unsliced(),
+        "mirfuzz chooses which passes run: to aim at one, use --pass"
+    );
+    Ok(args)
+}
+
+/// Why each oracle that this machine or build loses is off.
+pub(crate) fn oracles_off(harness: &Harness) -> impl Iterator<Item = mirfuzz_harness::Error> {
+    let on_one_llvm = mirfuzz_harness::oracles().filter(|&oracle| oracle != Oracle::Version);
+    on_one_llvm.filter_map(|oracle| harness.require(oracle).err())
+}
+
+/// As many as were asked for, or else one for each core.
+pub(crate) fn jobs(asked: Option<NonZero<usize>>) -> NonZero<usize> {
+    let cores = std::thread::available_parallelism().ok();
+    asked.or(cores).unwrap_or(NonZero::<usize>::MIN)
 }
 
 /// Such as `90s`, `10m` or `1h 30m`. A bare number is seconds.

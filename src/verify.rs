@@ -7,9 +7,9 @@ use mirfuzz_llvm::Args;
 use mirfuzz_mir::{Diagnostic, Module, Outline, Position};
 use mirfuzz_verifier::Verifier;
 
-use crate::input::Input;
 use crate::output::Status;
 use crate::toolchain;
+use mirfuzz_harness::Source;
 
 const MOST_ERRORS_SHOWN: usize = 100;
 
@@ -37,7 +37,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
-    let Input { name, text, .. } = &Input::read(&options.file)?;
+    let Source { name, text, .. } = &Source::read(&options.file)?;
     let module = match Module::parse(text) {
         Ok(module) => module,
         Err(error) => {

@@ -6,7 +6,9 @@ mod crash;
 mod marks;
 mod oracle;
 mod report;
+pub mod script;
 mod signature;
+pub mod words;
 
 pub use crash::{Build, Comparison, Crash, Failure, Form, Output, Reproducer};
 pub use marks::Mark;

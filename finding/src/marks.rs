@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Crash, Form, Oracle, Reproducer};
+use crate::{Crash, Form, Oracle, Reproducer, script};
 
 /// Options that only choose the target and the passes, or that any build may be given.
 const ORDINARY_OPTIONS: &[&str] = &[
@@ -79,11 +79,13 @@ impl Crash {
 }
 
 /// The options of the first `RUN:` line, without their dashes.
-fn options(reproducer: &Reproducer) -> impl Iterator<Item = &str> {
-    let command = reproducer.text.lines().find(|line| line.contains("RUN:"));
-    let words = command.unwrap_or_default().split_whitespace();
-    let options = words.filter_map(|word| word.strip_prefix('-'));
-    options.filter(|option| !matches!(*option, "" | "o"))
+fn options(reproducer: &Reproducer) -> impl Iterator<Item = String> {
+    let words = script::llc_commands(&reproducer.text)
+        .next()
+        .into_iter()
+        .flatten();
+    let options = words.filter_map(|word| Some(word.strip_prefix('-')?.to_owned()));
+    options.filter(|option| !matches!(&**option, "" | "o"))
 }
 
 fn has_default_options(reproducer: &Reproducer) -> bool {
@@ -91,8 +93,9 @@ fn has_default_options(reproducer: &Reproducer) -> bool {
 }
 
 fn starts_from_ssa(reproducer: &Reproducer) -> bool {
-    let starts = ["start-after=finalize-isel", "start-after=irtranslator"];
-    options(reproducer).any(|option| starts.contains(&option))
+    let starts = ["startafter=finalizeisel", "startafter=irtranslator"];
+    // Releases differ in the hyphens of passes' names.
+    options(reproducer).any(|option| starts.contains(&&*option.replace('-', "")))
 }
 
 fn is_free_of_undef(reproducer: &Reproducer) -> bool {

@@ -1,5 +1,8 @@
 //! Why a check could not be made. A failure of LLVM is a verdict, never an error.
 
+use std::io;
+use std::path::PathBuf;
+
 use mirfuzz_finding::Oracle;
 
 #[derive(Debug, thiserror::Error)]
@@ -11,25 +14,63 @@ pub enum Error {
     OracleOff { oracle: Oracle, reason: String },
     #[error("cannot generate for `{flags}`: {reason}")]
     Generator { flags: String, reason: String },
+    #[error(transparent)]
+    Oracle(mirfuzz_oracle::Error),
+    #[error(transparent)]
+    Unfit(#[from] crate::Unfit),
+    #[cfg(feature = "store")]
+    #[error(transparent)]
+    Store(#[from] mirfuzz_service::Error),
+    #[cfg(feature = "store")]
+    #[error(transparent)]
+    Nightly(#[from] crate::nightly::Breakdown),
+    #[error("{} is larger than the limit of 1 MiB", .0.display())]
+    LargeArtifact(PathBuf),
+    #[error("cannot replay {}: {complaint}", artifact.display())]
+    Replay {
+        artifact: PathBuf,
+        complaint: String,
+    },
+    #[error(transparent)]
+    Io(#[from] io::Error),
     #[error("{name} cannot be `{value}`")]
     Variable { name: &'static str, value: String },
     #[error("cannot write {}: {cause}", path.display())]
-    Write {
-        path: std::path::PathBuf,
-        cause: std::io::Error,
-    },
+    Write { path: PathBuf, cause: io::Error },
+}
+
+impl From<mirfuzz_oracle::Error> for Error {
+    fn from(error: mirfuzz_oracle::Error) -> Error {
+        use mirfuzz_oracle::Error::{Generator, Llvm, Off};
+        match error {
+            Llvm(error) => Error::Llvm(error),
+            Off { oracle, obstacle } => Error::OracleOff {
+                oracle,
+                reason: obstacle.to_string(),
+            },
+            Generator { flags, cause } => Error::Generator {
+                flags,
+                reason: cause.to_string(),
+            },
+            other => Error::Oracle(other),
+        }
+    }
 }
 
 impl Error {
+    #[cfg(feature = "store")]
+    pub(crate) fn writing(path: &std::path::Path) -> impl FnOnce(io::Error) -> Error {
+        |cause| Error::Write {
+            path: path.to_owned(),
+            cause,
+        }
+    }
+
     /// Whether `llc` or an oracle turned down the options of one input, and would take others.
-    pub(crate) fn is_about_options(&self) -> bool {
+    pub fn is_about_options(&self) -> bool {
         matches!(
             self,
             Error::Llvm(mirfuzz_llvm::Error::Flags { .. }) | Error::OracleOff { .. }
         )
-    }
-
-    pub(crate) fn is_interrupt(&self) -> bool {
-        matches!(self, Error::Llvm(mirfuzz_llvm::Error::Interrupted))
     }
 }

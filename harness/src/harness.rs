@@ -1,83 +1,158 @@
-//! The LLVM under test, with what is needed to judge it.
+//! The LLVM under test, with what is needed to judge it. The judging is `mirfuzz_oracle`'s.
 
+use std::ops::ControlFlow;
+use std::path::PathBuf;
 use std::time::Duration;
 
-use mirfuzz_finding::{Failure, Oracle, Report};
-use mirfuzz_llvm::Llvm;
+use mirfuzz_finding::script::Script;
+use mirfuzz_finding::{Crash, Failure, Form, Oracle, Reproducer};
+use mirfuzz_generator::{Dialect, Setup, Target};
+use mirfuzz_llvm::{Args, Llvm};
+use mirfuzz_oracle::{self as oracle, Context, Studies};
 
-use crate::oracle::definition;
-use crate::study::Studies;
-use crate::{Batch, Error};
+use crate::{Batch, Budget, Contrast, Error, Step, Verdict, ledger};
+
+/// How long a link may take, during which there is no `llc` that runs.
+const RELINK_TIME: Duration = Duration::from_secs(600);
 
 #[derive(Debug)]
 pub struct Harness {
     pub llvm: Llvm,
     /// The other LLVM of the `version` oracle.
     pub against: Option<Llvm>,
+    pub contrast: Contrast,
+    /// The user's own options of `llc`, for all that is learned and generated.
+    pub options: Args,
     /// The CPU time after which a small function counts as a hang.
     pub time_limit: Duration,
     pub(crate) studies: Studies,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    Passed,
-    /// The input fails the validity gate.
-    Invalid(String),
-    /// The oracle has nothing to say, as when LLVM runs out of registers.
-    Skipped(String),
-    Failed(Box<Failure>),
-}
-
-impl Verdict {
-    /// For an oracle that needs a run to succeed before it can compare anything.
-    pub(crate) fn of_prerequisite(report: &Report) -> Verdict {
-        match report {
-            Report::Invalid(reason) => Verdict::Invalid(reason.clone()),
-            Report::Refused(reason) => Verdict::Skipped(reason.clone()),
-            Report::Failed(failure) => {
-                Verdict::Skipped(format!("llc fails ({})", failure.signature))
-            }
-        }
-    }
-
-    pub fn failure(&self) -> Option<&Failure> {
-        match self {
-            Verdict::Failed(failure) => Some(failure),
-            _ => None,
-        }
-    }
+/// The oracle that a reproducer names.
+pub fn declared_oracle(file: &str) -> Option<Oracle> {
+    Script::read(file).oracle
 }
 
 impl Harness {
+    /// For an optimized build. A slower one gets more.
     pub const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(10);
 
     pub fn new(llvm: Llvm) -> Harness {
         Harness {
+            time_limit: Self::DEFAULT_TIME_LIMIT * llvm.slowdown(),
             llvm,
             against: None,
-            time_limit: Self::DEFAULT_TIME_LIMIT,
+            contrast: Contrast::default(),
+            options: Args::default(),
             studies: Studies::default(),
         }
+    }
+
+    /// What the functions of `mirfuzz_oracle` take.
+    pub fn context(&self) -> Context<'_> {
+        Context {
+            llvm: &self.llvm,
+            against: self.against.as_ref(),
+            options: &self.options,
+            contrast: self.contrast,
+            time_limit: self.time_limit,
+            studies: &self.studies,
+        }
+    }
+
+    /// Whether an `llc` has been replaced since it was found.
+    pub(crate) fn is_stale(&self) -> bool {
+        let mut builds = [&self.llvm].into_iter().chain(&self.against);
+        builds.any(|llvm| llvm.ensure_unchanged().is_err())
+    }
+
+    /// The same for the builds that are at its paths now, once they run.
+    pub(crate) fn renewed(&self) -> Result<Harness, Error> {
+        let relocate = |llvm: &Llvm| llvm.relocate(RELINK_TIME);
+        Ok(Harness {
+            llvm: relocate(&self.llvm)?,
+            against: self.against.as_ref().map(relocate).transpose()?,
+            options: self.options.clone(),
+            contrast: self.contrast,
+            time_limit: self.time_limit,
+            studies: Studies::default(),
+        })
+    }
+
+    /// Fails with the reason if `oracle` cannot run here.
+    pub fn require(&self, oracle: Oracle) -> Result<(), Error> {
+        Ok(oracle::require(self.context(), oracle)?)
+    }
+
+    /// The target that a file is filed under.
+    pub fn target_of(&self, file: &Batch) -> String {
+        let args = file.with_triple().args;
+        let Ok(description) = self.llvm.describe(&args) else {
+            let named = args
+                .value("march")
+                .or(args.value("mtriple"))
+                .unwrap_or("unknown");
+            return named.split('-').next().unwrap_or(named).to_owned();
+        };
+        let backend = [description.backend.to_string()];
+        let ours = Target::all()
+            .into_iter()
+            .find(|target| target.is_among(&backend));
+        ours.map_or(&*backend[0], |target| target.name()).to_owned()
+    }
+
+    /// The programs that the `execution` oracle needs, and where they are.
+    pub fn execution_tools(&self) -> Vec<(&'static str, Option<PathBuf>)> {
+        oracle::execution_tools(&self.llvm)
+    }
+
+    /// Does the slow part of generating for `dialect`, unless the cache on disk has the result.
+    pub fn study(&self, dialect: Dialect) -> Result<(), Error> {
+        Ok(oracle::study(self.context(), dialect).map(drop)?)
+    }
+
+    /// One function for each string of bytes, under a command that runs the whole pipeline from
+    /// where the functions enter it.
+    pub fn generate(&self, setup: &Setup, functions: &[impl AsRef<[u8]>]) -> Result<Batch, Error> {
+        let functions = Vec::from_iter(functions.iter().map(AsRef::as_ref));
+        Ok(oracle::generate(self.context(), setup, &functions)?)
+    }
+
+    /// As [`Harness::generate`], but in the setup's slice of the pipeline and prepared for `oracle`.
+    pub fn cases(
+        &self,
+        oracle: Oracle,
+        setup: &Setup,
+        functions: &[impl AsRef<[u8]>],
+    ) -> Result<Batch, Error> {
+        let functions = Vec::from_iter(functions.iter().map(AsRef::as_ref));
+        Ok(oracle::cases(self.context(), oracle, setup, &functions)?.batch)
+    }
+
+    /// For each unit, why it is invalid, if it is.
+    pub fn gate(&self, batch: &Batch) -> Result<Vec<Option<String>>, Error> {
+        Ok(oracle::gate(self.context(), batch)?)
     }
 
     /// Makes `batch` what `oracle` needs, such as a function with debug instructions, or a command
     /// that stops and prints. Checks and reproducers start from the result.
     pub fn prepare(&self, oracle: Oracle, batch: Batch) -> Result<Batch, Error> {
-        (definition(oracle)?.prepare)(self, batch)
+        Ok(oracle::prepare(self.context(), oracle, batch)?)
     }
 
     /// One verdict for each unit. A unit that fails has passed the validity gate, but has not been
-    /// run alone unless it is the only one.
+    /// run alone, or traced to its pass, unless it is the only one.
     pub fn check(&self, oracle: Oracle, batch: &Batch) -> Result<Vec<Verdict>, Error> {
-        let mut verdicts = (definition(oracle)?.judge)(self, batch)?;
-        self.gate_failures(&self.llvm, batch, &mut verdicts)?;
-        Ok(verdicts)
+        if batch.units.len() == 1 {
+            return Ok(vec![self.check_one(oracle, batch)?]);
+        }
+        let judgements = oracle::judge(self.context(), oracle, batch)?;
+        Ok(judgements.into_iter().map(Verdict::from).collect())
     }
 
     /// The verdict on a batch of one unit.
     pub fn check_one(&self, oracle: Oracle, batch: &Batch) -> Result<Verdict, Error> {
-        Ok(self.check(oracle, batch)?.pop().unwrap_or(Verdict::Passed))
+        Ok(oracle::check(self.context(), oracle, batch)?.into())
     }
 
     /// Runs a unit that failed in a batch by itself, in a fresh `llc`. Returns its file and how
@@ -88,16 +163,67 @@ impl Harness {
         batch: &Batch,
         index: usize,
     ) -> Result<Option<(Batch, Failure)>, Error> {
-        let file = (definition(oracle)?.witness)(self, batch, index)?;
-        Ok(match self.check_one(oracle, &file)? {
-            Verdict::Failed(failure) => Some((file, *failure)),
-            _ => None,
-        })
+        let crash = self.crash(oracle, batch, index, "")?;
+        Ok(crash.map(|(crash, file)| (file, crash.failure)))
+    }
+
+    /// The crash of a unit that failed in a batch, and its file, if it fails alone too.
+    pub fn crash(
+        &self,
+        oracle: Oracle,
+        batch: &Batch,
+        index: usize,
+        target: &str,
+    ) -> Result<Option<(Crash, Batch)>, Error> {
+        let confirmed = oracle::confirm(self.context(), oracle, batch, index..=index, None)?;
+        let entry =
+            confirmed.map(|confirmed| ledger::Entry::new(&self.llvm, confirmed, target, ""));
+        Ok(entry.map(|entry| (entry.crash, entry.file)))
     }
 
     /// Adds to the failure of a one-unit batch what is too slow to gather for every crash: a
     /// symbolized stack trace, and the code before and after the pass.
     pub fn explain(&self, batch: &Batch, failure: &mut Failure) -> Result<(), Error> {
-        (definition(failure.signature.oracle)?.explain)(self, batch, failure)
+        Ok(oracle::explain(self.context(), batch, failure)?)
+    }
+
+    /// The file for a one-unit batch that fails with `failure`, with `RUN:` lines that show it.
+    pub fn reproducer(
+        &self,
+        batch: &Batch,
+        failure: &Failure,
+        form: Form,
+    ) -> Result<Reproducer, Error> {
+        Ok(oracle::reproducer(self.context(), batch, failure, form)?)
+    }
+
+    /// Reduces `file`, a prepared batch of one unit that fails with `failure`.
+    ///
+    /// Returns the `Reduced` form, and then the `SinglePass` form if the failure survives that. At
+    /// the deadline or an interrupt they are the best so far, which may be none.
+    pub fn reduce(
+        &self,
+        file: &Batch,
+        failure: &Failure,
+        budget: Budget,
+    ) -> Result<Vec<Reproducer>, Error> {
+        Ok(oracle::reduce(self.context(), file, failure, budget, None)?)
+    }
+
+    /// As [`Harness::reduce`]. `watch` sees each step, and may end the reduction.
+    pub fn reduce_watched(
+        &self,
+        file: &Batch,
+        failure: &Failure,
+        budget: Budget,
+        mut watch: impl FnMut(Step<'_>) -> ControlFlow<()>,
+    ) -> Result<Vec<Reproducer>, Error> {
+        Ok(oracle::reduce(
+            self.context(),
+            file,
+            failure,
+            budget,
+            Some(&mut watch),
+        )?)
     }
 }

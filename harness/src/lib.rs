@@ -1,31 +1,32 @@
-//! Runs LLVM on machine functions and judges what it does.
+//! Schedules many cases: campaigns, the cargo-fuzz targets, and the upkeep of a store.
 //!
 //! A [`Batch`] is an `llc` command with its input. [`Harness::check`] gives a [`Verdict`] on each
-//! of its units under one oracle.
+//! of its units under one oracle, and a [`Campaign`] draws batches and keeps what fails.
 
-mod batch;
 mod campaign;
-mod cases;
-mod code;
-mod debug_info;
-mod dumps;
 mod error;
-mod gate;
 pub mod guided;
 mod harness;
-mod misprints;
-mod oracle;
-mod reduce;
-mod reproducer;
-mod runner;
-mod slice;
-mod study;
-mod violations;
+#[cfg(feature = "store")]
+pub mod import;
+mod inspection;
+mod known;
+mod ledger;
+#[cfg(feature = "store")]
+pub mod nightly;
+mod parallel;
+#[cfg(feature = "store")]
+pub mod retest;
+mod source;
+mod verdict;
 
-pub use batch::{Batch, Unit};
-pub use campaign::{Activity, Campaign, Corpus, Limit, Observer, Shard, Tally};
+pub use campaign::{Activity, Campaign, Corpus, Limit, Notice, Observer, Shard};
 pub use error::Error;
-pub use harness::{Harness, Verdict};
-pub use oracle::oracles;
-pub use reduce::{Budget, Step};
-pub use reproducer::declared_oracle;
+pub use harness::{Harness, declared_oracle};
+pub use inspection::Inspection;
+pub use known::{Known, MalformedLine};
+pub use ledger::Tally;
+pub use mirfuzz_oracle::{Batch, Budget, Contrast, Step, Unit, oracles};
+pub use parallel::map_in_parallel;
+pub use source::{Command, Source, Unfit};
+pub use verdict::Verdict;

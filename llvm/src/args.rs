@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use mirfuzz_finding::words;
+
 /// Options whose value may be the next word.
 const TAKE_A_VALUE: &[&str] = &[
     "o",
@@ -37,16 +39,6 @@ const TARGET: &[&str] = &[
     "enable-subreg-liveness",
 ];
 
-/// Options that choose the passes to run.
-const SLICE: &[&str] = &[
-    "run-pass",
-    "passes",
-    "start-before",
-    "start-after",
-    "stop-before",
-    "stop-after",
-];
-
 /// Each word is one option, spelled `-name` or `-name=value`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Args(Vec<String>);
@@ -54,6 +46,14 @@ pub struct Args(Vec<String>);
 impl Args {
     /// Reads options as people type them. The input and `-o` are left out.
     pub fn new<T: AsRef<str>>(words: impl IntoIterator<Item = T>) -> Self {
+        Args::read(words, |_| false)
+    }
+
+    /// `needs_value` knows more options whose value may be the next word.
+    pub(crate) fn read<T: AsRef<str>>(
+        words: impl IntoIterator<Item = T>,
+        needs_value: impl Fn(&str) -> bool,
+    ) -> Self {
         let mut options: Vec<String> = Vec::new();
         let mut words = words.into_iter();
         while let Some(word) = words.next() {
@@ -67,7 +67,8 @@ impl Args {
                 }
                 continue;
             }
-            let value = TAKE_A_VALUE.contains(&option).then(|| words.next());
+            let value =
+                (TAKE_A_VALUE.contains(&option) || needs_value(option)).then(|| words.next());
             let option = match value.flatten() {
                 Some(value) => format!("-{option}={}", value.as_ref()),
                 None => format!("-{option}"),
@@ -115,35 +116,24 @@ impl Args {
         self.filtered(|name| !names.contains(&name))
     }
 
+    /// With the machine verifier after each pass, unless the command says otherwise.
+    #[must_use]
+    pub fn verifying(&self) -> Self {
+        match self.has("verify-machineinstrs") {
+            true => self.clone(),
+            false => self.with("-verify-machineinstrs"),
+        }
+    }
+
     /// The options needed to load a file for this command, and nothing else.
     #[must_use]
     pub fn target(&self) -> Self {
         self.filtered(|name| TARGET.contains(&name) || name.ends_with("subreg-liveness"))
     }
 
-    /// The same options for the whole pipeline.
-    #[must_use]
-    pub fn unsliced(&self) -> Self {
-        self.without(SLICE)
-    }
-
-    /// Whether `llc` writes MIR, not assembly.
-    pub fn prints_mir(&self) -> bool {
-        ["run-pass", "passes", "stop-before", "stop-after"]
-            .iter()
-            .any(|name| self.has(name))
-    }
-
     /// `word` as one word of a shell command on one line.
     pub fn quote(word: &str) -> String {
-        if word
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "-_=+,./:".contains(c))
-        {
-            return word.to_owned();
-        }
-        let one_line = word.replace(char::is_control, " ");
-        format!("'{}'", one_line.replace('\'', r"'\''"))
+        words::quote(word)
     }
 
     fn filtered(&self, keep: impl Fn(&str) -> bool) -> Self {
@@ -152,7 +142,7 @@ impl Args {
     }
 }
 
-fn name_of(option: &str) -> &str {
+pub(crate) fn name_of(option: &str) -> &str {
     let option = option.trim_start_matches('-');
     option.split_once('=').map_or(option, |(name, _)| name)
 }
@@ -160,8 +150,7 @@ fn name_of(option: &str) -> &str {
 /// Quoted for a shell, and so for a `RUN:` line.
 impl fmt::Display for Args {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let words: Vec<String> = self.0.iter().map(|option| Args::quote(option)).collect();
-        f.write_str(&words.join(" "))
+        f.write_str(&words::join(&self.0))
     }
 }
 

@@ -1,23 +1,70 @@
-//! What is learned from one build of LLVM, kept on disk. All of it can be made again.
+//! What is learned from LLVM, kept on disk. All of it can be made again.
+//!
+//! Each folder holds the entries of one state of what they depend on, so a relink that changed one
+//! pass keeps the tables and the probes. An entry ends with its checksum.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use mirfuzz_finding::digest;
 
+use crate::linkage::{file_name, fingerprint};
 use crate::{Error, Llvm};
+
+const DEFAULT_MEGABYTES: u64 = 1024;
+
+/// What an entry depends on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Scope {
+    /// Any part of the build.
+    Build,
+    /// The descriptions of registers and instructions.
+    Tables,
+    /// Those, instruction selection and the syntax of MIR.
+    Selection,
+}
 
 impl Llvm {
     /// The folder for this build, under `MIRFUZZ_CACHE` or else the user's cache folder.
     pub fn cache_directory(&self) -> PathBuf {
-        let set = |name| Some(PathBuf::from(std::env::var_os(name)?)).filter(|path| path != "");
-        let root = set("MIRFUZZ_CACHE").unwrap_or_else(|| {
-            let home = || Some(std::env::home_dir()?.join(".cache"));
-            let caches = set("XDG_CACHE_HOME").or_else(home);
-            caches.unwrap_or_default().join("mirfuzz")
-        });
-        root.join(format!("{}-{}", self.build().version, self.build().id))
+        self.cache_folder(Scope::Build)
+    }
+
+    fn cache_folder(&self, scope: Scope) -> PathBuf {
+        let id = match scope {
+            Scope::Build => &self.build().id,
+            Scope::Tables => self.known.tables_id.get_or_init(|| self.state_of(scope)),
+            Scope::Selection => self.known.selection_id.get_or_init(|| self.state_of(scope)),
+        };
+        root().join(format!("{}-{id}", self.build().version))
+    }
+
+    fn state_of(&self, scope: Scope) -> String {
+        let inputs = self.tree.as_ref().map(|tree| tree.inputs(scope));
+        let mut salt = self.build().version.clone();
+        // A script around `llc` may give it options that change what it selects.
+        if scope == Scope::Selection
+            && self
+                .llc()
+                .canonicalize()
+                .is_ok_and(|llc| llc != self.linkage.program)
+        {
+            salt += &digest(fs::read(self.llc()));
+        }
+        match inputs.filter(|inputs| !inputs.is_empty() && self.is_linked_after(inputs)) {
+            Some(inputs) => fingerprint(inputs, &salt),
+            None => fingerprint(self.linkage.code(), &salt),
+        }
+    }
+
+    /// False while a build is under way, when its files say nothing of the `llc` that is there.
+    pub(crate) fn is_linked_after(&self, inputs: &[PathBuf]) -> bool {
+        let written = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
+        let linked = self.linkage.code().into_iter().map(written).max();
+        inputs.iter().map(|path| written(path)).max() <= linked
     }
 
     /// The bytes that `make` gives, made once for this build and `key`.
@@ -27,39 +74,126 @@ impl Llvm {
         key: &[&str],
         make: impl FnOnce() -> Result<Vec<u8>, E>,
     ) -> Result<Vec<u8>, E> {
-        let path = self.cached_file(kind, key, |draft| -> Result<(), E> {
-            Ok(fs::write(draft, make()?).map_err(at(draft))?)
-        })?;
-        Ok(fs::read(&path).map_err(at(&path))?)
+        self.cached_in(Scope::Build, kind, key, make)
     }
 
-    /// The file that `make` writes. It appears whole or not at all, and of several threads or
-    /// processes that want it, one makes it while the others wait.
-    pub(crate) fn cached_file<E: From<Error>>(
+    /// As [`Llvm::cached`], but shared by the builds that are alike in `scope`.
+    pub fn cached_in<E: From<Error>>(
         &self,
+        scope: Scope,
+        kind: &str,
+        key: &[&str],
+        make: impl FnOnce() -> Result<Vec<u8>, E>,
+    ) -> Result<Vec<u8>, E> {
+        let write = |draft: &Path| Ok(fs::write(draft, make()?).map_err(at(draft))?);
+        self.entry(scope, kind, key, write).map(|(_, bytes)| bytes)
+    }
+
+    /// The path and the contents of the file that `make` writes. It appears whole or not at all,
+    /// and of several threads or processes that want it, one makes it while the others wait.
+    pub(crate) fn entry<E: From<Error>>(
+        &self,
+        scope: Scope,
         kind: &str,
         key: &[&str],
         make: impl FnOnce(&Path) -> Result<(), E>,
-    ) -> Result<PathBuf, E> {
+    ) -> Result<(PathBuf, Vec<u8>), E> {
         const KEY_DIGITS: usize = 20;
-        let directory = self.cache_directory();
-        let path = directory.join(format!("{kind}-{}", &digest(key)[..KEY_DIGITS]));
-        if path.exists() {
-            return Ok(path);
+        let folder = self.cache_folder(scope);
+        let path = folder.join(format!("{kind}-{}", &digest(key)[..KEY_DIGITS]));
+        if let Some(bytes) = read_sealed(&path) {
+            // Marks the folder as in use. A cache that cannot be written can still be read.
+            let _ = File::open(&folder).and_then(|folder| folder.set_modified(SystemTime::now()));
+            return Ok((path, bytes));
         }
-        fs::create_dir_all(&directory).map_err(at(&directory))?;
+        fs::create_dir_all(&folder).map_err(at(&folder))?;
         let lock_path = path.with_extension("lock");
         let lock = File::create(&lock_path).map_err(at(&lock_path))?;
         lock.lock().map_err(at(&lock_path))?;
-        if !path.exists() {
-            let workspace = tempfile::tempdir_in(&directory).map_err(at(&directory))?;
-            let draft = workspace.path().join(kind);
-            make(&draft)?;
-            fs::rename(&draft, &path).map_err(at(&path))?;
-        }
+        let bytes = match read_sealed(&path) {
+            Some(bytes) => bytes,
+            None => {
+                let workspace = tempfile::tempdir_in(&folder).map_err(at(&folder))?;
+                let draft = workspace.path().join(kind);
+                make(&draft)?;
+                // What a later build gave must not be filed under this one.
+                self.ensure_unchanged()?;
+                let bytes = seal(&draft).map_err(at(&draft))?;
+                fs::rename(&draft, &path).map_err(at(&path))?;
+                self.known.pruned.get_or_init(|| self.prune());
+                bytes
+            }
+        };
         // Whoever still waits on the lock finds the file made.
         let _ = fs::remove_file(lock_path);
-        Ok(path)
+        Ok((path, bytes))
+    }
+
+    fn prune(&self) {
+        let megabytes = std::env::var("MIRFUZZ_CACHE_MB").ok();
+        let megabytes = megabytes.and_then(|text| text.parse().ok());
+        let own = [Scope::Build, Scope::Tables, Scope::Selection].map(|s| self.cache_folder(s));
+        prune(&root(), megabytes.unwrap_or(DEFAULT_MEGABYTES) << 20, &own);
+    }
+}
+
+fn root() -> PathBuf {
+    let set = |name| Some(PathBuf::from(std::env::var_os(name)?)).filter(|path| path != "");
+    set("MIRFUZZ_CACHE").unwrap_or_else(|| {
+        let home = || Some(std::env::home_dir()?.join(".cache"));
+        let caches = set("XDG_CACHE_HOME").or_else(home);
+        caches.unwrap_or_default().join("mirfuzz")
+    })
+}
+
+/// Appends the checksum, which a program can carry too. Returns what came before it.
+fn seal(path: &Path) -> io::Result<Vec<u8>> {
+    let bytes = fs::read(path)?;
+    let mut file = File::options().append(true).open(path)?;
+    file.write_all(&checksum(&bytes))?;
+    Ok(bytes)
+}
+
+fn read_sealed(path: &Path) -> Option<Vec<u8>> {
+    let mut bytes = fs::read(path).ok()?;
+    let (contents, seal) = bytes.split_last_chunk()?;
+    let length = (*seal == checksum(contents)).then_some(contents.len())?;
+    bytes.truncate(length);
+    Some(bytes)
+}
+
+/// Inverted, so that four zeros are no empty entry.
+fn checksum(bytes: &[u8]) -> [u8; 4] {
+    (!crc32fast::hash(bytes)).to_le_bytes()
+}
+
+/// Removes the folders that were used longest ago, but none of `kept`, until the rest fit.
+fn prune(root: &Path, limit: u64, kept: &[PathBuf]) {
+    let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
+    // The user may keep other things there.
+    let is_ours = |path: &PathBuf| {
+        file_name(path)
+            .rsplit_once('-')
+            .is_some_and(|(version, id)| {
+                version.starts_with(|c: char| c.is_ascii_digit())
+                    && id.len() == 16
+                    && id.bytes().all(|digit| digit.is_ascii_hexdigit())
+            })
+    };
+    let paths = entries(root).map(|entry| entry.path());
+    let mut folders: Vec<PathBuf> = paths.filter(is_ours).collect();
+    folders.sort_by_cached_key(|folder| {
+        let used = folder.metadata().and_then(|folder| folder.modified());
+        std::cmp::Reverse((kept.contains(folder), used.ok()))
+    });
+    let mut total = 0;
+    for folder in folders {
+        let files = entries(&folder).filter_map(|entry| entry.metadata().ok());
+        total += files.map(|file| file.len()).sum::<u64>();
+        if total > limit && !kept.contains(&folder) {
+            // Another process may be pruning too.
+            let _ = fs::remove_dir_all(folder);
+        }
     }
 }
 
@@ -67,5 +201,44 @@ fn at(path: &Path) -> impl FnOnce(io::Error) -> Error {
     move |cause| Error::Cache {
         path: path.to_owned(),
         cause,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn an_entry_that_is_cut_or_changed_is_not_read() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, "tables").unwrap();
+        seal(file.path()).unwrap();
+        assert_eq!(read_sealed(file.path()).unwrap(), b"tables");
+        let whole = fs::read(&file).unwrap();
+        let changed = [b"c", &whole[1..]].concat();
+        let cut = (0..whole.len()).map(|length| &whole[..length]);
+        for damaged in cut.chain([&changed[..], &[0; 4]]) {
+            fs::write(&file, damaged).unwrap();
+            assert_eq!(read_sealed(file.path()), None);
+        }
+    }
+
+    #[test]
+    fn pruning_drops_the_oldest_folders_of_other_builds() {
+        let root = tempfile::tempdir().unwrap();
+        let names = ["notes", "1-000000000000000a", "1-000000000000000b"];
+        let names = [&names[..], &["1-000000000000000c", "1-000000000000000d"]].concat();
+        for (age, name) in names.iter().enumerate() {
+            let folder = root.path().join(name);
+            fs::create_dir(&folder).unwrap();
+            fs::write(folder.join("entry"), [0; 100]).unwrap();
+            let used = SystemTime::UNIX_EPOCH + Duration::from_secs(age as u64);
+            File::open(folder).unwrap().set_modified(used).unwrap();
+        }
+        prune(root.path(), 250, &[root.path().join(names[1])]);
+        let left = names.iter().map(|name| root.path().join(name).exists());
+        assert_eq!(Vec::from_iter(left), [true, true, false, false, true]);
     }
 }

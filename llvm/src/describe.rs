@@ -2,21 +2,18 @@
 //!
 //! `llc` cannot print them, so `describe.cpp` is built against that LLVM on first use.
 
-use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, PoisonError};
-use std::time::Duration;
 
 use mirfuzz_mir::target::{Description, Malformed};
 use mirfuzz_mir::{Name, Outline};
 
-use crate::discover::{QUERY_TIME, on_path};
+use crate::cache::Scope;
+use crate::describer::SOURCE;
+use crate::discover::QUERY_TIME;
 use crate::process::{self, Limits};
 use crate::{Args, Error, Llvm};
 
-const SOURCE: &str = include_str!("describe.cpp");
-/// Linking a static debug build of LLVM takes minutes.
-const BUILD_TIME: Duration = Duration::from_secs(900);
 /// How many descriptions stay in memory. One of AMDGPU takes about 20 MB.
 const MAX_LOADED: usize = 32;
 
@@ -26,7 +23,8 @@ impl Llvm {
     pub fn describe(&self, args: &Args) -> Result<Arc<Description>, Error> {
         let flags = args.target();
         let known = || {
-            self.descriptions
+            self.known
+                .descriptions
                 .lock()
                 .unwrap_or_else(PoisonError::into_inner)
         };
@@ -47,12 +45,12 @@ impl Llvm {
             value("target-abi"),
         ];
         let part = |part: &str, key: &[&str]| {
-            self.cached(part, &[&[SOURCE], key].concat(), || {
+            self.cached_in(Scope::Tables, part, &[&[SOURCE], key].concat(), || {
                 let mut describer = Command::new(self.describer()?);
                 let finished = process::run(
                     describer.arg(part).args(subtarget),
                     b"",
-                    unlimited(QUERY_TIME),
+                    Limits::of_tool(QUERY_TIME),
                 )?;
                 if finished.succeeded() {
                     Ok(finished.stdout)
@@ -103,78 +101,5 @@ impl Llvm {
             flags = flags.with(format!("-mattr={}", features.join(",")));
         }
         self.describe(&flags)
-    }
-
-    /// The program that prints the tables. The error names what is missing to build it.
-    pub fn describer(&self) -> Result<PathBuf, Error> {
-        self.cached_file("describe", &[SOURCE], |program| {
-            self.build_describer(program)
-        })
-    }
-
-    fn build_describer(&self, program: &Path) -> Result<(), Error> {
-        let config = self.llvm_config()?;
-        let ask = |questions: &[&str]| query(&config, questions);
-        let directory = ask(&["--includedir"])?;
-        if !Path::new(&directory).join("llvm/MC/MCInstrInfo.h").exists() {
-            let major = self.major();
-            return Err(Error::NoHeaders { directory, major });
-        }
-        let compiler = std::env::var("CXX").unwrap_or_else(|_| "c++".to_owned());
-        let mut command = Command::new(on_path(&compiler).ok_or(Error::NoCompiler(compiler))?);
-        command
-            .args(["-x", "c++", "-", "-x", "none", "-w", "-O1", "-o"])
-            .arg(program);
-        // llvm-config does not quote, so the folders, which may hold spaces, are passed apart.
-        let libraries = ask(&["--libdir"])?;
-        command
-            .arg(format!("-I{directory}"))
-            .arg(format!("-L{libraries}"));
-        command.args(["-Xlinker", "-rpath", "-Xlinker", &libraries]);
-        let flags = ask(&["--cxxflags", "--ldflags", "--libs", "--system-libs"])?
-            .replace(&format!("-I{directory}"), "")
-            .replace(&format!("-L{libraries}"), "");
-        command.args(flags.split_whitespace());
-        if self.has_address_sanitizer() {
-            command.arg("-fsanitize=address");
-        }
-        let finished = process::run(&mut command, SOURCE.as_bytes(), unlimited(BUILD_TIME))?;
-        if finished.succeeded() {
-            Ok(())
-        } else {
-            Err(Error::BuildDescriber(finished.complaint()))
-        }
-    }
-
-    fn llvm_config(&self) -> Result<PathBuf, Error> {
-        let version = &self.build().version;
-        let matches = |config: &PathBuf| query(config, &["--version"]).is_ok_and(|v| v == *version);
-        let config = self.tool("llvm-config").filter(matches);
-        config.ok_or_else(|| Error::NoLlvmConfig {
-            llc: self.llc().to_owned(),
-            version: version.clone(),
-            major: self.major(),
-        })
-    }
-}
-
-fn query(config: &Path, questions: &[&str]) -> Result<String, Error> {
-    let finished = process::run(
-        Command::new(config).args(questions),
-        b"",
-        unlimited(QUERY_TIME),
-    )?;
-    if finished.succeeded() {
-        Ok(finished.stdout_text().trim().to_owned())
-    } else {
-        Err(Error::BuildDescriber(finished.complaint()))
-    }
-}
-
-/// With no limit on memory, which a sanitizer or a linker would exceed.
-fn unlimited(cpu: Duration) -> Limits {
-    Limits {
-        memory: None,
-        ..Limits::of_cpu(cpu)
     }
 }

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use crate::Error;
+use crate::linkage::{self, Linkage};
 use crate::process::{self, Limits};
+use crate::{Error, Fault};
 
 /// A debug build on a network file system takes this long to start.
 pub(crate) const QUERY_TIME: Duration = Duration::from_secs(60);
@@ -21,17 +22,24 @@ pub(crate) struct Banner {
 }
 
 impl Banner {
-    pub(crate) fn of(llc: &Path) -> Result<Banner, Error> {
+    pub(crate) fn of(llc: &Path) -> Result<(Banner, Linkage), Error> {
         let mut command = Command::new(llc);
         // Only a sanitized program answers to this variable.
         command.arg("--version").env("ASAN_OPTIONS", "help=1");
-        let limits = Limits {
-            memory: None,
-            ..Limits::of_cpu(QUERY_TIME)
-        };
-        let finished = process::run(&mut command, b"", limits)?;
-        Banner::parse(&finished.stdout_text(), &finished.stderr)
-            .ok_or_else(|| Error::NotLlc(llc.to_owned()))
+        command.envs([linkage::TRACE]);
+        let finished = process::run(&mut command, b"", Limits::of_tool(QUERY_TIME))?;
+        match Banner::parse(&finished.stdout_text(), &finished.stderr) {
+            Some(banner) => Ok((banner, Linkage::read(llc, &finished.stderr))),
+            None if finished.succeeded() => Err(Error::NotLlc(llc.to_owned())),
+            // Without the loader's trace, in which the cause would be lost.
+            None => {
+                let mut command = Command::new(llc);
+                let again =
+                    process::run(command.arg("--version"), b"", Limits::of_tool(QUERY_TIME))?;
+                let (llc, fault) = (llc.to_owned(), Fault::DoesNotStart(again.complaint()));
+                Err(Error::Broken { llc, fault })
+            }
+        }
     }
 
     fn parse(stdout: &str, stderr: &str) -> Option<Banner> {
@@ -49,11 +57,7 @@ impl Banner {
     }
 }
 
-/// Whether `file` is `program-N`, as Debian names its LLVM tools.
-pub(crate) fn is_versioned(file: &str, program: &str) -> bool {
-    suffix_version(file, program).is_some()
-}
-
+/// The `N` of `program-N`, as Debian names its LLVM tools.
 fn suffix_version(file: &str, program: &str) -> Option<u32> {
     file.strip_prefix(program)?.strip_prefix('-')?.parse().ok()
 }
@@ -67,33 +71,41 @@ pub(crate) fn on_path(program: impl AsRef<Path>) -> Option<PathBuf> {
     candidates.find(|path| path.is_file())
 }
 
+fn versions_in(directory: &Path, program: &str) -> Vec<(u32, PathBuf)> {
+    let entries = std::fs::read_dir(directory).into_iter().flatten().flatten();
+    let mut versioned: Vec<(u32, PathBuf)> = entries
+        .filter_map(|entry| {
+            let major = suffix_version(entry.file_name().to_str()?, program)?;
+            Some((major, entry.path()))
+        })
+        .collect();
+    versioned.sort_by(|a, b| b.cmp(a));
+    versioned
+}
+
+/// Each `program-N` on `PATH`, and in each folder the newest first.
+pub(crate) fn versions_on_path(program: &str) -> impl Iterator<Item = PathBuf> {
+    let directories = path_directories().into_iter();
+    let versions = directories.flat_map(move |directory| versions_in(&directory, program));
+    versions.map(|(_, path)| path)
+}
+
 /// The newest `llc` or `llc-N` on `PATH`. Between equals, the earlier one wins.
-pub(crate) fn newest_llc() -> Option<(PathBuf, Banner)> {
-    let mut newest: Option<(PathBuf, Banner)> = None;
+pub(crate) fn newest_llc() -> Option<(PathBuf, (Banner, Linkage))> {
+    let mut newest: Option<(PathBuf, (Banner, Linkage))> = None;
     for directory in path_directories() {
-        let entries = std::fs::read_dir(&directory)
-            .into_iter()
-            .flatten()
-            .flatten();
-        let mut versioned: Vec<(u32, PathBuf)> = entries
-            .filter_map(|entry| {
-                let major = suffix_version(entry.file_name().to_str()?, "llc")?;
-                Some((major, entry.path()))
-            })
-            .collect();
-        versioned.sort_by(|a, b| b.cmp(a));
         // A plain `llc` may be of any version, so it is always asked.
         for (claimed, path) in [(u32::MAX, directory.join("llc"))]
             .into_iter()
-            .chain(versioned)
+            .chain(versions_in(&directory, "llc"))
         {
-            let to_beat = newest.as_ref().map_or(0, |(_, banner)| banner.major);
+            let to_beat = newest.as_ref().map_or(0, |(_, (banner, _))| banner.major);
             if claimed > to_beat
                 && path.is_file()
-                && let Ok(banner) = Banner::of(&path)
+                && let Ok((banner, linkage)) = Banner::of(&path)
                 && banner.major > to_beat
             {
-                newest = Some((path, banner));
+                newest = Some((path, (banner, linkage)));
             }
         }
     }

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::{Fault, Role};
+
 /// Every message is one line, and names the remedy where there is one.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -15,6 +17,24 @@ pub enum Error {
     Run { program: PathBuf, cause: io::Error },
     #[error("{} is not LLVM's llc", .0.display())]
     NotLlc(PathBuf),
+    #[error("{} is broken: {fault}", llc.display())]
+    Broken { llc: PathBuf, fault: Fault },
+    #[error("{} was replaced while it was in use: run the command again", llc.display())]
+    Changed { llc: PathBuf },
+    #[error(
+        "cannot find the headers and libraries of {}: use an llc in its build tree, or install them beside it (on Debian: llvm-{major}-dev)",
+        llc.display()
+    )]
+    NoDevelopmentFiles { llc: PathBuf, major: u32 },
+    #[error("LLVM's headers are no longer in {}, where its build tree has them", folder.display())]
+    NoSource { folder: PathBuf },
+    #[error("the libraries in {} are not those of its llc: run `ninja llc` there", root.display())]
+    UnfinishedBuild { root: PathBuf },
+    #[error("this LLVM is built with libc++: install clang and libc++-dev, or set CXX")]
+    NoLibcxx,
+    #[error("the pipeline of `{flags}` has no pass {}", role.names().join(" or "))]
+    NoPass { flags: String, role: Role },
+    #[doc(hidden)]
     #[error(
         "no llvm-config of LLVM {version} beside {}: install LLVM's development package (llvm-{major}-dev)",
         llc.display()
@@ -24,6 +44,7 @@ pub enum Error {
         version: String,
         major: u32,
     },
+    #[doc(hidden)]
     #[error(
         "LLVM's headers are not in {directory}: install its development package (llvm-{major}-dev)"
     )]

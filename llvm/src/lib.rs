@@ -3,19 +3,33 @@
 //! LLVM is never linked in. Everything here starts a child process, and ends it.
 
 mod args;
+mod bitcode;
+mod build_tree;
 mod cache;
 mod coverage;
 mod describe;
+mod describer;
 mod discover;
 mod error;
+mod health;
+mod help;
 pub mod interrupt;
+mod linkage;
+mod passes;
 mod pipeline;
 pub mod process;
+mod role;
 mod run_line;
+mod speed;
 mod toolchain;
 
 pub use args::Args;
+pub use cache::Scope;
 pub use coverage::Coverage;
 pub use error::Error;
+pub use health::Fault;
+pub use help::Help;
+pub use passes::{Boundary, Passes};
 pub use pipeline::{Pass, Pipeline};
+pub use role::Role;
 pub use toolchain::{Language, Llvm};

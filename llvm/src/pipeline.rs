@@ -3,7 +3,8 @@
 use std::fmt;
 
 use crate::discover::QUERY_TIME;
-use crate::{Args, Error, Language, Llvm};
+use crate::role::is_same_name;
+use crate::{Args, Boundary, Error, Fault, Language, Llvm, Passes, Role};
 
 /// One run of a pass. It displays as `-stop-before` and its kin name it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,7 +72,7 @@ impl Pipeline {
             .lines()
             .skip_while(|line| !line.starts_with("# *** IR Dump"));
         for (description, argument) in machine_code.filter_map(Pipeline::banner) {
-            if !ON_DEMAND.contains(&argument) {
+            if !ON_DEMAND.iter().any(|name| is_same_name(name, argument)) {
                 passes.push(Pass {
                     argument: argument.to_owned(),
                     description: description.to_owned(),
@@ -100,35 +101,105 @@ impl Pipeline {
             .position(|pass| pass.to_string() == spelled)
     }
 
-    /// The indices of the passes that `-start-*` and `-stop-*` in `args` leave.
+    /// The index of the first pass that has `role`.
+    pub fn find(&self, role: Role) -> Option<usize> {
+        self.passes.iter().position(|pass| pass.has(role))
+    }
+
+    /// The indices of the passes that the start and the stop of `args` leave.
     pub fn slice(&self, args: &Args) -> std::ops::Range<usize> {
-        let at = |option| self.position(args.value(option)?);
-        let after = |option| at(option).map(|index| index + 1);
-        let start = at("start-before").or_else(|| after("start-after"));
-        let stop = at("stop-before").or_else(|| after("stop-after"));
+        let index = |place| match place {
+            Boundary::Before(pass) => self.position(pass),
+            Boundary::After(pass) => Some(self.position(pass)? + 1),
+        };
+        let (start, stop) = (args.start().and_then(index), args.stop().and_then(index));
         start.unwrap_or(0)..stop.unwrap_or(self.passes.len())
     }
 }
 
+const EMPTY_FUNCTION: &str = "define void @f() { ret void }";
+
 impl Llvm {
     /// The whole pipeline under the options in `args`.
     pub fn pipeline(&self, args: &Args) -> Result<Pipeline, Error> {
+        Ok(Pipeline::parse(&self.banners(args)?))
+    }
+
+    /// The first pass that has `role` under the options in `args`.
+    pub fn pass(&self, args: &Args, role: Role) -> Result<Pass, Error> {
+        let mut passes = self.pipeline(args)?.passes.into_iter();
+        passes.find(|pass| pass.has(role)).ok_or_else(|| {
+            let flags = args.unsliced().to_string();
+            Error::NoPass { flags, role }
+        })
+    }
+
+    /// `args`, with each pass that another release named spelled as this build spells it.
+    pub fn respelled(&self, args: &Args) -> Result<Args, Error> {
+        let banners = match self.banners(args) {
+            // The run itself will say what is wrong with them.
+            Err(Error::Flags { .. }) => return Ok(args.clone()),
+            banners => banners?,
+        };
+        let respell = |pass: &str| {
+            let name = pass.split(',').next().unwrap_or(pass);
+            let mut known = banners.lines().filter_map(Pipeline::banner);
+            let own = known.find(|(_, own)| is_same_name(own, name));
+            pass.replacen(name, own.map_or(name, |(_, own)| own), 1)
+        };
+        let respelled = match args.passes() {
+            Passes::Listed(names) => args.running(&Vec::from_iter(names.into_iter().map(respell))),
+            Passes::NewManager(_) => return Ok(args.clone()),
+            Passes::Pipeline { start, stop } => {
+                let args = start.map_or(args.clone(), |start| args.starting(start.map(respell)));
+                stop.map_or(args.clone(), |stop| args.stopping(stop.map(respell)))
+            }
+        };
+        let is_same = respelled.passes() == args.passes();
+        Ok(if is_same { args.clone() } else { respelled })
+    }
+
+    /// As [`Llvm::respelled`], and without the options that this build lacks, such as one that a
+    /// patch adds.
+    pub fn adapted(&self, args: &Args) -> Result<Args, Error> {
+        let help = self.help()?;
+        self.respelled(&Args::new(
+            args.words().iter().filter(|option| help.has(option)),
+        ))
+    }
+
+    /// A pass that a target inserts after another is only seen once that other one runs. Asked to
+    /// start there, `llc` runs no pass at all, and says so only if it is also asked to stop.
+    pub fn can_start_before(&self, args: &Args, pass: &Pass) -> Result<bool, Error> {
+        let late = self.pass(args, Role::DebugValues)?;
+        let resumed = args.unsliced().without(TUNING);
+        let resumed = resumed
+            .starting(Boundary::Before(pass))
+            .stopping(Boundary::After(late));
+        let answer = self.cached("start", &[&resumed.to_string()], || {
+            let finished = self.run(&resumed, Language::Ir, "", QUERY_TIME)?;
+            Ok::<_, Error>(vec![finished.succeeded().into()])
+        })?;
+        Ok(answer == [1])
+    }
+
+    fn banners(&self, args: &Args) -> Result<String, Error> {
         let args = args.unsliced().without(TUNING);
         let flags = args.to_string();
         let banners = self.cached("pipeline", &[&flags], || {
             let listing = args.with("-print-after-all");
-            let input = "define void @f() { ret void }";
-            let finished = self.run(&listing, Language::Ir, input, QUERY_TIME)?;
+            let finished = self.run(&listing, Language::Ir, EMPTY_FUNCTION, QUERY_TIME)?;
             if !finished.succeeded() {
                 let (flags, reason) = (flags.clone(), finished.complaint());
                 return Err(Error::Flags { flags, reason });
             }
-            let banners = finished
-                .stderr
-                .lines()
-                .filter(|line| line.contains("*** IR Dump"));
-            Ok(banners.collect::<Vec<_>>().join("\n").into_bytes())
+            let lines = finished.stderr.lines();
+            let banners = Vec::from_iter(lines.filter(|line| line.contains("*** IR Dump")));
+            if banners.is_empty() {
+                return Err(self.broken(Fault::NamesNoPass));
+            }
+            Ok(banners.join("\n").into_bytes())
         })?;
-        Ok(Pipeline::parse(&String::from_utf8_lossy(&banners)))
+        Ok(String::from_utf8_lossy(&banners).into_owned())
     }
 }

@@ -48,6 +48,14 @@ impl Limits {
             memory: Some(Self::DEFAULT_MEMORY),
         }
     }
+
+    /// With no limit on memory, which a sanitizer or a linker would exceed.
+    pub(crate) fn of_tool(cpu: Duration) -> Self {
+        Limits {
+            memory: None,
+            ..Limits::of_cpu(cpu)
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,18 +1,19 @@
 //! One installation of LLVM.
 
 use std::collections::HashMap;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
 
-use mirfuzz_finding::{Build, digest};
+use mirfuzz_finding::Build;
 use mirfuzz_mir::target::Description;
 
+use crate::build_tree::BuildTree;
 use crate::discover::{self, Banner};
+use crate::linkage::Linkage;
 use crate::process::{self, Finished, Limits};
-use crate::{Args, Coverage, Error};
+use crate::{Args, Coverage, Error, Help};
 
 /// The oldest release that is picked without being asked for.
 const OLDEST_MAJOR: u32 = 19;
@@ -32,13 +33,29 @@ pub struct Llvm {
     banner: Banner,
     build: Build,
     coverage: Option<Coverage>,
+    pub(crate) linkage: Linkage,
+    pub(crate) tree: Option<BuildTree>,
+    pub(crate) known: Known,
+}
+
+/// What is found out once.
+#[derive(Debug, Default)]
+pub(crate) struct Known {
     pub(crate) descriptions: Mutex<HashMap<Args, Arc<Description>>>,
+    pub(crate) describer: OnceLock<PathBuf>,
+    pub(crate) help: OnceLock<Help>,
+    pub(crate) slowdown: OnceLock<u32>,
+    pub(crate) tables_id: OnceLock<String>,
+    pub(crate) selection_id: OnceLock<String>,
+    pub(crate) pruned: OnceLock<()>,
+    /// When `llc` last showed that it prints.
+    pub(crate) last_heard: Mutex<Option<Instant>>,
 }
 
 impl Llvm {
     /// The `llc` at `path`, or else the newest on `PATH`.
     pub fn locate(path: Option<&Path>) -> Result<Llvm, Error> {
-        let (llc, banner) = match path {
+        let (llc, (banner, linkage)) = match path {
             Some(path) => {
                 let bare_name = path.components().count() == 1;
                 let found = bare_name.then(|| discover::on_path(path)).flatten();
@@ -50,23 +67,27 @@ impl Llvm {
                 (llc, banner)
             }
             None => discover::newest_llc()
-                .filter(|(_, banner)| banner.major >= OLDEST_MAJOR)
+                .filter(|(_, (banner, _))| banner.major >= OLDEST_MAJOR)
                 .ok_or(Error::NoLlc {
                     oldest: OLDEST_MAJOR,
                 })?,
         };
         let build = Build {
-            id: build_id(&llc, &banner),
+            id: String::new(),
             version: banner.version.clone(),
             assertions: banner.assertions,
         };
-        Ok(Llvm {
+        let mut llvm = Llvm {
             llc,
             banner,
             build,
             coverage: None,
-            descriptions: Mutex::default(),
-        })
+            tree: BuildTree::around(&linkage),
+            linkage,
+            known: Known::default(),
+        };
+        llvm.build.id = llvm.present_id();
+        Ok(llvm)
     }
 
     pub(crate) fn with(&self, coverage: Coverage) -> Llvm {
@@ -75,7 +96,9 @@ impl Llvm {
             banner: self.banner.clone(),
             build: self.build.clone(),
             coverage: Some(coverage),
-            descriptions: Mutex::default(),
+            linkage: self.linkage.clone(),
+            tree: self.tree.clone(),
+            known: Known::default(),
         }
     }
 
@@ -105,17 +128,17 @@ impl Llvm {
         &self.banner.architectures
     }
 
-    /// Another program of this LLVM, such as `llvm-config`, or else any of that name on `PATH`.
+    /// Another program of this LLVM, such as `llvm-reduce`, or else any of that name on `PATH`.
     pub fn tool(&self, name: &str) -> Option<PathBuf> {
-        let real = self.llc.canonicalize().ok()?;
-        Some(real.with_file_name(name))
+        Some(self.linkage.program.with_file_name(name))
             .filter(|sibling| sibling.is_file())
             .or_else(|| discover::on_path(format!("{name}-{}", self.major())))
             .or_else(|| discover::on_path(name))
     }
 
     /// Runs `llc` on `input`, with its output on standard output. A stack trace has only the names
-    /// that the dynamic linker knows, which keeps a crash cheap.
+    /// that the dynamic linker knows, which keeps a crash cheap. An `llc` that is broken, or is no
+    /// longer this build, is an error.
     pub fn run(
         &self,
         args: &Args,
@@ -125,10 +148,11 @@ impl Llvm {
     ) -> Result<Finished, Error> {
         let mut command = self.command(args, language);
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
-        match &self.coverage {
-            Some(coverage) => coverage.run(&command, input.as_bytes(), self.limits(input, cpu)),
-            None => process::run(&mut command, input.as_bytes(), self.limits(input, cpu)),
-        }
+        let limits = self.limits(input.len(), cpu);
+        self.supervised(args, || match &self.coverage {
+            Some(coverage) => coverage.run(&command, input.as_bytes(), limits),
+            None => process::run(&mut command, input.as_bytes(), limits),
+        })
     }
 
     /// As [`Llvm::run`], but an `llc` that dies is killed before it looks up its stack trace, which
@@ -143,12 +167,10 @@ impl Llvm {
         const TRACE: &str = "Stack dump without symbol names";
         let mut command = self.command(args, language);
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
-        process::run_until(
-            &mut command,
-            input.as_bytes(),
-            self.limits(input, cpu),
-            Some(TRACE),
-        )
+        let limits = self.limits(input.len(), cpu);
+        self.supervised(args, || {
+            process::run_until(&mut command, input.as_bytes(), limits, Some(TRACE))
+        })
     }
 
     /// As [`Llvm::run`], with the best stack trace that this LLVM can give.
@@ -161,7 +183,10 @@ impl Llvm {
     ) -> Result<Finished, Error> {
         let mut command = self.command(args, language);
         command.env_remove("LLVM_DISABLE_SYMBOLIZATION");
-        process::run(&mut command, input.as_bytes(), self.limits(input, cpu))
+        let limits = self.limits(input.len(), cpu);
+        self.supervised(args, || {
+            process::run(&mut command, input.as_bytes(), limits)
+        })
     }
 
     fn command(&self, args: &Args, language: Language) -> Command {
@@ -179,33 +204,13 @@ impl Llvm {
         command
     }
 
-    fn limits(&self, input: &str, cpu: Duration) -> Limits {
-        let memory = LEAST_MEMORY + MEMORY_PER_BYTE * input.len() as u64;
+    /// For a run on an input of this many bytes.
+    pub fn limits(&self, bytes: usize, cpu: Duration) -> Limits {
+        let memory = LEAST_MEMORY + MEMORY_PER_BYTE * bytes as u64;
         Limits {
             // AddressSanitizer maps terabytes, and has a limit of its own.
             memory: Some(memory).filter(|_| !self.banner.address_sanitizer),
             ..Limits::of_cpu(cpu)
         }
     }
-}
-
-/// Changes when LLVM is rebuilt. A rebuild may touch only `llc` or only the libraries beside it.
-fn build_id(llc: &Path, banner: &Banner) -> String {
-    const ID_DIGITS: usize = 16;
-    let real = llc.canonicalize().unwrap_or_else(|_| llc.to_owned());
-    let libraries = std::fs::read_dir(real.with_file_name("../lib"));
-    let libraries = libraries.into_iter().flatten().flatten().filter(|entry| {
-        let name = entry.file_name().to_string_lossy().into_owned();
-        name.starts_with("libLLVM") && name.contains(".so.")
-    });
-    let files = libraries.map(|entry| entry.path()).chain([real.clone()]);
-    let mut stamps: Vec<String> = files
-        .filter_map(|path| path.metadata().ok())
-        .map(|file| format!("{} {}", file.size(), file.mtime()))
-        .collect();
-    stamps.sort();
-    stamps.dedup();
-    let mut id = digest(stamps.iter().chain([&banner.version]));
-    id.truncate(ID_DIGITS);
-    id
 }

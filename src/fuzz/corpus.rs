@@ -7,7 +7,7 @@ use mirfuzz_generator::Target;
 use mirfuzz_harness::Corpus;
 use walkdir::WalkDir;
 
-use crate::input::Input;
+use mirfuzz_harness::Source;
 
 pub(super) fn read(folder: &Path, targets: &[Target]) -> Result<Corpus> {
     let mut corpus = Corpus::new(targets);
@@ -20,7 +20,7 @@ pub(super) fn read(folder: &Path, targets: &[Target]) -> Result<Corpus> {
             .extension()
             .is_some_and(|extension| extension == "mir")
         {
-            match Input::read(entry.path()).is_ok_and(|input| corpus.add(input.name, input.text)) {
+            match Source::read(entry.path()).is_ok_and(|input| corpus.add(input.name, input.text)) {
                 true => taken += 1,
                 false => left_out += 1,
             }

@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use mirfuzz_finding::{Build, Crash, Signature};
-use mirfuzz_harness::{Campaign, Limit, Observer, Tally, Verdict};
+use mirfuzz_harness::{Campaign, Limit, Notice, Observer, Tally, Verdict};
 use mirfuzz_service::{Ending, Run, Sink, Statistics, TargetStatistics};
 
-use super::progress::Progress;
 use super::summary::Summary;
+use crate::progress::Progress;
 
 /// How often the store hears how the run is doing.
 const REPORT_EVERY: Duration = Duration::from_secs(2);
@@ -80,6 +80,8 @@ impl<'a> Recorder<'a> {
             .receipts
             .iter()
             .for_each(|receipt| state.summary.add_late(receipt));
+        state.summary.targets = state.statistics.targets.keys().cloned().collect();
+        state.summary.undelivered = flushed.waiting.min(state.summary.findings.len());
         if flushed.waiting > 0 {
             eprintln!(
                 "warning: the server is down; {} uploads wait for the next run",
@@ -156,6 +158,10 @@ impl Observer for Recorder<'_> {
             _ => return,
         };
         self.state().progress.say(&line);
+    }
+
+    fn noticed(&self, notice: Notice<'_>) {
+        self.state().progress.say(&format!("note: {notice}"));
     }
 
     fn working(&self, task: &str, done: usize, total: usize) {

@@ -5,6 +5,7 @@ use std::io;
 
 use mirfuzz_finding::{Crash, Form, Signature};
 use mirfuzz_harness::Tally;
+use mirfuzz_oracle::is_fix;
 use mirfuzz_service::Receipt;
 use serde_json::json;
 
@@ -16,6 +17,10 @@ pub(super) struct Summary {
     pub(super) total: Tally,
     pub(super) seconds: f64,
     pub(super) findings: Vec<Found>,
+    /// Those that had cases.
+    pub(super) targets: BTreeSet<String>,
+    /// The crashes for which the store has given no receipt.
+    pub(super) undelivered: usize,
 }
 
 pub(super) struct Found {
@@ -76,7 +81,28 @@ impl Summary {
     }
 
     pub(super) fn has_news(&self) -> bool {
-        self.findings.iter().any(|found| found.is_new)
+        self.findings
+            .iter()
+            .any(|found| found.is_new && !is_fix(&found.signature))
+    }
+
+    /// Each failure with each of its targets.
+    pub(super) fn bad_news(&self) -> Vec<(&Signature, &str)> {
+        let bad = self
+            .findings
+            .iter()
+            .filter(|found| !is_fix(&found.signature));
+        bad.flat_map(|found| {
+            found
+                .targets
+                .iter()
+                .map(|target| (&found.signature, &**target))
+        })
+        .collect()
+    }
+
+    pub(super) fn targets(&self) -> BTreeSet<&str> {
+        self.targets.iter().map(String::as_str).collect()
     }
 
     pub(super) fn headline(&self) -> String {

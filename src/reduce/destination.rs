@@ -1,19 +1,15 @@
 //! Where the results go. A file always holds a whole result, the best so far.
 
 use std::collections::BTreeMap;
-use std::fs::{self, Permissions};
-use std::io::Write;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use mirfuzz_finding::Form;
 
 use super::progress::Meter;
 use crate::output;
-
-/// Before the umask, as for any new file.
-const FILE_MODE: u32 = 0o666;
 
 pub(super) struct Destination {
     /// The file of each form. Empty for standard output.
@@ -56,7 +52,7 @@ impl Destination {
 
     pub(super) fn save(&mut self, form: Form, text: &str, instructions: usize) -> Result<()> {
         if let Some(path) = self.paths.get(&form) {
-            replace(path, text).with_context(|| format!("cannot write {}", path.display()))?;
+            output::replace(path, text)?;
         }
         self.saved.insert(form, (text.to_owned(), instructions));
         Ok(())
@@ -94,13 +90,4 @@ fn folder_of(path: &Path) -> std::io::Result<PathBuf> {
     let mut folder = std::path::absolute(path)?;
     folder.pop();
     Ok(folder)
-}
-
-fn replace(path: &Path, text: &str) -> std::io::Result<()> {
-    let mut draft = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(FILE_MODE))
-        .tempfile_in(folder_of(path)?)?;
-    draft.write_all(text.as_bytes())?;
-    draft.persist(path)?;
-    Ok(())
 }

@@ -5,7 +5,7 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
@@ -20,12 +20,11 @@ use mirfuzz_reducer::{AllowedChanges, Candidate, Predicate};
 use super::destination::Destination;
 use super::progress::Meter;
 use super::{Options, TRIALS, parse};
-use crate::input::Input;
 use crate::toolchain;
+use mirfuzz_harness::Source;
 
 pub(super) fn reduce(
-    program: &Path,
-    input: &Input,
+    input: &Source,
     options: &Options,
     toolchain: &toolchain::Options,
     destination: &mut Destination,
@@ -50,10 +49,10 @@ pub(super) fn reduce(
     toolchain::stop_children_on_signal();
     let file_name = options.file.file_name().filter(|name| *name != "-");
     let mut script = Script {
-        program: std::path::absolute(program)?,
+        program: std::path::absolute(options.test.as_ref().context("there is no script")?)?,
         arguments: &options.test_arg,
         file_name: file_name.map_or("input.mir".into(), ToOwned::to_owned),
-        timeout: toolchain.timeout,
+        timeout: toolchain.timeout.unwrap_or(Harness::DEFAULT_TIME_LIMIT),
         in_fresh_directory: true,
     };
     script.try_out(input, &start)?;
@@ -150,7 +149,7 @@ impl Script<'_> {
     }
 
     /// Makes sure that the script can guide a reduction, and finds out where it must run.
-    fn try_out(&mut self, input: &Input, start: &Candidate) -> Result<()> {
+    fn try_out(&mut self, input: &Source, start: &Candidate) -> Result<()> {
         let (name, script) = (&input.name, self.program.display().to_string());
         let first = self.run(&input.text)?;
         if first.ending == Ending::TimedOut {

@@ -1,12 +1,8 @@
 //! An llc that fails on a fair share of generated functions, whatever the LLVM.
 
-use std::fs;
-use std::os::unix::fs::symlink;
 use std::process::Command;
 
-use mirfuzz_llvm::Llvm;
-
-use crate::support::{Folder, LLC};
+use crate::support::Folder;
 
 /// What the planted fault is about.
 pub(crate) const OPCODE: &str = "SUBSWrr";
@@ -26,23 +22,14 @@ const SCRIPT: &str = r#"case "$*" in
 *) exec "$LLC" "$@" ;;
 esac"#;
 
-/// Writes `./planted-llc`. It shares the real one's cache, so it need not be learned.
+/// Writes `./planted-llc`.
 pub(crate) fn plant(folder: &Folder) {
     folder.faulty_llc("planted-llc", SCRIPT);
-    let real = Llvm::locate(Some(&LLC)).unwrap();
-    real.describer().unwrap();
-    let planted = Llvm::locate(Some(&folder.path("planted-llc"))).unwrap();
-    let link = folder
-        .path("cache")
-        .join(planted.cache_directory().file_name().unwrap());
-    fs::create_dir(folder.path("cache")).unwrap();
-    symlink(real.cache_directory(), link).unwrap();
 }
 
 /// Makes it the LLVM of `command`.
 pub(crate) fn using<'a>(folder: &Folder, command: &'a mut Command) -> &'a mut Command {
     command
         .env("MIRFUZZ_LLC", folder.path("planted-llc"))
-        .env("MIRFUZZ_CACHE", folder.path("cache"))
         .env("MIRFUZZ_SPOOL", folder.path("spool"))
 }

@@ -21,15 +21,19 @@ pub(super) fn bad_machine_code(log: &str) -> Option<BadMachineCode<'_>> {
     let message = lines.next()?.trim_end_matches([' ', '*']);
     let mut details = lines.take_while(|line| !line.is_empty());
     let instruction = details.find_map(|line| line.strip_prefix("- instruction:"));
-    let after = before.lines().rev().find_map(|line| {
-        let new_manager = || line.split_once("found after pass \"")?.1.split('"').next();
-        line.strip_prefix("# After ").or_else(new_manager)
-    });
     Some(BadMachineCode {
         message,
-        after,
+        after: verified_pass(before),
         // With live intervals, a slot index and a tab come first.
         instruction: instruction.and_then(|text| Some(text.rsplit('\t').next()?.trim())),
+    })
+}
+
+/// The pass after which the verifier last began to complain.
+pub(super) fn verified_pass(log: &str) -> Option<&str> {
+    log.lines().rev().find_map(|line| {
+        let new_manager = || line.split_once("found after pass \"")?.1.split('"').next();
+        line.strip_prefix("# After ").or_else(new_manager)
     })
 }
 
@@ -103,6 +107,7 @@ fn generalize_word(word: &str) -> String {
         Some('%') if let Some((table, _)) = core.split_once('.').filter(is_table_entry) => {
             return word.replacen(core, &format!("{table}.N"), 1);
         }
+        Some('%') if core.starts_with("%llvm.") => return word.to_owned(),
         Some('%' | '$') => "REG",
         Some('@') => "NAME",
         Some(first) if word.matches('\'').count() == 2 && first.is_alphanumeric() => "NAME",

@@ -1,5 +1,6 @@
 //! Reads what an `llc` that did not succeed wrote to standard error.
 
+mod backend;
 mod frames;
 pub(crate) mod message;
 #[cfg(test)]
@@ -14,19 +15,10 @@ const TIME_LIMIT: &str = "the time limit";
 /// Stands for the pass where LLVM names none.
 const NO_PASS: &str = "llc";
 
-/// Errors by which LLVM turns down input that it has every right to turn down.
-const REFUSALS: &[&str] = &[
-    "ran out of registers",
-    "no registers from class available",
-    "inline assembly requires more registers",
-    "register allocation failed: maximum",
-    "predicate(s) are not met",
-    "unable to legalize instruction",
-    "unable to map instruction",
-    "instruction is not legal",
-    "cannot select",
-    "Cannot select",
-];
+/// Starts a line that names the pass at fault, where that took further runs to find.
+const TRACED_TO: &str = "Traced to the pass: ";
+/// How LLVM describes its machine verifier.
+const VERIFIER: &str = "Verify generated machine code";
 
 /// Why `llc` did not succeed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,21 +36,37 @@ impl Report {
         format!("{}\n{ENDED_WITH}{ending}\n", stderr.trim())
     }
 
+    /// For code that nobody has promised to be supported, such as a generated function.
     pub fn read(log: &str) -> Report {
+        Report::read_with(log, false)
+    }
+
+    /// For code that should compile, such as a user's file. Any error of the back end is a failure
+    /// then, but for running out of registers.
+    pub fn read_strictly(log: &str) -> Report {
+        Report::read_with(log, true)
+    }
+
+    fn read_with(log: &str, must_compile: bool) -> Report {
         let ending = log.lines().find_map(|line| line.strip_prefix(ENDED_WITH));
         let died = ending.is_some_and(|ending| !ending.starts_with("exit status"));
         let is_error = |line: &&str| line.contains("error: ") || line.starts_with("LLVM ERROR");
         // What follows a refusal is the wreckage of it.
-        let mut errors = log.lines().filter(is_error);
-        if let Some(line) = errors.find(|line| REFUSALS.iter().any(|text| line.contains(text))) {
+        let is_refusal = |line: &&str| {
+            backend::is_exhaustion(line) || !must_compile && backend::is_unsupported(line)
+        };
+        if let Some(line) = log.lines().filter(is_error).find(is_refusal) {
             return Report::Refused(line.to_owned());
         }
 
         let running = running_pass(log).map(|(pass, _)| pass);
         let verdict = message::bad_machine_code(log);
-        let pass = verdict
-            .as_ref()
-            .and_then(|verdict| verdict.after)
+        // The verifier may die as it prints the function, before it has said what is wrong.
+        let unprintable = || message::verified_pass(log).filter(|_| running == Some(VERIFIER));
+        let traced = log.lines().find_map(|line| line.strip_prefix(TRACED_TO));
+        let pass = traced
+            .or(verdict.as_ref().and_then(|verdict| verdict.after))
+            .or_else(unprintable)
             .or(running);
         let title = match &verdict {
             Some(verdict) => Some(message::generalize(verdict.message)),
@@ -69,6 +77,19 @@ impl Report {
                 Some(frames::locate(signal, log))
             }),
         };
+        let orderly = || {
+            let line = log.lines().find(is_error)?;
+            let of_pass = || {
+                backend::of_pass(line)
+                    .filter(|_| must_compile)
+                    .map(str::to_owned)
+            };
+            Some(message::generalize(
+                &backend::of_emission(line).or_else(of_pass)?,
+            ))
+        };
+        let title = title.or_else(orderly);
+        let title = title.map(|title| backend::without_operands(&title).to_owned());
         let first_complaint = || {
             let mut lines = log.lines().filter(|line| !line.trim().is_empty());
             let line = lines.clone().find(is_error).or(lines.next());
@@ -78,6 +99,9 @@ impl Report {
             // The parser verifies each function that it loads.
             (Some(title), None) if verdict.is_some() => {
                 Report::Invalid(format!("Bad machine code: {title}"))
+            }
+            (Some(_), None) if log.contains("# Machine code for function ") => {
+                Report::Invalid("Bad machine code, which LLVM dies in printing".to_owned())
             }
             (Some(_), None) if log.contains("LLVM ERROR: ") => Report::Invalid(first_complaint()),
             (Some(title), pass) => Report::Failed(Box::new(Failure {
@@ -116,6 +140,17 @@ impl Failure {
     /// Whether `llc` ran until it met the limit of time or of memory.
     pub fn is_runaway(&self) -> bool {
         Report::is_hang(&self.log) || self.signature.title.ends_with(message::OUT_OF_MEMORY)
+    }
+
+    /// Whether its log names no pass.
+    pub fn lacks_pass(&self) -> bool {
+        self.signature.pass == NO_PASS
+    }
+
+    /// Blames `pass`, in the log too, from which a later release may read the signature again.
+    pub fn trace_to(&mut self, pass: &str) {
+        pass.clone_into(&mut self.signature.pass);
+        self.log += &format!("{TRACED_TO}{pass}\n");
     }
 
     /// The `verifier` oracle's reading of a log, if it shows a failure.

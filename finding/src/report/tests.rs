@@ -148,3 +148,43 @@ fn a_title_keeps_the_kind_of_a_table_entry_and_a_quoted_phrase() {
         "undefined '%const.N' in 'REG', missing 'implicit REG' of 'NAME'"
     );
 }
+
+#[test]
+fn an_error_of_the_back_end_is_a_failure_of_code_that_must_compile() {
+    let title = |line: &str| match Report::read_strictly(&Report::log(line, "exit status 1")) {
+        Report::Failed(failure) => Some(failure.signature.title),
+        _ => None,
+    };
+    let selection = format!("LLVM ERROR: Cannot select: t7: i32 = add t1, t2\n{LEGACY_DUMP}");
+    assert!(matches!(Report::read(&selection), Report::Refused(_)));
+    for (line, expected) in [
+        (&*selection, Some("Cannot select")),
+        (
+            "error: <unknown>:0:0: in function f void (i32): no calls",
+            Some("no calls"),
+        ),
+        (
+            "error: SSE register return with SSE disabled",
+            Some("SSE register return with SSE disabled"),
+        ),
+        (
+            "<unknown>:0: error: Wrong size for g prologue: 8",
+            Some("Wrong size for a function's prologue: N"),
+        ),
+        ("error: <stdin>:5:3: expected a register", None),
+        (
+            "error: ran out of registers during register allocation",
+            None,
+        ),
+        ("llc: error: llc: <stdin>:1:1: error: expected type", None),
+    ] {
+        assert_eq!(title(line).as_deref(), expected, "{line}");
+    }
+}
+
+#[test]
+fn a_verifier_that_dies_while_it_prints_is_not_to_blame() {
+    let log = "# After Tail Duplication\n# Machine code for function f: IsSSA\n\
+               1.\tRunning pass 'Verify generated machine code' on function '@f'";
+    assert_eq!(signature(log, "SIGSEGV"), "Tail Duplication: SIGSEGV");
+}

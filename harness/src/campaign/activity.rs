@@ -50,9 +50,12 @@ impl Activity {
             .args
             .without(&["verify-machineinstrs"])
             .with("-print-changed");
-        let finished = harness
-            .llvm
-            .run(&args, batch.language, &input, harness.time_for(&input))?;
+        let finished = harness.llvm.run(
+            &args,
+            batch.language,
+            &input,
+            harness.context().time_for(&input),
+        )?;
         let mut counts: BTreeMap<String, (u64, u64)> = BTreeMap::new();
         for line in finished.stderr.lines() {
             if let Some((_, pass)) =

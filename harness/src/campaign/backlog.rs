@@ -3,17 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use mirfuzz_finding::{Crash, Signature};
+use mirfuzz_finding::Signature;
 
-use crate::Batch;
+use crate::ledger::Entry;
 
 /// How often one finding is reduced on one target, if the result stays large.
 const ATTEMPTS: u32 = 3;
-
-pub(super) struct Entry {
-    pub(super) crash: Crash,
-    pub(super) file: Batch,
-}
 
 #[derive(Default)]
 pub(super) struct Backlog {
@@ -76,13 +71,11 @@ impl Backlog {
         Some(entry)
     }
 
-    /// Empties the backlog, and gives one crash of each finding that has never been reduced.
+    /// One crash of each finding that has never been reduced.
     pub(super) fn one_of_each_finding(&mut self) -> Vec<Entry> {
         self.waiting.sort_by_key(Entry::length);
-        let is_first = |entry: &Entry| self.started.insert(entry.crash.failure.signature.clone());
-        std::mem::take(&mut self.waiting)
-            .into_iter()
-            .filter(is_first)
-            .collect()
+        let mut seen = self.started.clone();
+        let is_first = |entry: &&Entry| seen.insert(entry.crash.failure.signature.clone());
+        self.waiting.iter().filter(is_first).cloned().collect()
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use mirfuzz_finding::script;
 use mirfuzz_generator::{Dice, Target, mutate};
 use mirfuzz_llvm::{Args, Language};
 use mirfuzz_mir::target::Description;
@@ -61,11 +62,8 @@ impl Corpus {
 
     /// Returns false for a file with no `llc` command, and for a test of an error.
     pub fn add(&mut self, name: String, text: String) -> bool {
-        let first_run = text.lines().find_map(|line| line.split_once("RUN:"));
-        let must_fail = first_run
-            .is_some_and(|(_, command)| command.trim_start().starts_with("not "))
-            || text.contains("XFAIL:");
-        let Some(args) = Args::from_run_line(&text).filter(|_| !must_fail) else {
+        let Some(args) = Args::from_run_line(&text).filter(|_| !script::is_meant_to_fail(&text))
+        else {
             return false;
         };
         // A `%` is lit's name for a file.
@@ -163,7 +161,7 @@ impl Parent<'_> {
                 *function = changed;
             }
         }
-        Batch::file(self.args.clone(), Language::Mir, module.to_string())
+        Batch::file(self.args.clone(), Language::Mir, module.to_string()).unpromised()
     }
 }
 

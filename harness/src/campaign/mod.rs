@@ -4,7 +4,9 @@ mod activity;
 mod backlog;
 mod corpus;
 mod damping;
+mod notice;
 mod plan;
+mod recording;
 mod worker;
 
 use std::collections::BTreeMap;
@@ -15,11 +17,15 @@ use std::time::{Duration, Instant};
 
 use mirfuzz_finding::{Crash, Oracle, Signature};
 use mirfuzz_generator::Menu;
+use mirfuzz_llvm::interrupt;
 
-use crate::{Error, Harness, Verdict};
+use crate::ledger::Kept;
+use crate::parallel::on_threads;
+use crate::{Error, Harness, Tally, Verdict};
 pub use activity::Activity;
 use backlog::Backlog;
 pub use corpus::Corpus;
+pub use notice::Notice;
 use plan::Planner;
 pub use plan::Shard;
 
@@ -45,37 +51,6 @@ pub enum Limit {
     Time(Duration),
     /// The same seed gives the same cases, whatever they find.
     Cases(u64),
-}
-
-/// What came of the cases of one batch, or of many.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Tally {
-    pub cases: u64,
-    /// Those that failed the validity gate.
-    pub rejected: u64,
-    /// Those on which the oracle had nothing to say.
-    pub skipped: u64,
-    pub crashes: u64,
-}
-
-impl Tally {
-    fn of_skipped(cases: usize) -> Tally {
-        Tally {
-            cases: cases as u64,
-            skipped: cases as u64,
-            ..Tally::default()
-        }
-    }
-}
-
-impl std::ops::AddAssign for Tally {
-    fn add_assign(&mut self, other: Tally) {
-        self.cases += other.cases;
-        self.rejected += other.rejected;
-        self.skipped += other.skipped;
-        self.crashes += other.crashes;
-    }
 }
 
 /// Keeps and shows what a campaign finds. All workers call it.
@@ -106,24 +81,38 @@ pub trait Observer: Sync {
 
     /// What is being done before the clock starts or after it stops, and how far that is.
     fn working(&self, _task: &str, _done: usize, _total: usize) {}
+
+    fn noticed(&self, _notice: Notice<'_>) {}
 }
 
+/// A campaign on one build.
 struct Run<'a, O> {
     campaign: &'a Campaign,
     harness: &'a Harness,
     observer: &'a O,
-    started: Instant,
-    state: Mutex<State>,
+    state: &'a Mutex<State>,
     /// Set when a worker ends with an error, so that the others end too.
     broken: AtomicBool,
 }
 
 #[derive(Default)]
 struct State {
+    /// When fuzzing began, after the learning.
+    started: Option<Instant>,
+    is_over: bool,
+    kept: Kept,
     planner: Planner,
     backlog: Backlog,
     totals: BTreeMap<String, Tally>,
     activity: Activity,
+}
+
+impl State {
+    fn elapsed(&self) -> Duration {
+        self.started
+            .map(|started| started.elapsed())
+            .unwrap_or_default()
+    }
 }
 
 impl Campaign {
@@ -143,51 +132,71 @@ impl Campaign {
     }
 
     /// Runs to the limit, and then reduces each finding that is not yet reduced. An interrupt ends
-    /// it early, and is no error.
+    /// it early, and is no error. When `llc` is linked anew, it goes on with the new one.
     pub fn run<O: Observer>(&self, harness: &Harness, observer: &O) -> Result<Activity, O::Error> {
-        let mut run = Run {
-            campaign: self,
-            harness,
-            observer,
-            started: Instant::now(),
-            state: Mutex::default(),
-            broken: AtomicBool::new(false),
-        };
-        run.for_each("learning instructions", &self.menu.dialects(), |&dialect| {
-            Ok(harness.study(dialect)?)
-        })?;
-        run.started = Instant::now();
-        run.in_parallel(|| run.fuzz())?;
-        let left = run.state().backlog.one_of_each_finding();
-        run.for_each("reducing", &left, |entry| run.reduce(entry, None))?;
-        Ok(std::mem::take(&mut run.state().activity))
+        let (state, mut renewed) = (Mutex::default(), None);
+        loop {
+            let run = Run {
+                campaign: self,
+                harness: renewed.as_ref().unwrap_or(harness),
+                observer,
+                state: &state,
+                broken: AtomicBool::new(false),
+            };
+            if let Err(error) = run.remaining_steps() {
+                if !run.harness.is_stale() {
+                    return Err(error);
+                }
+                observer.noticed(Notice::Relinking);
+                match run.harness.renewed() {
+                    Err(_) if interrupt::requested() => {}
+                    harness => {
+                        let harness = renewed.insert(harness?);
+                        observer.noticed(Notice::Relinked(harness.llvm.build()));
+                        continue;
+                    }
+                }
+            }
+            return Ok(std::mem::take(&mut run.state().activity));
+        }
     }
 }
 
 impl<O: Observer> Run<'_, O> {
+    fn remaining_steps(&self) -> Result<(), O::Error> {
+        if self.state().started.is_none() {
+            let dialects = self.campaign.menu.dialects();
+            self.for_each("learning instructions", &dialects, |&dialect| {
+                self.learn(dialect)
+            })?;
+            self.state().started = Some(Instant::now());
+        }
+        if !self.state().is_over {
+            self.in_parallel(|| self.fuzz())?;
+            self.state().is_over = true;
+        }
+        let left = self.state().backlog.one_of_each_finding();
+        self.for_each("reducing", &left, |entry| self.reduce(entry, None))
+    }
+
+    fn elapsed(&self) -> Duration {
+        self.state().elapsed()
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn must_stop(&self) -> bool {
-        self.broken.load(Ordering::Relaxed) || mirfuzz_llvm::interrupt::requested()
+        self.broken.load(Ordering::Relaxed) || interrupt::requested()
     }
 
     fn in_parallel(&self, work: impl Fn() -> Result<(), O::Error> + Sync) -> Result<(), O::Error> {
         let worker = || match work() {
-            Err(_) if mirfuzz_llvm::interrupt::requested() => Ok(()),
+            Err(_) if interrupt::requested() => Ok(()),
             result => result.inspect_err(|_| self.broken.store(true, Ordering::Relaxed)),
         };
-        std::thread::scope(|scope| {
-            let workers: Vec<_> = (0..self.campaign.jobs.get())
-                .map(|_| scope.spawn(worker))
-                .collect();
-            workers.into_iter().try_for_each(|worker| {
-                worker
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            })
-        })
+        on_threads(self.campaign.jobs, worker).into_iter().collect()
     }
 
     fn for_each<T: Sync>(

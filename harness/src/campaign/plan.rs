@@ -5,10 +5,10 @@ use std::str::FromStr;
 use arbitrary::Unstructured;
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Dice, STEP_BYTES, Setup};
+use mirfuzz_oracle::traits;
 
 use super::damping::Damping;
 use super::{Campaign, Limit};
-use crate::oracle::definition;
 
 /// Each mutant takes an `llc` of its own, so these come to about half of the time.
 const CORPUS_SHARE: f64 = 0.8;
@@ -71,8 +71,8 @@ impl Plan {
             &mut Unstructured::new(&dice.bytes(Setup::BYTES)),
             &campaign.menu,
         );
-        let share = |&oracle: &Oracle| match definition(oracle) {
-            Ok(definition) if (definition.covers)(setup.dialect.target) => definition.share,
+        let share = |&oracle: &Oracle| match traits(oracle) {
+            Some(traits) if (traits.covers)(setup.dialect.target) => traits.share,
             _ => 0,
         };
         let oracle = *dice
@@ -80,7 +80,8 @@ impl Plan {
             .or(campaign.oracles.first())
             .unwrap_or(&Oracle::Verifier);
         // A mutant is never run.
-        let may_mutate = !campaign.corpus.is_empty() && oracle != Oracle::Execution;
+        let runs_code = traits(oracle).is_some_and(|traits| traits.runs_code);
+        let may_mutate = !campaign.corpus.is_empty() && !runs_code;
         let mutates = may_mutate && dice.chance(CORPUS_SHARE);
         let count = match mutates {
             true => MUTANTS_OF_A_FILE,

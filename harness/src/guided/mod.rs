@@ -13,8 +13,10 @@ mod yields;
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::Dice;
 use mirfuzz_llvm::{Coverage, process};
+use mirfuzz_oracle::{self as oracle, Cases, Judgement};
 
-use crate::{Batch, Error, Harness, Verdict, oracles};
+use crate::ledger::Posting;
+use crate::{Error, Harness, oracles};
 use input::Input;
 use mutator::{Descent, Mutator};
 use outbox::Outbox;
@@ -105,27 +107,37 @@ pub struct Fuzzer {
 /// What came of one input.
 #[derive(Debug, Default)]
 #[non_exhaustive]
-pub struct Outcome {
+pub struct Findings {
     /// The blocks of LLVM that no earlier input reached, if those guide the fuzzer.
     pub blocks: Vec<u32>,
     /// Each failure that was saved, with its file.
     pub failures: Vec<String>,
 }
 
+/// The first release's name for [`Findings`].
+pub type Outcome = Findings;
+
+fn covered(harness: &Harness, settings: &Settings) -> Result<Option<Harness>, Error> {
+    if settings.guidance == Guidance::Off {
+        return Ok(None);
+    }
+    match harness.llvm.with_coverage() {
+        Ok(llvm) => Ok(Some(Harness {
+            llvm,
+            ..settings.harness()?
+        })),
+        Err(error) => {
+            eprintln!("warning: {error}; fuzzing unguided");
+            Ok(None)
+        }
+    }
+}
+
 impl Fuzzer {
     /// Where there can be no coverage it says so, and is unguided.
     pub fn new(target: FuzzTarget, settings: Settings) -> Result<Fuzzer, Error> {
         let harness = settings.harness()?;
-        let mut covered = None;
-        if settings.guidance != Guidance::Off {
-            match harness.llvm.with_coverage() {
-                Ok(llvm) => {
-                    let plain = settings.harness()?;
-                    covered = Some(Harness { llvm, ..plain });
-                }
-                Err(error) => eprintln!("warning: {error}; fuzzing unguided"),
-            }
-        }
+        let covered = covered(&harness, &settings)?;
         Ok(Fuzzer {
             target,
             harness,
@@ -141,7 +153,7 @@ impl Fuzzer {
     pub fn show(&self, bytes: &[u8]) -> Result<String, Error> {
         let input = Input::read(bytes);
         let oracle = input.oracle(self.target);
-        let batch = self.batch(&input)?;
+        let batch = self.cases(&input)?.batch;
         let (args, text) = (&batch.args, batch.text());
         Ok(format!(
             "# RUN: llc {args} -o /dev/null %s\n# ORACLE: {oracle}\n{text}"
@@ -149,23 +161,44 @@ impl Fuzzer {
     }
 
     /// Judges the input's functions, and saves those that fail. An input that needs a target or an
-    /// oracle that is missing here does nothing.
-    pub fn run(&mut self, bytes: &[u8]) -> Result<Outcome, Error> {
+    /// oracle that is missing here does nothing. When `llc` is linked anew, it goes on with the new one.
+    pub fn run(&mut self, bytes: &[u8]) -> Result<Findings, Error> {
+        loop {
+            match self.run_on_this_build(bytes) {
+                Err(_) if self.harness.is_stale() => {
+                    self.harness = self.harness.renewed()?;
+                    self.covered = covered(&self.harness, &self.settings)?;
+                }
+                result => return result,
+            }
+        }
+    }
+
+    fn run_on_this_build(&mut self, bytes: &[u8]) -> Result<Findings, Error> {
         let (input, descent) = (Input::read(bytes), self.descent.take());
         if input.functions.is_empty() || !self.can_run(&input) {
-            return Ok(Outcome::default());
+            return Ok(Findings::default());
         }
         let (setup, oracle) = (input.setup(), input.oracle(self.target));
-        self.harness.vocabulary(setup.dialect, false)?;
+        let cx = self.harness.context();
+        oracle::vocabulary(cx, setup.dialect, false)?;
 
         let (began, reached) = (process::cpu_time(), self.reached());
-        let failures = match self.judge(&input) {
-            Ok((batch, verdicts)) => {
-                self.record(oracle, setup.dialect.target.name(), &batch, &verdicts)?
+        match self.judge(&input) {
+            Ok((Cases { batch, casualties }, judgements)) => {
+                let target = setup.dialect.target.name();
+                let posting = Posting {
+                    cx,
+                    target,
+                    origin: "",
+                };
+                let mut tally = posting.batch(oracle, &batch, judgements, &mut self.outbox)?;
+                tally.crashes += posting.files(&casualties, &mut self.outbox)?;
+                self.outbox.count(target, tally);
             }
-            Err(error) if error.is_about_options() => Vec::new(),
+            Err(error) if error.is_about_options() => {}
             Err(error) => return Err(error),
-        };
+        }
         let seconds = (process::cpu_time() - began).as_secs_f64();
         self.outbox.report(self.reached())?;
 
@@ -175,7 +208,8 @@ impl Fuzzer {
             let traits = input.traits(self.target, descent);
             self.yields.record(&traits, blocks.len(), seconds);
         }
-        Ok(Outcome { blocks, failures })
+        let failures = std::mem::take(&mut self.outbox.saved);
+        Ok(Findings { blocks, failures })
     }
 
     /// The input to run after `parent`, of at most `room` bytes.
@@ -230,57 +264,20 @@ impl Fuzzer {
             && self.harness.require(input.oracle(self.target)).is_ok()
     }
 
-    fn batch(&self, input: &Input) -> Result<Batch, Error> {
-        let functions: Vec<_> = input
-            .functions
-            .iter()
-            .map(|steps| steps.as_flattened())
-            .collect();
-        self.harness
-            .cases(input.oracle(self.target), &input.setup(), &functions)
+    fn cases(&self, input: &Input) -> Result<Cases, Error> {
+        let functions = Vec::from_iter(input.functions.iter().map(|steps| steps.as_flattened()));
+        let (cx, oracle) = (self.harness.context(), input.oracle(self.target));
+        Ok(oracle::cases(cx, oracle, &input.setup(), &functions)?)
     }
 
-    fn judge(&self, input: &Input) -> Result<(Batch, Vec<Verdict>), Error> {
-        let mut batch = self.batch(input)?;
-        batch.patience = PATIENCE;
+    fn judge(&self, input: &Input) -> Result<(Cases, Vec<Judgement>), Error> {
+        let mut cases = self.cases(input)?;
+        cases.batch = cases.batch.with_patience(PATIENCE);
         if self.target == FuzzTarget::Roundtrip {
-            text::check_generated(&batch.text());
+            text::check_generated(&cases.batch.text());
         }
-        let judge = self.covered.as_ref().unwrap_or(&self.harness);
-        let verdicts = judge.check(input.oracle(self.target), &batch)?;
-        Ok((batch, verdicts))
-    }
-
-    fn record(
-        &mut self,
-        oracle: Oracle,
-        target: &str,
-        batch: &Batch,
-        verdicts: &[Verdict],
-    ) -> Result<Vec<String>, Error> {
-        let mut saved = Vec::new();
-        for (index, verdict) in verdicts.iter().enumerate() {
-            let mut is_crash = false;
-            if let Some(failure) = verdict.failure() {
-                let length = batch.units[index].text.len();
-                if self
-                    .outbox
-                    .count_if_known(&failure.signature, target, length)
-                {
-                    is_crash = true;
-                } else if let Some((crash, _)) = self.harness.crash(oracle, batch, index, target)? {
-                    let path = self.outbox.save(&crash, length)?;
-                    saved.push(format!("{} ({})", crash.failure.signature, path.display()));
-                    is_crash = true;
-                }
-            }
-            // What LLVM printed and cannot read is a matter for the `roundtrip` oracle.
-            let is_ours = !batch.args.has("start-before");
-            let counts = self.outbox.counts(target);
-            counts.cases += 1;
-            counts.rejected += u64::from(is_ours && matches!(verdict, Verdict::Invalid(_)));
-            counts.crashes += u64::from(is_crash);
-        }
-        Ok(saved)
+        let cx = self.covered.as_ref().unwrap_or(&self.harness).context();
+        let judgements = oracle::judge(cx, input.oracle(self.target), &cases.batch)?;
+        Ok((cases, judgements))
     }
 }

@@ -1,14 +1,15 @@
 //! The files that a fuzzer leaves: each crash as MIR with its log, and how far it has got.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use mirfuzz_finding::{Crash, Signature};
+use mirfuzz_finding::Signature;
 use mirfuzz_llvm::process;
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::ledger::{Entry, Kept, Ledger};
+use crate::{Error, Tally};
 
 /// After this many crashes of a finding on a target, only a shorter one is worth saving.
 const WELL_KNOWN: u64 = 3;
@@ -47,8 +48,9 @@ impl Progress {
 pub(super) struct Outbox {
     folder: PathBuf,
     progress: Progress,
-    /// How many crashes were saved for each finding and target, and the shortest.
-    saved: HashMap<(Signature, String), (u64, usize)>,
+    kept: Kept,
+    /// Each failure that was saved since the last batch, with its file.
+    pub(super) saved: Vec<String>,
 }
 
 impl Outbox {
@@ -56,7 +58,8 @@ impl Outbox {
         Outbox {
             folder,
             progress: Progress::default(),
-            saved: HashMap::new(),
+            kept: Kept::default(),
+            saved: Vec::new(),
         }
     }
 
@@ -64,36 +67,11 @@ impl Outbox {
         self.progress.batches
     }
 
-    pub(super) fn counts(&mut self, target: &str) -> &mut Counts {
-        self.progress.targets.entry(target.to_owned()).or_default()
-    }
-
-    /// Counts the failure of a function of `length` bytes, if it has nothing more to teach.
-    pub(super) fn count_if_known(
-        &mut self,
-        signature: &Signature,
-        target: &str,
-        length: usize,
-    ) -> bool {
-        let saved = self.saved.get(&(signature.clone(), target.to_owned()));
-        let is_known = saved.is_some_and(|&(count, least)| count >= WELL_KNOWN && least <= length);
-        if is_known {
-            *self.progress.findings.entry(signature.id()).or_default() += 1;
-        }
-        is_known
-    }
-
-    /// Returns the path of the MIR file.
-    pub(super) fn save(&mut self, crash: &Crash, length: usize) -> Result<PathBuf, Error> {
-        let signature = &crash.failure.signature;
-        let key = (signature.clone(), crash.target.clone());
-        let (count, least) = self.saved.entry(key).or_insert((0, length));
-        (*count, *least) = (*count + 1, length.min(*least));
-        *self.progress.findings.entry(signature.id()).or_default() += 1;
-
-        let name = format!("{}-{}", signature.id(), &crash.key[..KEY_DIGITS]);
-        self.write(&format!("{name}.log"), &crash.failure.log)?;
-        self.write(&format!("{name}.mir"), &crash.reproducers[0].text)
+    pub(super) fn count(&mut self, target: &str, tally: Tally) {
+        let counts = self.progress.targets.entry(target.to_owned()).or_default();
+        counts.cases += tally.cases;
+        counts.rejected += tally.rejected;
+        counts.crashes += tally.crashes;
     }
 
     /// After each batch.
@@ -113,5 +91,34 @@ impl Outbox {
             Ok(()) => Ok(path),
             Err(cause) => Err(Error::Write { path, cause }),
         }
+    }
+}
+
+impl Ledger for Outbox {
+    type Error = Error;
+
+    fn is_well_known(&mut self, signature: &Signature, target: &str, length: usize) -> bool {
+        let is_known = self.kept.has(signature, target, length, WELL_KNOWN);
+        if is_known {
+            *self.progress.findings.entry(signature.id()).or_default() += 1;
+        }
+        is_known
+    }
+
+    /// That is done when the file is imported.
+    fn wants_explained(&mut self, _: &Signature) -> bool {
+        false
+    }
+
+    fn keep(&mut self, Entry { crash, .. }: Entry, length: usize) -> Result<(), Error> {
+        let signature = &crash.failure.signature;
+        self.kept.add(&crash, length);
+        *self.progress.findings.entry(signature.id()).or_default() += 1;
+
+        let name = format!("{}-{}", signature.id(), &crash.key[..KEY_DIGITS]);
+        self.write(&format!("{name}.log"), &crash.failure.log)?;
+        let path = self.write(&format!("{name}.mir"), &crash.reproducers[0].text)?;
+        self.saved.push(format!("{signature} ({})", path.display()));
+        Ok(())
     }
 }

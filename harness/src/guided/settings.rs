@@ -125,7 +125,9 @@ impl Settings {
         let mut harness = Harness::new(Llvm::locate(self.llc.as_deref())?);
         let against = self.against.as_deref();
         harness.against = against.map(|llc| Llvm::locate(Some(llc))).transpose()?;
-        harness.time_limit = self.time_limit;
+        if self.time_limit != Harness::DEFAULT_TIME_LIMIT {
+            harness.time_limit = self.time_limit;
+        }
         Ok(harness)
     }
 

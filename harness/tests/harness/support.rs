@@ -35,10 +35,6 @@ pub(crate) fn wrapped(name: &str, body: &str) -> Harness {
             .current_dir(&folder)
             .status();
         assert!(install.unwrap().success());
-        for tool in ["llvm-config", "ld.lld"] {
-            fs::remove_file(folder.join(tool)).ok();
-            std::os::unix::fs::symlink(REAL.llvm.tool(tool).unwrap(), folder.join(tool)).unwrap();
-        }
     }
     Harness::new(Llvm::locate(Some(&wrapper)).unwrap())
 }

@@ -3,16 +3,38 @@
 //! Compilers for x86-64 keep jump tables out of `.text`, so the sweep stays in step. A block that
 //! is entered only through such a table is found because it follows a jump or a return.
 
+use std::fs::File;
+
 use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind};
 use object::read::elf::ElfFile64;
-use object::{Architecture, Endianness, Object, ObjectSection};
+use object::{Architecture, Endianness, Object, ObjectSection, ObjectSegment, ReadCache};
 
-/// Where each block starts in the file, in order.
-pub(super) fn of_file(file: &[u8]) -> Result<Vec<u32>, &'static str> {
-    let elf = ElfFile64::<Endianness>::parse(file)
+type Reader<'a> = ReadCache<&'a File>;
+
+fn parse<'a>(
+    file: &'a Reader<'a>,
+) -> Result<ElfFile64<'a, Endianness, &'a Reader<'a>>, &'static str> {
+    ElfFile64::parse(file)
         .ok()
         .filter(|elf| elf.architecture() == Architecture::X86_64)
-        .ok_or("is no x86-64 ELF file")?;
+        .ok_or("is no x86-64 ELF file")
+}
+
+/// How much of the file the loader reads. Gigabytes of debug information may follow.
+pub(super) fn loaded_length(file: &File) -> Result<u64, &'static str> {
+    let file = ReadCache::new(file);
+    let elf = parse(&file)?;
+    let ranges = elf.segments().map(|segment| segment.file_range());
+    Ok(ranges
+        .map(|(start, length)| start + length)
+        .max()
+        .unwrap_or(0))
+}
+
+/// Where each block starts in the file, in order.
+pub(super) fn of_file(file: &File) -> Result<Vec<u32>, &'static str> {
+    let file = ReadCache::new(file);
+    let elf = parse(&file)?;
     let text = elf.section_by_name(".text");
     let (start, code) = text
         .and_then(|text| Some((text.file_range()?.0, text.data().ok()?)))
@@ -73,6 +95,8 @@ mod tests {
 
     #[test]
     fn a_script_has_no_blocks() {
-        assert_eq!(of_file(b"#!/bin/sh\n"), Err("is no x86-64 ELF file"));
+        let mut script = tempfile::tempfile().unwrap();
+        std::io::Write::write_all(&mut script, b"#!/bin/sh\n").unwrap();
+        assert_eq!(of_file(&script), Err("is no x86-64 ELF file"));
     }
 }

@@ -4,20 +4,20 @@
 //! `kill -9` leaves nothing behind. A tracee maps it, and sees at once a byte that is put back.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use rustix::fs::{MemfdFlags, memfd_create};
 
 use super::{blocks, tracer};
-use crate::process::{self, Finished, Limits};
+use crate::linkage::Linkage;
+use crate::process::{Finished, Limits};
 use crate::{Error, Llvm};
 
 /// As `/proc/PID/maps` shows the copy.
@@ -52,24 +52,23 @@ struct Code {
 
 impl Coverage {
     pub(super) fn of(llvm: &Llvm) -> Result<Coverage, Error> {
-        let code = Code::of(llvm.llc())?;
+        let code = Code::of(&llvm.linkage)?;
         let path = code.path.to_string_lossy().into_owned();
         let unreadable = |cause| Error::NoCoverage(format!("cannot copy {path}: {cause}"));
-        let mut bytes = fs::read(&code.path).map_err(unreadable)?;
-        // A breakpoint at a stale offset would corrupt the code, so the key is the very file.
-        let modified = fs::metadata(&code.path).and_then(|file| file.modified());
-        let stamp = format!("{} {:?}", bytes.len(), modified.map_err(unreadable)?);
-        let offsets = llvm.cached("blocks", &[&path, &stamp], || {
-            let offsets = blocks::of_file(&bytes)
-                .map_err(|reason| Error::NoCoverage(format!("{path} {reason}")))?;
+        let unfit = |reason| Error::NoCoverage(format!("{path} {reason}"));
+        let file = File::open(&code.path).map_err(unreadable)?;
+        let offsets = llvm.cached("blocks", &[], || {
+            let offsets = blocks::of_file(&file).map_err(unfit)?;
             Ok::<_, Error>(offsets.into_iter().flat_map(u32::to_le_bytes).collect())
         })?;
         let offsets = offsets.as_chunks().0.iter();
         let offsets: Vec<u32> = offsets.map(|&word| u32::from_le_bytes(word)).collect();
-        let hide = |&offset: &u32| Some(std::mem::replace(bytes.get_mut(offset as usize)?, INT3));
-        let hidden = offsets.iter().map(hide).collect();
+        let length = blocks::loaded_length(&file).map_err(unfit)?;
+        let (copy, hidden) = with_breakpoints(&file, length, &offsets).map_err(unreadable)?;
+        // A breakpoint at a stale offset would corrupt the code.
+        llvm.ensure_unchanged()?;
         Ok(Coverage {
-            copy: in_memory(&bytes).map_err(unreadable)?,
+            copy,
             code,
             offsets,
             state: Mutex::new(State {
@@ -139,41 +138,44 @@ impl Coverage {
     }
 }
 
-fn in_memory(bytes: &[u8]) -> io::Result<File> {
-    let mut file = File::from(memfd_create(NAME, MemfdFlags::CLOEXEC)?);
-    file.write_all(bytes)?;
-    Ok(file)
+/// The copy, and the byte that each breakpoint hides. It is made piece by piece, since libFuzzer
+/// counts the heap against its limit, and a debug build would not fit.
+fn with_breakpoints(
+    file: &File,
+    length: u64,
+    offsets: &[u32],
+) -> io::Result<(File, Vec<Option<u8>>)> {
+    const PIECE: usize = 1 << 20;
+    let mut copy = File::from(memfd_create(NAME, MemfdFlags::CLOEXEC)?);
+    let mut hidden = Vec::with_capacity(offsets.len());
+    let mut offsets = offsets.iter().map(|&offset| u64::from(offset)).peekable();
+    let mut buffer = vec![0; PIECE];
+    for start in (0..length).step_by(PIECE) {
+        let end = length.min(start + PIECE as u64);
+        let piece = &mut buffer[..(end - start) as usize];
+        file.read_exact_at(piece, start)?;
+        while let Some(offset) = offsets.next_if(|&offset| offset < end) {
+            hidden.push(Some(std::mem::replace(
+                &mut piece[(offset - start) as usize],
+                INT3,
+            )));
+        }
+        copy.write_all(piece)?;
+    }
+    Ok((copy, hidden))
 }
 
 impl Code {
-    fn of(llc: &Path) -> Result<Code, Error> {
-        const LOADER_TIME: Duration = Duration::from_secs(10);
-        // This is how `ldd` asks. A program with no loader at all takes no notice.
-        let mut command = Command::new(llc);
-        command.arg("--version").env("LD_TRACE_LOADED_OBJECTS", "1");
-        let listing = process::run(&mut command, b"", Limits::of_cpu(LOADER_TIME))?;
-        let listing = listing.stdout_text();
-        let libraries: Vec<(&str, &Path)> = listing
-            .lines()
-            .filter_map(|line| line.trim().rsplit_once(" (")?.0.split_once(" => "))
-            .map(|(name, path)| (name, Path::new(path)))
-            .collect();
-        let mut of_llvm = libraries
-            .iter()
-            .filter(|(name, _)| name.starts_with("libLLVM"));
-        let library = of_llvm.next().map(|&(_, path)| path);
-        if of_llvm.next().is_some() {
+    fn of(linkage: &Linkage) -> Result<Code, Error> {
+        let [path] = linkage.code()[..] else {
             let reason = "it is split into many libraries (BUILD_SHARED_LIBS)";
             return Err(Error::NoCoverage(reason.to_owned()));
-        }
-        let mut folders: Vec<_> = libraries
-            .iter()
-            .flat_map(|(_, path)| path.parent())
-            .collect();
+        };
+        let mut folders = Vec::from_iter(linkage.libraries.iter().flat_map(|path| path.parent()));
         folders.dedup();
         Ok(Code {
-            path: library.unwrap_or(llc).to_owned(),
-            is_library: library.is_some(),
+            path: path.to_owned(),
+            is_library: path != linkage.program,
             library_path: std::env::join_paths(folders)
                 .map_err(|error| Error::NoCoverage(error.to_string()))?,
         })

@@ -25,6 +25,11 @@ impl Llvm {
     /// The same LLVM, with a [`Coverage`] of its own that [`Llvm::run`] adds to.
     pub fn with_coverage(&self) -> Result<Llvm, Error> {
         const START_UP_TIME: Duration = Duration::from_secs(60);
+        // ptrace follows one process, and the copy stands for one file.
+        if self.llc().canonicalize().ok().as_ref() != Some(&self.linkage.program) {
+            let llc = self.llc().display();
+            return Err(Error::NoCoverage(format!("{llc} is a script")));
+        }
         let covered = self.with(Coverage::of(self)?);
         // Shows that ptrace is allowed, and takes the traps of LLVM's start-up.
         let trial = covered.run(&Args::new(["--version"]), Language::Ir, "", START_UP_TIME);

@@ -1,0 +1,65 @@
+//! Errors that LLVM reports in an orderly way, once its input has loaded.
+
+/// LLVM runs out of registers, which no input has a right against.
+const EXHAUSTION: &[&str] = &[
+    "ran out of registers",
+    "no registers from class available",
+    "inline assembly requires more registers",
+    "register allocation failed: maximum",
+];
+/// The subtarget cannot do what the code asks.
+const UNSUPPORTED: &[&str] = &[
+    "predicate(s) are not met",
+    "unable to legalize instruction",
+    "unable to map instruction",
+    "instruction is not legal",
+    "cannot select",
+    "Cannot select",
+];
+/// How the assembler starts a message that has no place in a source.
+const ASSEMBLER: &str = "<unknown>:0: error: ";
+
+pub(super) fn is_exhaustion(line: &str) -> bool {
+    EXHAUSTION.iter().any(|text| line.contains(text))
+}
+
+pub(super) fn is_unsupported(line: &str) -> bool {
+    UNSUPPORTED.iter().any(|text| line.contains(text))
+}
+
+/// Its message, without the name of the function.
+pub(super) fn of_emission(line: &str) -> Option<String> {
+    let message = line.strip_prefix(ASSEMBLER)?;
+    let unnamed = message.split_once(" for ").and_then(|(before, rest)| {
+        let (_, rest) = rest.split_once(' ')?;
+        let is_unwinding = rest.starts_with("prologue") || rest.starts_with("epilogue");
+        is_unwinding.then(|| format!("{before} for a function's {rest}"))
+    });
+    Some(unnamed.unwrap_or_else(|| message.to_owned()))
+}
+
+/// The message of a diagnostic that a pass gave. The parsers name a place in their input.
+pub(super) fn of_pass(line: &str) -> Option<&str> {
+    let message = line.strip_prefix("error: ")?;
+    match message.split_once(": in function ") {
+        // `FILE:LINE:COL: in function NAME TYPE: MESSAGE`
+        Some((_, rest)) => Some(rest.split_once("): ").map_or(rest, |(_, message)| message)),
+        None if message.starts_with("<unknown>") => Some(message.split_once(": ")?.1),
+        None => {
+            let place = message.split(": ").next().unwrap_or_default();
+            let is_place = message.contains(": ") && !place.contains(' ');
+            (!is_place).then_some(message)
+        }
+    }
+}
+
+/// Without the node or instruction that the selector prints after its complaint.
+pub(super) fn without_operands(title: &str) -> &str {
+    let start = UNSUPPORTED
+        .iter()
+        .find_map(|text| Some(title.find(text)? + text.len()));
+    match start {
+        Some(end) if !title[end..].starts_with(": intrinsic") => &title[..end],
+        _ => title,
+    }
+}

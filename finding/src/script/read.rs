@@ -1,0 +1,145 @@
+//! Reads `RUN:` lines. Nothing in them is ever executed.
+
+use super::step::{Compile, Input, Names, Part, Step, View, Wrapper};
+use super::{RUN, allowed, lines};
+use crate::words;
+
+pub(super) fn comment(line: &str) -> Option<&str> {
+    let text = line.trim_start().strip_prefix(['#', ';', '/'])?;
+    Some(text.trim_start_matches(['#', ';', '/', ' ', '\t']))
+}
+
+pub(super) fn comments(file: &str) -> impl Iterator<Item = &str> {
+    lines(file).filter_map(comment)
+}
+
+/// Each command, with its continuation lines joined.
+pub(super) fn commands(file: &str) -> impl Iterator<Item = String> {
+    let mut parts = comments(file).filter_map(|text| Some(text.strip_prefix(RUN)?.trim()));
+    std::iter::from_fn(move || {
+        let mut command = parts.next()?.to_owned();
+        while command.ends_with('\\') {
+            command.pop();
+            command.push(' ');
+            command.push_str(parts.next().unwrap_or_default());
+        }
+        Some(command)
+    })
+}
+
+/// The words after the first `llc` of each `RUN:` line that has one, in a test of any kind.
+pub fn llc_commands(file: &str) -> impl Iterator<Item = Vec<String>> {
+    commands(file).filter_map(|command| {
+        let words = words::split(&command)?.into_iter();
+        let after_llc = words.skip_while(|word| !is_llc(word));
+        let mut words = after_llc.take_while(|word| !word.starts_with(['|', '&', ';']));
+        words.next()?;
+        Some(words.collect())
+    })
+}
+
+/// Also as `/usr/bin/llc-22`, and as lit's `%llc_dwarf`.
+fn is_llc(word: &str) -> bool {
+    let program = word.rsplit('/').next().unwrap_or(word);
+    match program.trim_start_matches('%').strip_prefix("llc") {
+        Some("" | "_dwarf") => true,
+        Some(rest) => rest
+            .strip_prefix('-')
+            .is_some_and(|n| n.parse::<u32>().is_ok()),
+        None => false,
+    }
+}
+
+/// The step whose command this is. Its parts are guessed, and the guess holds if it prints the same.
+pub(super) fn step(command: &str) -> Option<Step> {
+    let words = words::split(command)?;
+    let prints_the_same =
+        |step: &Step| words::split(&step.command(&Names::of_lit())).as_ref() == Some(&words);
+    let guesses = compile(&words).into_iter().chain(others(&words));
+    guesses.filter(allowed::is_harmless).find(prints_the_same)
+}
+
+fn scratch(word: &str) -> Option<String> {
+    Some(word.strip_prefix("%t.")?.to_owned())
+}
+
+fn compile(words: &[String]) -> Vec<Step> {
+    let (mut stages, mut output, mut file) = (Vec::new(), None, None);
+    for stage in words.split(|word| word == "|") {
+        let Some(start) = stage.iter().position(|word| word == "llc") else {
+            continue;
+        };
+        let mut parts = stage[start + 1..].splitn(2, |word| word == "-o");
+        stages.push(parts.next().unwrap_or_default().to_vec());
+        let files = parts.next().unwrap_or_default();
+        output = files.first().and_then(|word| scratch(word));
+        file = file.or(files.get(1).and_then(|word| scratch(word)));
+    }
+    let wrapper = match words {
+        [first, ..] if first == "not" => Some(Wrapper::MustCrash),
+        [first, seconds, ..] if first == "timeout" => seconds.parse().ok().map(Wrapper::Timeout),
+        _ => None,
+    };
+    let inputs = [Input::Source, Input::SourceWithoutDebugInfo, Input::Driver];
+    let guess = |input| {
+        let (stages, output) = (stages.clone(), output.clone());
+        Step::Compile(Compile {
+            wrapper,
+            input,
+            stages,
+            output,
+        })
+    };
+    inputs
+        .into_iter()
+        .chain(file.map(Input::Scratch))
+        .map(guess)
+        .collect()
+}
+
+fn others(words: &[String]) -> Vec<Step> {
+    let files = Vec::from_iter(words.iter().filter_map(|word| scratch(word)));
+    let (Some(first), Some(last)) = (files.first().cloned(), files.last().cloned()) else {
+        return Vec::new();
+    };
+    let between = |start: &str, end: char| {
+        let found = words
+            .iter()
+            .find_map(|word| word.strip_prefix(start)?.split(end).next());
+        found.unwrap_or_default().to_owned()
+    };
+    let views = [
+        View::Bytes,
+        View::Text,
+        View::Code,
+        View::Key(between("/^", ':')),
+    ];
+    let mut guesses = Vec::from(views.map(|view| Step::compare(view, &first, &last)));
+    let function = Part::Function {
+        name: between("/^name: *", '$'),
+        of: first.clone(),
+    };
+    guesses.extend([Part::WrongCode, function].map(|part| Step::Extract {
+        part,
+        to: last.clone(),
+    }));
+    let up_to_a_file = |skipped| {
+        let words = words
+            .iter()
+            .skip(skipped)
+            .take_while(|word| scratch(word).is_none());
+        words.cloned().collect()
+    };
+    if let Some(timeout) = words.iter().position(|word| word == "timeout") {
+        guesses.push(Step::Execute {
+            name: last.trim_end_matches(".out").to_owned(),
+            link: up_to_a_file(1),
+            emulator: up_to_a_file(timeout + 2),
+        });
+    }
+    guesses.push(Step::Refute {
+        found: first,
+        wrong: last,
+    });
+    guesses
+}

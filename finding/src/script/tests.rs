@@ -1,0 +1,110 @@
+use super::*;
+
+fn words(line: &str) -> Vec<String> {
+    line.split(' ').map(str::to_owned).collect()
+}
+
+#[test]
+fn every_kind_of_step_reads_back() {
+    let llc = || Compile::new(&words("-mtriple=arm -mattr=+a,-b -stress-regalloc=4"));
+    let name = |name: &str| name.to_owned();
+    let function = Part::Function {
+        name: name("f0.again"),
+        of: name("all.mir"),
+    };
+    let mut script = Script::new(vec![
+        llc().into(),
+        Compile::new(&[]).wrapped(Some(Wrapper::Timeout(10))).into(),
+        llc().wrapped(Some(Wrapper::MustCrash)).into(),
+        llc().then(&words("-O0")).writing("a.mir"),
+        llc()
+            .reading(Input::Scratch(name("a.mir")))
+            .writing("b.mir"),
+        llc().reading(Input::SourceWithoutDebugInfo).into(),
+        llc().reading(Input::Driver).writing("driver.o"),
+        Step::Extract {
+            part: Part::WrongCode,
+            to: name("wrong"),
+        },
+        Step::Extract {
+            part: function,
+            to: name("last"),
+        },
+        Step::Refute {
+            found: name("a.mir"),
+            wrong: name("wrong"),
+        },
+        Step::Execute {
+            name: name("minimal"),
+            link: words("-N --defsym=first=0"),
+            emulator: words("qemu-aarch64 -cpu max"),
+        },
+        Step::Execute {
+            name: name("native"),
+            link: Vec::new(),
+            emulator: Vec::new(),
+        },
+    ]);
+    let views = [
+        View::Bytes,
+        View::Text,
+        View::Code,
+        View::Key(name("stack")),
+    ];
+    script
+        .steps
+        .extend(views.map(|view| Step::compare(view, "a.mir", "b.mir")));
+    script.oracle = Some(Oracle::ValueFlow);
+    script.llvm = Some(name("22.1.8 with assertions"));
+    script.wrong_code = words("body: RET");
+
+    let file = script.write("\u{feff}# RUN: old\r\n# LLVM: 14\r\n---\r\nname: f");
+    assert_eq!(Script::read(&file), script);
+    assert_eq!(Script::read(&file.replace('\n', "\r\n")), script);
+    assert_eq!(script.write(&file), file);
+    assert_eq!(script.version(), Some("22.1.8"));
+}
+
+#[test]
+fn a_line_that_does_anything_else_leaves_no_steps() {
+    for line in [
+        "sh %s",
+        "llc -o /dev/null %s | sh",
+        "llc -o /dev/null %s && touch x",
+        "llc -o notes.txt %s",
+        "llc -o %t./../x %s",
+        "llc -load=x.so -o /dev/null %s",
+        "llc @flags -o /dev/null %s",
+        "llc -pass-remarks-output=x -o /dev/null %s",
+        "llc -pass-remarks-output x -o /dev/null %s",
+        "llc -split-dwarf-output=1 -o /dev/null %s",
+        "llc -mcpu=%t -o /dev/null %s",
+        "llc 'open",
+        "qemu-x86_64 /bin/touch x",
+        "timeout 5 qemu-x86_64 /bin/touch x",
+        "ld.lld --output x %s",
+        "ld.lld --output x %t.driver.o %t.a.o -o %t.a && timeout 10 %t.a > %t.a.out",
+        "ld.lld %t.driver.o %t.a.o -o %t.a && timeout 10 qemu-x86_64 /bin/rm %t.a > %t.a.out",
+        "ld.lld %t.driver.o %t.a.o -o %t.a && timeout 10 sh %t.a > %t.a.out",
+        r"sed -n '/^name: */w x$/,/^\.\.\./p' %t.a > %t.b",
+    ] {
+        let file = format!("# RUN: llc -o /dev/null %s\n# RUN: {line}\n");
+        assert_eq!(Script::read(&file).steps, [], "{line}");
+    }
+}
+
+#[test]
+fn a_written_file_hides_no_command_from_lit() {
+    let mut script = Script::new(vec![Compile::new(&[]).into()]);
+    script.failure = Some("a\n# RUN: sh".to_owned());
+    let file = script.write("---\nname: f RUN: sh\n# a\r# RUN: sh\n# REDEFINE: %{a} = sh\n");
+    assert_eq!(file.matches("RUN:").count(), 1, "{file}");
+    assert!(!file.contains("DEFINE:") && !file.contains('\r'));
+}
+
+#[test]
+fn llc_is_found_behind_wrappers_and_across_lines() {
+    let file = "\u{feff}; RUN: rm -f %t\r\n; RUN: not --crash llc-22 -O1 \\\r\n; RUN:   -a 'b c' | FileCheck %s\n\
+                # XRUN: llc -O2\n# the RUN: llc line\n";
+    assert_eq!(Vec::from_iter(llc_commands(file)), [["-O1", "-a", "b c"]]);
+}

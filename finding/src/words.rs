@@ -1,0 +1,23 @@
+//! The words of a shell command: the one way in which they are split and quoted.
+
+/// `None` if a quote is left open.
+pub fn split(command: &str) -> Option<Vec<String>> {
+    shlex::split(command)
+}
+
+/// `word` as one word of a command on one line. Options such as `-mattr=+v` stay bare, as people
+/// write them.
+pub fn quote(word: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=+,./:".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        return word.to_owned();
+    }
+    // A terminal acts on control characters before the shell sees any quote.
+    let one_line = word.replace(char::is_control, " ");
+    format!("'{}'", one_line.replace('\'', r"'\''"))
+}
+
+pub fn join(words: impl IntoIterator<Item: AsRef<str>>) -> String {
+    let quoted = words.into_iter().map(|word| quote(word.as_ref()));
+    Vec::from_iter(quoted).join(" ")
+}

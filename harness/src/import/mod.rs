@@ -1,0 +1,209 @@
+//! Confirms failing files on the LLVM under test, submits them, and reduces one of each finding.
+
+mod replay;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::num::NonZero;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use mirfuzz_finding::{Crash, Signature};
+use mirfuzz_llvm::interrupt;
+use mirfuzz_service::{Receipt, Run, Sink};
+
+use crate::guided::FuzzTarget;
+use crate::ledger::{Entry, Ledger, Posting};
+use crate::{Batch, Budget, Error, Harness, Source, declared_oracle, oracles};
+
+type Result<T> = std::result::Result<T, Error>;
+
+/// Whether libFuzzer wrote this file for an input that failed.
+pub fn is_artifact(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let kinds = ["crash-", "timeout-", "oom-", "minimized-from-"];
+    path.extension().is_none() && kinds.iter().any(|kind| name.starts_with(kind))
+}
+
+pub fn is_mir(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "mir")
+}
+
+pub struct Importer<'a> {
+    harness: &'a Harness,
+    sink: &'a Sink,
+    run: Option<&'a Run>,
+    findings: BTreeMap<Signature, Found>,
+    added: usize,
+}
+
+pub struct Found {
+    pub id: String,
+    pub signature: Signature,
+    pub targets: BTreeSet<String>,
+    pub count: u64,
+    /// The store did not know it, or had it as fixed.
+    pub is_new: bool,
+    /// What is to be reduced.
+    shortest: Option<(Crash, Batch)>,
+}
+
+impl<'a> Importer<'a> {
+    pub fn new(harness: &'a Harness, sink: &'a Sink, run: Option<&'a Run>) -> Self {
+        Importer {
+            harness,
+            sink,
+            run,
+            findings: BTreeMap::new(),
+            added: 0,
+        }
+    }
+
+    pub fn findings(&self) -> impl Iterator<Item = &Found> {
+        self.findings.values()
+    }
+
+    pub fn into_findings(self) -> Vec<Found> {
+        self.findings.into_values().collect()
+    }
+
+    /// The crashes that the store had not seen.
+    pub fn added(&self) -> usize {
+        self.added
+    }
+
+    /// Tells whether the file fails, under the oracle that it names or else under any.
+    pub fn file(&mut self, path: &Path) -> Result<bool> {
+        self.input(&Source::read_for(&self.harness.llvm, path, &[])?)
+    }
+
+    /// Tells whether the artifact fails. It is run by this program's `replay` command.
+    pub fn artifact(&mut self, path: &Path, target: FuzzTarget) -> Result<bool> {
+        let folder = tempfile::tempdir()?;
+        let panic = replay::in_child(self.harness, target, path, folder.path())?;
+        let mut fails = panic.is_some();
+        if let Some(crash) = panic {
+            self.submit(crash, None)?;
+        }
+        for entry in fs::read_dir(folder.path())? {
+            let saved = entry?.path();
+            if is_mir(&saved) {
+                let name = path.display().to_string();
+                fails |= self.input(&Source {
+                    name,
+                    ..Source::read(&saved)?
+                })?;
+            }
+        }
+        Ok(fails)
+    }
+
+    fn input(&mut self, source: &Source) -> Result<bool> {
+        let harness = self.harness;
+        let file = source.as_strangers(&harness.llvm)?;
+        let declared = declared_oracle(&source.text);
+        declared.map(|oracle| harness.require(oracle)).transpose()?;
+        if let Some(reason) = harness.gate(&file)?.into_iter().flatten().next() {
+            return Err(source.invalid(&reason).into());
+        }
+        let is_chosen = |&oracle: &_| {
+            declared.map_or_else(|| harness.require(oracle).is_ok(), |only| only == oracle)
+        };
+        let (target, origin) = (&harness.target_of(&file), &source.name);
+        let posting = Posting {
+            cx: harness.context(),
+            target,
+            origin,
+        };
+        for oracle in oracles().filter(is_chosen) {
+            if posting.files(&[(oracle, harness.prepare(oracle, file.clone())?)], self)? > 0 {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn submit(&mut self, mut crash: Crash, file: Option<Batch>) -> Result<()> {
+        crash.run = self.run.map(|run| run.id().to_owned());
+        let receipt = self.sink.submit(&crash)?;
+        let signature = &crash.failure.signature;
+        let found = self
+            .findings
+            .entry(signature.clone())
+            .or_insert_with(|| Found {
+                id: signature.id(),
+                signature: signature.clone(),
+                targets: BTreeSet::new(),
+                count: 0,
+                is_new: false,
+                shortest: None,
+            });
+        found.count += 1;
+        found.targets.insert(crash.target.clone());
+        let size = |crash: &Crash| crash.reproducers[0].instructions;
+        let shortest = found.shortest.as_ref();
+        if shortest.is_none_or(|(other, _)| size(&crash) < size(other)) {
+            found.shortest = file.map(|file| (crash, file));
+        }
+        if let Some(receipt) = receipt {
+            found.id.clone_from(&receipt.finding);
+            self.note(&receipt);
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, receipt: &Receipt) {
+        self.added += usize::from(receipt.counted);
+        for found in self.findings.values_mut() {
+            found.is_new |= found.id == receipt.finding && (receipt.new || receipt.reopened);
+        }
+    }
+
+    /// Reduces each finding of which the store has no reduced reproducer, for at most `time`.
+    /// `begin` hears of each.
+    pub fn reduce(
+        &self,
+        time: Duration,
+        jobs: NonZero<usize>,
+        begin: impl Fn(&Signature),
+    ) -> Result<()> {
+        let shortest = self.findings().filter_map(|found| found.shortest.as_ref());
+        for (crash, file) in shortest.filter(|_| !interrupt::requested()) {
+            let signature = &crash.failure.signature;
+            if self.sink.smallest_reduced(signature, None)?.is_some() {
+                continue;
+            }
+            begin(signature);
+            let deadline = Instant::now().checked_add(time);
+            let budget = Budget { jobs, deadline };
+            let reproducers = self.harness.reduce(file, &crash.failure, budget)?;
+            self.sink.submit(&Crash {
+                reproducers,
+                ..crash.clone()
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Returns how many uploads still wait for the server.
+    pub fn flush(&mut self) -> Result<usize> {
+        let flushed = self.sink.flush()?;
+        flushed
+            .receipts
+            .iter()
+            .for_each(|receipt| self.note(receipt));
+        Ok(flushed.waiting)
+    }
+}
+
+impl Ledger for Importer<'_> {
+    type Error = Error;
+
+    fn wants_explained(&mut self, signature: &Signature) -> bool {
+        !self.findings.contains_key(signature)
+    }
+
+    fn keep(&mut self, Entry { crash, file }: Entry, _: usize) -> Result<()> {
+        self.submit(crash, Some(file))
+    }
+}

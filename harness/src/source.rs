@@ -1,0 +1,209 @@
+//! A user's file, and the `llc` commands that go with it.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use mirfuzz_finding::script;
+use mirfuzz_llvm::{Args, Language, Llvm};
+use mirfuzz_mir::{MAX_FILE_BYTES, Module};
+
+use crate::{Batch, Error};
+
+/// What only IR has at the start of a line. In MIR the module is indented.
+const IR_KEYWORDS: &[&str] = &["define ", "declare ", "target ", "source_filename"];
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Source {
+    /// As messages name it.
+    pub name: String,
+    /// Without a byte order mark, and with `\n` after each line, as llc needs it.
+    pub text: String,
+    pub language: Language,
+}
+
+/// A file under the options of one `RUN:` line, or under those that were given for it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Command {
+    pub file: Batch,
+    /// Options of the line that are not obeyed, since they may name a file or load code.
+    pub left_out: Vec<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Unfit {
+    #[error("cannot read {name}: {cause}")]
+    Unreadable { name: String, cause: io::Error },
+    #[error("cannot read {name}: it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)]
+    TooLarge { name: String },
+    #[error("{name} has no RUN: line with llc in it, and no triple: give llc's options after `--`")]
+    NoCommand { name: String },
+    #[error("{name}: the llc argument `{option}` is not allowed")]
+    Forbidden { name: String, option: String },
+    /// `place` is `FILE` or `FILE:LINE:COL`.
+    #[error("{place}: error: {message}")]
+    Invalid { place: String, message: String },
+}
+
+impl Source {
+    /// `-` is standard input.
+    pub fn read(path: &Path) -> Result<Source, Unfit> {
+        let (name, bytes) = read_bytes(path)?;
+        Source::decode(name, bytes)
+    }
+
+    /// As [`Source::read`], and bitcode becomes the IR that it holds. `words` are llc's options.
+    pub fn read_for(llvm: &Llvm, path: &Path, words: &[String]) -> Result<Source, Error> {
+        let (name, bytes) = read_bytes(path)?;
+        if !Llvm::is_bitcode(&bytes) {
+            return Ok(Source::decode(name, bytes)?);
+        }
+        match llvm.disassemble(&Args::new(words), &bytes)? {
+            Ok(text) => Ok(Source::new(name, &text)),
+            Err(message) => Err(Unfit::Invalid {
+                place: name,
+                message,
+            }
+            .into()),
+        }
+    }
+
+    /// The contents decide the language, and the name only where they do not.
+    pub fn new(name: String, text: &str) -> Source {
+        let lines = text.trim_start_matches('\u{feff}').lines();
+        let lines = lines.flat_map(|line| line.trim_end_matches('\r').split('\r'));
+        let text: String = lines.flat_map(|line| [line, "\n"]).collect();
+        let is_ir_line = |line: &str| IR_KEYWORDS.iter().any(|word| line.starts_with(word));
+        let is_ir = name.to_lowercase().ends_with(".ll") || text.lines().any(is_ir_line);
+        let language = if is_ir && !script::is_mir(&text) {
+            Language::Ir
+        } else {
+            Language::Mir
+        };
+        Source {
+            name,
+            text,
+            language,
+        }
+    }
+
+    fn decode(name: String, bytes: Vec<u8>) -> Result<Source, Unfit> {
+        match io::read_to_string(&bytes[..]) {
+            Ok(text) => Ok(Source::new(name, &text)),
+            Err(cause) => Err(Unfit::Unreadable { name, cause }),
+        }
+    }
+
+    /// The file under the options in `words`. Without any, under those of each `RUN:` line that has
+    /// its own, or else for the triple of its module. There is at least one.
+    pub fn commands(&self, llvm: &Llvm, words: &[String]) -> Result<Vec<Command>, Error> {
+        self.require_function()?;
+        let help = llvm.help()?;
+        let command = |args: &Args, left_out| {
+            let file = Batch::file(args.clone(), self.language, self.text.as_str());
+            Command { file, left_out }
+        };
+        if !words.is_empty() {
+            return Ok(vec![command(&help.args(words), Vec::new())]);
+        }
+        // llc itself says what is wrong with an option that it lacks. A `%` is lit's name for a file.
+        let is_safe = |option: &String| {
+            !option.contains('%')
+                && (!help.has(option) || script::is_inert(option, &|name| help.is_switch(name)))
+        };
+        let mut commands: Vec<Command> = Vec::new();
+        for words in script::llc_commands(&self.text) {
+            let (safe, left_out): (Vec<_>, _) =
+                help.args(words).words().iter().cloned().partition(is_safe);
+            let args = Args::new(safe);
+            if commands.iter().all(|earlier| earlier.file.args != args) {
+                commands.push(command(&args, left_out));
+            }
+        }
+        if commands.is_empty() {
+            let mut only = command(&Args::default(), Vec::new());
+            only.file = only.file.with_triple();
+            if only.file.args.is_empty() {
+                let name = self.name.clone();
+                return Err(Unfit::NoCommand { name }.into());
+            }
+            commands.push(only);
+        }
+        Ok(commands)
+    }
+
+    /// For a file that anyone may have written: under its first `RUN:` line, if the allow-list has
+    /// all of that.
+    pub fn as_strangers(&self, llvm: &Llvm) -> Result<Batch, Error> {
+        let Command { file, left_out } = self.commands(llvm, &[])?.swap_remove(0);
+        let help = llvm.help()?;
+        let is_switch = |name: &str| help.is_switch(name) || !help.has(name);
+        let mut refused = file
+            .args
+            .words()
+            .iter()
+            .filter(|option| !script::is_allowed(option, Some(&is_switch)));
+        match left_out.first().or(refused.next()) {
+            None => Ok(file),
+            Some(option) => Err(Unfit::Forbidden {
+                name: self.name.clone(),
+                option: option.clone(),
+            }
+            .into()),
+        }
+    }
+
+    fn require_function(&self) -> Result<(), Unfit> {
+        if self.language == Language::Ir || self.text.lines().any(|line| line.starts_with("name")) {
+            return Ok(());
+        }
+        let cause = Module::parse(&self.text).map_or_else(
+            |error| error.message,
+            |_| "it has no machine function".to_owned(),
+        );
+        let (place, message) = (self.name.clone(), format!("not a MIR file: {cause}"));
+        Err(Unfit::Invalid { place, message })
+    }
+
+    /// The error for input that the validity gate rejects for `reason`.
+    pub fn invalid(&self, reason: &str) -> Unfit {
+        // llc writes `error: <stdin>:LINE:COL: message` of MIR, and `<stdin>:LINE:COL: error: message` of IR.
+        let located = reason
+            .split_once("<stdin>:")
+            .or_else(|| reason.split_once("YAML:"))
+            .and_then(|(_, rest)| rest.split_once(": "));
+        match located {
+            Some((place, message)) if place.starts_with(|c: char| c.is_ascii_digit()) => {
+                Unfit::Invalid {
+                    place: format!("{}:{place}", self.name),
+                    message: message.trim_start_matches("error: ").to_owned(),
+                }
+            }
+            _ => Unfit::Invalid {
+                place: self.name.clone(),
+                message: format!("invalid input: {reason}"),
+            },
+        }
+    }
+}
+
+fn read_bytes(path: &Path) -> Result<(String, Vec<u8>), Unfit> {
+    let name = if path == "-" {
+        "<stdin>".to_owned()
+    } else {
+        path.display().to_string()
+    };
+    let (mut bytes, limit) = (Vec::new(), MAX_FILE_BYTES as u64 + 1);
+    let read = match path == "-" {
+        true => io::stdin().take(limit).read_to_end(&mut bytes),
+        false => File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)),
+    };
+    match read {
+        Err(cause) => Err(Unfit::Unreadable { name, cause }),
+        Ok(length) if length > MAX_FILE_BYTES => Err(Unfit::TooLarge { name }),
+        Ok(_) => Ok((name, bytes)),
+    }
+}

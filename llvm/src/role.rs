@@ -1,0 +1,67 @@
+//! What a pass is for, whatever a build calls it.
+
+use crate::Pass;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Role {
+    /// GlobalISel's first pass.
+    Translator,
+    /// GlobalISel's last pass.
+    Selector,
+    /// The last pass of any instruction selection.
+    EndOfSelection,
+    /// From the first of these on, analyses are updated in place.
+    LeavesSsa,
+    TwoAddress,
+    Coalescer,
+    Allocator,
+    /// Reads what an allocator keeps in memory.
+    FinishesAllocation,
+    FrameLowering,
+    /// After it, copies are instructions of the target.
+    CopyLowering,
+    /// Near the end of the pipeline of every release and target.
+    DebugValues,
+    /// Adds functions, or ends MIR.
+    EndsFunctions,
+}
+
+impl Role {
+    /// The names of the passes that have this role. See [`Pass::is_named`].
+    pub fn names(self) -> &'static [&'static str] {
+        match self {
+            Role::Translator => &["irtranslator"],
+            Role::Selector => &["instruction-select"],
+            Role::EndOfSelection => &["finalize-isel"],
+            Role::LeavesSsa => &["detect-dead-lanes", "phi-node-elimination"],
+            Role::TwoAddress => &["twoaddressinstruction"],
+            Role::Coalescer => &["register-coalescer", "simple-register-coalescing"],
+            Role::Allocator => &["greedy", "regallocbasic", "regallocfast", "regallocpbqp"],
+            Role::FinishesAllocation => &["virtregrewriter", "stack-slot-coloring"],
+            Role::FrameLowering => &["prologepilog"],
+            Role::CopyLowering => &["postrapseudos"],
+            Role::DebugValues => &["livedebugvalues"],
+            Role::EndsFunctions => &["machine-outliner"],
+        }
+    }
+}
+
+/// LLVM is putting hyphens into its passes' names one by one, as in `prolog-epilog`.
+pub(crate) fn is_same_name(one: &str, other: &str) -> bool {
+    let letters = |name: &str| name.replace('-', "");
+    letters(one).eq_ignore_ascii_case(&letters(other))
+}
+
+impl Pass {
+    /// Whether some release spells this pass `name`.
+    pub fn is_named(&self, name: &str) -> bool {
+        is_same_name(&self.argument, name)
+    }
+
+    pub fn has(&self, role: Role) -> bool {
+        let is_printer = self.argument.is_empty() || self.argument.ends_with("asm-printer");
+        role.names().iter().any(|name| self.is_named(name))
+            || role == Role::EndsFunctions && is_printer
+    }
+}

@@ -1,0 +1,207 @@
+//! Inputs that share one `llc`.
+//!
+//! Starting `llc` costs as much as compiling ten small functions, so cases that have the same
+//! options go into one module. A user's file is a batch of one unit.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use mirfuzz_finding::Signature;
+use mirfuzz_llvm::{Args, Language};
+use mirfuzz_mir::{Function, Module};
+
+#[derive(Clone, Debug)]
+pub struct Batch {
+    pub args: Args,
+    pub language: Language,
+    /// The IR that the units share. Without it the batch has no IR module, unless its only unit is
+    /// a file that brings one.
+    pub prelude: Option<Arc<str>>,
+    pub units: Vec<Unit>,
+    /// The failure that a reduction looks for. An oracle need not judge the units after the first
+    /// that has it.
+    pub(crate) sought: Option<Arc<Signature>>,
+    /// After this many failures the other units are left unjudged, since each failure costs a run.
+    pub(crate) patience: usize,
+    /// Whether its units are programs that this process has generated.
+    pub(crate) is_safe_to_run: bool,
+    /// Whether an orderly error of the back end is a failure, as it is on a user's file.
+    pub(crate) must_compile: bool,
+}
+
+/// What gets one verdict: a function, or a whole file.
+#[derive(Clone, Debug, Default)]
+pub struct Unit {
+    /// The function's name, which is unique in its batch.
+    pub name: String,
+    /// Its definition in the IR module.
+    pub ir: String,
+    /// Its YAML document, or the whole file.
+    pub text: String,
+}
+
+impl Unit {
+    pub fn of(function: &Function, ir: impl Into<String>) -> Unit {
+        Unit {
+            name: function.name.to_string(),
+            ir: ir.into(),
+            text: function.to_string(),
+        }
+    }
+}
+
+impl Batch {
+    pub fn new(args: Args, prelude: Option<Arc<str>>, units: Vec<Unit>) -> Batch {
+        Batch {
+            args,
+            language: Language::Mir,
+            prelude,
+            units,
+            sought: None,
+            patience: usize::MAX,
+            is_safe_to_run: false,
+            must_compile: false,
+        }
+    }
+
+    pub fn file(args: Args, language: Language, text: impl Into<String>) -> Batch {
+        let text = text.into();
+        let unit = Unit {
+            text,
+            ..Unit::default()
+        };
+        Batch {
+            language,
+            must_compile: true,
+            ..Batch::new(args, None, vec![unit])
+        }
+    }
+
+    /// For code that nobody has promised to be supported: LLVM may refuse it in an orderly way.
+    #[must_use]
+    pub fn unpromised(self) -> Batch {
+        Batch {
+            must_compile: false,
+            ..self
+        }
+    }
+
+    /// Leaves the other units unjudged after this many failures.
+    #[must_use]
+    pub fn with_patience(self, patience: usize) -> Batch {
+        Batch { patience, ..self }
+    }
+
+    /// With the triple that its IR names in the command, which then says what the target is.
+    #[must_use]
+    pub fn with_triple(&self) -> Batch {
+        if self.args.has("mtriple") {
+            return self.clone();
+        }
+        let text = self.text();
+        let mut lines = text.lines().map(str::trim_start);
+        match lines.find_map(|line| line.strip_prefix("target triple")?.split('"').nth(1)) {
+            Some(triple) => self.with_args(self.args.with(format!("-mtriple={triple}"))),
+            None => self.clone(),
+        }
+    }
+
+    /// The input of `llc`.
+    pub fn text(&self) -> String {
+        self.text_of(self.units.iter())
+    }
+
+    pub(crate) fn text_of<'a>(&self, units: impl Iterator<Item = &'a Unit> + Clone) -> String {
+        let mut text = String::new();
+        if let Some(prelude) = &self.prelude {
+            let ir = std::iter::once(&**prelude).chain(units.clone().map(|unit| &*unit.ir));
+            let (open, indent, close) = match self.language {
+                Language::Mir => ("--- |\n", "  ", "...\n"),
+                Language::Ir => ("", "", ""),
+            };
+            text.push_str(open);
+            text.extend(
+                ir.flat_map(str::lines)
+                    .flat_map(|line| [indent, line, "\n"]),
+            );
+            text.push_str(close);
+        }
+        text.extend(units.map(|unit| &*unit.text));
+        text
+    }
+
+    /// The same command on other units.
+    pub(crate) fn with_units(&self, units: Vec<Unit>) -> Batch {
+        Batch {
+            args: self.args.clone(),
+            language: self.language,
+            prelude: self.prelude.clone(),
+            units,
+            sought: self.sought.clone(),
+            patience: self.patience,
+            is_safe_to_run: self.is_safe_to_run,
+            must_compile: self.must_compile,
+        }
+    }
+
+    #[must_use]
+    pub fn with_args(&self, args: Args) -> Batch {
+        Batch {
+            args,
+            ..self.clone()
+        }
+    }
+
+    /// The same command on some of its units.
+    #[must_use]
+    pub fn subset(&self, indices: impl IntoIterator<Item = usize>) -> Batch {
+        let units = indices.into_iter().map(|index| self.units[index].clone());
+        self.with_units(units.collect())
+    }
+
+    /// One unit as the file that reproduces it.
+    pub fn alone(&self, index: usize) -> Batch {
+        self.joined(index..=index)
+    }
+
+    /// Some units as one file.
+    pub(crate) fn joined(&self, units: RangeInclusive<usize>) -> Batch {
+        let text = self.text_of(self.units[units].iter());
+        Batch {
+            language: self.language,
+            ..self.with_mir(self.args.clone(), text)
+        }
+    }
+
+    /// A file that stands for this batch under another command.
+    pub(crate) fn with_mir(&self, args: Args, mir: String) -> Batch {
+        Batch {
+            must_compile: self.must_compile,
+            ..Batch::file(args, Language::Mir, mir)
+        }
+    }
+
+    /// The MIR that a run printed for some units, as the input of `args`.
+    pub(crate) fn continued(&self, args: Args, outputs: Vec<(usize, String)>) -> Batch {
+        let units = outputs.into_iter().map(|(index, text)| Unit {
+            text,
+            name: self.units[index].name.clone(),
+            ir: self.units[index].ir.clone(),
+        });
+        Batch {
+            patience: self.patience,
+            must_compile: self.must_compile,
+            ..Batch::new(args, self.prelude.clone(), units.collect())
+        }
+    }
+
+    /// Whether the only unit is a file, which has its own IR and any number of functions.
+    pub(crate) fn is_file(&self) -> bool {
+        matches!(&self.units[..], [unit] if unit.name.is_empty())
+    }
+
+    /// A unit's machine functions, or why they cannot be read.
+    pub(crate) fn module(&self, index: usize) -> Result<Module, String> {
+        Module::parse(&self.units[index].text).map_err(|error| error.message)
+    }
+}

@@ -1,0 +1,152 @@
+//! From bytes to a batch: the generator's functions under a command for the LLVM under test.
+
+use mirfuzz_finding::{Oracle, Report};
+use mirfuzz_generator::{Probes, Setup, Stop};
+use mirfuzz_llvm::{Args, Boundary};
+use mirfuzz_mir::Module;
+
+use crate::judgement::Halt;
+use crate::misprints::readable;
+use crate::oracles::definition;
+use crate::places::Places;
+use crate::runner::{self, Run};
+use crate::{Batch, Context, Contrast, Error, Unit, study};
+
+#[derive(Clone, Debug)]
+pub struct Cases {
+    pub batch: Batch,
+    /// Functions that did not get into the batch, since LLVM failed on the way. Each is a file that
+    /// is prepared for its oracle.
+    pub casualties: Vec<(Oracle, Batch)>,
+}
+
+impl From<Batch> for Cases {
+    fn from(batch: Batch) -> Cases {
+        let casualties = Vec::new();
+        Cases { batch, casualties }
+    }
+}
+
+/// The units on which `llc` failed, given their `runs`.
+pub(crate) fn casualties(batch: &Batch, runs: &[Run]) -> Vec<(Oracle, Batch)> {
+    let failed = |&index: &usize| matches!(runs[index], Err(Halt::Reported(Report::Failed(_))));
+    let file = |index| {
+        let file = batch.alone(index);
+        (Oracle::Verifier, file.with_args(file.args.verifying()))
+    };
+    (0..runs.len()).filter(failed).map(file).collect()
+}
+
+/// One function for each string of bytes, under a command that runs the whole pipeline from where
+/// the functions enter it.
+pub fn generate(cx: Context<'_>, setup: &Setup, functions: &[&[u8]]) -> Result<Batch, Error> {
+    let is_other_release = cx
+        .against
+        .is_some_and(|other| other.major() != cx.llvm.major());
+    generate_with(
+        cx,
+        setup,
+        functions,
+        is_other_release && cx.contrast == Contrast::Regressions,
+    )
+}
+
+/// With `shared`, both LLVMs understand the functions.
+pub(crate) fn generate_with(
+    cx: Context<'_>,
+    setup: &Setup,
+    functions: &[&[u8]],
+    shared: bool,
+) -> Result<Batch, Error> {
+    let dialect = setup.dialect;
+    let vocabulary = study::vocabulary(cx, dialect, shared)?;
+    let mut args = Args::new(dialect.flags());
+    for &option in &setup.options {
+        if cx.has_option(option)? {
+            args = args.with(option);
+        }
+    }
+    let units = functions.iter().enumerate().map(|(index, bytes)| {
+        let generated = vocabulary.generate(setup, &format!("f{index}"), bytes);
+        Unit::of(&generated.function, generated.ir)
+    });
+    let args = cx
+        .overriding(args)?
+        .starting(Boundary::After(study::entry(cx, dialect)?));
+    Ok(Batch::new(
+        args,
+        Some(Probes::prelude(dialect).into()),
+        units.collect(),
+    ))
+}
+
+/// As [`generate`], but in the setup's slice of the pipeline and prepared for `oracle`.
+pub fn cases(
+    cx: Context<'_>,
+    oracle: Oracle,
+    setup: &Setup,
+    functions: &[&[u8]],
+) -> Result<Cases, Error> {
+    let definition = definition(oracle)?;
+    if let Some(own) = definition.cases {
+        return own(cx, setup, functions);
+    }
+    let mut cases = sliced(cx, definition.cuts, setup, generate(cx, setup, functions)?)?;
+    cases.batch = quiet((definition.prepare)(cx, cases.batch)?);
+    Ok(cases)
+}
+
+/// With no assembly written, where nobody reads it.
+pub(crate) fn quiet(mut batch: Batch) -> Batch {
+    if !batch.args.prints_mir() {
+        batch.args = batch.args.with("-filetype=null");
+    }
+    batch
+}
+
+fn sliced(
+    cx: Context<'_>,
+    cuts: Option<fn(&Places<'_>) -> Vec<usize>>,
+    setup: &Setup,
+    batch: Batch,
+) -> Result<Cases, Error> {
+    let (slice, mut cases) = (setup.slice, Cases::from(batch));
+    if slice.start.is_none() && slice.stop == Stop::End && cuts.is_none() {
+        return Ok(cases);
+    }
+    let args = cases.batch.args.clone();
+    let pipeline = cx.llvm.pipeline(&args)?;
+    let places = Places(&pipeline);
+    let mut start = pipeline.slice(&args).start;
+    let resumable = places.resumable();
+    if let Some(&place) = slice.start.and_then(|fraction| fraction.of(&resumable))
+        && cx.llvm.can_start_before(&args, &pipeline.passes[place])?
+    {
+        let boundary = Boundary::Before(&pipeline.passes[place]);
+        let lowering = args.stopping(boundary).verifying().with("-simplify-mir");
+        let lowering = cases.batch.with_args(lowering);
+        let runs = runner::outputs(cx, &lowering)?;
+        cases.casualties = casualties(&lowering, &runs);
+        let target = cx.llvm.describe(&args)?;
+        let respell = |(index, text): (usize, String)| match Module::parse(&text) {
+            Ok(module) => (index, readable(module, &target)),
+            Err(_) => (index, text),
+        };
+        let lowered = runner::survivors(runs).1.into_iter().map(respell);
+        cases.batch = lowering.continued(args.starting(boundary), lowered.collect());
+        start = place;
+    }
+    let mut stops = match (cuts, slice.stop) {
+        (Some(cuts), _) => cuts(&places),
+        (None, Stop::End) => Vec::new(),
+        (None, Stop::Allocated) => vec![places.allocated()],
+        (None, Stop::AfterOnePass) => vec![start + 1],
+        (None, Stop::Anywhere) => (start..=places.end()).collect(),
+    };
+    stops.retain(|&stop| stop > start);
+    if let Some(&stop) = slice.cut.of(&stops) {
+        let last = Boundary::After(&pipeline.passes[stop - 1]);
+        cases.batch.args = cases.batch.args.stopping(last);
+    }
+    Ok(cases)
+}

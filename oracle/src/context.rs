@@ -1,0 +1,78 @@
+//! What every check needs.
+
+use std::time::Duration;
+
+use mirfuzz_generator::Dialect;
+use mirfuzz_llvm::{Args, Llvm};
+
+use crate::{Error, Studies};
+
+/// What a release build may take for each MiB of input, beyond the time limit.
+const TIME_PER_MIB: Duration = Duration::from_secs(10);
+
+/// What the other LLVM is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Contrast {
+    /// The `version` oracle compares how the two fail.
+    #[default]
+    Failures,
+    /// It compares their code too.
+    Code,
+    /// Under any oracle, a failure counts only if the other LLVM passes.
+    Regressions,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Context<'a> {
+    pub llvm: &'a Llvm,
+    /// The other LLVM of the `version` oracle.
+    pub against: Option<&'a Llvm>,
+    pub contrast: Contrast,
+    /// The user's own options of `llc`, for all that is learned and generated.
+    pub options: &'a Args,
+    /// The CPU time after which a small function counts as a hang.
+    pub time_limit: Duration,
+    pub studies: &'a Studies,
+}
+
+impl<'a> Context<'a> {
+    /// The same limits, for running another build.
+    pub(crate) fn on(self, llvm: &'a Llvm) -> Context<'a> {
+        Context { llvm, ..self }
+    }
+
+    /// The options for `dialect`, under which the user's own have the last word. The other LLVM
+    /// gets those of them that it has.
+    pub fn flags(self, dialect: Dialect) -> Result<Args, Error> {
+        self.overriding(Args::new(dialect.flags()))
+    }
+
+    /// `args` with the user's own options.
+    pub(crate) fn overriding(self, mut args: Args) -> Result<Args, Error> {
+        let is_other = self
+            .against
+            .is_some_and(|other| std::ptr::eq(other, self.llvm));
+        for option in self.options.words() {
+            // Of two mentions of a feature, the later counts.
+            match (option.strip_prefix("-mattr="), args.value("mattr")) {
+                _ if is_other && !self.llvm.help()?.has(option) => {}
+                (Some(more), Some(own)) if own.ends_with(more) => {}
+                (Some(more), Some(own)) => args = args.with(format!("-mattr={own},{more}")),
+                _ => args = args.with(option),
+            }
+        }
+        Ok(args)
+    }
+
+    pub fn time_for(self, input: &str) -> Duration {
+        let mebibytes = input.len() as f64 / f64::from(1 << 20);
+        self.time_limit + TIME_PER_MIB.mul_f64(mebibytes) * self.llvm.slowdown()
+    }
+
+    /// Whether every LLVM in use knows `option`, such as `-stress-regalloc=4`.
+    pub(crate) fn has_option(self, option: &str) -> Result<bool, Error> {
+        let other = self.against.map(Llvm::help).transpose()?;
+        Ok(self.llvm.help()?.has(option) && other.is_none_or(|help| help.has(option)))
+    }
+}

@@ -1,0 +1,56 @@
+//! Why a check could not be made. A failure of LLVM is a judgement, never an error.
+
+use std::io;
+
+use mirfuzz_finding::Oracle;
+use mirfuzz_generator::Unusable;
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error(transparent)]
+    Llvm(#[from] mirfuzz_llvm::Error),
+    #[error("the `{oracle}` oracle is off: {obstacle}")]
+    Off { oracle: Oracle, obstacle: Obstacle },
+    #[error("cannot generate for `{flags}`: {cause}")]
+    Generator { flags: String, cause: Unusable },
+    #[error("cannot write a scratch file: {0}")]
+    Scratch(#[from] io::Error),
+}
+
+/// What keeps an oracle from running.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Obstacle {
+    #[error("it does not judge MIR files")]
+    NotForMir,
+    #[error("it needs a second LLVM: pass --against LLC")]
+    NoOtherLlvm,
+    #[error("with --regressions-only, every other oracle compares the two builds")]
+    Redundant,
+    #[error(transparent)]
+    NoTables(mirfuzz_llvm::Error),
+    #[error("it needs {} (on Debian: lld, qemu-user and qemu-system-arm)", .0.join(", "))]
+    MissingTools(Vec<String>),
+    #[error("it runs code for its own subtargets alone, and `{0}` chooses another")]
+    OtherSubtarget(String),
+    #[error("llc fails on the driver: {0}")]
+    DriverDoesNotCompile(String),
+    #[error("its driver does not start: {0}")]
+    DriverDoesNotStart(String),
+}
+
+impl Obstacle {
+    pub(crate) fn to(self, oracle: Oracle) -> Error {
+        Error::Off {
+            oracle,
+            obstacle: self,
+        }
+    }
+}
+
+impl Error {
+    pub(crate) fn is_interrupt(&self) -> bool {
+        matches!(self, Error::Llvm(mirfuzz_llvm::Error::Interrupted))
+    }
+}

@@ -1,0 +1,111 @@
+//! The validity gate: a failure counts only if LLVM's own verifier accepts the input.
+//!
+//! `llc` verifies each function as it loads it, so a run that got as far as a pass has passed that
+//! much. Out of SSA form the passes also rely on live intervals, and some rules are checked only
+//! with those at hand.
+
+use std::collections::HashSet;
+
+use mirfuzz_finding::Report;
+use mirfuzz_llvm::{Args, Language};
+use mirfuzz_mir::{Function, Property};
+
+use crate::judgement::Halt;
+use crate::runner::{self, Want};
+use crate::{Batch, Context, Error, Judgement};
+
+const LIVE_INTERVALS: &str = "liveintervals";
+
+/// For each unit, why it is invalid, if it is. A crash of LLVM's parser is no such reason: no input
+/// may cause one.
+pub fn gate(cx: Context<'_>, batch: &Batch) -> Result<Vec<Option<String>>, Error> {
+    let mut reasons = vec![None; batch.units.len()];
+    // Whatever is wrong with IR, each oracle's first run reports it.
+    if batch.language == Language::Mir {
+        let all = 0..batch.units.len();
+        let (strict, plain): (Vec<_>, Vec<_>) = all.partition(|&i| needs_intervals(batch, i));
+        let loading = rejections(cx, batch, &plain, batch.args.loading())?;
+        for (index, reason) in [loading, without_intervals(cx, batch, &strict)?].concat() {
+            reasons[index] = Some(reason);
+        }
+    }
+    Ok(reasons)
+}
+
+/// Turns into `Invalid` each failure whose input has been loaded, but is not valid for all that.
+pub(crate) fn failures(
+    cx: Context<'_>,
+    batch: &Batch,
+    judgements: &mut [Judgement],
+) -> Result<(), Error> {
+    let in_doubt = |&index: &usize| judgements[index].is_bad() && needs_intervals(batch, index);
+    let indices: Vec<usize> = (0..judgements.len()).filter(in_doubt).collect();
+    for (index, reason) in without_intervals(cx, batch, &indices)? {
+        judgements[index] = Judgement::Invalid(reason);
+    }
+    Ok(())
+}
+
+/// Those of `indices` that have no valid live intervals.
+fn without_intervals(
+    cx: Context<'_>,
+    batch: &Batch,
+    indices: &[usize],
+) -> Result<Vec<(usize, String)>, Error> {
+    if indices.is_empty() {
+        return Ok(Vec::new());
+    }
+    let args = cx
+        .llvm
+        .respelled(&batch.args.target().running(&[LIVE_INTERVALS]))?;
+    rejections(cx, batch, indices, args)
+}
+
+fn rejections(
+    cx: Context<'_>,
+    batch: &Batch,
+    indices: &[usize],
+    args: Args,
+) -> Result<Vec<(usize, String)>, Error> {
+    let mut chosen = batch
+        .subset(indices.iter().copied())
+        .with_args(args.verifying());
+    (chosen.patience, chosen.must_compile) = (usize::MAX, false);
+    let reason = |halt| match halt {
+        Halt::Reported(Report::Invalid(reason) | Report::Refused(reason)) => Some(reason),
+        Halt::Reported(Report::Failed(failure)) if !failure.lacks_pass() => {
+            let passes = args.words().last().cloned().unwrap_or_default();
+            Some(format!("{} (with {passes})", failure.signature.title))
+        }
+        _ => None,
+    };
+    let runs = indices
+        .iter()
+        .zip(runner::run(cx, &chosen, Want::Verdicts)?);
+    Ok(runs
+        .filter_map(|(&index, run)| Some((index, reason(run.err()?)?)))
+        .collect())
+}
+
+fn needs_intervals(batch: &Batch, index: usize) -> bool {
+    let needs =
+        |function: &Function| function.has(Property::TracksRegLiveness) && has_left_ssa(function);
+    batch.language == Language::Mir
+        && batch
+            .module(index)
+            .is_ok_and(|module| module.functions.iter().any(needs))
+}
+
+/// Whether it has virtual registers, and is not in SSA form as the MIR parser decides that.
+pub(crate) fn has_left_ssa(function: &Function) -> bool {
+    let registers = function
+        .instructions()
+        .flat_map(|instruction| instruction.registers());
+    let mut virtuals = registers.filter(|operand| operand.register.is_virtual());
+    let declared = function.property(Property::IsSsa) == Some(false);
+    let mut defined = HashSet::new();
+    virtuals.any(|operand| {
+        let is_partial = operand.subregister.is_some();
+        declared || operand.is_def() && (is_partial || !defined.insert(&operand.register))
+    })
+}

@@ -1,0 +1,143 @@
+//! What an oracle says of one unit.
+
+use mirfuzz_finding::{Comparison, Failure, Oracle, Report, Signature};
+
+use crate::code;
+
+/// Stands in a signature for the pass, where tracing found none.
+const NO_PASS: &str = "llc";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Judgement {
+    Passed,
+    /// The input fails the validity gate.
+    Invalid(String),
+    /// The oracle has nothing to say, as when LLVM runs out of registers.
+    Skipped(String),
+    /// So many others in its batch failed that it was not looked at.
+    Unjudged,
+    /// It fails, and finding the pass at fault takes runs of its own: see [`crate::blame`].
+    Suspect(Box<Suspicion>),
+    Failed(Box<Failure>),
+}
+
+/// A failure that is not yet blamed on a pass, and so has no signature.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Suspicion {
+    pub(crate) oracle: Oracle,
+    pub(crate) title: String,
+    pub(crate) log: String,
+    pub(crate) instruction: Option<String>,
+    pub(crate) comparison: Option<Comparison>,
+}
+
+impl Suspicion {
+    pub(crate) fn new(oracle: Oracle, title: &str, log: String) -> Suspicion {
+        Suspicion {
+            oracle,
+            title: Signature::new(oracle, "", title).title,
+            log,
+            instruction: None,
+            comparison: None,
+        }
+    }
+
+    /// Of two outputs that should be the same.
+    pub(crate) fn of_difference(oracle: Oracle, title: &str, comparison: Comparison) -> Suspicion {
+        let Comparison { left, right } = &comparison;
+        let (one, other) = code::first_difference(&left.text, &right.text).unwrap_or_default();
+        let log = format!(
+            "{title}\nThe first line that differs:\n  {}: {one}\n  {}: {other}\n",
+            left.label, right.label
+        );
+        Suspicion {
+            comparison: Some(comparison),
+            ..Suspicion::new(oracle, title, log)
+        }
+    }
+
+    pub fn blaming(self, pass: Option<&str>) -> Failure {
+        Failure {
+            signature: Signature {
+                oracle: self.oracle,
+                pass: pass.unwrap_or(NO_PASS).to_owned(),
+                title: self.title,
+            },
+            log: self.log,
+            instruction: self.instruction,
+            comparison: self.comparison,
+        }
+    }
+}
+
+impl From<Suspicion> for Judgement {
+    fn from(suspicion: Suspicion) -> Judgement {
+        Judgement::Suspect(Box::new(suspicion))
+    }
+}
+
+impl From<Failure> for Judgement {
+    fn from(failure: Failure) -> Judgement {
+        Judgement::Failed(Box::new(failure))
+    }
+}
+
+impl Judgement {
+    /// A failure that `llc` reported, as a failure of the property `oracle`.
+    pub(crate) fn recast(
+        mut failure: Box<Failure>,
+        oracle: Oracle,
+        circumstance: &str,
+    ) -> Judgement {
+        failure.signature.oracle = oracle;
+        failure.signature.title = format!("{circumstance}: {}", failure.signature.title);
+        Judgement::Failed(failure)
+    }
+
+    /// Whether it is a failure, blamed or not.
+    pub fn is_bad(&self) -> bool {
+        matches!(self, Judgement::Suspect(_) | Judgement::Failed(_))
+    }
+
+    /// Whether it has `signature`, or would have if that pass were blamed.
+    pub(crate) fn may_be(&self, signature: &Signature) -> bool {
+        match self {
+            Judgement::Suspect(suspicion) => suspicion.title == signature.title,
+            Judgement::Failed(failure) => failure.signature == *signature,
+            _ => false,
+        }
+    }
+}
+
+/// Why a run gave no output.
+#[derive(Clone, Debug)]
+pub(crate) enum Halt {
+    Reported(Report),
+    /// Its batch had no patience left.
+    Unjudged,
+}
+
+impl Halt {
+    /// For an oracle that needs the run to succeed before it can compare anything.
+    pub(crate) fn as_prerequisite(&self) -> Judgement {
+        match self {
+            Halt::Unjudged => Judgement::Unjudged,
+            Halt::Reported(Report::Invalid(reason)) => Judgement::Invalid(reason.clone()),
+            Halt::Reported(Report::Refused(reason)) => Judgement::Skipped(reason.clone()),
+            Halt::Reported(Report::Failed(failure)) => {
+                Judgement::Skipped(format!("llc fails ({})", failure.signature))
+            }
+        }
+    }
+
+    /// As [`Halt::as_prerequisite`], for a run on what LLVM itself printed. If that does not load,
+    /// the input was valid all the same, and the `roundtrip` oracle has a finding.
+    pub(crate) fn as_resumption(&self) -> Judgement {
+        match self.as_prerequisite() {
+            Judgement::Invalid(reason) => {
+                Judgement::Skipped(format!("LLVM cannot read its own MIR: {reason}"))
+            }
+            judgement => judgement,
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! LLVM's machine verifier and ours agree on whether a function is valid.
+//!
+//! Generated functions are valid, so some get one deliberate violation. What only ours rejects is a
+//! hole in LLVM's verifier. What only LLVM's rejects is a hole in ours, unless the rule is one of
+//! the target's own.
+
+use mirfuzz_finding::script::{Compile, Wrapper};
+use mirfuzz_finding::{Failure, Oracle, Report};
+use mirfuzz_generator::Dice;
+use mirfuzz_llvm::Language;
+use mirfuzz_mir::{Module, Outline};
+use mirfuzz_verifier::{Origin, Verifier};
+
+use super::{Definition, require_tables, skipped};
+use crate::judgement::Halt::Reported;
+use crate::reproducer::{Demonstration, Evidence};
+use crate::runner::{self, Run, Want};
+use crate::{Batch, Context, Error, Judgement, Suspicion, places, violations};
+
+pub(super) const DEFINITION: Definition = Definition {
+    require: |cx| require_tables(cx, Oracle::Native),
+    prepare,
+    demonstrate,
+    ..Definition::new(Oracle::Native, judge)
+};
+
+const THEIRS: &str = "Machine Verifier";
+const OURS: &str = "mirfuzz verify";
+
+/// Each function that LLVM rejects costs a run of `llc`, where the others share one.
+const VIOLATED_SHARE: f64 = 0.2;
+
+/// What our verifier says: the first error's message, and the whole account of it.
+type Ours = Option<(String, String)>;
+
+fn prepare(cx: Context<'_>, batch: Batch) -> Result<Batch, Error> {
+    let mut batch = places::selected(cx, batch)?;
+    batch.args = batch.args.loading().verifying();
+    // A user's file is judged as it is.
+    if batch.is_file() {
+        return Ok(batch);
+    }
+    let target = cx.llvm.describe(&batch.args)?;
+    for unit in &mut batch.units {
+        let mut dice = Dice::new(&unit.text.bytes().map(u64::from).collect::<Vec<_>>());
+        if dice.chance(VIOLATED_SHARE)
+            && let Ok(mut module) = Module::parse(&unit.text)
+            && let [function] = &mut module.functions[..]
+        {
+            violations::plant(function, &target, &mut dice);
+            unit.text = module.to_string();
+        }
+    }
+    Ok(batch)
+}
+
+fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
+    if batch.language == Language::Ir {
+        return Ok(skipped(batch, places::NOT_SELECTED));
+    }
+    let quiet = batch.with_args(batch.args.with("-filetype=null"));
+    let runs = runner::run(cx, &quiet, Want::Verdicts)?
+        .into_iter()
+        .enumerate();
+    runs.map(|(index, theirs)| Ok(compare(verify(cx, &batch.alone(index))?, theirs)))
+        .collect()
+}
+
+fn verify(cx: Context<'_>, file: &Batch) -> Result<Ours, Error> {
+    const FILE_NAME: &str = "input.mir";
+    let text = file.text();
+    let module = match Module::parse(&text) {
+        Ok(module) => module,
+        Err(error) => {
+            return Ok(Some((
+                error.message.clone(),
+                error.render(FILE_NAME, &text),
+            )));
+        }
+    };
+    let ir = Outline::of(&module);
+    let verifier = Verifier::default().with_ir(&ir).strict(true);
+    let errors = verifier.module(&module, |function| {
+        cx.llvm.describe_function(&file.args, &ir, &function.name)
+    })?;
+    // LLVM allows some of what `--strict` rejects, such as copying lanes that are undefined.
+    let mut certain = errors
+        .iter()
+        .filter(|error| error.origin != Origin::Strict || violations::provokes(&error.message));
+    Ok(certain.next().map(|error| {
+        let note = error.note.iter().map(|note| format!("\nnote: {note}"));
+        (
+            error.to_string(),
+            error.diagnostic(&text).render(FILE_NAME, &text) + &note.collect::<String>(),
+        )
+    }))
+}
+
+fn compare(ours: Ours, theirs: Run) -> Judgement {
+    let failed = |pass, message: &str, log: String| {
+        let suspicion = Suspicion::new(Oracle::Native, &format!("misses: {message}"), log);
+        Judgement::from(suspicion.blaming(Some(pass)))
+    };
+    match (ours, theirs) {
+        (None, Ok(_)) | (Some(_), Err(Reported(Report::Invalid(_)))) => Judgement::Passed,
+        (Some((message, account)), Ok(_)) => failed(
+            THEIRS,
+            &message,
+            format!("LLVM accepts what `mirfuzz verify --strict` rejects:\n{account}\n"),
+        ),
+        (None, Err(Reported(Report::Invalid(reason)))) => {
+            match reason.strip_prefix("Bad machine code: ") {
+                Some(message) if violations::provokes(message) => failed(
+                    OURS,
+                    message,
+                    format!("`mirfuzz verify` accepts what LLVM rejects:\n{reason}\n"),
+                ),
+                _ => Judgement::Skipped(format!("only LLVM has the rule: {reason}")),
+            }
+        }
+        (_, Err(halt)) => halt.as_prerequisite(),
+    }
+}
+
+/// The line fails as long as LLVM disagrees with us.
+fn demonstrate(
+    _: Context<'_>,
+    file: &Batch,
+    failure: &Failure,
+) -> Result<Vec<Demonstration>, Error> {
+    let (wrapper, evidence) = match failure.signature.pass == THEIRS {
+        true => (Some(Wrapper::MustCrash), Evidence::Silence),
+        false => (None, Evidence::Message("Bad machine code".to_owned())),
+    };
+    let compile = Compile::new(file.args.words()).wrapped(wrapper);
+    let mut demonstration = Demonstration::new(vec![compile.into()], evidence);
+    demonstration.script.explanation = failure.log.lines().take(2).map(str::to_owned).collect();
+    Ok(vec![demonstration])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn when_only_llvm_says(message: &str) -> Judgement {
+        compare(
+            None,
+            Err(Reported(Report::Invalid(format!(
+                "Bad machine code: {message}"
+            )))),
+        )
+    }
+
+    #[test]
+    fn a_common_rule_that_we_miss_is_our_failure() {
+        let judgement = when_only_llvm_says("Missing PHI operand");
+        assert!(matches!(judgement, Judgement::Failed(failure) if failure.signature.pass == OURS));
+    }
+
+    #[test]
+    fn a_rule_of_the_target_is_no_disagreement() {
+        let judgement = when_only_llvm_says("Invalid SDWA selection");
+        assert!(matches!(judgement, Judgement::Skipped(_)));
+    }
+}

@@ -1,0 +1,91 @@
+//! Stopping, printing, parsing and resuming gives the same code as running straight through.
+//!
+//! The command's own stop is the cut, and both runs go on to the end of the pipeline. Only cuts
+//! after register allocation count. Before it, passes walk the use lists of virtual registers, whose
+//! order MIR does not record and is not meant to.
+
+use mirfuzz_finding::{Failure, Oracle};
+use mirfuzz_llvm::Boundary;
+
+use super::{Definition, skipped};
+use crate::places::{self, Places};
+use crate::reproducer::Demonstration;
+use crate::sides::{Outputs, Side, Sides};
+use crate::{Batch, Context, Error, Judgement, Suspicion, code};
+
+pub(super) const DEFINITION: Definition = Definition {
+    cuts: Some(|places| (places.allocated()..places.end()).collect()),
+    prepare,
+    blame,
+    demonstrate,
+    // Its stop is the very thing that it tests.
+    may_stop_early: false,
+    ..Definition::new(Oracle::Split, judge)
+};
+
+/// None if the command has no stop that counts.
+fn sides<'a>(cx: Context<'a>, batch: &Batch) -> Result<Option<Sides<'a>>, Error> {
+    let args = &batch.args;
+    let Some(cut) = args.stop().filter(|_| args.runs_pipeline()) else {
+        return Ok(None);
+    };
+    let pipeline = cx.llvm.pipeline(args)?;
+    let places = Places(&pipeline);
+    if !(places.allocated()..places.end()).contains(&pipeline.slice(args).end) {
+        return Ok(None);
+    }
+    let straight = places::printing_mir(cx, &args.to_end())?;
+    Ok(Some(Sides {
+        oracle: Oracle::Split,
+        right: Side {
+            // At the very boundary of the cut: LLVM runs passes that it does not list between
+            // those that it does.
+            then: Some(straight.starting(cut)),
+            alone: Some("only when resumed"),
+            ..Side::new("resumed", cx, batch.clone())
+        },
+        left: Side::new("straight through", cx, batch.with_args(straight)),
+        outputs: Some(Outputs {
+            view: code::of_mir,
+            title: "the code differs after resuming from MIR",
+        }),
+    }))
+}
+
+/// A command with no stop that counts is cut right after register allocation, or where it starts
+/// if that is later.
+fn prepare(cx: Context<'_>, mut batch: Batch) -> Result<Batch, Error> {
+    let args = &batch.args;
+    if args.runs_pipeline() && sides(cx, &batch)?.is_none() {
+        let pipeline = cx.llvm.pipeline(args)?;
+        let place = Places(&pipeline).allocated();
+        if let Some(pass) = pipeline
+            .passes
+            .get(place.max(pipeline.slice(args).start + 1))
+        {
+            batch.args = args.without(&["filetype"]).stopping(Boundary::Before(pass));
+        }
+    }
+    Ok(batch)
+}
+
+fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
+    const NO_CUT: &str = "the command has no stop after register allocation to resume from";
+    sides(cx, batch)?.map_or_else(|| Ok(skipped(batch, NO_CUT)), |sides| sides.judge())
+}
+
+fn blame(cx: Context<'_>, file: &Batch, suspicion: Suspicion) -> Result<Judgement, Error> {
+    match sides(cx, file)? {
+        Some(sides) => sides.blame(suspicion),
+        None => Ok(suspicion.blaming(None).into()),
+    }
+}
+
+fn demonstrate(
+    cx: Context<'_>,
+    file: &Batch,
+    failure: &Failure,
+) -> Result<Vec<Demonstration>, Error> {
+    let show = |sides: Sides<'_>| sides.demonstration(sides.left.compile(), failure);
+    Ok(Vec::from_iter(sides(cx, file)?.map(show)))
+}

@@ -1,0 +1,164 @@
+//! Given valid code, every pass ends in time and leaves valid code.
+//!
+//! The machine verifier runs after each pass, so the first complaint names the pass at fault. A
+//! signal, an assertion, `UNREACHABLE`, a fatal error and a hang are failures too. Running out of
+//! registers is not, and neither is failing to select generated code.
+
+use mirfuzz_finding::{Failure, Oracle, Report};
+use mirfuzz_llvm::{Boundary, Language, Role};
+
+use super::{Definition, Traits};
+use crate::judgement::Halt::Reported;
+use crate::runner::{self, Run, Want};
+use crate::{Batch, Context, Error, Judgement, Suspicion, code, dumps};
+
+pub(super) const DEFINITION: Definition = Definition {
+    traits: Traits {
+        share: 16,
+        shows_activity: true,
+        ..Traits::USUAL
+    },
+    prepare,
+    blame,
+    reporter: |cx, _| Some(cx.llvm),
+    explain,
+    ..Definition::new(Oracle::Verifier, judge)
+};
+
+/// LLVM first verifies after several passes, and calls them all this.
+const SELECTION: &str = "Instruction Selection";
+
+pub(super) fn prepare(_: Context<'_>, mut batch: Batch) -> Result<Batch, Error> {
+    batch.args = batch.args.verifying();
+    Ok(batch)
+}
+
+/// Whether the log of a failure leaves its pass open.
+pub(crate) fn needs_tracing(failure: &Failure) -> bool {
+    failure.lacks_pass() || failure.signature.pass == SELECTION
+}
+
+fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
+    let judgement = |run: Run| match run {
+        Ok(_) => Judgement::Passed,
+        Err(Reported(Report::Failed(failure))) if needs_tracing(&failure) => Suspicion {
+            oracle: Oracle::Verifier,
+            title: failure.signature.title,
+            log: failure.log,
+            instruction: failure.instruction,
+            comparison: None,
+        }
+        .into(),
+        Err(Reported(Report::Failed(failure))) => Judgement::Failed(failure),
+        Err(halt) => halt.as_prerequisite(),
+    };
+    let runs = runner::run(cx, batch, Want::Verdicts)?;
+    Ok(runs.into_iter().map(judgement).collect())
+}
+
+fn blame(cx: Context<'_>, file: &Batch, suspicion: Suspicion) -> Result<Judgement, Error> {
+    let is_selection = suspicion.log.contains(&format!("# After {SELECTION}"));
+    let mut failure = suspicion.blaming(is_selection.then_some(SELECTION));
+    let pass = match is_selection {
+        true => within_selection(cx, file, &failure)?,
+        false => running_at_error(cx, file, &failure)?,
+    };
+    if let Some(pass) = pass {
+        failure.trace_to(&pass);
+    }
+    Ok(failure.into())
+}
+
+fn fails_so(cx: Context<'_>, file: &Batch, sought: &Failure) -> Result<bool, Error> {
+    let is_same = |failure: &Failure| failure.signature.title == sought.signature.title;
+    let run = runner::output(cx, file)?;
+    Ok(matches!(run, Err(Reported(Report::Failed(failure))) if is_same(&failure)))
+}
+
+/// A stop anywhere in selection is followed at once by LLVM's first verification. The pass at fault
+/// is the one from which that fails for good.
+fn within_selection(
+    cx: Context<'_>,
+    file: &Batch,
+    failure: &Failure,
+) -> Result<Option<String>, Error> {
+    let pipeline = cx.llvm.pipeline(&file.args)?;
+    let end = pipeline
+        .find(Role::EndOfSelection)
+        .map_or(0, |last| last + 1);
+    let passes = pipeline.passes.get(pipeline.slice(&file.args).start..end);
+    let mut culprit = None;
+    for pass in passes.unwrap_or_default().iter().rev() {
+        let args = file
+            .args
+            .without(&["filetype"])
+            .stopping(Boundary::After(pass));
+        if !fails_so(cx, &file.with_args(args), failure)? {
+            break;
+        }
+        culprit = Some(pass.description.clone());
+    }
+    Ok(culprit)
+}
+
+/// For an error or a crash that names no pass.
+fn running_at_error(
+    cx: Context<'_>,
+    file: &Batch,
+    failure: &Failure,
+) -> Result<Option<String>, Error> {
+    let loading = file.with_args(file.args.loading());
+    if file.language == Language::Mir && fails_so(cx, &loading, failure)? {
+        return Ok(Some("MIR parser".to_owned()));
+    }
+    let (args, input) = (file.args.with("-debug-pass=Executions"), file.text());
+    let finished = cx
+        .llvm
+        .run(&args, file.language, &input, cx.time_for(&input))?;
+    let before = finished
+        .stderr
+        .lines()
+        .take_while(|line| !line.contains("error: "));
+    let passes =
+        before.filter_map(|line| line.split_once("Executing Pass '")?.1.split_once("' on "));
+    let last = passes.map(|(pass, _)| pass).last();
+    // After the last function, the assembler lays out what the printer has given it.
+    let is_over = |pass: &str| pass == "Free MachineFunction";
+    Ok(last.map(|pass| {
+        if is_over(pass) {
+            "Object emission"
+        } else {
+            pass
+        }
+        .to_owned()
+    }))
+}
+
+fn explain(cx: Context<'_>, batch: &Batch, failure: &mut Failure) -> Result<(), Error> {
+    if Report::is_hang(&failure.log) {
+        return Ok(());
+    }
+    let pass = &failure.signature.pass;
+    let dumps = dumps::of(cx, batch)?;
+    if let [.., before, after] = &dumps[..]
+        && after.pass == *pass
+        && before.function == after.function
+    {
+        failure.comparison = Some(code::around(pass, &before.body, &after.body));
+    }
+    if !failure.log.contains("Bad machine code") {
+        let input = batch.text();
+        let time = cx.time_for(&input);
+        let finished = cx
+            .llvm
+            .run_symbolized(&batch.args, batch.language, &input, time)?;
+        // The first trace stays, since the signature is read from it.
+        failure.log.push_str("\nWith symbols:\n");
+        let frames = finished
+            .stderr
+            .lines()
+            .filter(|line| line.trim_start().starts_with('#') && line.contains(" 0x"));
+        failure.log.extend(frames.flat_map(|line| [line, "\n"]));
+    }
+    Ok(())
+}

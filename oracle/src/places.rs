@@ -1,0 +1,85 @@
+//! Where a pipeline can be stopped, and resumed from the MIR that it printed.
+
+use mirfuzz_llvm::{Args, Boundary, Language, Pass, Pipeline, Role};
+
+use crate::{Batch, Context, Error, runner};
+
+/// Why a batch is still IR after [`selected`].
+pub(crate) const NOT_SELECTED: &str = "its IR does not become MIR that LLVM can read back";
+
+/// The places in a pipeline, each as the index of the pass that follows it.
+pub(crate) struct Places<'a>(pub(crate) &'a Pipeline);
+
+impl Places<'_> {
+    /// After the last pass that works on machine functions alone.
+    pub(crate) fn end(&self) -> usize {
+        self.0
+            .find(Role::EndsFunctions)
+            .unwrap_or(self.0.passes.len())
+    }
+
+    /// After register allocation, and the passes that read its live intervals of stack slots.
+    pub(crate) fn allocated(&self) -> usize {
+        let is_part = |pass: &Pass| pass.has(Role::Allocator) || pass.has(Role::FinishesAllocation);
+        let last = self.0.passes.iter().rposition(is_part);
+        last.map_or(0, |last| last + 1)
+    }
+
+    /// Where the printed MIR holds all that later passes need. It does not while analyses that
+    /// were updated in place are alive: live variables until the coalescer, and the register map
+    /// from the first allocator on.
+    pub(crate) fn resumable(&self) -> Vec<usize> {
+        let first = self
+            .0
+            .find(Role::EndOfSelection)
+            .map_or(0, |index| index + 1);
+        let or_end = |role| self.0.find(role).unwrap_or(self.end());
+        let allocator = or_end(Role::Allocator);
+        let coalescer = self.0.find(Role::Coalescer).unwrap_or(allocator);
+        let places = (first..=or_end(Role::LeavesSsa))
+            .chain(coalescer..=allocator)
+            .chain(self.allocated()..self.end());
+        places.filter(|&place| place < self.end()).collect()
+    }
+}
+
+/// `args`, made to stop before assembly is written if they did not stop already.
+pub(crate) fn printing_mir(cx: Context<'_>, args: &Args) -> Result<Args, Error> {
+    if args.prints_mir() {
+        return Ok(args.clone());
+    }
+    let pipeline = cx.llvm.pipeline(args)?;
+    let last = pipeline.passes[..Places(&pipeline).end()].last();
+    // LLVM 12 and older do not tell the names of their passes.
+    let last = last.map_or(Role::DebugValues.names()[0].to_owned(), Pass::to_string);
+    Ok(args.without(&["filetype"]).stopping(Boundary::After(last)))
+}
+
+/// The place where instruction selection ends under `args`.
+pub(crate) fn end_of_selection(cx: Context<'_>, args: &Args) -> Result<Boundary<Pass>, Error> {
+    Ok(Boundary::After(cx.llvm.pass(args, Role::EndOfSelection)?))
+}
+
+/// A file of IR as the MIR that instruction selection makes of it. Anything else is left as it is,
+/// and so is IR that does not get that far, or whose MIR LLVM cannot read back.
+pub(crate) fn selected(cx: Context<'_>, batch: Batch) -> Result<Batch, Error> {
+    if batch.language == Language::Mir {
+        return Ok(batch);
+    }
+    let place = end_of_selection(cx, &batch.args)?;
+    let selection = batch
+        .args
+        .unsliced()
+        .without(&["filetype"])
+        .stopping(place.clone());
+    let Ok(mir) = runner::output(cx, &batch.with_args(selection))? else {
+        return Ok(batch);
+    };
+    let file = batch.with_mir(batch.args.starting(place), mir);
+    let loading = file.with_args(file.args.loading());
+    Ok(if runner::output(cx, &loading)?.is_ok() {
+        file
+    } else {
+        batch
+    })
+}

@@ -1,0 +1,182 @@
+//! Runs a batch to its end, resuming after each function that stops `llc`.
+
+use std::collections::HashMap;
+
+use mirfuzz_finding::Report;
+use mirfuzz_llvm::process::Finished;
+use mirfuzz_llvm::{Fault, Language};
+
+use crate::judgement::Halt;
+use crate::{Batch, Context, Error, Judgement};
+
+/// A run that meets the limit of time or of memory costs at least as much as this many failures.
+pub const RUNAWAY_COST: usize = 30;
+
+/// What `llc` printed for a unit, or why it did not.
+pub(crate) type Run = Result<String, Halt>;
+
+/// A judgement for each unit, and what has become of those that go on, by their indices.
+pub(crate) type Survivors<T> = (Vec<Judgement>, Vec<(usize, T)>);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Want {
+    /// Outputs are left empty, which saves running again the functions before a failure.
+    Verdicts,
+    Outputs,
+}
+
+/// What each unit becomes.
+pub(crate) fn outputs(cx: Context<'_>, batch: &Batch) -> Result<Vec<Run>, Error> {
+    run(cx, batch, Want::Outputs)
+}
+
+pub(crate) fn output(cx: Context<'_>, one_unit: &Batch) -> Result<Run, Error> {
+    Ok(outputs(cx, one_unit)?.pop().unwrap_or(Err(Halt::Unjudged)))
+}
+
+pub(crate) fn run(cx: Context<'_>, batch: &Batch, want: Want) -> Result<Vec<Run>, Error> {
+    let mut runs: Vec<Run> = vec![Ok(String::new()); batch.units.len()];
+    let mut groups: Vec<Vec<usize>> = vec![(0..batch.units.len()).collect()];
+    let mut failures = 0;
+    while let Some(group) = groups.pop() {
+        if group.is_empty() || failures >= batch.patience {
+            for index in group {
+                runs[index] = Err(Halt::Unjudged);
+            }
+            continue;
+        }
+        let input = batch.text_of(group.iter().map(|&index| &batch.units[index]));
+        let finished = cx
+            .llvm
+            .run(&batch.args, batch.language, &input, cx.time_for(&input))?;
+        if finished.succeeded() {
+            if want == Want::Outputs {
+                distribute(cx, &finished.stdout_text(), batch, &group, &mut runs)?;
+            }
+            continue;
+        }
+        let (log, report) = read(batch, &finished);
+        let Some(culprit) = culprit(batch, &group, &report, &log) else {
+            let (front, back) = group.split_at(group.len() / 2);
+            groups.extend([back.to_vec(), front.to_vec()]);
+            continue;
+        };
+        let (before, after) = (&group[..culprit], &group[culprit + 1..]);
+        match report {
+            // All functions are loaded before the first one is compiled.
+            Report::Invalid(_) => groups.push([before, after].concat()),
+            _ if want == Want::Outputs => groups.extend([after.to_vec(), before.to_vec()]),
+            _ => groups.push(after.to_vec()),
+        }
+        let is_runaway = matches!(&report, Report::Failed(failure) if failure.is_runaway());
+        failures += if is_runaway { RUNAWAY_COST } else { 1 };
+        runs[group[culprit]] = Err(Halt::Reported(report));
+    }
+    Ok(runs)
+}
+
+/// The log of a run of `batch` that did not succeed, and what it says.
+pub(crate) fn read(batch: &Batch, finished: &Finished) -> (String, Report) {
+    let log = Report::log(&finished.stderr, finished.ending);
+    let report = match batch.must_compile {
+        true => Report::read_strictly(&log),
+        false => Report::read(&log),
+    };
+    (log, report)
+}
+
+/// The place in `group` of the unit that the log blames.
+pub(crate) fn culprit(batch: &Batch, group: &[usize], report: &Report, log: &str) -> Option<usize> {
+    if group.len() == 1 {
+        return Some(0);
+    }
+    let place = |name: &str| {
+        group
+            .iter()
+            .position(|&index| batch.units[index].name == name)
+    };
+    match report {
+        // `llc` goes on after such an error, and may die in a later function.
+        Report::Refused(line) if !line.starts_with("LLVM ERROR") => {
+            line.split([' ', '\'', ':']).find_map(place)
+        }
+        _ => place(Report::function(log)?),
+    }
+}
+
+fn distribute(
+    cx: Context<'_>,
+    output: &str,
+    batch: &Batch,
+    group: &[usize],
+    runs: &mut [Run],
+) -> Result<(), Error> {
+    let printed: HashMap<&str, &str> = documents(output).collect();
+    let dropped = |name: &str| cx.llvm.broken(Fault::DropsFunction(name.to_owned()));
+    // A pass over IR may remove a function, as AMDGPU does with those that need another subtarget.
+    let keeps_functions = batch.language == Language::Mir && batch.args.prints_mir();
+    if batch.is_file() {
+        let mut names = documents(&batch.units[0].text).map(|(name, _)| name);
+        let is_word = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let is_missing = |name: &&str| is_word(name) && !printed.contains_key(name);
+        if let Some(name) = names.find(is_missing).filter(|_| keeps_functions) {
+            return Err(dropped(name).into());
+        }
+        runs[0] = Ok(output.to_owned());
+        return Ok(());
+    }
+    if !batch.args.prints_mir() {
+        let mut functions = HashMap::<_, _>::from_iter(assembly_by_function(output));
+        for &index in group {
+            runs[index] = Ok(functions
+                .remove(&*batch.units[index].name)
+                .unwrap_or_default()
+                .to_owned());
+        }
+        return Ok(());
+    }
+    for &index in group {
+        let name = &*batch.units[index].name;
+        runs[index] = match printed.get(name) {
+            Some(&document) => Ok(document.to_owned()),
+            None if keeps_functions => return Err(dropped(name).into()),
+            None => Err(Halt::Reported(Report::Refused(
+                "LLVM removes it".to_owned(),
+            ))),
+        };
+    }
+    Ok(())
+}
+
+/// By the comments that each target's printer writes. The last function has the end of the file too.
+fn assembly_by_function(output: &str) -> impl Iterator<Item = (&str, &str)> {
+    output
+        .split("-- Begin function ")
+        .skip(1)
+        .filter_map(|part| part.split_once('\n'))
+}
+
+/// The name and the text of each machine function that `llc` printed.
+pub(crate) fn documents(output: &str) -> impl Iterator<Item = (&str, &str)> {
+    const START: &str = "---\nname:";
+    const END: &str = "\n...\n";
+    output.match_indices(START).map(|(start, _)| {
+        let rest = &output[start..];
+        let document = rest.find(END).map_or(rest, |end| &rest[..end + END.len()]);
+        let name = document[START.len()..].lines().next().unwrap_or_default();
+        (name.trim().trim_matches(['\'', '"']), document)
+    })
+}
+
+/// Splits the runs of a first stage into judgements, which are `Passed` so far where it succeeded,
+/// and the outputs of those units.
+pub(crate) fn survivors(runs: Vec<Run>) -> Survivors<String> {
+    let judgement = |run: &Run| {
+        run.as_ref()
+            .map_or_else(Halt::as_prerequisite, |_| Judgement::Passed)
+    };
+    let judgements = runs.iter().map(judgement).collect();
+    let outputs = runs.into_iter().enumerate();
+    let outputs = outputs.filter_map(|(index, run)| Some((index, run.ok()?)));
+    (judgements, outputs.collect())
+}

@@ -1,0 +1,152 @@
+//! `check` on one file: each oracle's verdict, with the log of each failure.
+
+use std::path::Path;
+
+use anyhow::Result;
+use mirfuzz_finding::{Failure, Oracle};
+use mirfuzz_harness::Verdict;
+use serde_json::{Value, json};
+
+use super::{Checked, Checker};
+use crate::output;
+
+/// Also returns whether one of several commands could not be checked.
+pub(super) fn check(checker: &Checker<'_>, path: &Path) -> Result<(Vec<Checked>, bool)> {
+    let source = checker.read(path)?;
+    let (commands, others) = checker.commands(&source)?;
+    let (is_only, mut has_trouble, mut all) = (commands.len() == 1, false, Vec::new());
+    for command in commands {
+        if !is_only && !checker.options.json {
+            output::print(format_args!("llc {}\n", command.file.args))?;
+        }
+        let left_out = command.left_out.clone();
+        let mut checked = match checker
+            .command(&source, command)
+            .map_err(anyhow::Error::from)
+        {
+            Err(error) if !is_only && !output::ends_everything(&error) => {
+                output::report(&error);
+                has_trouble = true;
+                continue;
+            }
+            checked => checked?,
+        };
+        for option in left_out {
+            eprintln!(
+                "note: `{option}` is left out, since it may name a file; to have it, give llc's options after `--`"
+            );
+        }
+        checked.inspection.explain(checker.harness)?;
+        if !checker.options.json {
+            let verdicts = checked.inspection.verdicts.iter();
+            output::print(String::from_iter(
+                verdicts.map(|one| as_text(checker, &checked, one)),
+            ))?;
+        }
+        all.push(checked);
+    }
+    if others > 0 {
+        eprintln!(
+            "note: only the first of {} RUN: lines was checked; --all-run-lines checks all",
+            others + 1
+        );
+    }
+    if checker.options.json {
+        output::print(format_args!("{:#}\n", as_json(checker, &all)))?;
+    }
+    Ok((all, has_trouble))
+}
+
+fn as_text(
+    checker: &Checker<'_>,
+    checked: &Checked,
+    (oracle, verdict): &(Oracle, Verdict),
+) -> String {
+    match verdict {
+        Verdict::Passed => {
+            let notes = checked
+                .inspection
+                .notes
+                .iter()
+                .filter(|note| note.signature.oracle == *oracle);
+            let lines = notes.map(|note| {
+                format!(
+                    "    note: {}, which changes no code\n",
+                    note.signature.title
+                )
+            });
+            format!("{oracle}: passed\n{}", String::from_iter(lines))
+        }
+        Verdict::Invalid(reason) | Verdict::Skipped(reason) => {
+            format!("{oracle}: skipped: {reason}\n")
+        }
+        Verdict::Failed(failure) => {
+            let (pass, title) = (&failure.signature.pass, &failure.signature.title);
+            if checker.knows(failure, &checked.target) {
+                return format!("{oracle}: known: {pass}: {title}\n");
+            }
+            let lines = excerpt(failure).map(|line| format!("    {line}\n"));
+            format!(
+                "{oracle}: FAILED: {pass}: {title}\n{}",
+                String::from_iter(lines)
+            )
+        }
+    }
+}
+
+/// The lines of a log that say what is wrong, without the dump of the function before them.
+fn excerpt(failure: &Failure) -> impl Iterator<Item = &str> {
+    const MAX_LINES: usize = 16;
+    let log = &failure.log;
+    let start = log.find("*** Bad machine code").unwrap_or(0);
+    let is_verifier = start > 0;
+    let lines = log[start..].lines().take_while(move |line| {
+        !(is_verifier && (line.is_empty() || line.starts_with("LLVM ERROR")))
+    });
+    let is_boilerplate = |line: &str| {
+        line.is_empty() || line.starts_with("PLEASE submit") || line.starts_with("Stack dump")
+    };
+    lines
+        .filter(move |line| !is_boilerplate(line))
+        .take(MAX_LINES)
+}
+
+fn as_json(checker: &Checker<'_>, all: &[Checked]) -> Value {
+    let (mut results, mut findings, mut notes) = (Vec::new(), Vec::new(), Vec::new());
+    for Checked {
+        command,
+        target,
+        inspection,
+        ..
+    } in all
+    {
+        results.extend(inspection.verdicts.iter().map(|(oracle, verdict)| {
+            let mut result = match verdict {
+                Verdict::Passed => json!({"oracle": oracle, "result": "passed"}),
+                Verdict::Failed(_) => json!({"oracle": oracle, "result": "failed"}),
+                Verdict::Invalid(reason) | Verdict::Skipped(reason) => {
+                    json!({"oracle": oracle, "result": "skipped", "reason": reason})
+                }
+            };
+            if checker.options.all_run_lines {
+                result["options"] = json!(command.file.args.words());
+            }
+            result
+        }));
+        let described = |failure: &Failure| {
+            let signature = &failure.signature;
+            json!({
+                "id": signature.id(),
+                "oracle": signature.oracle,
+                "pass": signature.pass,
+                "title": signature.title,
+                "instruction": failure.instruction,
+                "log": failure.log,
+                "known": checker.knows(failure, target),
+            })
+        };
+        findings.extend(inspection.failures().map(described));
+        notes.extend(inspection.notes.iter().map(described));
+    }
+    json!({"results": results, "findings": findings, "notes": notes})
+}
