@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use mirfuzz_mir::target::Description;
 use mirfuzz_mir::{Function, Instruction, Register, RegisterFlags};
 
 use crate::Target;
@@ -32,6 +33,16 @@ impl Dialect {
     /// The options that choose the CPU and its features, with spaces between.
     pub fn subtarget(self) -> &'static str {
         self.subtarget
+    }
+
+    /// Whether a tuned recipe names the subtarget.
+    pub(crate) fn is_tuned(self) -> bool {
+        let recipe = self.target.recipe();
+        recipe.is_tuned
+            && recipe
+                .subtargets
+                .iter()
+                .any(|one| one.flags == self.subtarget)
     }
 
     /// The options of `llc` that choose it.
@@ -72,9 +83,20 @@ impl Probes {
         )
     }
 
+    /// From its recipe alone, which is all that the five first targets need.
     pub fn new(dialect: Dialect) -> Probes {
+        Probes::with_tables(dialect, None)
+    }
+
+    /// For the types and registers that the subtarget's tables show, where its recipe names none.
+    pub fn described(dialect: Dialect, tables: &Description) -> Probes {
+        Probes::with_tables(dialect, Some(tables))
+    }
+
+    fn with_tables(dialect: Dialect, tables: Option<&Description>) -> Probes {
         let recipe = dialect.target.recipe();
-        let mut probes = ProbeList::common(recipe.profile(dialect.subtarget), dialect.generic);
+        let profile = recipe.profile(dialect.subtarget, tables);
+        let mut probes = ProbeList::common(profile, dialect.generic);
         (recipe.probes)(&mut probes);
         Probes {
             dialect,

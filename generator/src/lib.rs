@@ -27,5 +27,5 @@ pub use mutation::mutate;
 pub use program::Program;
 pub use scenarios::Scenario;
 pub use setup::{Fraction, Setup, Slice, Stop};
-pub use targets::Target;
+pub use targets::{NoTriple, Target};
 pub use vocabulary::{Unusable, Vocabulary};

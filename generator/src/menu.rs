@@ -21,6 +21,9 @@ const FIRST_SCENARIOS: [(&str, u32); 7] = [
     ("generic", 2),
 ];
 
+/// How many times as often a tuned target is drawn, since it has more subtargets and options.
+const TUNED_WEIGHT: u32 = 5;
+
 /// What a setup may be drawn from.
 #[derive(Clone, Debug)]
 pub struct Menu {
@@ -38,10 +41,15 @@ struct Entry {
 impl Entry {
     fn new(target: Target, scenario: Scenario) -> Option<Entry> {
         let definition = scenario.definition();
+        let factor = if target.recipe().is_tuned {
+            TUNED_WEIGHT
+        } else {
+            1
+        };
         scenario.is_for(target).then(|| Entry {
             scenario,
             dialects: Dialect::all(target, definition.generic),
-            weight: definition.weight,
+            weight: definition.weight * factor,
         })
     }
 }

@@ -80,7 +80,7 @@ impl Setup {
         let (dialect, scenario) = menu.draw(&mut of_dialect);
         let target = dialect.target;
         let features = draw_features(&mut of_features, scenario);
-        Setup {
+        let mut setup = Setup {
             dialect,
             scenario,
             options: draw_options(&mut of_options, target, scenario, &features),
@@ -93,7 +93,9 @@ impl Setup {
             features,
             attributes: draw_attributes(&mut of_options, target),
             kill_flags: of_features.chance(KILL_FLAGS),
-        }
+        };
+        (target.recipe().restrict)(&mut setup);
+        setup
     }
 
     /// How many functions are worth running in one `llc`.
@@ -116,6 +118,24 @@ impl Setup {
             .chain(options)
             .chain([self.scenario.to_string()])
             .collect()
+    }
+
+    /// One under which no step is taken.
+    pub(crate) fn idle(dialect: Dialect) -> Setup {
+        Setup {
+            dialect,
+            scenario: Scenario::all()[0],
+            options: Vec::new(),
+            slice: Slice {
+                start: None,
+                stop: Stop::End,
+                cut: Fraction(0),
+            },
+            size: 0,
+            features: Vec::new(),
+            attributes: vec!["nounwind"],
+            kill_flags: false,
+        }
     }
 
     pub(crate) fn has(&self, feature: Feature) -> bool {

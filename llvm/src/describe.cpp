@@ -340,6 +340,17 @@ static bool analyzesBranches(MachineFunction &MF) {
   return !MF.getSubtarget().getInstrInfo()->analyzeBranch(*Empty, Taken, Other, Condition);
 }
 
+static void legalTypes(const TargetLowering &TLI) {
+  std::vector<std::string> Names;
+  for (MVT Type : MVT::all_valuetypes())
+    if ((Type.isInteger() || Type.isFloatingPoint() || Type == MVT::x86amx) &&
+        TLI.isTypeLegal(Type))
+      Names.push_back(EVT(Type).getEVTString());
+  u32(Names.size());
+  for (const std::string &Name : Names)
+    text(Name);
+}
+
 static void print(MachineFunction &MF, Module &M, MachineModuleInfo &MMI) {
   const TargetSubtargetInfo &STI = MF.getSubtarget();
   const TargetRegisterInfo &TRI = *STI.getRegisterInfo();
@@ -374,6 +385,7 @@ static void print(MachineFunction &MF, Module &M, MachineModuleInfo &MMI) {
 #endif
   unsigned StackPointer = STI.getTargetLowering()->getStackPointerRegisterToSaveRestore();
   u16(StackPointer ? StackPointer : None);
+  legalTypes(*STI.getTargetLowering());
 }
 
 } // namespace subtarget

@@ -154,8 +154,13 @@ impl Builder<'_> {
     }
 
     pub(super) fn leave(&mut self) {
+        self.leave_with(0);
+    }
+
+    /// `making` is as for [`Builder::operand`].
+    pub(super) fn leave_with(&mut self, making: usize) {
         let results = self.shell.results.iter().map(|(register, sort)| {
-            let source = read(self.operand(*sort, 0));
+            let source = read(self.operand(*sort, making));
             Instruction::new(
                 "COPY",
                 [RegisterOperand::def(register.clone()).into(), source],
@@ -195,6 +200,15 @@ impl Builder<'_> {
         }
         if self.dice.chance(LAST_BACK_EDGE) {
             self.edges.headers.remove(place);
+        }
+    }
+
+    /// Has the exits of a fork meet again at once.
+    pub(super) fn join_all(&mut self, mut exits: Vec<Edge>) {
+        if let Some(next) = exits.pop() {
+            self.start_block(next);
+            self.edges.open.extend(exits);
+            self.close_edges();
         }
     }
 

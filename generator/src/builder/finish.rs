@@ -22,6 +22,7 @@ impl Builder<'_> {
             );
         }
         self.fall_through();
+        self.order_fixed_objects();
         if self.setup.kill_flags && !self.setup.dialect.generic {
             self.mark_kills();
         }
@@ -137,6 +138,13 @@ impl Builder<'_> {
         }
     }
 
+    /// Selection makes the objects of arguments in the order of their offsets, and AArch64's
+    /// scheduler asserts that. The parser makes them in the order of the list, whatever their ids.
+    fn order_fixed_objects(&mut self) {
+        let objects = &mut self.function.fixed_stack;
+        objects.sort_by_key(|object| object.offset);
+    }
+
     /// Marks a register's only use, if that is in the block that defines it.
     fn mark_kills(&mut self) {
         let mut uses = vec![0; self.registers as usize];
@@ -178,7 +186,7 @@ impl Builder<'_> {
             let (name, size, align) = (object.name.as_ref()?, object.size?, object.alignment?);
             Some(format!(
                 "  %{name} = alloca [{size} x i8], align {align}, addrspace({})\n",
-                recipe.stack_space
+                self.vocabulary.stack_space
             ))
         });
         let convention = self

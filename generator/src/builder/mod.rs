@@ -8,6 +8,7 @@ mod finish;
 mod frame;
 mod idioms;
 mod moves;
+mod trials;
 mod values;
 
 use arbitrary::Unstructured;
@@ -73,15 +74,26 @@ impl Vocabulary {
         let shell = dice
             .weighted(&self.shells, share)
             .unwrap_or(&self.shells[0]);
+        let mut builder = Builder::new(self, setup, shell, name);
+        (builder.bytes, builder.dice) = (bytes, dice);
+        builder.steps(usize::MAX);
+        builder.leave();
+        builder.finish()
+    }
+}
+
+impl<'a> Builder<'a> {
+    /// With the arguments received, and no bytes.
+    fn new(vocabulary: &'a Vocabulary, setup: &'a Setup, shell: &'a Shell, name: &str) -> Self {
         let mut function = Function::new(name);
         function.properties = shell.properties.clone();
         function.blocks.push(Block::new(0));
         let mut builder = Builder {
-            vocabulary: self,
+            vocabulary,
             setup,
             shell,
-            bytes,
-            dice,
+            bytes: Unstructured::new(&[]),
+            dice: Dice::new(&[]),
             function,
             places: vec![Place::default()],
             labels: vec![0],
@@ -93,13 +105,9 @@ impl Vocabulary {
             size: 0,
         };
         builder.receive_arguments();
-        builder.steps(usize::MAX);
-        builder.leave();
-        builder.finish()
+        builder
     }
-}
 
-impl Builder<'_> {
     fn receive_arguments(&mut self) {
         for (physical, sort) in &self.shell.arguments {
             let Register::Physical(name) = physical else {

@@ -9,7 +9,7 @@ use crate::vocabulary::{Fit, Sort};
 /// code alive with few instructions that only observe.
 const PREFER_UNREAD: f64 = 0.6;
 /// How many idioms deep a missing value is made, before it is left undefined.
-const DEEPEST_MAKING: usize = 4;
+pub(super) const DEEPEST_MAKING: usize = 4;
 
 pub(super) struct Value {
     pub(super) register: u32,

@@ -10,7 +10,7 @@ pub(super) fn add(probes: &mut ProbeList) {
         integer(probes, Integer, ty);
         selects(probes, Select, ty);
     }
-    for ty in [I32, I64] {
+    for ty in probes.profile.words {
         combinations(probes, Integer, ty);
         constants(probes, ty);
     }
@@ -42,7 +42,7 @@ pub(super) fn add(probes: &mut ProbeList) {
 
 fn integer(probes: &mut ProbeList, feature: Feature, ty: Ty) {
     let name = ty.mangled();
-    let is_word = !ty.is_vector() && ty.bits() >= I32.bits();
+    let is_word = !ty.is_vector() && ty.bits() >= probes.profile.words[0].bits();
     for operation in [
         "add", "sub", "mul", "and", "or", "xor", "shl", "lshr", "ashr",
     ] {
@@ -159,7 +159,8 @@ fn combinations(probes: &mut ProbeList, feature: Feature, ty: Ty) {
 }
 
 fn constants(probes: &mut ProbeList, ty: Ty) {
-    for value in [0, 1, -1, 42, 4096, 0x1234_5678] {
+    let long = 0x1234_5678 >> I32.bits().saturating_sub(ty.bits());
+    for value in [0, 1, -1, 42, 4096, long] {
         probes.add(Constant, ty, NONE, format!("%r = add {ty} 0, {value}"));
     }
 }

@@ -45,9 +45,11 @@ pub(super) fn add(probes: &mut ProbeList) {
             format!("={kind},0,{kind}"),
             format!("=&{kind},0,{kind}"),
         ] {
-            let body =
-                format!("%r = call i32 asm sideeffect \"\", \"{constraints}\"(i32 %a, i32 %b)");
-            probes.add(Constraint, I32, &[I32, I32], body);
+            let word = probes.profile.words[0];
+            let body = format!(
+                "%r = call {word} asm sideeffect \"\", \"{constraints}\"({word} %a, {word} %b)"
+            );
+            probes.add(Constraint, word, &[word, word], body);
         }
     }
     for group in probes.profile.clobbers.clone() {
@@ -71,7 +73,8 @@ fn shells(probes: &mut ProbeList) {
     } else {
         "i32"
     };
-    let parameters = [pointer, "i32", "float", uniform, "double", uniform];
+    let mut parameters = vec![pointer, "i32", "float", uniform, "double", uniform];
+    parameters.retain(|ty| !probes.profile.lacks(ty));
     let stores = parameters.iter().enumerate().map(|(index, parameter)| {
         let ty = parameter.trim_end_matches(" inreg");
         format!(
@@ -82,5 +85,9 @@ fn shells(probes: &mut ProbeList) {
     let body = stores.collect::<String>() + &format!("%r = load volatile i32, {pointer} %a");
     for result in ["void", "i32"] {
         probes.define(Purpose::Shell { kernel: None }, result, &parameters, &body);
+    }
+    // For a target that passes no argument in a register.
+    if probes.profile.fenced {
+        probes.define(Purpose::Shell { kernel: None }, "void", &[""; 0], "");
     }
 }

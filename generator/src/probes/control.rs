@@ -1,6 +1,6 @@
 //! ProbeList that branch.
 
-use super::{F32, GAP, I32, I64, ProbeList, Ty};
+use super::{F32, GAP, I32, ProbeList, Ty};
 use crate::feature::Feature::{Branch, Region, Switch};
 
 /// Enough for a jump table on every target that has them.
@@ -8,9 +8,9 @@ const CASES: u32 = 14;
 const SWITCH_TARGETS: u32 = 4;
 
 /// Each sets `%t` from `%a` and `%b`.
-fn conditions() -> Vec<(Ty, String)> {
+fn conditions(words: [Ty; 2]) -> Vec<(Ty, String)> {
     let mut conditions = Vec::new();
-    for ty in [I32, I64] {
+    for ty in words {
         for test in [
             "slt {} %a, %b",
             "ugt {} %a, %b",
@@ -37,7 +37,7 @@ pub(super) fn add(probes: &mut ProbeList) {
     probes.uniformly(|probes| {
         // A GPU compares floats thread by thread.
         let diverges = probes.uniform;
-        for (ty, condition) in conditions().into_iter().filter(|(ty, _)| !(diverges && ty.is_float())) {
+        for (ty, condition) in conditions(probes.profile.words).into_iter().filter(|(ty, _)| !(diverges && ty.is_float())) {
             let body = format!("{condition} br i1 %t, label %then, label %join then: {GAP} br label %join join: {GAP}");
             probes.add(Branch, "void", &[ty, ty], body);
         }
@@ -51,7 +51,7 @@ pub(super) fn add(probes: &mut ProbeList) {
 }
 
 fn regions(probes: &mut ProbeList) {
-    for (ty, condition) in conditions().into_iter().step_by(5) {
+    for (ty, condition) in conditions(probes.profile.words).into_iter().step_by(5) {
         let fork = format!("{condition} br i1 %t, label %then");
         let triangle = format!("{fork}, label %join then: {GAP} br label %join join:");
         probes.add(Region, "void", &[ty, ty], triangle);

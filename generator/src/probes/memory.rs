@@ -9,14 +9,15 @@ pub(super) fn add(probes: &mut ProbeList) {
         for ty in [I8, I16, I32, I64, F32, F64] {
             accesses(probes, pointer, ty);
         }
-        for ty in [I32, I64] {
+        for ty in probes.profile.words {
             atomics(probes, pointer, ty);
         }
+        let integer = probes.profile.words[1];
         probes.add(
             Memory,
             pointer,
-            &["i64"],
-            format!("%r = inttoptr i64 %a to {pointer}"),
+            &[integer],
+            format!("%r = inttoptr {integer} %a to {pointer}"),
         );
     }
     let pointer = pointers[0];

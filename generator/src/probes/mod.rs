@@ -15,12 +15,17 @@ mod vector;
 use std::fmt::Display;
 
 use crate::feature::Feature;
-pub(crate) use profile::Profile;
+pub(crate) use profile::{Profile, stack_space};
 pub(crate) use types::*;
 
 /// Marks where other steps may go inside an idiom, or where a branch leads.
 pub(crate) const GAP: &str = r#"call void asm sideeffect "gap", ""()"#;
 pub(crate) const GAP_SYMBOL: &str = "gap";
+
+/// Ends a block in a way that no pass merges with the next. Selection works block by block, so what
+/// stands between two fences takes and gives virtual registers, whatever the calling convention is.
+pub(crate) const FENCE: &str = r#"callbr void asm sideeffect "fence", ""() to label"#;
+pub(crate) const FENCE_SYMBOL: &str = "fence";
 
 /// What the prelude declares.
 pub(crate) const GLOBALS: &[&str] = &["data", "callee"];
@@ -39,6 +44,7 @@ pub(crate) enum Purpose {
 pub(crate) struct Probe {
     pub(crate) name: String,
     pub(crate) purpose: Purpose,
+    pub(crate) has_parameters: bool,
     pub(crate) definition: String,
     /// Whether some LLVMs cannot read it.
     pub(crate) apart: bool,
@@ -59,6 +65,8 @@ pub(crate) struct ProbeList {
     profile: Profile,
     generic: bool,
     uniform: bool,
+    /// The stack object of the probes being added.
+    object: String,
     pub(crate) list: Vec<Probe>,
 }
 
@@ -69,6 +77,7 @@ impl ProbeList {
             profile,
             generic,
             uniform: false,
+            object: String::new(),
             list: Vec::new(),
         };
         FAMILIES.iter().for_each(|add| add(&mut probes));
@@ -82,12 +91,24 @@ impl ProbeList {
         parameters: &[impl Display],
         body: impl Display,
     ) {
-        self.define(
-            Purpose::Idiom(feature),
-            &result.to_string(),
-            parameters,
-            body,
-        );
+        let result = result.to_string();
+        let mut types = parameters.iter().map(ToString::to_string);
+        if self.profile.lacks(&result) || types.any(|ty| self.profile.lacks(&ty)) {
+            return;
+        }
+        let object = &self.object;
+        let body = match self.profile.fenced {
+            true => format!("{object} {FENCE} %entry []\nentry: {body}\n{FENCE} %leave []\nleave:"),
+            false => format!("entry: {object}{body}"),
+        };
+        self.define(Purpose::Idiom(feature), &result, parameters, body);
+    }
+
+    /// Adds probes that start with `alloca`, which is of a fixed size only in the first block.
+    pub(crate) fn with_object(&mut self, alloca: &str, add: impl FnOnce(&mut ProbeList)) {
+        self.object = format!("{alloca} ");
+        add(self);
+        self.object.clear();
     }
 
     pub(crate) fn add_apart(
@@ -97,8 +118,9 @@ impl ProbeList {
         parameters: &[impl Display],
         body: impl Display,
     ) {
+        let index = self.list.len();
         self.add(feature, result, parameters, body);
-        if let Some(probe) = self.list.last_mut() {
+        if let Some(probe) = self.list.get_mut(index) {
             probe.apart = true;
         }
     }
@@ -157,17 +179,11 @@ impl ProbeList {
     }
 
     fn floats(&self) -> Vec<Ty> {
-        let half = self.profile.half.then_some(F16);
-        [F32, F64].into_iter().chain(half).collect()
+        self.profile.floats.clone()
     }
 
     fn vectors(&self) -> Vec<Ty> {
-        let elements = [&[I8, I16, I32, I64][..], &self.floats()].concat();
-        let widths = self.profile.vectors.iter();
-        let all =
-            widths.flat_map(|&width| elements.iter().map(move |element| element.vector(width)));
-        all.filter(|vector| vector.lanes() > 1 || vector.is_scalable())
-            .collect()
+        self.profile.vectors.clone()
     }
 
     fn define(
@@ -191,13 +207,14 @@ impl ProbeList {
         };
         let value = if result == "void" { "" } else { "%r" };
         let definition = format!(
-            "define {convention} {result} @{name}({}) nounwind {} {{\nentry: {body}\nret {result} {value}\n}}",
+            "define {convention} {result} @{name}({}) nounwind {} {{\n{body}\nret {result} {value}\n}}",
             ProbeList::arguments(&parameters),
             self.profile.attributes,
         );
         self.list.push(Probe {
             name,
             purpose,
+            has_parameters: !parameters.is_empty(),
             definition,
             apart: false,
         });

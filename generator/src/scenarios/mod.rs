@@ -28,7 +28,7 @@ type Mix = &'static [(Feature, u32)];
 
 pub(crate) struct Definition {
     name: &'static str,
-    /// The only target that it is for.
+    /// The only target that it is for, with its relatives.
     target: Option<&'static str>,
     /// How often it is drawn.
     pub(crate) weight: u32,
@@ -93,9 +93,9 @@ impl Scenario {
     }
 
     pub(crate) fn is_for(self, target: Target) -> bool {
-        self.definition()
-            .target
-            .is_none_or(|only| only == target.name())
+        let (definition, recipe) = (self.definition(), target.recipe());
+        definition.target.is_none_or(|only| only == recipe.family)
+            && (recipe.is_tuned || !definition.generic)
     }
 
     pub(crate) fn definition(self) -> &'static Definition {

@@ -1,38 +1,25 @@
 //! AArch64, with Neon and SVE.
 
 use super::{Recipe, Subtarget};
-use crate::feature::Feature::TupleMemory;
+use crate::Setup;
+use crate::feature::Feature::{Switch, TupleMemory};
 use crate::options::{Choice, FRAME_POINTER, OFTEN, SELDOM};
 use crate::probes::ProbeList;
 use crate::probes::Width::{Fixed, Scalable};
 use crate::probes::{I8, I32};
 
+const EXYNOS: &str = r#""tune-cpu"="exynos-m4""#;
+
 pub(super) fn recipe() -> Recipe {
     Recipe {
         backends: &["aarch64"],
+        relatives: &["aarch64", "arm64"],
         subtargets: vec![
-            Subtarget {
-                flags: "",
-                vectors: &[Fixed(128)],
-                half: false,
-            },
-            Subtarget {
-                flags: "-mcpu=cortex-a57",
-                vectors: &[Fixed(64)],
-                half: false,
-            },
-            Subtarget {
-                flags: "-mcpu=neoverse-v1",
-                vectors: &[Scalable(128)],
-                half: true,
-            },
+            Subtarget::with("", &[Fixed(128)]),
+            Subtarget::with("-mcpu=cortex-a57", &[Fixed(64)]),
+            Subtarget::with("-mcpu=neoverse-v1", &[Scalable(128)]).and_half(),
         ],
-        nop: "HINT 0",
-        stress: &[
-            "-stress-regalloc=6",
-            "-stress-regalloc=8",
-            "-stress-regalloc=12",
-        ],
+        nop: Some("HINT 0"),
         options: vec![
             FRAME_POINTER,
             Choice::new(OFTEN, &["-aarch64-enable-subreg-liveness-tracking"]),
@@ -62,11 +49,23 @@ pub(super) fn recipe() -> Recipe {
             "minsize",
             r#""probe-stack"="inline-asm""#,
             r#""zero-call-used-regs"="used""#,
-            r#""tune-cpu"="exynos-m4""#,
+            EXYNOS,
             r#""tune-cpu"="apple-m1""#,
             r#""target-features"="+harden-sls-retbr,+fix-cortex-a53-835769""#,
         ],
-        ..Recipe::new("aarch64", "aarch64-unknown-linux-gnu")
+        restrict,
+        ..Recipe::tuned("aarch64", "aarch64-unknown-linux-gnu")
+    }
+}
+
+/// MIR does not hold the size of a jump table's entries. Unless `aarch64-jump-tables` compresses
+/// the table and so records it anew, the printer reads past the end of a list.
+fn restrict(setup: &mut Setup) {
+    let may_be_left_as_it_is = setup.options.contains(&"-O0")
+        || setup.attributes.contains(&EXYNOS)
+        || setup.slice.start.is_some();
+    if may_be_left_as_it_is {
+        setup.features.retain(|&(feature, _)| feature != Switch);
     }
 }
 

@@ -6,17 +6,14 @@ use crate::options::{Choice, SELDOM};
 use crate::probes::ProbeList;
 use crate::probes::Width::Fixed;
 
-const fn subtarget(flags: &'static str) -> Subtarget {
-    Subtarget {
-        flags,
-        vectors: &[Fixed(32)],
-        half: true,
-    }
+fn subtarget(flags: &'static str) -> Subtarget {
+    Subtarget::with(flags, &[Fixed(32)]).and_half()
 }
 
 pub(super) fn recipe() -> Recipe {
     Recipe {
         backends: &["amdgcn", "amdgpu"],
+        relatives: &["amdgcn", "amdgpu"],
         subtargets: vec![
             subtarget("-mcpu=gfx900"),
             subtarget("-mcpu=gfx90a"),
@@ -24,7 +21,7 @@ pub(super) fn recipe() -> Recipe {
             subtarget("-mcpu=gfx1100"),
             subtarget("-mcpu=gfx1100 -mattr=+wavefrontsize64"),
         ],
-        nop: "S_NOP 0",
+        nop: Some("S_NOP 0"),
         stress: &[
             "-stress-regalloc=10",
             "-stress-regalloc=16",
@@ -47,7 +44,7 @@ pub(super) fn recipe() -> Recipe {
         pointers: &["ptr addrspace(1)", "ptr", "ptr addrspace(3)"],
         stack_space: 5,
         is_per_thread: Some(|class| class.starts_with(['v', 'a'])),
-        ..Recipe::new("amdgpu", "amdgcn-amd-amdhsa")
+        ..Recipe::tuned("amdgpu", "amdgcn-amd-amdhsa")
     }
 }
 

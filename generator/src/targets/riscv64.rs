@@ -10,28 +10,11 @@ pub(super) fn recipe() -> Recipe {
     Recipe {
         backends: &["riscv64"],
         subtargets: vec![
-            Subtarget {
-                flags: "-mattr=+m,+a,+f,+d,+c,+v",
-                vectors: &[Scalable(64)],
-                half: false,
-            },
-            Subtarget {
-                flags: "-mcpu=sifive-x280",
-                vectors: &[Scalable(128)],
-                half: true,
-            },
-            Subtarget {
-                flags: "-mcpu=sifive-p670",
-                vectors: &[Scalable(256)],
-                half: false,
-            },
+            Subtarget::with("-mattr=+m,+a,+f,+d,+c,+v", &[Scalable(64)]),
+            Subtarget::with("-mcpu=sifive-x280", &[Scalable(128)]).and_half(),
+            Subtarget::with("-mcpu=sifive-p670", &[Scalable(256)]),
         ],
-        nop: "FENCE 3, 3",
-        stress: &[
-            "-stress-regalloc=6",
-            "-stress-regalloc=8",
-            "-stress-regalloc=12",
-        ],
+        nop: Some("FENCE 3, 3"),
         options: vec![
             FRAME_POINTER,
             Choice::new(SELDOM, &["-riscv-enable-pipeliner"]),
@@ -43,7 +26,7 @@ pub(super) fn recipe() -> Recipe {
             "f8 f9 f10 v8 v9",
         ],
         instrumentation: &[r#""patchable-function-entry"="2""#, "minsize"],
-        ..Recipe::new("riscv64", "riscv64-unknown-linux-gnu")
+        ..Recipe::tuned("riscv64", "riscv64-unknown-linux-gnu")
     }
 }
 

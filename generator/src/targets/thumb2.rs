@@ -11,18 +11,10 @@ pub(super) fn recipe() -> Recipe {
     Recipe {
         backends: &["thumb"],
         subtargets: vec![
-            Subtarget {
-                flags: "-mattr=+mve.fp,+fp64",
-                vectors: &[Fixed(128)],
-                half: true,
-            },
-            Subtarget {
-                flags: "-mcpu=cortex-m55",
-                vectors: &[Fixed(128)],
-                half: true,
-            },
+            Subtarget::with("-mattr=+mve.fp,+fp64", &[Fixed(128)]).and_half(),
+            Subtarget::with("-mcpu=cortex-m55", &[Fixed(128)]).and_half(),
         ],
-        nop: "t2HINT 0, 14, $noreg",
+        nop: Some("t2HINT 0, 14, $noreg"),
         stress: &[
             "-stress-regalloc=6",
             "-stress-regalloc=8",
@@ -39,7 +31,7 @@ pub(super) fn recipe() -> Recipe {
             r#""branch-target-enforcement""#,
             r#""target-features"="+harden-sls-retbr""#,
         ],
-        ..Recipe::new("thumb2", "thumbv8.1m.main-none-eabihf")
+        ..Recipe::tuned("thumb2", "thumbv8.1m.main-none-eabihf")
     }
 }
 

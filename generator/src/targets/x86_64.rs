@@ -9,24 +9,13 @@ use crate::probes::Width::Fixed;
 pub(super) fn recipe() -> Recipe {
     Recipe {
         backends: &["x86-64"],
+        relatives: &["x86_64", "amd64"],
         subtargets: vec![
-            Subtarget {
-                flags: "-mcpu=x86-64-v3",
-                vectors: &[Fixed(256)],
-                half: false,
-            },
-            Subtarget {
-                flags: "-mcpu=x86-64",
-                vectors: &[Fixed(128)],
-                half: false,
-            },
-            Subtarget {
-                flags: "-mcpu=x86-64-v4",
-                vectors: &[Fixed(512)],
-                half: false,
-            },
+            Subtarget::with("-mcpu=x86-64-v3", &[Fixed(256)]),
+            Subtarget::with("-mcpu=x86-64", &[Fixed(128)]),
+            Subtarget::with("-mcpu=x86-64-v4", &[Fixed(512)]),
         ],
-        nop: "PAUSE",
+        nop: Some("PAUSE"),
         stress: &[
             "-stress-regalloc=4",
             "-stress-regalloc=5",
@@ -60,7 +49,7 @@ pub(super) fn recipe() -> Recipe {
             // Not `+lvi-cfi`, whose thunks need instruction selection to run.
             r#""target-features"="+lvi-load-hardening""#,
         ],
-        ..Recipe::new("x86_64", "x86_64-unknown-linux-gnu")
+        ..Recipe::tuned("x86_64", "x86_64-unknown-linux-gnu")
     }
 }
 

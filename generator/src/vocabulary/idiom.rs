@@ -10,7 +10,8 @@ use mirfuzz_mir::{
 };
 
 use super::portable::{detach, is_portable};
-use super::selected_probe::{SelectedProbe, copy, number};
+use super::selected_probe::{Ends, SelectedProbe, copy, number};
+use super::tuples::overfills_a_part;
 use super::{Sort, retargeted};
 use crate::feature::Feature;
 use crate::probes::GAP_SYMBOL;
@@ -34,7 +35,12 @@ pub(crate) struct Idiom {
 }
 
 pub(crate) fn is_gap(instruction: &Instruction) -> bool {
-    matches!(instruction.operands.first(), Some(Operand::ExternalSymbol { name, .. }) if name == GAP_SYMBOL)
+    is_mark(instruction, GAP_SYMBOL)
+}
+
+/// Whether it is the inline assembly `text`.
+pub(super) fn is_mark(instruction: &Instruction, text: &str) -> bool {
+    matches!(instruction.operands.first(), Some(Operand::ExternalSymbol { name, .. }) if name == text)
 }
 
 impl Idiom {
@@ -44,18 +50,11 @@ impl Idiom {
         jump: &Instruction,
         stack_space: u32,
     ) -> Option<Idiom> {
-        let arguments = probe.take_arguments();
-        let mut inputs: Vec<u32> = arguments.into_iter().map(|(_, copy)| copy).collect();
-        let (mut outputs, mut last) = (Vec::new(), None);
-        if !feature.forks() {
-            let exit = probe.take_exit()?;
-            outputs.extend(
-                exit.copies
-                    .iter()
-                    .filter_map(|instruction| number(copy(instruction)?.1)),
-            );
-            last = Some(exit.block);
-        }
+        let Ends {
+            mut inputs,
+            mut outputs,
+            last,
+        } = probe.take_ends(feature.forks())?;
         let exits = order_blocks(&mut probe, last, jump)?;
         absorb_packing(&mut probe, &mut inputs);
         outputs = outputs
@@ -81,7 +80,10 @@ impl Idiom {
         let sizes = 1..=most + MORE_PER_BLOCK * (function.blocks.len() - 1);
         if !sizes.contains(&function.instruction_count())
             || !is_portable(function)
+            || !is_closed(function, &exits)
+            || overfills_a_part(&probe)
             || uses_stack(function, stack_space) && !feature.needs_frame()
+            || feature == Feature::Frame && !uses_stack(function, stack_space)
         {
             return None;
         }
@@ -111,6 +113,16 @@ impl Idiom {
                 .get_in("frameInfo", "hasCalls")
                 .is_none()
     }
+}
+
+/// Whether each block that it names is its own or an exit.
+fn is_closed(function: &Function, exits: &[u32]) -> bool {
+    let is_known =
+        |named| exits.contains(&named) || function.blocks.iter().any(|own| own.number == named);
+    let operands = function.instructions().flat_map(|one| &one.operands);
+    operands
+        .filter_map(|operand| operand.bare().as_block())
+        .all(is_known)
 }
 
 /// A stack in an address space of its own can also be reached through a pointer.

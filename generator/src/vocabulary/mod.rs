@@ -1,5 +1,6 @@
 //! What instruction selection was seen to do on one subtarget.
 
+mod fences;
 mod idiom;
 mod portable;
 mod selected_probe;
@@ -7,14 +8,14 @@ mod shell;
 mod sorts;
 mod tuples;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use mirfuzz_mir::target::{Description, Traits};
 use mirfuzz_mir::{Function, Instruction, Operand};
 
-use crate::Probes;
 use crate::feature::Feature;
-use crate::probes::Purpose;
+use crate::probes::{Probe, Purpose, stack_space};
+use crate::{Dialect, Probes};
 pub(crate) use idiom::{Idiom, is_gap};
 use selected_probe::SelectedProbe;
 pub(crate) use selected_probe::number;
@@ -37,6 +38,8 @@ pub struct Vocabulary {
     /// An unconditional branch.
     pub(crate) jump: Instruction,
     pub(crate) nop: Instruction,
+    pub(crate) dialect: Dialect,
+    pub(crate) stack_space: u32,
     idioms: HashMap<Feature, Vec<Idiom>>,
     producers: HashMap<Sort, Vec<Idiom>>,
 }
@@ -54,33 +57,44 @@ impl Vocabulary {
             true => Some(Instruction::new("G_BR", [Operand::Block(0)])),
             false => find_jump(&selected, target).cloned(),
         };
+        let nop = match recipe.nop {
+            Some(text) => text.parse().ok(),
+            None => empty_assembly(&selected),
+        };
+        let stack_space = stack_space(target);
         let mut vocabulary = Vocabulary {
             jump: jump.ok_or(Unusable("branch"))?,
-            nop: recipe
-                .nop
-                .parse()
-                .map_err(|_| Unusable("instruction that does nothing"))?,
+            nop: nop.ok_or(Unusable("instruction that does nothing"))?,
+            dialect: probes.dialect,
+            stack_space,
             sorts: Sorts::default(),
             shells: Vec::new(),
             tuples: Tuples::default(),
             idioms: HashMap::new(),
             producers: HashMap::new(),
         };
-        let purposes: HashMap<&str, Purpose> = probes
+        let sources: HashMap<&str, &Probe> = probes
             .list
             .iter()
-            .map(|probe| (&*probe.name, probe.purpose))
+            .map(|probe| (&*probe.name, probe))
             .collect();
         for function in selected {
-            let Some(&purpose) = purposes.get(&*function.name) else {
+            let Some(source) = sources.get(&*function.name) else {
                 continue;
             };
             let mut probe = SelectedProbe::new(function, target, &mut vocabulary.sorts);
             vocabulary.tuples.learn(&mut probe);
-            match purpose {
-                Purpose::Shell { kernel } => vocabulary.shells.extend(Shell::learn(probe, kernel)),
+            match source.purpose {
+                Purpose::Shell { kernel } => {
+                    // A function in the IR has no parameters, so it must not expect any in memory.
+                    let is_whole = |shell: &Shell| {
+                        kernel.is_some() || !source.has_parameters || !shell.arguments.is_empty()
+                    };
+                    let shell = Shell::learn(probe, kernel).filter(is_whole);
+                    vocabulary.shells.extend(shell);
+                }
                 Purpose::Idiom(feature) => {
-                    let idiom = Idiom::learn(probe, feature, &vocabulary.jump, recipe.stack_space);
+                    let idiom = Idiom::learn(probe, feature, &vocabulary.jump, stack_space);
                     vocabulary.idioms.entry(feature).or_default().extend(idiom);
                 }
             }
@@ -99,6 +113,26 @@ impl Vocabulary {
             return Err(Unusable("function that returns"));
         }
         Ok(vocabulary)
+    }
+
+    /// In the order of their probes' names.
+    pub(crate) fn all_idioms(&self) -> Vec<&Idiom> {
+        let mut all: Vec<_> = self.idioms.values().flatten().collect();
+        all.sort_by_key(|idiom| &idiom.body.name);
+        all
+    }
+
+    pub fn idiom_count(&self) -> usize {
+        self.idioms.values().map(Vec::len).sum()
+    }
+
+    /// Those that its idioms hold.
+    pub fn opcodes(&self) -> BTreeSet<&str> {
+        let idioms = self.idioms.values().flatten();
+        let instructions = idioms.flat_map(|idiom| idiom.body.instructions());
+        instructions
+            .map(|instruction| &*instruction.opcode)
+            .collect()
     }
 
     pub(crate) fn idioms(&self, feature: Feature) -> &[Idiom] {
@@ -130,6 +164,17 @@ impl Vocabulary {
         found.sort_by_key(|idiom| idiom.body.instruction_count() + idiom.inputs.len());
         found.into_iter().take(PRODUCERS).cloned().collect()
     }
+}
+
+/// A gap without its text, so that its flags are as this LLVM spells them.
+fn empty_assembly(selected: &[Function]) -> Option<Instruction> {
+    let mut instructions = selected.iter().flat_map(Function::instructions);
+    let gap = instructions.find(|instruction| is_gap(instruction))?;
+    let mut operands = gap.operands.get(..2)?.to_vec();
+    if let Operand::ExternalSymbol { name, .. } = &mut operands[0] {
+        *name = "".into();
+    }
+    Some(Instruction::new(gap.opcode.clone(), operands))
 }
 
 fn find_jump<'a>(selected: &'a [Function], target: &Description) -> Option<&'a Instruction> {

@@ -13,6 +13,8 @@ pub(super) fn is_portable(function: &Function) -> bool {
             name: IrName::Named(name),
             ..
         } => !GLOBALS.contains(&&**name),
+        // Such as the name of a parameter.
+        Operand::ExternalSymbol { name, .. } => name.starts_with(&*function.name),
         Operand::Global { .. }
         | Operand::McSymbol { .. }
         | Operand::BlockAddress { .. }

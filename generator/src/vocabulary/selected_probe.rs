@@ -3,13 +3,21 @@
 use mirfuzz_mir::target::{Description, Traits};
 use mirfuzz_mir::{Function, Instruction, Operand, Register, RegisterOperand, VirtualRegisters};
 
-use super::{Sort, Sorts};
+use super::{Sort, Sorts, fences};
 
 pub(super) struct SelectedProbe<'a> {
     pub(super) function: Function,
     pub(super) target: &'a Description,
     pub(super) sorts: &'a mut Sorts,
     pub(super) registers: VirtualRegisters,
+}
+
+/// Where values enter and leave a probe's work.
+pub(super) struct Ends {
+    pub(super) inputs: Vec<u32>,
+    pub(super) outputs: Vec<u32>,
+    /// The block that it ends in, unless it forks.
+    pub(super) last: Option<u32>,
 }
 
 /// How a function returns.
@@ -41,6 +49,28 @@ impl<'a> SelectedProbe<'a> {
     pub(super) fn definition(&self, register: u32) -> Option<&Instruction> {
         let mut instructions = self.function.instructions();
         instructions.find(|instruction| instruction.defs().any(|def| number(def) == Some(register)))
+    }
+
+    /// Removes the calling convention.
+    pub(super) fn take_ends(&mut self, forks: bool) -> Option<Ends> {
+        if fences::has_fences(&self.function) {
+            let ends = fences::cut_out(&mut self.function)?;
+            let last = ends.last.filter(|_| !forks);
+            return Some(Ends { last, ..ends });
+        }
+        let arguments = self.take_arguments().into_iter();
+        let mut ends = Ends {
+            inputs: arguments.map(|(_, copy)| copy).collect(),
+            outputs: Vec::new(),
+            last: None,
+        };
+        if !forks {
+            let exit = self.take_exit()?;
+            let results = exit.copies.iter().filter_map(copy);
+            ends.outputs = results.filter_map(|(_, from)| number(from)).collect();
+            ends.last = Some(exit.block);
+        }
+        Some(ends)
     }
 
     /// Removes the first copy from each live-in register, and gives that register with its copy.
@@ -85,6 +115,12 @@ impl<'a> SelectedProbe<'a> {
             return None;
         };
         let instruction = block.instructions.pop()?;
+        if instruction
+            .uses()
+            .any(|operand| operand.register.is_virtual())
+        {
+            return None;
+        }
         let mut copies = Vec::new();
         for result in instruction
             .uses()
@@ -92,9 +128,11 @@ impl<'a> SelectedProbe<'a> {
         {
             let writes =
                 |other: &Instruction| other.defs().any(|def| def.register == result.register);
-            let writer = block
-                .instructions
-                .remove(block.instructions.iter().rposition(writes)?);
+            // One that nothing writes holds the return address, or a constant.
+            let Some(place) = block.instructions.iter().rposition(writes) else {
+                continue;
+            };
+            let writer = block.instructions.remove(place);
             copy(&writer)?;
             copies.push(writer);
         }

@@ -1,6 +1,6 @@
 //! How a function starts and returns.
 
-use mirfuzz_mir::{Instruction, Mapping, Register};
+use mirfuzz_mir::{Instruction, Mapping, Name, Register};
 
 use super::Sort;
 use super::selected_probe::{SelectedProbe, copy, number};
@@ -17,6 +17,8 @@ const KEPT_KEYS: &[&str] = &[
 pub(crate) struct Shell {
     /// The calling convention, if it is a kernel's. A kernel here has no stack.
     pub(crate) kernel: Option<&'static str>,
+    /// The name of the probe that it comes from.
+    pub(crate) origin: Name,
     pub(crate) properties: Mapping,
     pub(crate) arguments: Vec<(Register, Sort)>,
     pub(crate) results: Vec<(Register, Sort)>,
@@ -46,6 +48,7 @@ impl Shell {
             .retain(|entry| KEPT_KEYS.contains(&&*entry.key));
         Some(Shell {
             kernel,
+            origin: probe.function.name,
             properties,
             arguments,
             results,

@@ -69,6 +69,31 @@ impl Tuples {
     }
 }
 
+/// AMDGPU's selection puts whole registers into 16-bit parts, and counts on its next pass to mend
+/// that. Where the operands are other values than it expects, that pass cannot.
+pub(super) fn overfills_a_part(probe: &SelectedProbe<'_>) -> bool {
+    let target = probe.target;
+    let bits = |index: &str| target.subreg_indices.get(index)?.bits.map(u32::from);
+    let size = |value: &RegisterOperand| match &value.subregister {
+        Some(index) => bits(index),
+        None => Some(
+            target
+                .classes
+                .get(probe.registers.class(&value.register)?)?
+                .bits,
+        ),
+    };
+    let overfills = |pair: &[Operand]| match pair {
+        [Operand::Register(value), Operand::SubregisterIndex(index)] => {
+            bits(index).is_some_and(|room| size(value) > Some(room))
+        }
+        _ => false,
+    };
+    let instructions = probe.function.instructions();
+    let mut sequences = instructions.filter(|one| one.opcode == "REG_SEQUENCE");
+    sequences.any(|sequence| sequence.operands.windows(2).any(overfills))
+}
+
 fn add<T: PartialEq>(known: &mut Vec<T>, items: impl IntoIterator<Item = T>) {
     for item in items {
         if !known.contains(&item) {

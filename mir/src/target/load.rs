@@ -43,6 +43,7 @@ impl Description {
             analyzes_branches: own.flag()?,
             typed_scalars: own.flag()?,
             stack_pointer: own.id()?,
+            legal_types: own.list(Reader::text)?,
             intrinsics: Table::new(r.list(intrinsic)?, |row| &row.name),
             operand_flags: [r.list(Reader::text)?, r.list(Reader::text)?].concat(),
             memory_flags: r.list(Reader::text)?,

@@ -46,6 +46,8 @@ pub struct Description {
     /// Whether generic types tell `i32` from `f32`. Otherwise both are read as `s32`.
     pub typed_scalars: bool,
     pub stack_pointer: Option<Id<PhysReg>>,
+    /// The types that live in its registers, such as `i32`, `f64` and `nxv4f32`.
+    pub legal_types: Vec<Name>,
     /// Those of all targets and of this one, by their names without type suffixes.
     pub intrinsics: Table<Intrinsic>,
     /// What `target-flags(...)` may hold.

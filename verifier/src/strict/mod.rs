@@ -2,15 +2,25 @@
 //! tracks liveness and keeps all the others.
 
 mod components;
+mod flag_copies;
+mod jump_tables;
 mod lanes;
 mod live_ins;
+mod part_sizes;
 
 use std::collections::BTreeMap;
 
 use crate::code::{Code, Instruction, Operand};
 use crate::rules::Family;
 
-pub(crate) const FAMILIES: &[Family] = &[lanes::check, components::check, live_ins::check];
+pub(crate) const FAMILIES: &[Family] = &[
+    lanes::check,
+    components::check,
+    live_ins::check,
+    part_sizes::check,
+    jump_tables::check,
+    flag_copies::check,
+];
 
 /// One mention of a virtual register.
 struct Access<'a> {
