@@ -17,7 +17,7 @@ use mirfuzz_llvm::process::cpu_time;
 use mirfuzz_llvm::{Args, Language, Llvm};
 use serde_json::Value;
 
-#[path = "../harness/benches/support/stress.rs"]
+#[path = "support/stress.rs"]
 mod stress;
 
 const DEFAULT_SECONDS: u64 = 600;

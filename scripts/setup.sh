@@ -111,6 +111,9 @@ for_known_answers() {
     for_testing
     need llc-22 llvm-22 llvm-22-dev
     need llc-19 llvm-19
+    # One build of LLVM 23 is against libc++.
+    need clang++-19 clang-19
+    [ -d /usr/lib/llvm-19/include/c++/v1 ] || apt_install libc++-19-dev libc++abi-19-dev || fail "libc++ is missing (on Debian: libc++-19-dev)"
 }
 
 for_linting() {

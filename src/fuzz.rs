@@ -12,11 +12,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Scenario, Target};
-use mirfuzz_harness::{Campaign, Contrast, Harness, Limit, Shard};
+use mirfuzz_harness::{Campaign, Contrast, Harness, Limit, Observer, Reach, Shard};
 use mirfuzz_llvm::interrupt;
 
 use crate::output::Status;
-use crate::{known, serve, store, toolchain};
+use crate::{focus, known, serve, store, toolchain};
 use recorder::Recorder;
 
 const EXAMPLES: &str = "\
@@ -82,14 +82,14 @@ pub(crate) struct Options {
     store: store::Options,
     #[command(flatten)]
     site: serve::Site,
-    /// Options of llc for learning, for each run and for each reproducer
-    #[arg(last = true, value_name = "LLC_ARGS")]
-    llc_args: Vec<String>,
+    #[command(flatten)]
+    focus: focus::Options,
 }
 
 impl Options {
-    fn campaign(&self, harness: &Harness) -> Result<Campaign> {
+    fn campaign(&self, harness: &mut Harness) -> Result<Campaign> {
         let menu = toolchain::menu(&harness.llvm, &self.targets, &self.scenarios)?;
+        self.focus.apply(harness, &menu)?;
         let mut campaign = Campaign::new(
             menu,
             self.cases.map_or(Limit::Time(self.time), Limit::Cases),
@@ -116,6 +116,9 @@ impl Options {
         if let Some(folder) = &self.corpus {
             campaign.corpus = corpus::read(folder, &self.targets)?;
         }
+        if let Some(aim) = &harness.aim {
+            campaign.corpus.prefer(&aim.pass);
+        }
         Ok(campaign)
     }
 }
@@ -123,8 +126,7 @@ impl Options {
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
     let known = options.known.read()?;
     let mut harness = toolchain.comparing(&options.against)?;
-    harness.options = toolchain::own_options(&harness.llvm, &options.llc_args)?;
-    let campaign = options.campaign(&harness)?;
+    let campaign = options.campaign(&mut harness)?;
     let sink = options.store.sink()?;
     store::date_build(&sink, &harness.llvm)?;
     let server = options
@@ -145,6 +147,9 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         eprintln!("The dashboard is at {}", server.url());
     }
     let recorder = Recorder::start(&sink, &campaign, build, options.verbose)?;
+    if let Some(aim) = &harness.aim {
+        recorder.reached(&aim.pass, Reach::default());
+    }
     let result = campaign.run(&harness, &recorder);
     let summary = recorder.finish(store::ending(&result));
     let activity = result?;

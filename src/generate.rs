@@ -6,10 +6,13 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use arbitrary::Unstructured;
 use clap::builder::RangedU64ValueParser;
-use mirfuzz_generator::{Dice, STEP_BYTES, Scenario, Setup, Target};
+use mirfuzz_finding::Oracle;
+use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
+use mirfuzz_harness::{Batch, Harness};
+use mirfuzz_oracle::Effect;
 
 use crate::output::{self, Status};
-use crate::toolchain;
+use crate::{focus, toolchain};
 
 const MOST_INSTRUCTIONS: u64 = 100_000;
 
@@ -39,15 +42,18 @@ pub(crate) struct Options {
     /// The folder to write TARGET-SEED.mir to [default: standard output]
     #[arg(long, short, value_name = "DIR")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    focus: focus::Options,
 }
 
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
-    let harness = toolchain.harness(None)?;
+    let mut harness = toolchain.harness(None)?;
     let menu = toolchain::menu(
         &harness.llvm,
         &[options.target],
         options.scenario.as_slice(),
     )?;
+    options.focus.apply(&mut harness, &menu)?;
     if let Some(folder) = &options.output {
         fs::create_dir_all(folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
@@ -57,13 +63,10 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
             return Ok(Status::Interrupted);
         }
         let seed = options.seed.wrapping_add(offset);
-        let mut dice = Dice::new(&[seed]);
-        let mut setup = Setup::draw(&mut Unstructured::new(&dice.bytes(Setup::BYTES)), &menu);
-        setup.size = options.size.unwrap_or(setup.size);
-        let batch = harness.generate(&setup, &[dice.bytes(setup.size * STEP_BYTES)])?;
+        let (setup, batch) = case(&harness, &menu, seed, options.size)?;
         let text = format!(
             "# RUN: llc {} -verify-machineinstrs -o - %s\n# From the {} scenario and seed {seed}.\n{}",
-            batch.args,
+            batch.args.without(&["verify-machineinstrs", "filetype"]),
             setup.scenario,
             batch.text()
         );
@@ -77,4 +80,39 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         }
     }
     Ok(Status::Clean)
+}
+
+/// With an aim, it is the first of some functions that the pass changes, or else the last, and its
+/// command ends with the pass.
+fn case(harness: &Harness, menu: &Menu, seed: u64, size: Option<usize>) -> Result<(Setup, Batch)> {
+    const SETUPS: usize = 8;
+    const FUNCTIONS: usize = 16;
+    let (mut dice, mut setups) = (Dice::new(&[seed]), 0);
+    loop {
+        let mut setup = Setup::draw(&mut Unstructured::new(&dice.bytes(Setup::BYTES)), menu);
+        setup.size = size.unwrap_or(setup.size);
+        let mut function = || dice.bytes(setup.size * STEP_BYTES);
+        let Some(aim) = &harness.aim else {
+            let batch = harness.generate(&setup, &[function()])?;
+            return Ok((setup, batch));
+        };
+        if !aim.dialects.contains(&setup.dialect) {
+            continue;
+        }
+        let functions: [_; FUNCTIONS] = std::array::from_fn(|_| function());
+        let mut batch = harness.cases(Oracle::Verifier, &setup, &functions)?;
+        batch.args = aim
+            .narrowed(harness.context(), &batch.args)?
+            .unwrap_or(batch.args);
+        let changed = aim
+            .effects(harness.context(), &batch)?
+            .iter()
+            .position(|&effect| effect == Effect::Changed);
+        setups += 1;
+        if let Some(index) =
+            changed.or(Some(0).filter(|_| setups >= SETUPS && !batch.units.is_empty()))
+        {
+            return Ok((setup, batch.alone(index)));
+        }
+    }
 }

@@ -5,6 +5,7 @@ mod check;
 mod coverage;
 mod doctor;
 mod fmt;
+mod focus;
 mod fuzz;
 mod generate;
 mod import;
@@ -15,6 +16,7 @@ mod nightly;
 mod output;
 mod progress;
 mod reduce;
+mod regression_test;
 mod regroup;
 mod replay;
 mod report;
@@ -24,6 +26,7 @@ mod serve;
 mod show;
 mod store;
 mod stored_text;
+mod subject;
 mod token;
 mod toolchain;
 mod verify;
@@ -58,6 +61,9 @@ enum Command {
     Generate(generate::Options),
     Check(check::Options),
     Reduce(reduce::Options),
+    RegressionTest(regression_test::Options),
+    #[command(hide = true)]
+    Interesting(reduce::ir::Interesting),
     Fmt(fmt::Options),
     Verify(verify::Options),
     List(list::Options),
@@ -105,6 +111,8 @@ fn run(Cli { toolchain, command }: Cli) -> anyhow::Result<Status> {
         Command::Backup(options) => backup::run(&options),
         Command::Regroup(options) => regroup::run(&options),
         Command::Reduce(options) => reduce::run(&options, &toolchain),
+        Command::RegressionTest(options) => regression_test::run(&options, &toolchain),
+        Command::Interesting(options) => reduce::ir::interesting(&options, &toolchain),
         Command::Doctor => doctor::run(&toolchain),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -13,7 +13,7 @@ use mirfuzz_harness::nightly::{Nightly, Report};
 use mirfuzz_llvm::interrupt;
 
 use crate::output::{self, Status};
-use crate::{import, store, toolchain};
+use crate::{focus, import, store, toolchain};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -57,6 +57,8 @@ pub(crate) struct Options {
     reducing: import::Reducing,
     #[command(flatten)]
     store: store::Options,
+    #[command(flatten)]
+    focus: focus::Options,
 }
 
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
@@ -89,10 +91,12 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
 }
 
 fn night(options: &Options, toolchain: &toolchain::Options, report: &mut Report) -> Result<()> {
-    let harness = toolchain.harness(options.against.as_deref())?;
+    let mut harness = toolchain.harness(options.against.as_deref())?;
+    let menu = toolchain::menu(&harness.llvm, &options.targets, &[])?;
+    options.focus.apply(&mut harness, &menu)?;
     let nightly = Nightly {
         time: options.time,
-        menu: toolchain::menu(&harness.llvm, &options.targets, &[])?,
+        menu,
         targets: &options.targets,
         fuzz_targets: &options.fuzz_targets,
         jobs: toolchain::jobs(options.jobs),

@@ -1,6 +1,7 @@
 //! `mirfuzz reduce`: makes a failing file small.
 
 mod destination;
+pub(crate) mod ir;
 mod progress;
 mod script;
 
@@ -24,10 +25,11 @@ const EXAMPLES: &str = "\
 Examples:
   mirfuzz reduce crash.mir
   mirfuzz reduce crash.ll -o small.mir -- -mtriple=aarch64 -O2
+  mirfuzz reduce crash.ll -o small.ll
   mirfuzz reduce big.mir --test interesting.sh
 
 OUT starts where FILE starts. Where the failure survives it, OUT.single-pass.mir holds the input of
-the failing pass alone.";
+the failing pass alone. An OUT that ends in .ll is IR, which llvm-reduce makes.";
 
 /// How often the input must fail in the same way before a reduction is worth starting.
 const TRIALS: usize = 3;
@@ -83,21 +85,43 @@ impl Options {
 }
 
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
-    // A script needs no llc, but for bitcode.
-    let harness = options
-        .test
-        .is_none()
-        .then(|| toolchain.comparing(&options.against))
-        .transpose()?;
-    let input = match &harness {
+    // A script on MIR needs no llc.
+    let harness = || toolchain.comparing(&options.against);
+    let built = options.test.is_none().then(harness).transpose()?;
+    let input = match &built {
         Some(harness) => Source::read_for(&harness.llvm, &options.file, &options.llc_args)?,
         None => Source::read(&options.file)?,
     };
-    let mut destination = Destination::new(&options.file, options.output.as_deref())?;
+    let extension = options.output.as_deref().and_then(|path| path.extension());
+    let language = match extension.map(|extension| extension.to_ascii_lowercase()) {
+        Some(named) if named == "ll" => Language::Ir,
+        Some(named) if named == "mir" => Language::Mir,
+        _ if options.test.is_some() => input.language,
+        _ => Language::Mir,
+    };
+    match (input.language, language) {
+        (Language::Mir, Language::Ir) => bail!(
+            "{} is MIR, so its result needs another name than .ll",
+            input.name
+        ),
+        (Language::Ir, Language::Mir) if options.test.is_some() => {
+            bail!("with --test, IR is reduced to IR: name the result .ll")
+        }
+        _ => {}
+    }
+    let mut destination = Destination::new(&options.file, options.output.as_deref(), language)?;
     let mut meter = Meter::new();
-    let reduced = match &harness {
-        Some(harness) => built_in(harness, &input, options, &mut destination, &mut meter),
-        None => script::reduce(&input, options, toolchain, &mut destination, &mut meter),
+    let reduced = match (&built, &options.test, language) {
+        (Some(harness), _, Language::Mir) => {
+            built_in(harness, &input, options, &mut destination, &mut meter)
+        }
+        (Some(harness), _, Language::Ir) => {
+            ir::under_oracle(harness, &input, options, &mut destination)
+        }
+        (None, Some(test), Language::Ir) => {
+            ir::under_script(&harness()?, test, &input, options, &mut destination)
+        }
+        (None, ..) => script::reduce(&input, options, toolchain, &mut destination, &mut meter),
     };
     meter.clear();
     destination.finish(&meter)?;
@@ -125,7 +149,7 @@ fn built_in(
         .commands(&harness.llvm, &options.llc_args)?
         .swap_remove(0)
         .file;
-    let (file, failure) = learn(harness, input, &batch, options)?;
+    let (file, failure) = learn(harness, input, &batch, options.oracle)?;
     if input.language == Language::Mir {
         parse(input)?;
     }
@@ -155,7 +179,9 @@ fn built_in(
     if results.is_empty() && !interrupt::requested() {
         let name = &input.name;
         match input.language {
-            Language::Ir => bail!("{name} fails only as IR, and not from its MIR: use llvm-reduce"),
+            Language::Ir => {
+                bail!("{name} fails only as IR, and not from its MIR: name the result .ll")
+            }
             Language::Mir => bail!("{name} is flaky: it has stopped failing"),
         }
     }
@@ -163,13 +189,13 @@ fn built_in(
 }
 
 /// How the input fails, and the prepared file that shows it.
-fn learn(
+pub(crate) fn learn(
     harness: &Harness,
     input: &Source,
     batch: &Batch,
-    options: &Options,
+    asked: Option<Oracle>,
 ) -> Result<(Batch, Failure)> {
-    let asked = (options.oracle)
+    let asked = asked
         .or(Some(Oracle::Version).filter(|&version| harness.require(version).is_ok()))
         .or_else(|| declared_oracle(&input.text));
     asked.map(|oracle| harness.require(oracle)).transpose()?;

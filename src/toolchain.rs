@@ -1,5 +1,6 @@
 //! The options that choose an LLVM, shared by all subcommands.
 
+use std::ffi::OsString;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -9,7 +10,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Menu, Scenario, Target};
 use mirfuzz_harness::{Contrast, Harness};
-use mirfuzz_llvm::{Args, Llvm, interrupt};
+use mirfuzz_llvm::{Llvm, interrupt};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -40,6 +41,28 @@ pub(crate) struct Against {
     /// Report any difference between the code of the two
     #[arg(long, requires = "against", conflicts_with = "regressions_only")]
     same_code: bool,
+}
+
+impl Against {
+    /// These options, for a child.
+    pub(crate) fn arguments(&self) -> Vec<OsString> {
+        let other = self
+            .against
+            .iter()
+            .flat_map(|llc| ["--against".into(), llc.into()]);
+        let flags = [
+            (self.regressions_only, "--regressions-only"),
+            (self.same_code, "--same-code"),
+        ];
+        other
+            .chain(
+                flags
+                    .into_iter()
+                    .filter(|(is_on, _)| *is_on)
+                    .map(|(_, flag)| flag.into()),
+            )
+            .collect()
+    }
 }
 
 impl Options {
@@ -74,23 +97,6 @@ pub(crate) fn stop_children_on_signal() {
         // SAFETY: the handler only stores to an atomic. Registering fails only for other signals.
         let _ = unsafe { signal_hook::low_level::register(signal, interrupt::request) };
     }
-}
-
-/// The options after `--` of a command that chooses the passes itself.
-pub(crate) fn own_options(llvm: &Llvm, words: &[String]) -> Result<Args> {
-    if words.is_empty() {
-        return Ok(Args::default());
-    }
-    let (help, llc) = (llvm.help()?, llvm.llc().display());
-    let args = help.args(words);
-    if let Some(unknown) = args.words().iter().find(|option| !help.has(option)) {
-        bail!("{llc} has no option `{unknown}`");
-    }
-    ensure!(
-        args == args.unsliced(),
-        "mirfuzz chooses which passes run: to aim at one, use --pass"
-    );
-    Ok(args)
 }
 
 /// Why each oracle that this machine or build loses is off.

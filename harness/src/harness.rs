@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use mirfuzz_finding::script::Script;
 use mirfuzz_finding::{Crash, Failure, Form, Oracle, Reproducer};
-use mirfuzz_generator::{Dialect, Setup, Target};
+use mirfuzz_generator::{Dialect, Menu, Setup, Target};
 use mirfuzz_llvm::{Args, Llvm};
-use mirfuzz_oracle::{self as oracle, Context, Studies};
+use mirfuzz_oracle::{self as oracle, Aim, Context, Studies};
 
 use crate::{Batch, Budget, Contrast, Error, Step, Verdict, ledger};
 
@@ -23,6 +23,8 @@ pub struct Harness {
     pub contrast: Contrast,
     /// The user's own options of `llc`, for all that is learned and generated.
     pub options: Args,
+    /// The pass that generated cases are for.
+    pub aim: Option<Aim>,
     /// The CPU time after which a small function counts as a hang.
     pub time_limit: Duration,
     pub(crate) studies: Studies,
@@ -44,6 +46,7 @@ impl Harness {
             against: None,
             contrast: Contrast::default(),
             options: Args::default(),
+            aim: None,
             studies: Studies::default(),
         }
     }
@@ -54,6 +57,7 @@ impl Harness {
             llvm: &self.llvm,
             against: self.against.as_ref(),
             options: &self.options,
+            aim: self.aim.as_ref(),
             contrast: self.contrast,
             time_limit: self.time_limit,
             studies: &self.studies,
@@ -73,6 +77,7 @@ impl Harness {
             llvm: relocate(&self.llvm)?,
             against: self.against.as_ref().map(relocate).transpose()?,
             options: self.options.clone(),
+            aim: self.aim.clone(),
             contrast: self.contrast,
             time_limit: self.time_limit,
             studies: Studies::default(),
@@ -82,6 +87,22 @@ impl Harness {
     /// Fails with the reason if `oracle` cannot run here.
     pub fn require(&self, oracle: Oracle) -> Result<(), Error> {
         Ok(oracle::require(self.context(), oracle)?)
+    }
+
+    /// Has generated cases be for the pass that LLVM calls `name`.
+    pub fn aim_at(&mut self, name: &str, menu: &Menu) -> Result<&Aim, Error> {
+        Ok(self.aim.insert(Aim::at(self.context(), name, menu)?))
+    }
+
+    /// The dialects of `menu` that cases are generated in.
+    pub fn dialects(&self, menu: &Menu) -> Vec<Dialect> {
+        let mut dialects = menu.dialects();
+        dialects.retain(|dialect| {
+            self.aim
+                .as_ref()
+                .is_none_or(|aim| aim.dialects.contains(dialect))
+        });
+        dialects
     }
 
     /// The target that a file is filed under.

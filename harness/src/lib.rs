@@ -10,23 +10,27 @@ mod harness;
 #[cfg(feature = "store")]
 pub mod import;
 mod inspection;
+mod ir_reduction;
 mod known;
 mod ledger;
 #[cfg(feature = "store")]
 pub mod nightly;
 mod parallel;
+mod regression_test;
 #[cfg(feature = "store")]
 pub mod retest;
 mod source;
 mod verdict;
 
-pub use campaign::{Activity, Campaign, Corpus, Limit, Notice, Observer, Shard};
+pub use campaign::{Activity, Campaign, Corpus, Limit, Notice, Observer, Reach, Shard};
 pub use error::Error;
 pub use harness::{Harness, declared_oracle};
 pub use inspection::Inspection;
+pub use ir_reduction::IrReduction;
 pub use known::{Known, MalformedLine};
 pub use ledger::Tally;
 pub use mirfuzz_oracle::{Batch, Budget, Contrast, Step, Unit, oracles};
 pub use parallel::map_in_parallel;
+pub use regression_test::RegressionTest;
 pub use source::{Command, Source, Unfit};
 pub use verdict::Verdict;

@@ -111,7 +111,7 @@ impl Retester<'_> {
     fn file(&self, signature: &Signature, text: &str) -> Result<Batch, Error> {
         self.harness.require(signature.oracle)?;
         let llvm = &self.harness.llvm;
-        let file = Source::new("it".to_owned(), text).as_strangers(llvm)?;
+        let file = Source::new("it".to_owned(), text).as_strangers(self.harness)?;
         Ok(file.with_args(llvm.respelled(&file.args)?))
     }
 

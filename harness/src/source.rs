@@ -8,7 +8,7 @@ use mirfuzz_finding::script;
 use mirfuzz_llvm::{Args, Language, Llvm};
 use mirfuzz_mir::{MAX_FILE_BYTES, Module};
 
-use crate::{Batch, Error};
+use crate::{Batch, Error, Harness};
 
 /// What only IR has at the start of a line. In MIR the module is indented.
 const IR_KEYWORDS: &[&str] = &["define ", "declare ", "target ", "source_filename"];
@@ -136,24 +136,26 @@ impl Source {
     }
 
     /// For a file that anyone may have written: under its first `RUN:` line, if the allow-list has
-    /// all of that.
-    pub fn as_strangers(&self, llvm: &Llvm) -> Result<Batch, Error> {
-        let Command { file, left_out } = self.commands(llvm, &[])?.swap_remove(0);
-        let help = llvm.help()?;
+    /// all of that which is not among the user's own options.
+    pub fn as_strangers(&self, harness: &Harness) -> Result<Batch, Error> {
+        let help = harness.llvm.help()?;
+        let Command { file, left_out } = self.commands(&harness.llvm, &[])?.swap_remove(0);
         let is_switch = |name: &str| help.is_switch(name) || !help.has(name);
-        let mut refused = file
+        let is_users = |option: &String| harness.options.words().contains(option);
+        let unlisted = file
             .args
             .words()
             .iter()
             .filter(|option| !script::is_allowed(option, Some(&is_switch)));
-        match left_out.first().or(refused.next()) {
-            None => Ok(file),
-            Some(option) => Err(Unfit::Forbidden {
-                name: self.name.clone(),
-                option: option.clone(),
-            }
-            .into()),
+        if let Some(option) = left_out
+            .iter()
+            .chain(unlisted)
+            .find(|option| !is_users(option))
+        {
+            let (name, option) = (self.name.clone(), option.clone());
+            return Err(Unfit::Forbidden { name, option }.into());
         }
+        Ok(file.with_args(Args::new(file.args.words().iter().chain(&left_out))))
     }
 
     fn require_function(&self) -> Result<(), Unfit> {

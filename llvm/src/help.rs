@@ -50,6 +50,14 @@ impl Help {
         self.0.get(name).is_some_and(|value| !value.is_free_text)
     }
 
+    /// The names of the options that need no value.
+    pub fn flags(&self) -> impl Iterator<Item = &str> {
+        self.0
+            .iter()
+            .filter(|(_, value)| !value.is_required)
+            .map(|(name, _)| &**name)
+    }
+
     /// As [`Args::new`], but any option that needs a value may have it as the next word. Those that
     /// only make LLVM talk are left out.
     pub fn args<T: AsRef<str>>(&self, words: impl IntoIterator<Item = T>) -> Args {

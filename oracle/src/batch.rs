@@ -48,6 +48,11 @@ impl Unit {
             text: function.to_string(),
         }
     }
+
+    /// Which of the strings of bytes a generated function was made of.
+    pub fn number(&self) -> Option<usize> {
+        self.name.strip_prefix('f')?.parse().ok()
+    }
 }
 
 impl Batch {

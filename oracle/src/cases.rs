@@ -1,15 +1,13 @@
 //! From bytes to a batch: the generator's functions under a command for the LLVM under test.
 
 use mirfuzz_finding::{Oracle, Report};
-use mirfuzz_generator::{Probes, Setup, Stop};
+use mirfuzz_generator::{Probes, Setup};
 use mirfuzz_llvm::{Args, Boundary};
-use mirfuzz_mir::Module;
 
 use crate::judgement::Halt;
-use crate::misprints::readable;
 use crate::oracles::definition;
-use crate::places::Places;
-use crate::runner::{self, Run};
+use crate::runner::Run;
+use crate::slices::{aimed, sliced};
 use crate::{Batch, Context, Contrast, Error, Unit, study};
 
 #[derive(Clone, Debug)]
@@ -66,6 +64,13 @@ pub(crate) fn generate_with(
             args = args.with(option);
         }
     }
+    if let Some(aim) = cx.aim.filter(|aim| !aim.runs_alone()) {
+        args = cx.overriding(aim.switched(args))?;
+        // The setup's options may take the pass out.
+        if aim.narrowed(cx, &args)?.is_none() {
+            args = aim.switched(cx.flags(dialect)?);
+        }
+    }
     let units = functions.iter().enumerate().map(|(index, bytes)| {
         let generated = vocabulary.generate(setup, &format!("f{index}"), bytes);
         Unit::of(&generated.function, generated.ir)
@@ -91,7 +96,11 @@ pub fn cases(
     if let Some(own) = definition.cases {
         return own(cx, setup, functions);
     }
-    let mut cases = sliced(cx, definition.cuts, setup, generate(cx, setup, functions)?)?;
+    let batch = generate(cx, setup, functions)?;
+    let mut cases = match cx.aim {
+        Some(aim) => aimed(cx, aim, definition.cuts, setup, batch)?,
+        None => sliced(cx, definition.cuts, setup, batch)?,
+    };
     cases.batch = quiet((definition.prepare)(cx, cases.batch)?);
     Ok(cases)
 }
@@ -102,51 +111,4 @@ pub(crate) fn quiet(mut batch: Batch) -> Batch {
         batch.args = batch.args.with("-filetype=null");
     }
     batch
-}
-
-fn sliced(
-    cx: Context<'_>,
-    cuts: Option<fn(&Places<'_>) -> Vec<usize>>,
-    setup: &Setup,
-    batch: Batch,
-) -> Result<Cases, Error> {
-    let (slice, mut cases) = (setup.slice, Cases::from(batch));
-    if slice.start.is_none() && slice.stop == Stop::End && cuts.is_none() {
-        return Ok(cases);
-    }
-    let args = cases.batch.args.clone();
-    let pipeline = cx.llvm.pipeline(&args)?;
-    let places = Places(&pipeline);
-    let mut start = pipeline.slice(&args).start;
-    let resumable = places.resumable();
-    if let Some(&place) = slice.start.and_then(|fraction| fraction.of(&resumable))
-        && cx.llvm.can_start_before(&args, &pipeline.passes[place])?
-    {
-        let boundary = Boundary::Before(&pipeline.passes[place]);
-        let lowering = args.stopping(boundary).verifying().with("-simplify-mir");
-        let lowering = cases.batch.with_args(lowering);
-        let runs = runner::outputs(cx, &lowering)?;
-        cases.casualties = casualties(&lowering, &runs);
-        let target = cx.llvm.describe(&args)?;
-        let respell = |(index, text): (usize, String)| match Module::parse(&text) {
-            Ok(module) => (index, readable(module, &target)),
-            Err(_) => (index, text),
-        };
-        let lowered = runner::survivors(runs).1.into_iter().map(respell);
-        cases.batch = lowering.continued(args.starting(boundary), lowered.collect());
-        start = place;
-    }
-    let mut stops = match (cuts, slice.stop) {
-        (Some(cuts), _) => cuts(&places),
-        (None, Stop::End) => Vec::new(),
-        (None, Stop::Allocated) => vec![places.allocated()],
-        (None, Stop::AfterOnePass) => vec![start + 1],
-        (None, Stop::Anywhere) => (start..=places.end()).collect(),
-    };
-    stops.retain(|&stop| stop > start);
-    if let Some(&stop) = slice.cut.of(&stops) {
-        let last = Boundary::After(&pipeline.passes[stop - 1]);
-        cases.batch.args = cases.batch.args.stopping(last);
-    }
-    Ok(cases)
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use mirfuzz_generator::Dialect;
 use mirfuzz_llvm::{Args, Llvm};
 
-use crate::{Error, Studies};
+use crate::{Aim, Error, Studies};
 
 /// What a release build may take for each MiB of input, beyond the time limit.
 const TIME_PER_MIB: Duration = Duration::from_secs(10);
@@ -31,6 +31,8 @@ pub struct Context<'a> {
     pub contrast: Contrast,
     /// The user's own options of `llc`, for all that is learned and generated.
     pub options: &'a Args,
+    /// The pass that generated cases are for.
+    pub aim: Option<&'a Aim>,
     /// The CPU time after which a small function counts as a hang.
     pub time_limit: Duration,
     pub studies: &'a Studies,
@@ -49,7 +51,7 @@ impl<'a> Context<'a> {
     }
 
     /// `args` with the user's own options.
-    pub(crate) fn overriding(self, mut args: Args) -> Result<Args, Error> {
+    pub fn overriding(self, mut args: Args) -> Result<Args, Error> {
         let is_other = self
             .against
             .is_some_and(|other| std::ptr::eq(other, self.llvm));

@@ -14,6 +14,19 @@ pub enum Error {
     Off { oracle: Oracle, obstacle: Obstacle },
     #[error("cannot generate for `{flags}`: {cause}")]
     Generator { flags: String, cause: Unusable },
+    #[error("this llc has no pass `{name}`{}", did_you_mean(suggestions))]
+    UnknownPass {
+        name: String,
+        suggestions: Vec<String>,
+    },
+    #[error(
+        "`{0}` is a part of instruction selection, which is over where generated functions start"
+    )]
+    EarlyPass(String),
+    #[error(
+        "`{0}` is in no pipeline of these targets: give the option that turns it on after `--`, or name its target with --target"
+    )]
+    HomelessPass(String),
     #[error("cannot write a scratch file: {0}")]
     Scratch(#[from] io::Error),
 }
@@ -38,6 +51,13 @@ pub enum Obstacle {
     DriverDoesNotCompile(String),
     #[error("its driver does not start: {0}")]
     DriverDoesNotStart(String),
+}
+
+fn did_you_mean(names: &[String]) -> String {
+    match names {
+        [] => String::new(),
+        _ => format!(": did you mean {}?", names.join(" or ")),
+    }
 }
 
 impl Obstacle {

@@ -6,6 +6,7 @@
 //!
 //! This crate serves `mirfuzz-harness`, whose interface is the one to write programs against.
 
+mod aim;
 mod baseline;
 mod batch;
 mod cases;
@@ -24,9 +25,11 @@ mod reduce;
 mod reproducer;
 mod runner;
 mod sides;
+mod slices;
 mod study;
 mod violations;
 
+pub use aim::{Aim, Effect};
 pub use batch::{Batch, Unit};
 pub use cases::{Cases, cases, generate};
 pub use context::{Context, Contrast};

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use mirfuzz_finding::{Build, Crash, Signature};
-use mirfuzz_harness::{Campaign, Limit, Notice, Observer, Tally, Verdict};
+use mirfuzz_harness::{Campaign, Limit, Notice, Observer, Reach, Tally, Verdict};
 use mirfuzz_service::{Ending, Run, Sink, Statistics, TargetStatistics};
 
 use super::summary::Summary;
@@ -158,6 +158,10 @@ impl Observer for Recorder<'_> {
             _ => return,
         };
         self.state().progress.say(&line);
+    }
+
+    fn reached(&self, pass: &str, reach: Reach) {
+        self.state().summary.passes.insert(pass.to_owned(), reach);
     }
 
     fn noticed(&self, notice: Notice<'_>) {

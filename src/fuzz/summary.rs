@@ -1,10 +1,10 @@
 //! What one campaign found, as a table or as JSON.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use mirfuzz_finding::{Crash, Form, Signature};
-use mirfuzz_harness::Tally;
+use mirfuzz_harness::{Reach, Tally};
 use mirfuzz_oracle::is_fix;
 use mirfuzz_service::Receipt;
 use serde_json::json;
@@ -17,6 +17,7 @@ pub(super) struct Summary {
     pub(super) total: Tally,
     pub(super) seconds: f64,
     pub(super) findings: Vec<Found>,
+    pub(super) passes: BTreeMap<String, Reach>,
     /// Those that had cases.
     pub(super) targets: BTreeSet<String>,
     /// The crashes for which the store has given no receipt.
@@ -134,9 +135,21 @@ impl Summary {
             if as_json {
                 self.json(&findings)
             } else {
-                table(&findings) + &self.headline()
+                table(&findings) + &self.headline() + &self.reach()
             } + "\n",
         )
+    }
+
+    fn reach(&self) -> String {
+        let line = |(
+            pass,
+            Reach {
+                reached, changed, ..
+            },
+        ): (_, &Reach)| {
+            format!("\n{pass}: {reached} cases reached it, {changed} were changed")
+        };
+        self.passes.iter().map(line).collect()
     }
 
     fn json(&self, findings: &[&Found]) -> String {
@@ -152,7 +165,14 @@ impl Summary {
                 "new": found.is_new,
             })
         };
+        let reach = |(pass, reach): (_, &Reach)| {
+            (
+                pass,
+                json!({"reached": reach.reached, "changed": reach.changed}),
+            )
+        };
         let summary = json!({
+            "passes": BTreeMap::from_iter(self.passes.iter().map(reach)),
             "cases": self.total.cases,
             "rejected": self.total.rejected,
             "skipped": self.total.skipped,

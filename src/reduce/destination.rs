@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use mirfuzz_finding::Form;
+use mirfuzz_llvm::Language;
 
 use super::progress::Meter;
 use crate::output;
@@ -19,9 +20,14 @@ pub(super) struct Destination {
 }
 
 impl Destination {
-    pub(super) fn new(input: &Path, output: Option<&Path>) -> Result<Self> {
+    pub(super) fn new(input: &Path, output: Option<&Path>, language: Language) -> Result<Self> {
         let mut paths = BTreeMap::new();
-        let beside_input = || (input != "-").then(|| input.with_extension("reduced.mir"));
+        let extension = if language == Language::Ir {
+            "reduced.ll"
+        } else {
+            "reduced.mir"
+        };
+        let beside_input = || (input != "-").then(|| input.with_extension(extension));
         let chosen = output.map(Path::to_owned).or_else(beside_input);
         if let Some(path) = chosen.filter(|path| path != "-" && path != "/dev/stdout") {
             if path.metadata().is_ok_and(|found| !found.is_file()) {
@@ -30,7 +36,9 @@ impl Destination {
             if !folder_of(&path)?.is_dir() {
                 bail!("cannot write {}: its folder does not exist", path.display());
             }
-            paths.insert(Form::SinglePass, path.with_extension("single-pass.mir"));
+            if language == Language::Mir {
+                paths.insert(Form::SinglePass, path.with_extension("single-pass.mir"));
+            }
             paths.insert(Form::Reduced, path);
         }
         let identity = |path: &Path| path.metadata().map(|file| (file.dev(), file.ino())).ok();

@@ -58,9 +58,13 @@ impl Meter {
         };
         let tests = self.earlier_tests + self.tests;
         let seconds = self.started.elapsed().as_secs_f64();
-        self.say(format_args!(
-            "{ended} after {tests} tests in {seconds:.1} s"
-        ));
+        // llvm-reduce counts its own.
+        match tests {
+            0 => self.say(format_args!("{ended} after {seconds:.1} s")),
+            _ => self.say(format_args!(
+                "{ended} after {tests} tests in {seconds:.1} s"
+            )),
+        }
     }
 
     pub(super) fn say(&self, line: impl Display) {

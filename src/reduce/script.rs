@@ -30,12 +30,6 @@ pub(super) fn reduce(
     destination: &mut Destination,
     meter: &mut Meter,
 ) -> Result<()> {
-    if input.language == Language::Ir {
-        bail!(
-            "--test needs MIR: make it from {} with `llc -stop-before=PASS`",
-            input.name
-        );
-    }
     let mut module = parse(input)?;
     let given = Some(Args::new(&options.llc_args)).filter(|args| !args.is_empty());
     if let Some(args) = &given {

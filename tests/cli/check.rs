@@ -2,7 +2,7 @@
 
 use crate::support::{Folder, LLC, Ran};
 
-const GOOD: &str = "\
+pub(crate) const GOOD: &str = "\
 # RUN: llc -mtriple=aarch64 -start-after=finalize-isel -o - %s | FileCheck %s
 ---
 name: f

@@ -100,15 +100,7 @@ fn a_fault_is_found_reduced_and_new_only_once() {
 #[test]
 fn every_oracle_runs_on_the_real_llvm_and_each_reproducer_fails_in_it() {
     let folder = Folder::new();
-    for oracle in [
-        "verifier",
-        "roundtrip",
-        "split",
-        "debug",
-        "determinism",
-        "version",
-        "native",
-    ] {
+    for oracle in mirfuzz_harness::oracles().map(|oracle| oracle.name()) {
         let mut command = folder.command(&[
             "fuzz",
             "--target",
@@ -145,6 +137,7 @@ fn every_oracle_runs_on_the_real_llvm_and_each_reproducer_fails_in_it() {
             .contains("| `register-coalescer` |")
     );
     for text in reproducers(&folder) {
+        assert!(!text.contains("UNCONFIRMED"), "{text}");
         assert_ne!(folder.run_lines(&text, &LLC).status, 0, "{text}");
     }
 }

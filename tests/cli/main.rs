@@ -1,6 +1,7 @@
 //! The built `mirfuzz`, run as a user runs it, against a real LLVM.
 
 mod browser;
+mod builds;
 mod check;
 mod coverage;
 mod dashboard;
@@ -9,6 +10,7 @@ mod fuzz;
 mod generate;
 mod import;
 mod jobs;
+mod patch;
 mod planted;
 mod proxy;
 mod reduce;

@@ -94,6 +94,14 @@ impl Folder {
         Ran::of(Command::new("cp").arg(draft).arg(self.path(name))).expect(0);
     }
 
+    /// Writes `./NAME`, the real llc with `patch` run before it whenever it resumes from MIR. All of
+    /// these are one script, so they share what is learned.
+    pub(crate) fn patched_llc(&self, name: &str, patch: &str) {
+        self.write(&format!("{name}.patch"), patch);
+        let script = "case \"$*\" in *-start-*) . \"$0.patch\" ;; esac\nexec \"$LLC\" \"$@\"";
+        self.faulty_llc(name, script);
+    }
+
     /// Runs a file's `RUN:` lines as lit does, with `llc` for llc, up to the first that fails.
     pub(crate) fn run_lines(&self, text: &str, llc: &Path) -> Ran {
         self.write("test.mir", text);
@@ -105,10 +113,16 @@ impl Folder {
             .collect();
         assert!(!script.is_empty(), "no RUN: line in\n{text}");
         let script = format!(
-            "ulimit -c 0; llc() {{ \"$0\" \"$@\"; }}; set -e\n{}",
-            script.join("\n")
+            "ulimit -c 0 -d 1000000; llc() {{ \"$0\" \"$@\"; }}; set -o pipefail\n{} || exit",
+            script.join(" || exit\n")
         );
-        let mut shell = Command::new("sh");
+        let mut shell = Command::new("bash");
+        // For `not`, `FileCheck` and `ld.lld`.
+        let tools = LLC.canonicalize().unwrap().with_file_name("");
+        shell.env(
+            "PATH",
+            format!("{}:{}", tools.display(), std::env::var("PATH").unwrap()),
+        );
         shell
             .args(["-c", &script])
             .arg(llc)

@@ -2,7 +2,9 @@
 
 mod cases;
 mod findings;
+mod llvm23;
 mod reduce;
+mod reports;
 #[allow(dead_code)]
 #[path = "../cli/support.rs"]
 mod support;

@@ -43,7 +43,7 @@ struct File {
 pub(super) struct Parent<'a> {
     pub(super) name: &'a str,
     pub(super) target: String,
-    args: &'a Args,
+    args: Args,
     module: Module,
     function: usize,
     description: Arc<Description>,
@@ -77,6 +77,19 @@ impl Corpus {
         true
     }
 
+    /// Keeps only the files that name `pass` in their commands, if any do.
+    pub fn prefer(&mut self, pass: &str) {
+        let names_it = |file: &File| {
+            file.args
+                .words()
+                .iter()
+                .any(|word| word.split(['=', ',']).any(|part| part == pass))
+        };
+        if self.files.iter().any(names_it) {
+            self.files.retain(names_it);
+        }
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.files.is_empty()
     }
@@ -108,6 +121,12 @@ impl Corpus {
         let Ok(module) = Module::parse(&file.text) else {
             return Ok(None);
         };
+        let args = harness.context().overriding(file.args.clone())?;
+        if let Some(aim) = &harness.aim
+            && aim.narrowed(harness.context(), &args)?.is_none()
+        {
+            return Ok(None);
+        }
         let indices: Vec<usize> = (0..module.functions.len()).collect();
         let size = |&index: &usize| module.functions[index].instruction_count() as u32;
         let Some(&function) = dice.weighted(&indices, size) else {
@@ -139,7 +158,7 @@ impl Corpus {
         Ok(Some(Parent {
             name: &file.name,
             target: target.map_or(backend, |target| target.to_string()),
-            args: &file.args,
+            args,
             donors: donor.unwrap_or_default().functions,
             module,
             function,

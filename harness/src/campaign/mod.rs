@@ -7,6 +7,7 @@ mod damping;
 mod notice;
 mod plan;
 mod recording;
+mod steering;
 mod worker;
 
 use std::collections::BTreeMap;
@@ -28,6 +29,8 @@ pub use corpus::Corpus;
 pub use notice::Notice;
 use plan::Planner;
 pub use plan::Shard;
+pub use steering::Reach;
+use steering::Steering;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -82,6 +85,9 @@ pub trait Observer: Sync {
     /// What is being done before the clock starts or after it stops, and how far that is.
     fn working(&self, _task: &str, _done: usize, _total: usize) {}
 
+    /// After each batch of a campaign that aims at a pass, with the totals.
+    fn reached(&self, _pass: &str, _reach: Reach) {}
+
     fn noticed(&self, _notice: Notice<'_>) {}
 }
 
@@ -101,6 +107,7 @@ struct State {
     started: Option<Instant>,
     is_over: bool,
     kept: Kept,
+    steering: Steering,
     planner: Planner,
     backlog: Backlog,
     totals: BTreeMap<String, Tally>,
@@ -165,7 +172,7 @@ impl Campaign {
 impl<O: Observer> Run<'_, O> {
     fn remaining_steps(&self) -> Result<(), O::Error> {
         if self.state().started.is_none() {
-            let dialects = self.campaign.menu.dialects();
+            let dialects = self.harness.dialects(&self.campaign.menu);
             self.for_each("learning instructions", &dialects, |&dialect| {
                 self.learn(dialect)
             })?;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use mirfuzz_finding::{Crash, Oracle};
 use mirfuzz_generator::Dialect;
-use mirfuzz_oracle::{self as oracle, Cases, Judgement, traits};
+use mirfuzz_oracle::{self as oracle, Cases, Effect, Judgement, traits};
 
 use super::plan::Plan;
 use super::recording::Recording;
@@ -48,12 +48,18 @@ impl<O: Observer> Run<'_, O> {
                 self.state().backlog.spent += began.elapsed();
                 continue;
             }
-            let Some(plan) = self.state().planner.next(self.campaign) else {
+            let Some(mut plan) = self.state().planner.next(self.campaign) else {
                 break;
             };
             match plan.mutates {
                 true => self.run_mutants(&plan)?,
-                false => self.run_batch(&plan)?,
+                false => {
+                    let functions = match &self.harness.aim {
+                        Some(aim) => self.state().steering.steer(aim, self.campaign, &mut plan),
+                        None => plan.functions(),
+                    };
+                    self.run_batch(&plan, &functions)?;
+                }
             }
         }
         Ok(())
@@ -68,7 +74,7 @@ impl<O: Observer> Run<'_, O> {
         (has_time && backlog.spent < allowed).then(|| backlog.take())?
     }
 
-    fn run_batch(&self, plan: &Plan) -> Result<(), O::Error> {
+    fn run_batch(&self, plan: &Plan, functions: &[Vec<u8>]) -> Result<(), O::Error> {
         let Plan {
             number,
             setup,
@@ -80,7 +86,7 @@ impl<O: Observer> Run<'_, O> {
             "{} scenario, seed {}, batch {number}",
             setup.scenario, self.campaign.seed
         );
-        let (Cases { batch, casualties }, mut judgements) = match self.judge(plan) {
+        let (Cases { batch, casualties }, mut judgements) = match self.judge(plan, functions) {
             // Options that one LLVM takes together, another may not.
             Err(error) if error.is_about_options() && !setup.options.is_empty() => {
                 let verdict = Verdict::Skipped(error.to_string());
@@ -91,6 +97,16 @@ impl<O: Observer> Run<'_, O> {
         };
         let mut recording = Recording::new(self, format!("{target}, {oracle}, {origin}"));
         let posting = self.posting(target, &origin);
+        let effects = self.effects(&batch, &judgements)?;
+        if !traits(*oracle).is_some_and(|traits| traits.runs_code) {
+            let changed = batch
+                .units
+                .iter()
+                .zip(effects)
+                .filter(|(_, effect)| *effect == Effect::Changed);
+            let bytes = changed.filter_map(|(unit, _)| functions.get(unit.number()?).cloned());
+            self.state().steering.keep(setup, bytes.collect());
+        }
         let regressions = self.take_regressions(&batch, &mut judgements);
         let mut tally = posting.batch(*oracle, &batch, judgements, &mut recording)?;
         let contrasted = format!("{origin}, which the other LLVM does not fail in this way");
@@ -112,6 +128,28 @@ impl<O: Observer> Run<'_, O> {
         self.add(target, tally)
     }
 
+    /// What the pass that is aimed at does to each unit that was judged. It is counted.
+    fn effects(&self, batch: &Batch, judgements: &[Judgement]) -> Result<Vec<Effect>, Error> {
+        let Some(aim) = self
+            .harness
+            .aim
+            .as_ref()
+            .filter(|_| !batch.units.is_empty())
+        else {
+            return Ok(Vec::new());
+        };
+        let mut effects = aim.effects(self.harness.context(), batch)?;
+        for (effect, judgement) in effects.iter_mut().zip(judgements) {
+            if let Judgement::Unjudged | Judgement::Invalid(_) = judgement {
+                *effect = Effect::Unreached;
+            }
+        }
+        let steering = &mut self.state().steering;
+        steering.count(&effects);
+        self.observer.reached(&aim.pass, steering.reach);
+        Ok(effects)
+    }
+
     /// Failures that would be two findings go to the `verifier` oracle alone, if that is on.
     fn take_regressions(
         &self,
@@ -131,8 +169,8 @@ impl<O: Observer> Run<'_, O> {
         files
     }
 
-    fn judge(&self, plan: &Plan) -> Result<(Cases, Vec<Judgement>), Error> {
-        let (cx, functions) = (self.harness.context(), plan.functions());
+    fn judge(&self, plan: &Plan, functions: &[Vec<u8>]) -> Result<(Cases, Vec<Judgement>), Error> {
+        let cx = self.harness.context();
         let functions = Vec::from_iter(functions.iter().map(Vec::as_slice));
         let mut cases = oracle::cases(cx, plan.oracle, &plan.setup, &functions)?;
         if let Limit::Time(_) = self.campaign.limit {
@@ -156,6 +194,7 @@ impl<O: Observer> Run<'_, O> {
                 prepared.and_then(|file| Ok((oracle::judge(posting.cx, oracle, &file)?, file)));
             let tally = match judged {
                 Ok((judgements, file)) => {
+                    self.effects(&file, &judgements)?;
                     posting.batch(oracle, &file, judgements, &mut recording)?
                 }
                 Err(error) if error.is_about_options() => Tally::of_skipped(1),

@@ -259,8 +259,13 @@ impl Fuzzer {
     }
 
     fn can_run(&self, input: &Input) -> bool {
-        let target = input.setup().dialect.target;
-        target.is_among(self.harness.llvm.architectures())
+        let dialect = input.setup().dialect;
+        dialect.target.is_among(self.harness.llvm.architectures())
+            && self
+                .harness
+                .aim
+                .as_ref()
+                .is_none_or(|aim| aim.dialects.contains(&dialect))
             && self.harness.require(input.oracle(self.target)).is_ok()
     }
 

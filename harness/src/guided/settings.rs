@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
+use mirfuzz_finding::words;
 use mirfuzz_generator::{Menu, Scenario, Setup, Target};
-use mirfuzz_llvm::Llvm;
+use mirfuzz_llvm::{Args, Llvm};
 
 use crate::{Error, Harness};
 
@@ -17,6 +18,8 @@ const TARGETS: &str = "MIRFUZZ_TARGETS";
 const SCENARIOS: &str = "MIRFUZZ_SCENARIOS";
 const COVERAGE: &str = "MIRFUZZ_COVERAGE";
 const KEEP_GOING: &str = "MIRFUZZ_KEEP_GOING";
+const PASS: &str = "MIRFUZZ_PASS";
+const LLC_ARGS: &str = "MIRFUZZ_LLC_ARGS";
 const STREAM: &str = "MIRFUZZ_STREAM";
 /// libFuzzer's option, which cargo-fuzz sets to the target's folder of artifacts.
 const ARTIFACT_PREFIX: &str = "-artifact_prefix=";
@@ -27,6 +30,9 @@ pub struct Settings {
     pub llc: Option<PathBuf>,
     pub against: Option<PathBuf>,
     pub time_limit: Duration,
+    /// The pass to aim at, and the user's own options of `llc`.
+    pub pass: Option<String>,
+    pub options: Args,
     /// What new inputs are made for. An empty list stands for all.
     pub targets: Vec<Target>,
     pub scenarios: Vec<Scenario>,
@@ -69,6 +75,8 @@ impl Settings {
             llc: Some(harness.llvm.llc().to_owned()),
             against: harness.against.as_ref().map(|llvm| llvm.llc().to_owned()),
             time_limit: harness.time_limit,
+            pass: harness.aim.as_ref().map(|aim| aim.pass.clone()),
+            options: harness.options.clone(),
             targets: Vec::new(),
             scenarios: Vec::new(),
             guidance: Guidance::On,
@@ -91,6 +99,8 @@ impl Settings {
             llc: path(LLC),
             against: path(AGAINST),
             time_limit: variable(TIMEOUT, seconds)?.unwrap_or(Harness::DEFAULT_TIME_LIMIT),
+            pass: variable(PASS, |name| Some(name.to_owned()))?,
+            options: Args::new(variable(LLC_ARGS, words::split)?.unwrap_or_default()),
             targets: list(TARGETS, Target::named)?,
             scenarios: list(SCENARIOS, Scenario::named)?,
             guidance: variable(COVERAGE, Guidance::named)?.unwrap_or(Guidance::On),
@@ -113,6 +123,8 @@ impl Settings {
             .envs(self.llc.iter().map(|llc| (LLC, llc)))
             .env(AGAINST, self.against.clone().unwrap_or_default())
             .env(TIMEOUT, self.time_limit.as_secs().max(1).to_string())
+            .env(PASS, self.pass.as_deref().unwrap_or_default())
+            .env(LLC_ARGS, self.options.to_string())
             .env(TARGETS, targets.join(","))
             .env(SCENARIOS, scenarios.join(","))
             .env(COVERAGE, self.guidance.name())
@@ -127,6 +139,19 @@ impl Settings {
         harness.against = against.map(|llc| Llvm::locate(Some(llc))).transpose()?;
         if self.time_limit != Harness::DEFAULT_TIME_LIMIT {
             harness.time_limit = self.time_limit;
+        }
+        harness.options = self.options.clone();
+        if let Some(pass) = &self.pass {
+            let mut built = if self.targets.is_empty() {
+                Target::all()
+            } else {
+                self.targets.clone()
+            };
+            built.retain(|target| target.is_among(harness.llvm.architectures()));
+            harness.aim_at(
+                pass,
+                &Menu::new(&built, &Scenario::all()).unwrap_or_else(|| self.menu()),
+            )?;
         }
         Ok(harness)
     }

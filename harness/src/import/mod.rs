@@ -100,7 +100,7 @@ impl<'a> Importer<'a> {
 
     fn input(&mut self, source: &Source) -> Result<bool> {
         let harness = self.harness;
-        let file = source.as_strangers(&harness.llvm)?;
+        let file = source.as_strangers(harness)?;
         let declared = declared_oracle(&source.text);
         declared.map(|oracle| harness.require(oracle)).transpose()?;
         if let Some(reason) = harness.gate(&file)?.into_iter().flatten().next() {

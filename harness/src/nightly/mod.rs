@@ -93,7 +93,7 @@ impl Nightly<'_> {
             report.llvm,
             harness.llvm.llc().display()
         ));
-        for dialect in self.menu.dialects() {
+        for dialect in harness.dialects(&self.menu) {
             for loss in mirfuzz_oracle::study(harness.context(), dialect)?.losses {
                 say(&format!("note: {}", Notice::Lost(dialect, &loss)));
             }

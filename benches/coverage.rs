@@ -1,6 +1,6 @@
 //! What guidance by LLVM's coverage gains and costs.
 //!
-//! `cargo bench -p mirfuzz-harness --bench coverage -- [SECONDS] [TARGET]...` gives each way of
+//! `cargo bench --bench coverage -- [SECONDS] [TARGET]...` gives each way of
 //! making functions the same CPU time, which includes making them. It needs cargo-fuzz.
 
 use std::collections::BTreeSet;

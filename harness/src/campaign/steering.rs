@@ -1,0 +1,101 @@
+//! Steers a campaign towards the cases that one pass changes: they are kept, and mutated.
+
+use arbitrary::Unstructured;
+use mirfuzz_generator::{Dice, STEP_BYTES, Setup};
+use mirfuzz_oracle::{Aim, Effect, traits};
+
+use super::plan::Plan;
+use super::{Campaign, Limit};
+
+/// The share of batches that are mutants. The others look for new ways to make the pass act.
+const MUTANT_SHARE: f64 = 0.75;
+/// The oldest families go, so that the search moves on.
+const MOST_FAMILIES: usize = 64;
+const MOST_CHANGES: usize = 4;
+
+/// What one pass did in a campaign.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Reach {
+    /// The cases that it ran on.
+    pub reached: u64,
+    pub changed: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Steering {
+    /// The bytes of the functions of one batch that the pass changed.
+    families: Vec<(Setup, Vec<Vec<u8>>)>,
+    pub(super) reach: Reach,
+}
+
+impl Steering {
+    /// Gives `plan` a setup in which the pass runs, and returns the bytes of its functions.
+    pub(super) fn steer(&self, aim: &Aim, campaign: &Campaign, plan: &mut Plan) -> Vec<Vec<u8>> {
+        let dice = &mut plan.dice;
+        let family = dice
+            .pick(&self.families)
+            .filter(|_| dice.chance(MUTANT_SHARE));
+        if let Some((setup, _)) = family {
+            let slice = plan.setup.slice;
+            plan.setup = setup.clone();
+            plan.setup.slice = slice;
+        }
+        while !aim.dialects.contains(&plan.setup.dialect) {
+            plan.setup = Setup::draw(
+                &mut Unstructured::new(&dice.bytes(Setup::BYTES)),
+                &campaign.menu,
+            );
+        }
+        if let Limit::Time(_) = campaign.limit {
+            plan.count = plan.setup.batch_size();
+        }
+        let suits = |&oracle: &_| {
+            traits(oracle).is_some_and(|own| {
+                let takes_mutants = family.is_none() || !own.runs_code;
+                (own.covers)(plan.setup.dialect.target)
+                    && takes_mutants
+                    && (own.shows_activity || !aim.runs_alone())
+            })
+        };
+        let mut oracles = [plan.oracle]
+            .into_iter()
+            .chain(campaign.oracles.iter().copied());
+        plan.oracle = oracles.find(suits).unwrap_or(plan.oracle);
+        match family {
+            Some((_, parents)) => (0..plan.count)
+                .map(|_| mutant(parents, &mut plan.dice))
+                .collect(),
+            None => plan.functions(),
+        }
+    }
+
+    pub(super) fn count(&mut self, effects: &[Effect]) {
+        let at_least = |least| effects.iter().filter(|&&effect| effect >= least).count() as u64;
+        self.reach.reached += at_least(Effect::Unchanged);
+        self.reach.changed += at_least(Effect::Changed);
+    }
+
+    pub(super) fn keep(&mut self, setup: &Setup, changed: Vec<Vec<u8>>) {
+        if self.families.len() == MOST_FAMILIES && !changed.is_empty() {
+            self.families.remove(0);
+        }
+        self.families
+            .extend(Some((setup.clone(), changed)).filter(|(_, kept)| !kept.is_empty()));
+    }
+}
+
+/// A parent in which a few steps are new, or are taken from another.
+fn mutant(parents: &[Vec<u8>], dice: &mut Dice) -> Vec<u8> {
+    let mut child = parents[dice.below(parents.len())].clone();
+    let steps = child.len() / STEP_BYTES;
+    for _ in 0..=dice.below(MOST_CHANGES) {
+        let donor = &parents[dice.below(parents.len())];
+        let step = match dice.chance(0.5) {
+            true => dice.bytes(STEP_BYTES),
+            false => donor[dice.below(steps) * STEP_BYTES..][..STEP_BYTES].to_vec(),
+        };
+        child[dice.below(steps) * STEP_BYTES..][..STEP_BYTES].copy_from_slice(&step);
+    }
+    child
+}

@@ -1,0 +1,38 @@
+//! The pass and the options that generated cases are for, shared by `fuzz`, `generate` and `nightly`.
+
+use anyhow::{Result, bail, ensure};
+use mirfuzz_generator::Menu;
+use mirfuzz_harness::Harness;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub(crate) struct Options {
+    /// Spend the time on this pass, as -run-pass names it
+    #[arg(long, value_name = "PASS")]
+    pass: Option<String>,
+
+    /// Options of llc for learning, for each run and for each reproducer
+    #[arg(last = true, value_name = "LLC_ARGS")]
+    llc_args: Vec<String>,
+}
+
+impl Options {
+    pub(crate) fn apply(&self, harness: &mut Harness, menu: &Menu) -> Result<()> {
+        let (help, llc) = (harness.llvm.help()?, harness.llvm.llc().display());
+        let args = help.args(&self.llc_args);
+        if let Some(unknown) = args.words().iter().find(|option| !help.has(option)) {
+            bail!("{llc} has no option `{unknown}`");
+        }
+        ensure!(
+            args == args.unsliced(),
+            "mirfuzz chooses which passes run: to aim at one, use --pass"
+        );
+        harness.options = args;
+        if let Some(pass) = &self.pass
+            && let Some(detour) = harness.aim_at(pass, menu)?.detour()
+        {
+            eprintln!("note: {detour}");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,52 @@
+//! What a command is about: a file, or a stored finding.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use mirfuzz_harness::{Batch, Harness, Source};
+use mirfuzz_service::{Choice, Language};
+
+use crate::store;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub(crate) struct Subject {
+    /// A failing file, or a finding's id or a prefix of that
+    #[arg(value_name = "FILE|ID")]
+    subject: String,
+
+    /// Of a finding, only this target's reproducers
+    #[arg(long)]
+    target: Option<String>,
+
+    #[command(flatten)]
+    pub(crate) store: store::Options,
+}
+
+impl Subject {
+    /// The finding's id, unless it is a file.
+    pub(crate) fn id(&self) -> Option<&str> {
+        let is_id = self.subject.bytes().all(|digit| digit.is_ascii_hexdigit())
+            || self.subject.contains("://");
+        Some(&*self.subject).filter(|_| is_id && !Path::new(&self.subject).exists())
+    }
+
+    /// The file under its command, or the finding's smallest reproducer in MIR. `words` are llc's
+    /// options, for a file.
+    pub(crate) fn read(&self, harness: &Harness, words: &[String]) -> Result<(Source, Batch)> {
+        let Some(id) = self.id() else {
+            let source = Source::read_for(&harness.llvm, self.subject.as_ref(), words)?;
+            let file = source.commands(&harness.llvm, words)?.swap_remove(0).file;
+            return Ok((source, file));
+        };
+        let mut choice = Choice::default();
+        (choice.target, choice.language) = (self.target.clone(), Some(Language::Mir));
+        let sink = self
+            .store
+            .for_triage()
+            .with_context(|| format!("there is no file {id}"))?;
+        let source = Source::new(id.to_owned(), &sink.reproducer(id, &choice)?.text);
+        let file = source.as_strangers(harness)?;
+        Ok((source, file))
+    }
+}
