@@ -86,7 +86,7 @@ END
 }
 
 case ${1:-} in
-github) actionlint "$deploy/github/nightly.yml" ;;
+github) actionlint "$deploy"/github/*.yml ;;
 kubernetes) kubernetes ;;
 slurm) slurm ;;
 *) echo "usage: $0 github|kubernetes|slurm" >&2 && exit 2 ;;

@@ -1,14 +1,16 @@
 //! The names of the properties that mirfuzz checks.
 
-use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 
 /// The property that a failure breaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "kebab-case")]
+#[derive(Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Oracle {
     /// Passes keep valid code valid, and neither crash nor hang.
@@ -34,38 +36,10 @@ pub enum Oracle {
 }
 
 impl Oracle {
-    pub const ALL: &[Oracle] = &[
-        Oracle::Verifier,
-        Oracle::Roundtrip,
-        Oracle::Split,
-        Oracle::Debug,
-        Oracle::Determinism,
-        Oracle::Version,
-        Oracle::Native,
-        Oracle::ValueFlow,
-        Oracle::Execution,
-        Oracle::Panic,
-    ];
+    pub const ALL: &[Oracle] = Oracle::VARIANTS;
 
     pub fn name(self) -> &'static str {
-        match self {
-            Oracle::Verifier => "verifier",
-            Oracle::Roundtrip => "roundtrip",
-            Oracle::Split => "split",
-            Oracle::Debug => "debug",
-            Oracle::Determinism => "determinism",
-            Oracle::Version => "version",
-            Oracle::Native => "native",
-            Oracle::ValueFlow => "value-flow",
-            Oracle::Execution => "execution",
-            Oracle::Panic => "panic",
-        }
-    }
-}
-
-impl fmt::Display for Oracle {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
+        self.into()
     }
 }
 
