@@ -12,7 +12,7 @@ const RUN_SECONDS: u32 = 10;
 const WITHOUT_DEBUG_INFO: &str =
     r"/^ *DBG_/d;s/,? debug-(location (![0-9]+|!DILocation\([^)]*\))|instr-number [0-9]+)//g";
 /// Keeps the instructions of MIR, without liveness, debug information and arbitrary numbers.
-const CODE: &str = r"/^body:/,/^\.\.\./{/DBG_|liveins:|successors:|^ *(;|\.|$)/d;s/^ *|,? debug-.*| ::.*|(killed|dead|renamable|undef) //g;s/(bb|stack)\.[0-9]+/\1/g;p;}";
+const CODE: &str = r"/^body:/,/^\.\.\./{/DBG_|^body:|liveins:|successors:|^ *(;|\.|$)/d;s/^ *|,? debug-.*| ::.*|(killed|dead|renamable|undef) //g;s/(bb|stack)\.[0-9]+/\1/g;p;}";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -142,7 +142,13 @@ fn blame(cx: Context<'_>, file: &Batch, mut suspicion: Suspicion) -> Result<Judg
 fn with_driver(batch: &Batch, index: usize) -> Batch {
     let mut file = batch.alone(index);
     if let Some(machine) = cases::machine(&batch.args) {
-        let number = driver::function_number(&batch.units[index].name);
+        let text = &mut file.units[0].text;
+        let number = runner::documents(text).find_map(|(name, _)| driver::function_number(name));
+        let number = number.or_else(|| driver::function_number(&batch.units[index].name));
+        let own = text
+            .lines()
+            .filter(|line| !line.starts_with(DRIVER_LINE.trim_end()));
+        *text = own.flat_map(|line| [line, "\n"]).collect();
         for line in driver::source(machine, number.into_iter()).lines() {
             file.units[0].text += format!("{DRIVER_LINE}{line}").trim_end();
             file.units[0].text += "\n";
