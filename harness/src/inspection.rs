@@ -1,7 +1,7 @@
 //! Every oracle on one command of a user's file.
 
 use mirfuzz_finding::{Failure, Oracle};
-use mirfuzz_oracle::traits;
+use mirfuzz_oracle::{checked_passes, traits};
 
 use crate::{Batch, Error, Harness, Source, Unfit, Verdict, oracles};
 
@@ -11,6 +11,8 @@ pub struct Inspection {
     pub verdicts: Vec<(Oracle, Verdict)>,
     /// Failures that change no code, of oracles that nobody named. Their verdicts are `Passed`.
     pub notes: Vec<Failure>,
+    /// For each oracle that has passed and does not check all passes, those that it has checked.
+    pub checked_passes: Vec<(Oracle, Vec<String>)>,
     /// The prepared file of each failure.
     files: Vec<Batch>,
 }
@@ -36,10 +38,17 @@ impl Inspection {
         let mut inspection = Inspection {
             verdicts: Vec::new(),
             notes: Vec::new(),
+            checked_passes: Vec::new(),
             files: Vec::new(),
         };
         for oracle in chosen {
             let (prepared, verdict) = judge(harness, oracle, file)?;
+            if verdict == Verdict::Passed {
+                let passes = checked_passes(harness.context(), oracle, &prepared)?;
+                inspection
+                    .checked_passes
+                    .extend((!passes.is_empty()).then_some((oracle, passes)));
+            }
             let is_note = |failure| {
                 named.is_empty() && traits(oracle).is_some_and(|own| (own.is_note)(failure))
             };

@@ -7,16 +7,82 @@ mod support;
 use std::path::Path;
 
 use mirfuzz_finding::Oracle::ValueFlow;
+use mirfuzz_finding::script::Script;
 use mirfuzz_harness::{Batch, Verdict};
 use mirfuzz_llvm::{Args, Language};
 
 use support::{FAULTY, REAL};
 
-fn file(path: &str, args: &str) -> Batch {
+fn read(path: &str) -> String {
     let shared =
         std::env::var_os("MIRFUZZ_SHARED").expect("MIRFUZZ_SHARED names the shared folder");
-    let text = std::fs::read_to_string(Path::new(&shared).join(path)).unwrap();
-    Batch::file(Args::new(args.split(' ')), Language::Mir, text)
+    String::from_utf8_lossy(&std::fs::read(Path::new(&shared).join(path)).unwrap()).into_owned()
+}
+
+fn file(path: &str, args: &str) -> Batch {
+    Batch::file(Args::new(args.split(' ')), Language::Mir, read(path))
+}
+
+/// Under its first `RUN:` line.
+fn test_file(path: &str) -> Option<Batch> {
+    let text = read(path);
+    Some(Batch::file(
+        Args::from_run_line(&text)?,
+        Language::Mir,
+        text,
+    ))
+}
+
+#[test]
+fn wrong_code_of_late_passes_has_a_reproducer_that_shows_it() {
+    let reports = [
+        (
+            "value-flow-passes-clobber-in-prologue",
+            "Prologue/Epilogue Insertion & Frame Finalization",
+        ),
+        ("branch-folder-undef-missed", "Control Flow Optimizer"),
+    ];
+    for (name, pass) in reports {
+        let file = test_file(&format!("reports/{name}.mir")).unwrap();
+        let (crash, _) = REAL.crash(ValueFlow, &file, 0, "any").unwrap().unwrap();
+        assert_eq!(crash.failure.signature.pass, pass);
+        let script = Script::read(&crash.reproducers[0].text);
+        assert_eq!(script.unconfirmed, None);
+        assert!(!script.wrong_code.is_empty());
+    }
+}
+
+/// Those that list their passes. With `MIRFUZZ_PIPELINES` also those that run a part of a pipeline,
+/// which take ten times as long.
+#[test]
+fn llvm_s_own_tests_draw_no_report() {
+    let manifest = read("llvm-tests/manifest.tsv");
+    let rows = manifest.lines().map(|row| Vec::from_iter(row.split('\t')));
+    let (mut passed, mut unknown, mut reported) = (0, 0, Vec::new());
+    for path in rows.filter(|row| row[2] == "valid").map(|row| row[0]) {
+        let is_taken = |file: &Batch| {
+            !file.args.runs_pipeline() || std::env::var_os("MIRFUZZ_PIPELINES").is_some()
+        };
+        let file = test_file(&format!("llvm-tests/{path}")).filter(is_taken);
+        // Some have options that this LLVM lacks.
+        match file.and_then(|file| {
+            REAL.check_one(ValueFlow, &REAL.prepare(ValueFlow, file).ok()?)
+                .ok()
+        }) {
+            Some(Verdict::Passed) => passed += 1,
+            Some(Verdict::Skipped(reason)) if reason.starts_with("unknown") => {
+                println!("{path}: {reason}");
+                unknown += 1;
+            }
+            Some(Verdict::Failed(failure)) => {
+                reported.push(format!("{path}: {}\n{}", failure.signature, failure.log))
+            }
+            _ => {}
+        }
+    }
+    println!("{passed} passed, {unknown} unknown");
+    assert!(reported.is_empty(), "{}", reported.join("\n"));
+    assert!(passed > 100 && unknown * 10 < passed + unknown);
 }
 
 #[test]

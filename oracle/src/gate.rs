@@ -17,7 +17,7 @@ use crate::{Batch, Context, Error, Judgement};
 const LIVE_INTERVALS: &str = "liveintervals";
 
 /// For each unit, why it is invalid, if it is. A crash of LLVM's parser is no such reason: no input
-/// may cause one.
+/// may cause one. Nor is running out of time or memory.
 pub fn gate(cx: Context<'_>, batch: &Batch) -> Result<Vec<Option<String>>, Error> {
     let mut reasons = vec![None; batch.units.len()];
     // Whatever is wrong with IR, each oracle's first run reports it.
@@ -73,7 +73,9 @@ fn rejections(
     (chosen.patience, chosen.must_compile) = (usize::MAX, false);
     let reason = |halt| match halt {
         Halt::Reported(Report::Invalid(reason) | Report::Refused(reason)) => Some(reason),
-        Halt::Reported(Report::Failed(failure)) if !failure.lacks_pass() => {
+        Halt::Reported(Report::Failed(failure))
+            if !failure.lacks_pass() && !failure.is_runaway() =>
+        {
             let passes = args.words().last().cloned().unwrap_or_default();
             Some(format!("{} (with {passes})", failure.signature.title))
         }

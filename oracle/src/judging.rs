@@ -32,6 +32,11 @@ pub fn judge(cx: Context<'_>, oracle: Oracle, batch: &Batch) -> Result<Vec<Judge
     Ok(judgements)
 }
 
+/// The passes that a `Passed` on this file speaks of, if the oracle does not check all that run.
+pub fn checked_passes(cx: Context<'_>, oracle: Oracle, file: &Batch) -> Result<Vec<String>, Error> {
+    (definition(oracle)?.checked_passes)(cx, file)
+}
+
 /// Finds the pass at fault in a batch of one unit. That may also show the suspicion to be unfounded.
 pub fn blame(cx: Context<'_>, file: &Batch, suspicion: Suspicion) -> Result<Judgement, Error> {
     (definition(suspicion.oracle)?.blame)(cx, file, suspicion)

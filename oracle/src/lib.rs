@@ -36,7 +36,9 @@ pub use context::{Context, Contrast};
 pub use error::{Error, Obstacle};
 pub use gate::gate;
 pub use judgement::{Judgement, Suspicion};
-pub use judging::{Confirmed, blame, check, confirm, explain, judge, prepare, require};
+pub use judging::{
+    Confirmed, blame, check, checked_passes, confirm, explain, judge, prepare, require,
+};
 pub use oracles::execution::tools as execution_tools;
 pub use oracles::version::{is_fix, is_of_changed_code, repeats_verifier};
 pub use oracles::{Traits, oracles, traits};

@@ -1,7 +1,11 @@
 //! What LLVM prints and its own parser turns down, where mirfuzz can spell it another way.
 
+use std::collections::HashMap;
+
 use mirfuzz_mir::target::Description;
-use mirfuzz_mir::{Function, InstructionFlags, MemorySize, Module, Type};
+use mirfuzz_mir::{
+    Function, InstructionFlags, MemorySize, Module, Operand, Pointer, StackSlot, Type,
+};
 
 /// The last release known to read neither `nusw` nor the size of a scalable access.
 const LAST_STRICT_MAJOR: u32 = 19;
@@ -9,12 +13,59 @@ const LAST_STRICT_MAJOR: u32 = 19;
 /// As text, with the implicit operands that the parser wants. LLVM narrows them again as it loads.
 pub(crate) fn readable(mut module: Module, target: &Description) -> String {
     for function in &mut module.functions {
+        close_gaps_in_stack(function);
         for instruction in function.instructions_mut() {
             // One that lacks an operand is left for `llc` to turn down.
             target.spell_implicit_operands(instruction);
         }
     }
     module.to_string()
+}
+
+/// LLVM prints AMDGPU's `scavengeFI` as an object's number, and reads it as a place in the list. The two
+/// differ once an object has died.
+fn close_gaps_in_stack(function: &mut Function) {
+    const KEYS: [(&str, &str); 2] = [
+        ("machineFunctionInfo", "scavengeFI"),
+        ("frameInfo", "stackProtector"),
+    ];
+    if function.properties.get_in(KEYS[0].0, KEYS[0].1).is_none() {
+        return;
+    }
+    let objects = function.stack.iter_mut().zip(0..);
+    let places = HashMap::<u32, u32>::from_iter(
+        objects.map(|(object, place)| (std::mem::replace(&mut object.id, place), place)),
+    );
+    for (section, key) in KEYS {
+        let named = function
+            .properties
+            .get_in(section, key)
+            .and_then(|value| value.as_str()?.strip_prefix("%stack."));
+        if let Some(place) =
+            named.and_then(|name| places.get(&name.split('.').next()?.parse().ok()?))
+        {
+            function
+                .properties
+                .set_in(section, key, &*format!("%stack.{place}"));
+        }
+    }
+    let renumber = |slot: &mut StackSlot| {
+        if let StackSlot::Ordinary(id) = slot {
+            *id = places.get(id).copied().unwrap_or(*id);
+        }
+    };
+    for instruction in function.instructions_mut() {
+        for operand in &mut instruction.operands {
+            if let Operand::Stack(slot) = operand.bare_mut() {
+                renumber(slot);
+            }
+        }
+        for access in &mut instruction.memory {
+            if let Some(Pointer::StackObject(slot)) = &mut access.pointer {
+                renumber(slot);
+            }
+        }
+    }
 }
 
 /// A selected probe as the release `major` can read it, if it can.

@@ -11,7 +11,11 @@ use crate::places::Places;
 use crate::{Aim, Batch, Cases, Context, Error, runner};
 
 /// What LLVM makes of the functions up to `boundary`, under a command that starts there.
-fn lowered(cx: Context<'_>, batch: &Batch, boundary: Boundary<&Pass>) -> Result<Cases, Error> {
+pub(crate) fn lowered(
+    cx: Context<'_>,
+    batch: &Batch,
+    boundary: Boundary<&Pass>,
+) -> Result<Cases, Error> {
     let lowering = batch.with_args(
         batch
             .args

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use mirfuzz_finding::{Failure, Oracle};
-use mirfuzz_harness::Verdict;
+use mirfuzz_harness::{Inspection, Verdict};
 use serde_json::{Value, json};
 
 use super::{Checked, Checker};
@@ -75,7 +75,9 @@ fn as_text(
                     note.signature.title
                 )
             });
-            format!("{oracle}: passed\n{}", String::from_iter(lines))
+            let passes = checked_passes(&checked.inspection, *oracle);
+            let passes = passes.map_or(String::new(), |names| format!(": {}", names.join(", ")));
+            format!("{oracle}: passed{passes}\n{}", String::from_iter(lines))
         }
         Verdict::Invalid(reason) | Verdict::Skipped(reason) => {
             format!("{oracle}: skipped: {reason}\n")
@@ -92,6 +94,12 @@ fn as_text(
             )
         }
     }
+}
+
+fn checked_passes(inspection: &Inspection, oracle: Oracle) -> Option<&[String]> {
+    let mut all = inspection.checked_passes.iter();
+    all.find(|(own, _)| *own == oracle)
+        .map(|(_, passes)| &passes[..])
 }
 
 /// The lines of a log that say what is wrong, without the dump of the function before them.
@@ -128,6 +136,9 @@ fn as_json(checker: &Checker<'_>, all: &[Checked]) -> Value {
                     json!({"oracle": oracle, "result": "skipped", "reason": reason})
                 }
             };
+            if let Some(passes) = checked_passes(inspection, *oracle) {
+                result["passes"] = json!(passes);
+            }
             if checker.options.all_run_lines {
                 result["options"] = json!(command.file.args.words());
             }

@@ -103,7 +103,11 @@ impl Report {
             (Some(_), None) if log.contains("# Machine code for function ") => {
                 Report::Invalid("Bad machine code, which LLVM dies in printing".to_owned())
             }
-            (Some(_), None) if log.contains("LLVM ERROR: ") => Report::Invalid(first_complaint()),
+            (Some(title), None)
+                if log.contains("LLVM ERROR: ") && title != message::OUT_OF_MEMORY =>
+            {
+                Report::Invalid(first_complaint())
+            }
             (Some(title), pass) => Report::Failed(Box::new(Failure {
                 signature: Signature {
                     oracle: Oracle::Verifier,

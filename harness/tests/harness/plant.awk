@@ -63,9 +63,6 @@ function try(at,    line, old, new, words, n) {
         old = substr(line, RSTART, RLENGTH)
         if (!(old in spill_slots) || (new = other_slot(at, old)) == "") return 0
         gsub(/%stack\.[0-9]+/, new, line)
-    } else if (fault == "lane" && line ~ /SI_RESTORE_S32_FROM_VGPR [^,]*, [0-9]+$/ && is_observed(at)) {
-        n = split(line, words, " ")
-        sub(/[0-9]+$/, words[n] + 1, line)
     } else if (fault == "kill" && line ~ / = KILL /) {
         line = ""
     } else if (fault == "save" && line ~ /frame-destroy (POP64r|LDPXi|LD |t2LDMIA_RET|tPOP_RET)/) {
@@ -88,7 +85,7 @@ function try(at,    line, old, new, words, n) {
 /IMPLICIT_DEF|COPY undef|KILL/ { has_undefined = 1 }
 /^\.\.\.$/ {
     # A generated function may pass an undefined value around, which any register stands for.
-    for (at = 1; name != "" && at <= count && (resumes || fault == "kill" || fault == "lane" || !has_undefined); at++) {
+    for (at = 1; name != "" && at <= count && (resumes || fault == "kill" || !has_undefined); at++) {
         was = lines[at]
         if (try(at)) { print name, was, "=>", lines[at], "then", reader >> planted; break }
     }

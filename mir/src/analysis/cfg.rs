@@ -27,7 +27,6 @@ impl Cfg {
             .map(|(index, block)| (block.number, index))
             .collect();
         let mut successors = Vec::with_capacity(blocks.len());
-        let mut predecessors = vec![Vec::new(); blocks.len()];
         for (index, block) in blocks.iter().enumerate() {
             let numbers = match &block.successors {
                 Some(written) => written.iter().map(|successor| successor.block).collect(),
@@ -37,13 +36,25 @@ impl Cfg {
                 .iter()
                 .filter_map(|number| indices.get(number).copied())
                 .collect();
-            for &target in &targets {
-                predecessors[target].push(index);
-            }
             successors.push(targets);
         }
         Self {
             indices,
+            ..Self::from_edges(successors)
+        }
+    }
+
+    /// Any graph, by the successors of each node. Its nodes have no numbers.
+    ///
+    /// # Panics
+    /// If an edge leads to no node.
+    pub fn from_edges(successors: Vec<Vec<usize>>) -> Self {
+        let mut predecessors = vec![Vec::new(); successors.len()];
+        for (from, targets) in successors.iter().enumerate() {
+            targets.iter().for_each(|&to| predecessors[to].push(from));
+        }
+        Self {
+            indices: HashMap::new(),
             successors,
             predecessors,
         }

@@ -1,7 +1,7 @@
 //! Dominance: `a` dominates `b` if every path from the entry to `b` passes through `a`.
 //!
-//! The tree comes from the iteration of Cooper, Harvey and Kennedy. Numbering it in post-order makes
-//! each subtree a range, so that a query takes constant time.
+//! The tree comes from the algorithm of Lengauer and Tarjan, which deep nests of loops do not slow.
+//! Numbering it in post-order makes each subtree a range, so that a query takes constant time.
 
 use std::ops::RangeInclusive;
 
@@ -54,27 +54,41 @@ impl Dominators {
 }
 
 fn immediate_dominators(cfg: &Cfg) -> Vec<Option<usize>> {
-    // The work is on ranks in reverse post-order, where a dominator has the lower rank.
-    let order = cfg.reverse_post_order();
+    // The work is on ranks in a depth-first order, where an ancestor has the lower rank.
+    let (mut order, mut parents) = (Vec::new(), Vec::new());
     let mut ranks = vec![None; cfg.block_count()];
-    for (rank, &block) in order.iter().enumerate() {
-        ranks[block] = Some(rank);
+    let mut open = Vec::from_iter((cfg.block_count() > 0).then_some((0, 0)));
+    while let Some((block, parent)) = open.pop() {
+        if ranks[block].is_none() {
+            ranks[block] = Some(order.len());
+            open.extend(cfg.successors(block).iter().map(|&to| (to, order.len())));
+            order.push(block);
+            parents.push(parent);
+        }
     }
-    let mut above: Vec<usize> = vec![0; order.len()];
-    let (mut visited, mut changed) = (1, true);
-    while std::mem::take(&mut changed) {
-        for (rank, &block) in order.iter().enumerate().skip(1) {
-            let known = cfg
-                .predecessors(block)
-                .iter()
-                .filter_map(|&from| ranks[from])
-                .filter(|&from| from < visited);
-            let common = known
-                .reduce(|a, b| common_ancestor(&above, a, b))
-                .unwrap_or(0);
-            changed |= rank >= visited || above[rank] != common;
-            above[rank] = common;
-            visited = visited.max(rank + 1);
+    let mut forest = Forest {
+        ancestors: parents.clone(),
+        least: Vec::from_iter(0..order.len()),
+        semidominators: Vec::from_iter(0..order.len()),
+    };
+    let (mut above, mut waiting) = (vec![0; order.len()], vec![Vec::new(); order.len()]);
+    for rank in (0..order.len()).rev() {
+        for below in std::mem::take(&mut waiting[rank]) {
+            let least = forest.least_on_path(below, rank);
+            let is_lower = forest.semidominators[least] < rank;
+            above[below] = if is_lower { least } else { rank };
+        }
+        let sources = cfg.predecessors(order[rank]).iter();
+        for from in sources.filter_map(|&from| ranks[from]) {
+            let least = forest.least_on_path(from, rank);
+            let semidominators = &mut forest.semidominators;
+            semidominators[rank] = semidominators[rank].min(semidominators[least]);
+        }
+        waiting[forest.semidominators[rank]].push(rank);
+    }
+    for rank in 1..order.len() {
+        if above[rank] != forest.semidominators[rank] {
+            above[rank] = above[above[rank]];
         }
     }
     ranks
@@ -83,9 +97,26 @@ fn immediate_dominators(cfg: &Cfg) -> Vec<Option<usize>> {
         .collect()
 }
 
-fn common_ancestor(above: &[usize], mut a: usize, mut b: usize) -> usize {
-    while a != b {
-        if a > b { a = above[a] } else { b = above[b] }
+/// The depth-first tree, with its paths cut short as they are followed.
+struct Forest {
+    ancestors: Vec<usize>,
+    /// The node with the least semidominator on the part of the path that has been cut out.
+    least: Vec<usize>,
+    semidominators: Vec<usize>,
+}
+
+impl Forest {
+    /// Of `node` and its ancestors with a rank above `limit`.
+    fn least_on_path(&mut self, node: usize, limit: usize) -> usize {
+        let path = std::iter::successors(Some(node), |&node| Some(self.ancestors[node]));
+        let path = Vec::from_iter(path.take_while(|&node| node > limit));
+        for pair in path.windows(2).rev() {
+            let (below, above) = (pair[0], pair[1]);
+            if self.semidominators[self.least[above]] < self.semidominators[self.least[below]] {
+                self.least[below] = self.least[above];
+            }
+            self.ancestors[below] = self.ancestors[above];
+        }
+        self.least[node]
     }
-    a
 }

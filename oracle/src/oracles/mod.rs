@@ -68,6 +68,8 @@ pub(crate) struct Definition {
     pub(crate) prepare: fn(Context<'_>, Batch) -> Fallible<Batch>,
     /// One judgement for each unit, before the gate.
     pub(crate) judge: Judge,
+    /// See [`crate::checked_passes`].
+    pub(crate) checked_passes: fn(Context<'_>, &Batch) -> Fallible<Vec<String>>,
     /// See [`crate::blame`].
     pub(crate) blame: fn(Context<'_>, &Batch, Suspicion) -> Fallible<Judgement>,
     /// The file in which a unit that failed in a batch is confirmed.
@@ -105,6 +107,7 @@ impl Definition {
             cuts: None,
             prepare: |_, batch| Ok(batch),
             judge,
+            checked_passes: |_, _| Ok(Vec::new()),
             blame: |_, _, suspicion| Ok(suspicion.blaming(None).into()),
             witness: |_, batch, index| Ok(batch.alone(index)),
             reporter: |_, _| None,

@@ -1,11 +1,12 @@
 //! On every path to a read of a virtual register there is a definition, and no kill after it.
 //!
 //! A walk of each block finds the reads that need a value from outside it. Each such need is then
-//! followed backwards until a block provides the value. In SSA form this is dominance.
+//! followed backwards until a block provides the value. In SSA form this is dominance,
+//! which spares the walk wherever no kill can be in the way.
 
 use std::collections::HashSet;
 
-use mirfuzz_mir::RegisterFlags;
+use mirfuzz_mir::{Cfg, Dominators, RegisterFlags};
 
 use crate::code::{Block, Code, Operand};
 use crate::error::Report;
@@ -27,6 +28,38 @@ struct Flow<'a> {
     needs: Vec<Need<'a>>,
 }
 
+/// By block. Those that cannot be reached come last, and may reach any.
+struct Order {
+    /// In reverse post-order.
+    ranks: Vec<usize>,
+    /// The least rank among the blocks that it leads to.
+    least_reached: Vec<usize>,
+}
+
+impl Order {
+    fn new(cfg: &Cfg) -> Order {
+        let (mut ranks, mut least) = (
+            vec![usize::MAX; cfg.block_count()],
+            vec![None; cfg.block_count()],
+        );
+        for (rank, block) in cfg.reverse_post_order().into_iter().enumerate() {
+            ranks[block] = rank;
+            let mut open = vec![block];
+            while let Some(block) = open.pop() {
+                if least[block].is_none() {
+                    least[block] = Some(rank);
+                    open.extend(cfg.predecessors(block));
+                }
+            }
+        }
+        let least_reached = least.into_iter().map(|least| least.unwrap_or(0)).collect();
+        Order {
+            ranks,
+            least_reached,
+        }
+    }
+}
+
 pub(super) fn check(code: &Code, report: &mut Report) {
     let mut flow = Flow::default();
     for block in &code.blocks {
@@ -36,6 +69,7 @@ pub(super) fn check(code: &Code, report: &mut Report) {
         }
         flow.add_phi_inputs(code, block);
     }
+    flow.drop_dominated_needs(code);
     flow.needs.sort_by_key(|need| need.register);
     let mut visited_for = vec![None; code.blocks.len()];
     for needs in flow.needs.chunk_by(|a, b| a.register == b.register) {
@@ -113,6 +147,30 @@ impl<'a> Flow<'a> {
                 }
             }
         }
+    }
+
+    /// Those that follow a block which provides the value, and that no kill can come before.
+    fn drop_dominated_needs(&mut self, code: &Code) {
+        if self.needs.is_empty() {
+            return;
+        }
+        let (dominators, order) = (Dominators::new(&code.cfg), Order::new(&code.cfg));
+        let mut providers = vec![None; code.virtuals.len()];
+        for &(block, register) in &self.provided {
+            let others = providers[register].into_iter();
+            providers[register] = others
+                .chain([block])
+                .min_by_key(|&block| order.ranks[block]);
+        }
+        let mut after_kills = vec![usize::MAX; code.virtuals.len()];
+        for &(block, register) in self.killed.difference(&self.provided) {
+            after_kills[register] = after_kills[register].min(order.least_reached[block]);
+        }
+        self.needs.retain(|need| {
+            let is_dominated = providers[need.register]
+                .is_some_and(|block| dominators.dominates(block, need.block));
+            !is_dominated || after_kills[need.register] <= order.ranks[need.block]
+        });
     }
 
     /// Whether every path provides the value. A block that an earlier need of the register has

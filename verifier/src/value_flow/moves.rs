@@ -1,12 +1,12 @@
 //! The instructions that carry values and make none.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use mirfuzz_mir::{
     Function, Instruction, MemoryFlags, Name, Operand, Register, RegisterOperand, StackObjectKind,
     StackSlot,
 };
 
+/// A move between registers.
 pub(super) enum Move<'a> {
     Copy {
         to: &'a RegisterOperand,
@@ -19,14 +19,7 @@ pub(super) enum Move<'a> {
         from: &'a RegisterOperand,
     },
     Undefine(&'a RegisterOperand),
-    Spill {
-        slot: StackSlot,
-        from: &'a RegisterOperand,
-    },
-    Reload {
-        to: &'a RegisterOperand,
-        slot: StackSlot,
-    },
+    Phi(&'a RegisterOperand),
     /// AMDGPU spills a scalar register to one lane of a vector register.
     ToLane {
         to: &'a RegisterOperand,
@@ -41,22 +34,21 @@ pub(super) enum Move<'a> {
     },
 }
 
-pub(super) fn spill_slots(function: &Function) -> HashSet<StackSlot> {
-    let objects = function.stack.iter();
-    let slots = objects.filter(|object| object.kind == Some(StackObjectKind::SpillSlot));
-    slots.map(|object| StackSlot::Ordinary(object.id)).collect()
-}
-
 /// Opcodes that emit no code. LLVM allows no `debug-instr-number` on most of them.
 const MARKERS: &[&str] = &[
+    "ANNOTATION_LABEL",
     "BUNDLE",
     "CFI_INSTRUCTION",
     "EH_LABEL",
+    "GC_LABEL",
+    "IGLP_OPT",
     "JUMP_TABLE_DEBUG_INFO",
     "LIFETIME_END",
     "LIFETIME_START",
     "MEMBARRIER",
     "PSEUDO_PROBE",
+    "SCHED_BARRIER",
+    "SCHED_GROUP_BARRIER",
 ];
 
 /// Whether it neither moves nor observes. The members of a bundle speak for themselves.
@@ -65,59 +57,78 @@ pub(super) fn is_inert(instruction: &Instruction) -> bool {
     instruction.is_debug() || MARKERS.contains(&&*instruction.opcode) || only_ends_lives
 }
 
+pub(super) fn is_move(instruction: &Instruction, slots: &HashSet<StackSlot>) -> bool {
+    Move::of(instruction).is_some() || spilled_registers(instruction, slots).is_some()
+}
+
 impl<'a> Move<'a> {
-    pub(super) fn of(instruction: &'a Instruction, slots: &HashSet<StackSlot>) -> Option<Self> {
+    pub(super) fn of(instruction: &'a Instruction) -> Option<Self> {
         use Operand::{Immediate, Register as Reg, SubregisterIndex};
         Some(match (&*instruction.opcode, &instruction.operands[..]) {
             ("COPY" | "WWM_COPY" | "KILL", [Reg(to), Reg(from), ..]) if from.is_use() => {
                 Move::Copy { to, from }
             }
             ("IMPLICIT_DEF" | "KILL", [Reg(to), ..]) => Move::Undefine(to),
+            ("PHI" | "G_PHI", [Reg(to), ..]) => Move::Phi(to),
             (
                 "SUBREG_TO_REG",
                 [Reg(to), _, Reg(from), SubregisterIndex(index), ..]
                 | [Reg(to), Reg(from), SubregisterIndex(index), ..],
             ) => Move::Widen { to, index, from },
-            ("SI_SPILL_S32_TO_VGPR", [Reg(to), Reg(from), Immediate(lane), Reg(others), ..]) => {
-                let lane = *lane;
-                Move::ToLane {
-                    to,
-                    lane,
-                    from,
-                    others,
-                }
-            }
-            ("SI_RESTORE_S32_FROM_VGPR", [Reg(to), Reg(from), Immediate(lane), ..]) => {
-                let lane = *lane;
-                Move::FromLane { to, lane, from }
-            }
-            _ => return Move::through_slot(instruction, slots),
+            (
+                "SI_SPILL_S32_TO_VGPR" | "V_WRITELANE_B32",
+                &[
+                    Reg(ref to),
+                    Reg(ref from),
+                    Immediate(lane),
+                    Reg(ref others),
+                    ..,
+                ],
+            ) => Move::ToLane {
+                to,
+                lane,
+                from,
+                others,
+            },
+            (
+                "SI_RESTORE_S32_FROM_VGPR" | "V_READLANE_B32",
+                &[Reg(ref to), Reg(ref from), Immediate(lane), ..],
+            ) => Move::FromLane { to, lane, from },
+            _ => return None,
         })
     }
+}
 
-    /// A load or a store of one register, with nothing folded into it.
-    fn through_slot(instruction: &'a Instruction, slots: &HashSet<StackSlot>) -> Option<Self> {
-        let (place, slot) = slot_operand(instruction, slots)?;
-        let named = |operands: &'a [Operand]| {
-            let registers = operands.iter().filter_map(Operand::as_register);
-            registers.filter(|operand| !operand.is_implicit() && operand.register != Register::None)
-        };
-        let (front, back) = instruction.operands.split_at(place);
-        // Those after the slot are part of the address, unless the address comes first.
-        let mut registers = named(if front.is_empty() { back } else { front });
-        let register = registers.next().filter(|_| registers.next().is_none())?;
-        let [memory] = &instruction.memory[..] else {
-            return None;
-        };
-        match memory.flags & (MemoryFlags::LOAD | MemoryFlags::STORE) {
-            MemoryFlags::LOAD if register.is_def() => Some(Move::Reload { to: register, slot }),
-            MemoryFlags::STORE if register.is_use() => Some(Move::Spill {
-                slot,
-                from: register,
-            }),
-            _ => None,
-        }
-    }
+pub(super) fn spill_slots(function: &Function) -> HashSet<StackSlot> {
+    let objects = function.stack.iter();
+    let slots = objects.filter(|object| object.kind == Some(StackObjectKind::SpillSlot));
+    slots.map(|object| StackSlot::Ordinary(object.id)).collect()
+}
+
+/// The registers among `operands` that are spelled in the instruction's encoding.
+pub(super) fn explicit(operands: &[Operand]) -> impl Iterator<Item = &RegisterOperand> {
+    let registers = operands.iter().filter_map(Operand::as_register);
+    registers.filter(|operand| !operand.is_implicit() && operand.register != Register::None)
+}
+
+/// What a spill stores or a reload loads, lowest address first, if nothing is folded into it.
+pub(super) fn spilled_registers<'a>(
+    instruction: &'a Instruction,
+    slots: &HashSet<StackSlot>,
+) -> Option<Vec<&'a RegisterOperand>> {
+    let (place, _) = slot_operand(instruction, slots)?;
+    let (front, back) = instruction.operands.split_at(place);
+    // Those after the slot are part of the address, unless the address comes first.
+    let registers = Vec::from_iter(explicit(if front.is_empty() { back } else { front }));
+    let [memory] = &instruction.memory[..] else {
+        return None;
+    };
+    let is_plain = match memory.flags & (MemoryFlags::LOAD | MemoryFlags::STORE) {
+        MemoryFlags::LOAD => registers.iter().all(|register| register.is_def()),
+        MemoryFlags::STORE => registers.iter().all(|register| register.is_use()),
+        _ => false,
+    };
+    (is_plain && !registers.is_empty() && memory.stack_slot().is_some()).then_some(registers)
 }
 
 /// The spill slot that it names, after the index of that operand.

@@ -1,0 +1,51 @@
+//! A batch is lowered to the start of one stretch, and checked over that alone.
+
+use mirfuzz_generator::{Setup, Stop};
+use mirfuzz_llvm::Boundary;
+use mirfuzz_verifier::value_flow::Changes;
+
+use super::stretch::Stretch;
+use crate::slices::lowered;
+use crate::{Cases, Context, Error};
+
+/// Frame lowering cannot be resumed on a function that pushes its arguments.
+const NO_PUSHES: &str = "-no-x86-call-frame-opt";
+
+pub(super) fn cases(cx: Context<'_>, setup: &Setup, functions: &[&[u8]]) -> Result<Cases, Error> {
+    let mut batch = crate::generate(cx, setup, functions)?;
+    if setup.dialect.target.triple().starts_with("x86") && cx.has_option(NO_PUSHES)? {
+        batch.args = batch.args.with(NO_PUSHES);
+    }
+    let stretches = Stretch::all(cx, &batch.args)?;
+    let is_aimed_at = |stretch: &Stretch| {
+        cx.aim.is_some_and(|aim| {
+            stretch
+                .steps
+                .iter()
+                .any(|(pass, _)| pass.is_named(&aim.pass))
+        })
+    };
+    let is_wanted = |stretch: &&Stretch| match stretches.iter().any(is_aimed_at) {
+        true => is_aimed_at(stretch),
+        false => setup.slice.stop != Stop::Allocated || stretch.allocates(),
+    };
+    let wanted = stretches.iter().filter(is_wanted);
+    let lots =
+        Vec::from_iter(wanted.flat_map(|stretch| std::iter::repeat_n(stretch, share(stretch))));
+    let Some(stretch) = setup.slice.cut.of(&lots) else {
+        return Ok(batch.into());
+    };
+    let mut cases = lowered(cx, &batch, Boundary::Before(stretch.first()))?;
+    cases.batch.args = stretch.whole().clone();
+    Ok(cases)
+}
+
+/// By how much of the target's own code runs in it.
+fn share(stretch: &Stretch) -> usize {
+    match stretch.changes {
+        _ if stretch.allocates() => 6,
+        Changes::Frame => 4,
+        Changes::Expansion => 2,
+        _ => 1,
+    }
+}

@@ -1,0 +1,176 @@
+//! Splits a command into the stretches of passes that are checked as one.
+
+use std::ops::Range;
+
+use mirfuzz_llvm::{Args, Boundary, Pass, Passes, Role};
+use mirfuzz_verifier::value_flow::Changes;
+
+use crate::{Context, Error};
+
+/// The passes from the coalescer to the end of allocation update their analyses in place, and many
+/// of their faults need that. So they run in one `llc`, with whatever stands between them.
+const ALLOCATION_ROLES: [Role; 3] = [Role::Coalescer, Role::Allocator, Role::FinishesAllocation];
+const ALLOCATION: &[&str] = &["rename-independent-subregs", "si-lower-sgpr-spills"];
+/// Except for these, which rewrite too much to be followed.
+const REWRITING: &[&str] = &[
+    "amdgpu-pre-ra-optimizations",
+    "si-wqm",
+    "riscv-insert-vsetvli",
+];
+/// With this option, and after copies are lowered, `machine-cp` takes other instructions for copies.
+const TARGET_COPIES: &str = "mcp-use-is-copy-instr";
+
+/// Passes that are checked as one.
+#[derive(Clone)]
+pub(super) struct Stretch {
+    pub(super) changes: Changes,
+    /// The command that takes the input to their start, unless it is there.
+    pub(super) lowering: Option<Args>,
+    /// Each pass, with the command that runs from the start to the end of that pass.
+    pub(super) steps: Vec<(Pass, Args)>,
+}
+
+fn allocates(pass: &Pass) -> bool {
+    ALLOCATION_ROLES.iter().any(|&role| pass.has(role))
+        || ALLOCATION.iter().any(|name| pass.is_named(name))
+}
+
+/// What the pass is meant to do, if the checker covers it.
+pub(super) fn changes_of(pass: &Pass) -> Option<Changes> {
+    allocates(pass)
+        .then_some(Changes::Allocation)
+        .or_else(|| Changes::of_pass(&pass.argument))
+}
+
+/// The stretches within `slice`, by their first pass.
+fn ranges(passes: &[Pass], slice: Range<usize>, args: &Args) -> Vec<(Changes, Range<usize>)> {
+    let mut ranges: Vec<(Changes, Range<usize>)> = Vec::new();
+    let mut allocation: Option<usize> = None;
+    let mut has_plain_copies = !args.has(TARGET_COPIES);
+    for (index, pass) in passes.iter().enumerate() {
+        has_plain_copies &= !pass.has(Role::CopyLowering);
+        if REWRITING.iter().any(|name| pass.is_named(name)) {
+            allocation = None;
+        }
+        match (
+            changes_of(pass).filter(|_| slice.contains(&index)),
+            allocation,
+        ) {
+            (None, _) => {}
+            (Some(_), Some(open)) if allocates(pass) => ranges[open].1.end = index + 1,
+            (Some(Changes::Allocation), _) if !allocates(pass) && !has_plain_copies => {}
+            (Some(changes), _) => {
+                allocation = allocation.or(allocates(pass).then_some(ranges.len()));
+                ranges.push((changes, index..index + 1));
+            }
+        }
+    }
+    ranges
+}
+
+impl Stretch {
+    pub(super) fn all(cx: Context<'_>, args: &Args) -> Result<Vec<Stretch>, Error> {
+        let args = args.without(&["filetype"]).with("-simplify-mir");
+        match args.passes() {
+            Passes::Pipeline { .. } => Stretch::of_pipeline(cx, &args),
+            Passes::Listed(names) => Ok(Stretch::listed(cx, &args, &names)),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    fn of_pipeline(cx: Context<'_>, args: &Args) -> Result<Vec<Stretch>, Error> {
+        let pipeline = cx.llvm.pipeline(args)?;
+        let (passes, slice, args) = (&pipeline.passes, pipeline.slice(args), args.to_end());
+        // Around the scheduler, targets insert passes that `llc` runs even if it is to stop just before.
+        let inserting = pipeline
+            .find(Role::Coalescer)
+            .zip(pipeline.find(Role::Allocator));
+        let end_of = |index: usize| -> Result<_, Error> {
+            let may_insert =
+                inserting.is_some_and(|(first, last)| (first..last - 1).contains(&index));
+            Ok(
+                match may_insert && !cx.llvm.can_start_before(&args, &passes[index + 1])? {
+                    true => Boundary::Before(&passes[index + 1]),
+                    false => Boundary::After(&passes[index]),
+                },
+            )
+        };
+        let stretch = |(changes, range): (Changes, Range<usize>)| {
+            let first = Boundary::Before(&passes[range.start]);
+            let step = |index: usize| {
+                Ok((
+                    passes[index].clone(),
+                    args.starting(first).stopping(end_of(index)?),
+                ))
+            };
+            Ok(Stretch {
+                changes,
+                lowering: (range.start > slice.start).then(|| args.stopping(first)),
+                steps: range.map(step).collect::<Result<_, Error>>()?,
+            })
+        };
+        ranges(passes, slice.clone(), &args)
+            .into_iter()
+            .map(stretch)
+            .collect()
+    }
+
+    /// The passes of `-run-pass`.
+    fn listed(cx: Context<'_>, args: &Args, names: &[&str]) -> Vec<Stretch> {
+        let pass = |&name: &&str| Pass {
+            description: name.to_owned(),
+            argument: name.to_owned(),
+            instance: 0,
+        };
+        let mut passes = Vec::from_iter(names.iter().map(pass));
+        if passes.iter().any(|pass| changes_of(pass).is_some()) {
+            for known in cx.llvm.pipeline(args).unwrap_or_default().passes {
+                let listed = passes
+                    .iter_mut()
+                    .filter(|pass| pass.argument == known.argument);
+                listed.for_each(|pass| pass.description.clone_from(&known.description));
+            }
+        }
+        let stretch = |(changes, range): (Changes, Range<usize>)| {
+            let step = |index: usize| {
+                (
+                    passes[index].clone(),
+                    args.running(&names[range.start..=index]),
+                )
+            };
+            Stretch {
+                changes,
+                lowering: (range.start > 0).then(|| args.running(&names[..range.start])),
+                steps: range.clone().map(step).collect(),
+            }
+        };
+        ranges(&passes, 0..passes.len(), args)
+            .into_iter()
+            .map(stretch)
+            .collect()
+    }
+
+    /// The command that runs all of it.
+    pub(super) fn whole(&self) -> &Args {
+        &self.steps[self.steps.len() - 1].1
+    }
+
+    pub(super) fn first(&self) -> &Pass {
+        &self.steps[0].0
+    }
+
+    /// Whether a fault that first shows after `pass` is one of that pass.
+    pub(super) fn covers(&self, pass: &Pass) -> bool {
+        self.steps.len() == 1 || allocates(pass)
+    }
+
+    /// The names of the passes that it covers.
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        let covered = self.steps.iter().filter(|(pass, _)| self.covers(pass));
+        covered.map(|(pass, _)| &*pass.argument)
+    }
+
+    pub(super) fn allocates(&self) -> bool {
+        allocates(self.first())
+    }
+}

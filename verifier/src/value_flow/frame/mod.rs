@@ -1,0 +1,438 @@
+//! Where the stack pointer is after frame lowering, and what the new code accesses.
+//!
+//! This is the one place where opcodes have a meaning: see [`rows`]. The amounts in registers are
+//! followed forwards to a fixed point. Where one is not known, as after realignment, an address is
+//! believed to be that of its memory operand.
+
+mod amounts;
+mod arithmetic;
+mod rows;
+
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+use mirfuzz_mir::target::{Description, Id, PhysReg, Traits};
+use mirfuzz_mir::{
+    Block, BlockAttribute, Cfg, Function, Instruction, MemoryOperand, Operand, RegisterOperand,
+    StackObject, StackSlot,
+};
+
+use super::fault::Checked;
+use super::side::{Decoded, InputKind, Role, Side, objects, physical};
+use super::{Checker, label_of, moves};
+use amounts::{Amount, Amounts};
+use rows::Action;
+
+/// Back ends whose stores name the address before the value.
+const VALUE_COMES_LAST: &[&str] = &["x86", "hexagon", "msp430", "m68k", "avr"];
+
+/// Where a register is kept that no memory operand tells of.
+#[derive(Clone, Copy)]
+pub(super) enum Stacked {
+    /// From the stack pointer on entry.
+    At(i32),
+    Saved(Id<PhysReg>),
+}
+
+type Objects<'a> = HashMap<StackSlot, (usize, &'a StackObject)>;
+
+/// Positions are those after the pass.
+pub(super) struct Frame<'a> {
+    target: &'a Description,
+    rows: HashMap<&'static str, Action>,
+    before: &'a Function,
+    after: &'a Function,
+    old_objects: Objects<'a>,
+    new_objects: Objects<'a>,
+    /// The registers of each new push and pop.
+    pub(super) stacked: HashMap<usize, Vec<(&'a RegisterOperand, Stacked)>>,
+    /// What each instruction accesses, or else makes, from the stack pointer on entry.
+    addresses: HashMap<usize, i32>,
+    /// The first return with the stack pointer elsewhere, and where if all paths agree.
+    unbalanced: Option<(usize, Option<Amount>)>,
+    pub(super) saves_by_call: bool,
+    pub(super) doubt: Option<&'static str>,
+}
+
+impl<'a> Frame<'a> {
+    pub(super) fn new(
+        checker: Checker<'a>,
+        before: &'a Function,
+        after: &'a Function,
+    ) -> Result<Self, &'static str> {
+        let mut blocks = after.blocks.iter();
+        if blocks.any(|block| block.attributes.contains(&BlockAttribute::EhFuncletEntry)) {
+            return Err("each funclet has a frame of its own");
+        }
+        // SPARC gives a leaf function the registers of its caller.
+        let arguments = &after.blocks[0].live_ins;
+        if checker.target.backend.starts_with("sparc")
+            && !before.blocks[0]
+                .live_ins
+                .iter()
+                .all(|one| arguments.contains(one))
+        {
+            return Err("the registers have been renamed");
+        }
+        // MIR does not say so, and LLVM then makes the frame of a function that pushes none.
+        let pushes = |one: &Instruction| {
+            one.opcode.starts_with("ADJCALLSTACKDOWN")
+                && one.operands.get(2).and_then(Operand::as_immediate) > Some(0)
+        };
+        if checker.target.backend.starts_with("x86") && before.instructions().any(pushes) {
+            return Err("the function pushes arguments");
+        }
+        let mut frame = Frame {
+            target: checker.target,
+            rows: rows::of(&checker.target.backend),
+            before,
+            after,
+            old_objects: objects(before),
+            new_objects: objects(after),
+            stacked: HashMap::default(),
+            addresses: HashMap::default(),
+            unbalanced: None,
+            saves_by_call: false,
+            doubt: None,
+        };
+        let (mut position, is_c) = (0, checker.is_called_as_in_c(before));
+        for (block, entry) in after.blocks.iter().zip(frame.entries()) {
+            if let Some(mut amounts) = entry {
+                for (position, instruction) in (position..).zip(&block.instructions) {
+                    frame.record(position, instruction, &amounts)?;
+                    frame.run(instruction, &mut amounts);
+                    if is_c && frame.is(instruction, Traits::RETURN) {
+                        frame.record_return(position, &amounts);
+                    }
+                }
+            }
+            position += block.instructions.len();
+        }
+        if frame.unbalanced.is_some() && frame.moves_stack_itself() {
+            return Err("the function moves the stack pointer by itself");
+        }
+        if frame.unbalanced.is_some() && after.blocks.len() > before.blocks.len() {
+            (frame.unbalanced, frame.doubt) = (None, Some("the stack pointer cannot be followed"));
+        }
+        Ok(frame)
+    }
+
+    /// What holds on entry to each block that can be reached.
+    fn entries(&self) -> Vec<Option<Amounts>> {
+        let (target, blocks) = (self.target, &self.after.blocks);
+        let cfg = Cfg::new(self.after, |instruction| target.is_barrier(instruction));
+        let (order, mut ranks) = (cfg.reverse_post_order(), vec![0; blocks.len()]);
+        order
+            .iter()
+            .enumerate()
+            .for_each(|(rank, &block)| ranks[block] = rank);
+        let mut entries = vec![None; blocks.len()];
+        let first: &mut Amounts = entries[0].insert(Amounts::default());
+        target
+            .stack_pointer
+            .into_iter()
+            .for_each(|register| first.set(register, Some(Amount::ENTRY), target));
+        let mut open = BTreeSet::from([0]);
+        while let Some(block) = open.pop_first().map(|rank| order[rank]) {
+            let mut amounts = entries[block].clone().unwrap_or_default();
+            blocks[block]
+                .instructions
+                .iter()
+                .for_each(|instruction| self.run(instruction, &mut amounts));
+            let end = self
+                .end_of_probes(&blocks[block], &amounts)
+                .zip(target.stack_pointer);
+            end.into_iter()
+                .for_each(|(end, register)| amounts.set(register, Some(end), target));
+            for &to in cfg
+                .successors(block)
+                .iter()
+                .filter(|&&to| to != block || end.is_none())
+            {
+                let has_changed = match &mut entries[to] {
+                    Some(entry) => entry.meet(&amounts, target.stack_pointer),
+                    none => none.replace(amounts.clone()).is_none(),
+                };
+                open.extend(has_changed.then_some(ranks[to]));
+            }
+        }
+        entries
+    }
+
+    /// If the block is a new loop that probes the stack, what it compares the stack pointer with.
+    fn end_of_probes(&self, block: &'a Block, amounts: &Amounts) -> Option<Amount> {
+        let code = &block.instructions;
+        let repeats = |one: &Instruction| {
+            label_of(one).is_none() && one.operands.contains(&Operand::Block(block.number))
+        };
+        let compares = |one: &&Instruction| {
+            !self.is(one, Traits::MAY_LOAD | Traits::MAY_STORE)
+                && one.uses().any(|read| self.is_stack_pointer(read))
+                && !one.defs().any(|def| self.is_stack_pointer(def))
+        };
+        code.iter().find(|one| repeats(one))?;
+        let mut operands = code.iter().rfind(compares)?.operands.iter();
+        let is_end = |one: &&Operand| {
+            one.as_register()
+                .is_some_and(|one| one.is_use() && !self.is_stack_pointer(one))
+        };
+        self.held(amounts, operands.find(is_end)?)
+    }
+
+    /// Notes what the instruction does, given what holds before it.
+    fn record(
+        &mut self,
+        position: usize,
+        instruction: &'a Instruction,
+        amounts: &Amounts,
+    ) -> Result<(), &'static str> {
+        let held = |operand: &Operand| self.held(amounts, operand);
+        let address = self
+            .accessed_or_made(instruction, &held)
+            .and_then(Amount::as_address);
+        self.addresses
+            .extend(address.map(|address| (position, address)));
+        if label_of(instruction).is_some() {
+            return Ok(());
+        }
+        self.saves_by_call |=
+            self.is(instruction, Traits::CALL) && !self.is(instruction, Traits::RETURN);
+        let top = self
+            .target
+            .stack_pointer
+            .and_then(|register| amounts.get(register)?.as_address());
+        let registers = match (self.action(instruction), top) {
+            (Some(action @ (Action::Push(bytes) | Action::Pop(bytes))), Some(top)) => {
+                let is_pop = action == Action::Pop(bytes);
+                let registers = self.stacked_registers(instruction, is_pop);
+                let lowest = if is_pop {
+                    top
+                } else {
+                    top.wrapping_sub(bytes * registers.len() as i32)
+                };
+                let place = |nth: i32| Stacked::At(lowest.wrapping_add(nth * bytes));
+                registers.into_iter().zip((0..).map(place)).collect()
+            }
+            (Some(Action::Push(_) | Action::Pop(_)), None) => {
+                return Err("the stack pointer cannot be followed");
+            }
+            (Some(action @ (Action::SaveAll | Action::RestoreAll)), _) => {
+                let named = instruction
+                    .registers()
+                    .filter(|one| one.is_def() == (action == Action::RestoreAll));
+                let saved = |one: &'a RegisterOperand| {
+                    Some((one, Stacked::Saved(physical(&one.register, self.target)?)))
+                };
+                named.filter_map(saved).collect()
+            }
+            _ => return Ok(()),
+        };
+        self.stacked.insert(position, registers);
+        Ok(())
+    }
+
+    fn accessed_or_made(
+        &self,
+        instruction: &'a Instruction,
+        base: &dyn Fn(&Operand) -> Option<Amount>,
+    ) -> Option<Amount> {
+        match self.is(instruction, Traits::MAY_LOAD | Traits::MAY_STORE) {
+            true => self.address(instruction, base),
+            false => self.result(instruction, base),
+        }
+    }
+
+    fn record_return(&mut self, position: usize, amounts: &Amounts) {
+        match self
+            .target
+            .stack_pointer
+            .map(|register| amounts.get(register))
+        {
+            None | Some(Some(Amount::ENTRY)) => {}
+            Some(None) if !amounts.stack_varies => {
+                self.doubt = Some("the stack pointer cannot be followed")
+            }
+            Some(amount) => self.unbalanced = self.unbalanced.or(Some((position, amount))),
+        }
+    }
+
+    /// Or a callee does.
+    fn moves_stack_itself(&self) -> bool {
+        let is = |instruction: &Instruction, id: Option<_>| {
+            id.is_some() && self.target.opcodes.id(&instruction.opcode) == id
+        };
+        let moves_stack = |one: &Instruction| match () {
+            _ if is(one, self.target.call_frame_destroy) => {
+                one.operands.get(1).and_then(Operand::as_immediate) > Some(0)
+            }
+            _ if is(one, self.target.call_frame_setup) || self.is(one, Traits::CALL) => false,
+            _ => one.defs().any(|def| self.is_stack_pointer(def)),
+        };
+        self.before.instructions().any(moves_stack)
+    }
+
+    /// Whether frame lowering has made the object.
+    pub(super) fn has_added(&self, slot: StackSlot) -> bool {
+        matches!(slot, StackSlot::Ordinary(id) if id as usize >= self.before.stack.len())
+    }
+
+    /// Whether it makes something of a register in a way that no row tells.
+    pub(super) fn is_foreign(&self, instruction: &Decoded<'a>) -> bool {
+        let mut inputs = instruction.inputs_of(InputKind::Explicit);
+        self.action(instruction.source).is_none() && inputs.any(|input| !input.is_reserved)
+    }
+
+    pub(super) fn is_copy(&self, instruction: &Decoded<'a>) -> bool {
+        let may_copy = matches!(
+            self.action(instruction.source),
+            Some(Action::Copy | Action::Add(1) | Action::AddShifted(1))
+        );
+        // One that signs the return address, or checks it, gives back what it was given.
+        let is_signing =
+            instruction.is(Traits::PSEUDO) && instruction.source.opcode.starts_with("PAUTH_");
+        is_signing
+            || (may_copy || instruction.is(Traits::MOVE_REGISTER))
+                && self.copied(instruction.source).is_some()
+    }
+
+    /// What a load or a store with no stack object among its operands transfers.
+    pub(super) fn accessed_registers(
+        &self,
+        instruction: &'a Instruction,
+    ) -> Option<Vec<&'a RegisterOperand>> {
+        let named = || moves::explicit(&instruction.operands);
+        let mut uses = Vec::from_iter(named().filter(|one| one.is_use()));
+        let accesses = instruction.memory.len();
+        let value_comes_last = instruction.opcode.starts_with("VST1")
+            && self.target.backend != "systemz"
+            || VALUE_COMES_LAST
+                .iter()
+                .any(|name| self.target.backend.starts_with(name));
+        let registers = match (
+            self.is(instruction, Traits::MAY_LOAD),
+            self.is(instruction, Traits::MAY_STORE),
+        ) {
+            (true, false) => named()
+                .filter(|one| one.is_def() && !self.is_stack_pointer(one))
+                .collect(),
+            (false, true) if self.is(instruction, Traits::VARIADIC) => {
+                uses.split_off(uses.len().min(1))
+            }
+            (false, true) if value_comes_last => Vec::from_iter(uses.pop()),
+            (false, true) => {
+                let is_pair = instruction.opcode.contains("STRDi")
+                    || instruction.opcode == "STRD"
+                    || instruction.opcode.starts_with("STP");
+                uses.truncate(if is_pair { 2 } else { accesses });
+                uses
+            }
+            _ => return None,
+        };
+        (accesses > 0 && registers.len() >= accesses).then_some(registers)
+    }
+
+    /// From the stack pointer on entry, unless scalable objects make the layout vary.
+    fn place_of(&self, object: &StackObject) -> Option<Amount> {
+        let is_plain = |object: &StackObject| {
+            object
+                .other
+                .get("stack-id")
+                .is_none_or(|id| id.as_str() == Some("default"))
+        };
+        // On x86 the offsets count from above the return address.
+        let return_address = match &*self.target.backend {
+            "x86-64" => 8,
+            "x86" => 4,
+            _ => 0,
+        };
+        let is_followed = self
+            .rows
+            .values()
+            .any(|action| matches!(action, Action::Access(_) | Action::Address));
+        let place = Amount::ENTRY
+            + Amount::bytes(object.offset.unwrap_or(0) as i32)
+            + Amount::bytes(return_address);
+        (is_followed && self.after.stack.iter().all(is_plain)).then_some(place)
+    }
+
+    /// The address that `old` meant and the one at `position`, if both are known and differ.
+    pub(super) fn misplacement(&self, old: &'a Instruction, position: usize) -> Option<(i32, i32)> {
+        let found = *self.addresses.get(&position)?;
+        let object = |operand: &Operand| match *operand {
+            Operand::Stack(slot @ StackSlot::Fixed(_)) => {
+                self.place_of(self.old_objects.get(&slot)?.1)
+            }
+            Operand::Stack(slot) => {
+                let now = StackSlot::Ordinary(self.old_objects.get(&slot)?.0 as u32);
+                self.place_of(self.new_objects.get(&now)?.1)
+            }
+            _ => None,
+        };
+        let expected = self.accessed_or_made(old, &object)?.as_address()?;
+        (expected != found).then_some((expected, found))
+    }
+
+    pub(super) fn check_access(
+        &self,
+        (before, old): (&Side<'a>, usize),
+        (after, new): (&Side<'a>, usize),
+    ) -> Checked {
+        misplaced(after, new, self.misplacement(before.code[old].source, new))
+    }
+
+    /// Checks the stack pointer at each return, and the address of each spill and reload.
+    pub(super) fn check(&self, after: &Side<'a>) -> Checked {
+        if let Some((position, amount)) = self.unbalanced {
+            let found = match amount {
+                Some(Amount {
+                    entry: 1,
+                    bytes,
+                    vectors: 0,
+                }) => format!("it is {bytes:+} bytes from there"),
+                Some(_) => "it is elsewhere".to_owned(),
+                None => "that depends on the path".to_owned(),
+            };
+            let expected = "leave the stack pointer as it was on entry";
+            return Err(after.fault(
+                "the stack pointer is not restored",
+                position,
+                expected,
+                found,
+            ));
+        }
+        let place = |access: &MemoryOperand| {
+            let object = self.place_of(self.new_objects.get(&access.stack_slot()?)?.1)?;
+            (object + Amount::bytes(access.offset as i32)).as_address()
+        };
+        for (position, instruction) in after.code.iter().enumerate() {
+            if instruction.role == Role::Move
+                && let Some(&found) = self.addresses.get(&position)
+                && let Some(Some(expected)) = instruction.source.memory.iter().map(place).min()
+            {
+                // Mips says of both halves of a slot that they are the first.
+                let is_half =
+                    self.target.backend.starts_with("mips") && found == expected.wrapping_add(4);
+                misplaced(
+                    after,
+                    position,
+                    (expected != found && !is_half).then_some((expected, found)),
+                )?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn misplaced(after: &Side<'_>, position: usize, addresses: Option<(i32, i32)>) -> Checked {
+    let Some((expected, found)) = addresses else {
+        return Ok(());
+    };
+    let expected =
+        format!("access the stack at {expected:+} bytes from the stack pointer on entry");
+    Err(after.fault(
+        "a stack object has a wrong address",
+        position,
+        expected,
+        format!("it does at {found:+}"),
+    ))
+}
