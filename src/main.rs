@@ -1,6 +1,7 @@
 //! The `mirfuzz` command line. Each subcommand is one file.
 
 mod backup;
+mod bisect;
 mod check;
 mod coverage;
 mod doctor;
@@ -73,6 +74,7 @@ enum Command {
     Report(report::Options),
     Serve(serve::Options),
     Retest(retest::Options),
+    Bisect(bisect::Options),
     Import(import::Options),
     Nightly(nightly::Options),
     Coverage(coverage::Options),
@@ -103,13 +105,14 @@ fn run(Cli { toolchain, command }: Cli) -> anyhow::Result<Status> {
         Command::Report(options) => report::run(&options),
         Command::Serve(options) => serve::run(&options, &toolchain),
         Command::Retest(options) => retest::run(&options, &toolchain),
+        Command::Bisect(options) => bisect::run(&options, &toolchain),
         Command::Import(options) => import::run(&options, &toolchain),
         Command::Nightly(options) => nightly::run(&options, &toolchain),
         Command::Coverage(options) => coverage::run(&options, &toolchain),
         Command::Replay(options) => replay::run(&options),
         Command::Token(options) => token::run(&options),
         Command::Backup(options) => backup::run(&options),
-        Command::Regroup(options) => regroup::run(&options),
+        Command::Regroup(options) => regroup::run(&options, &toolchain),
         Command::Reduce(options) => reduce::run(&options, &toolchain),
         Command::RegressionTest(options) => regression_test::run(&options, &toolchain),
         Command::Interesting(options) => reduce::ir::interesting(&options, &toolchain),

@@ -17,6 +17,8 @@ pub(crate) enum Status {
     Found = 1,
     /// A usage or environment error, or invalid input.
     Trouble = 2,
+    /// Tells `git bisect run` to skip a commit.
+    Untestable = 125,
     /// As a shell reports a program that Ctrl-C ended.
     Interrupted = 130,
 }

@@ -1,41 +1,162 @@
-//! `mirfuzz regroup`: today's signatures for the crashes that an earlier release stored.
+//! `mirfuzz regroup`: today's signatures, `RUN:` lines and causes for what is stored.
+
+use std::num::NonZero;
+use std::path::PathBuf;
 
 use anyhow::Result;
+use mirfuzz_harness::retest::Retester;
+use mirfuzz_harness::{causes, is_outdated, map_in_parallel};
+use mirfuzz_service::{Database, Filter, Sink};
 
 use crate::output::{self, Status};
-use crate::store;
+use crate::stored_text::line;
+use crate::{store, toolchain};
 
-/// Read the stored logs again, and move crashes to the findings that they now belong to
+const EXAMPLES: &str = "\
+Examples:
+  mirfuzz regroup --dry-run
+  mirfuzz regroup --causes --builds llc-19,asserts/bin/llc";
+
+/// Read the stored logs again, and renew the RUN: lines of an earlier release
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  mirfuzz regroup --dry-run")]
+#[command(after_help = EXAMPLES)]
 pub(crate) struct Options {
     #[command(flatten)]
     file: store::File,
 
-    /// Only print what would move
+    /// Also run the reproducers, and join the findings that have one cause
+    #[arg(long)]
+    causes: bool,
+
+    /// More builds, on which one finding's file may fail as another finding does
+    #[arg(long, value_name = "LLC", value_delimiter = ',', requires = "causes")]
+    builds: Vec<PathBuf>,
+
+    /// Also renew the execution oracle's reproducers, which runs their code
+    #[arg(long)]
+    execute: bool,
+
+    /// The files to run at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+
+    /// Only print what would change
     #[arg(long)]
     dry_run: bool,
 }
 
-pub(crate) fn run(options: &Options) -> Result<Status> {
+pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
     let database = options.file.existing()?;
-    let moves = if options.dry_run {
-        database.plan_regroup()?
-    } else {
-        database.regroup()?
-    };
-    for moved in &moves {
-        let line = format!(
-            "{} on {} -> {}  {}",
-            moved.from,
-            moved.target,
-            moved.to.id(),
-            moved.to
-        );
-        output::print(line.replace(char::is_control, " ") + "\n")?;
-    }
-    if moves.is_empty() {
-        eprintln!("Every crash is where it belongs.");
+    let sink = Sink::open(&options.file.db)?;
+    options.move_crashes(&database)?;
+    options.renew(&database, &sink, toolchain)?;
+    if options.causes {
+        options.find_causes(&sink, toolchain)?;
     }
     Ok(Status::Clean)
+}
+
+fn say(text: String) -> Result<()> {
+    Ok(output::print(line(&text) + "\n")?)
+}
+
+impl Options {
+    fn move_crashes(&self, database: &Database) -> Result<()> {
+        let moves = match self.dry_run {
+            true => database.plan_regroup()?,
+            false => database.regroup()?,
+        };
+        for moved in &moves {
+            let (from, target, to) = (&moved.from, &moved.target, &moved.to);
+            say(format!("{from} on {target} -> {}  {to}", to.id()))?;
+        }
+        if moves.is_empty() {
+            eprintln!("Every crash is where it belongs.");
+        }
+        Ok(())
+    }
+
+    fn renew(
+        &self,
+        database: &Database,
+        sink: &Sink,
+        toolchain: &toolchain::Options,
+    ) -> Result<()> {
+        let mut outdated = Vec::new();
+        for finding in sink.findings()? {
+            outdated.extend(
+                sink.reproducers(&finding.id)?
+                    .into_iter()
+                    .filter(is_outdated),
+            );
+        }
+        let total = outdated.len();
+        if total == 0 {
+            return Ok(());
+        }
+        if self.dry_run {
+            eprintln!("The RUN lines of {total} reproducers would be renewed.");
+            return Ok(());
+        }
+        let harness = &match toolchain.harness(None) {
+            Err(error) if toolchain.llc.is_none() => {
+                eprintln!("warning: {total} reproducers keep their old RUN lines: {error}");
+                return Ok(());
+            }
+            harness => harness?,
+        };
+        let (execute, build) = (self.execute, harness.llvm.build());
+        let renewed = map_in_parallel(&outdated, toolchain::jobs(self.jobs), |stored| {
+            let renewed = Retester { harness, execute }.renewed(stored)?;
+            match &renewed {
+                Ok(text) => database.rewrite_reproducer(&stored.id, build, text)?,
+                Err(reason) => {
+                    let (finding, id) = (&stored.finding, &stored.id);
+                    eprintln!(
+                        "{}",
+                        line(&format!("{finding}: {id} stays as it is: {reason}"))
+                    );
+                }
+            }
+            anyhow::Ok(usize::from(renewed.is_ok()))
+        })?;
+        let (renewed, version) = (renewed.iter().sum::<usize>(), &build.version);
+        eprintln!("Renewed the RUN lines of {renewed} of {total} reproducers on LLVM {version}.");
+        Ok(())
+    }
+
+    fn find_causes(&self, sink: &Sink, toolchain: &toolchain::Options) -> Result<()> {
+        let (harness, others) = (toolchain.harness(None)?, toolchain.each_of(&self.builds)?);
+        for causes::Stray {
+            finding,
+            target,
+            evidence,
+            ..
+        } in causes::strays(&harness, sink)?
+        {
+            let part = match self.dry_run {
+                true => "a finding of its own".to_owned(),
+                false => sink.split(&finding, &target)?.id,
+            };
+            say(format!("{finding} on {target} -> {part}  {evidence}"))?;
+        }
+        for link in causes::links(&harness, &others, sink, toolchain::jobs(self.jobs))? {
+            let [one, other] = &link.findings;
+            let stays_apart = !self.dry_run
+                && !sink
+                    .join(&[one, other], &link.evidence)?
+                    .kept_apart
+                    .is_empty();
+            let sign = if stays_apart {
+                "was told apart from"
+            } else {
+                "="
+            };
+            say(format!("{one} {sign} {other}  {}", link.evidence))?;
+        }
+        let causes = sink.causes(&Filter::default())?;
+        let findings: usize = causes.iter().map(|cause| cause.findings.len()).sum();
+        eprintln!("Causes: {}. Findings: {findings}.", causes.len());
+        Ok(())
+    }
 }

@@ -103,6 +103,9 @@ fn as_text(result: &Retested) -> String {
     let change = match result.changed_to_open() {
         Some(true) => " (reopened)",
         Some(false) => " (now fixed)",
+        None if result.order_unknown => {
+            " (unchanged: set MIRFUZZ_LLVM_COMMITTED to order the builds)"
+        }
         None => "",
     };
     let skipped = result

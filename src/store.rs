@@ -123,7 +123,7 @@ pub(crate) fn date_build(sink: &Sink, llvm: &Llvm) -> Result<()> {
     let given = std::env::var(VARIABLE).ok().filter(|time| !time.is_empty());
     let given = given.map(|time| time.trim().parse()).transpose();
     let given = given.with_context(|| format!("{VARIABLE} must be in seconds since 1970"))?;
-    if let Some(committed) = given {
+    if let Some(committed) = given.or_else(|| llvm.committed()) {
         sink.date_build(llvm.build(), committed)?;
     }
     Ok(())

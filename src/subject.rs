@@ -13,11 +13,11 @@ use crate::store;
 pub(crate) struct Subject {
     /// A failing file, or a finding's id or a prefix of that
     #[arg(value_name = "FILE|ID")]
-    subject: String,
+    pub(crate) subject: String,
 
     /// Of a finding, only this target's reproducers
     #[arg(long)]
-    target: Option<String>,
+    pub(crate) target: Option<String>,
 
     #[command(flatten)]
     pub(crate) store: store::Options,

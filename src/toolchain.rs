@@ -80,6 +80,15 @@ impl Options {
         Ok(Llvm::locate(self.llc.as_deref())?)
     }
 
+    /// A harness for each of these, in place of --llc.
+    pub(crate) fn each_of(&self, builds: &[PathBuf]) -> Result<Vec<Harness>> {
+        let harness = |llc: &PathBuf| {
+            let (llc, timeout) = (Some(llc.clone()), self.timeout);
+            Options { llc, timeout }.harness(None)
+        };
+        builds.iter().map(harness).collect()
+    }
+
     /// Also makes Ctrl-C end the children, which the terminal's signal does not reach.
     pub(crate) fn harness(&self, against: Option<&Path>) -> Result<Harness> {
         stop_children_on_signal();

@@ -25,6 +25,7 @@ jobs:
       - uses: actions/checkout@v4
 
       # For another LLVM, build or fetch it here and set MIRFUZZ_LLC.
+      # For an installed trunk, also set MIRFUZZ_LLVM_COMMITTED, which orders the nights.
       - name: Build
         run: |
           scripts/setup.sh fuzz

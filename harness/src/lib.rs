@@ -3,7 +3,11 @@
 //! A [`Batch`] is an `llc` command with its input. [`Harness::check`] gives a [`Verdict`] on each
 //! of its units under one oracle, and a [`Campaign`] draws batches and keeps what fails.
 
+#[cfg(feature = "store")]
+pub mod bisect;
 mod campaign;
+#[cfg(feature = "store")]
+pub mod causes;
 mod error;
 pub mod guided;
 mod harness;
@@ -18,8 +22,14 @@ pub mod nightly;
 mod parallel;
 mod regression_test;
 #[cfg(feature = "store")]
+mod renewal;
+#[cfg(feature = "store")]
 pub mod retest;
 mod source;
+#[cfg(feature = "store")]
+mod standing;
+#[cfg(feature = "store")]
+mod translation;
 mod verdict;
 
 pub use campaign::{Activity, Campaign, Corpus, Limit, Notice, Observer, Reach, Shard};
@@ -32,5 +42,7 @@ pub use ledger::Tally;
 pub use mirfuzz_oracle::{Batch, Budget, Contrast, Step, Unit, oracles};
 pub use parallel::map_in_parallel;
 pub use regression_test::RegressionTest;
+#[cfg(feature = "store")]
+pub use renewal::is_outdated;
 pub use source::{Command, Source, Unfit};
 pub use verdict::Verdict;

@@ -18,6 +18,7 @@ mod linkage;
 mod passes;
 mod pipeline;
 pub mod process;
+mod revision;
 mod role;
 mod run_line;
 mod speed;

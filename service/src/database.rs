@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use mirfuzz_finding::Build;
 use tokio::runtime::{Builder, Runtime};
 
 use crate::store::Store;
@@ -32,6 +33,11 @@ impl Database {
     /// What [`Database::regroup`] would do.
     pub fn plan_regroup(&self) -> Result<Vec<Regrouped>> {
         self.wait(self.store.regroup(false))
+    }
+
+    /// Gives a stored reproducer new `RUN:` lines, which fail on `build`. `text` is the whole file.
+    pub fn rewrite_reproducer(&self, id: &str, build: &Build, text: &str) -> Result<()> {
+        self.wait(self.store.rewrite_reproducer(id, build, text))
     }
 
     /// Returns the secret, of which only a hash is stored.

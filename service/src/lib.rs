@@ -4,6 +4,7 @@
 //! [`Database`] maintains one. All three block, and none needs an async runtime of the caller's.
 
 mod api;
+mod command;
 mod dashboard;
 mod database;
 mod error;
@@ -13,7 +14,6 @@ mod limits;
 mod model;
 mod rejection;
 mod report;
-mod run_lines;
 mod server;
 mod sink;
 mod store;

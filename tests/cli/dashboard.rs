@@ -102,7 +102,8 @@ impl Visit {
         browser.expect("mark", &["%2:gpr32sp = ADDWri %1, 42, 0"]);
         assert_eq!(self.download(&format!("{id}.mir")), FAILING);
         browser.click("[data-copy=command]");
-        let command = "llc -mtriple=aarch64 -start-after=finalize-isel -o /dev/null";
+        let command =
+            r#""${LLC:-llc-18}" -mtriple=aarch64 -start-after=finalize-isel -o /dev/null"#;
         let command = json!(format!("{command} {id}.mir"));
         eventually("a copy", || (browser.clipboard() == command).then_some(()));
         let draft = browser.value("#draft");

@@ -58,6 +58,13 @@ fn a_job_that_cannot_be_done_says_why() {
         ("a.mir", " ", json!([]), "the file is empty"),
         ("a.mir", "---", json!([]), "give the arguments"),
         ("a.mir", "---", json!(["-load=a.so"]), "not allowed"),
+        ("a.mir", "---", json!(["-filetype", "obj"]), "not allowed"),
+        (
+            "a.mir",
+            "---",
+            json!(["-pass-remarks-output", "a"]),
+            "not allowed",
+        ),
         ("a.ll", "; RUN: llc -stats-file=a", json!([]), "not allowed"),
     ] {
         let upload = json!({ "name": name, "text": text, "args": args });

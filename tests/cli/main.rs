@@ -1,5 +1,6 @@
 //! The built `mirfuzz`, run as a user runs it, against a real LLVM.
 
+mod bisect;
 mod browser;
 mod builds;
 mod check;

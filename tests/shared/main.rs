@@ -6,6 +6,10 @@ mod llvm23;
 mod reduce;
 mod reports;
 #[allow(dead_code)]
+#[path = "../cli/server.rs"]
+mod server;
+mod store;
+#[allow(dead_code)]
 #[path = "../cli/support.rs"]
 mod support;
 

@@ -141,6 +141,9 @@ impl Report {
 }
 
 impl Failure {
+    /// Ends the log of a difference between two runs that later passes undo.
+    pub const LEAVES_NO_TRACE: &str = "The final instructions are the same.";
+
     /// Whether `llc` ran until it met the limit of time or of memory.
     pub fn is_runaway(&self) -> bool {
         Report::is_hang(&self.log) || self.signature.title.ends_with(message::OUT_OF_MEMORY)

@@ -12,7 +12,7 @@ use mirfuzz_mir::target;
 use super::{Definition, Traits, print_mir, skipped};
 use crate::reproducer::Demonstration;
 use crate::sides::{Outputs, Side, Sides};
-use crate::{Batch, Context, Error, Judgement, code, debug_info, places};
+use crate::{Batch, Context, Error, Judgement, code, debug_info, places, runner};
 
 pub(super) const DEFINITION: Definition = Definition {
     traits: Traits {
@@ -23,6 +23,7 @@ pub(super) const DEFINITION: Definition = Definition {
     prepare,
     blame: |cx, file, suspicion| sides(cx, file).blame(suspicion),
     demonstrate,
+    explain,
     ..Definition::new(Oracle::Debug, judge)
 };
 
@@ -93,6 +94,27 @@ fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
         }
     }
     Ok(judgements)
+}
+
+/// Says so if the difference does not reach the assembly.
+fn explain(cx: Context<'_>, file: &Batch, failure: &mut Failure) -> Result<(), Error> {
+    if failure.comparison.is_none() || !file.args.runs_pipeline() {
+        return Ok(());
+    }
+    let whole = file.with_args(file.args.to_end().with("-asm-verbose=false"));
+    let instructions = |assembly: &str| {
+        let lines = assembly.lines().filter_map(|line| line.strip_prefix('\t'));
+        Vec::from_iter(lines.filter(|line| !line.starts_with('.'))).join("\n")
+    };
+    let Sides { left, right, .. } = sides(cx, &whole);
+    if let (Ok(left), Ok(right)) = (
+        runner::output(cx, &left.batch)?,
+        runner::output(cx, &right.batch)?,
+    ) && instructions(&left) == instructions(&right)
+    {
+        failure.log += &format!("{}\n", Failure::LEAVES_NO_TRACE);
+    }
+    Ok(())
 }
 
 /// Debug information is taken out as text, which spares LLVM from reading back what it printed.

@@ -71,7 +71,7 @@ fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
     for (((index, text), ours), reloaded) in printed.into_iter().zip(reprinted).zip(reloaded) {
         let through_us = match ours {
             Ok(_) => compare(OURS, &text, reloaded),
-            Err(message) => unreadable(OURS, &message),
+            Err(message) => unreadable(OURS, &message, None),
         };
         if through_us == Judgement::Passed {
             continue;
@@ -118,7 +118,7 @@ fn compare(reader: &str, printed: &str, reloaded: Run) -> Judgement {
             return Judgement::recast(failure, Oracle::Roundtrip, "when read back");
         }
         Err(Reported(Report::Invalid(message) | Report::Refused(message))) => {
-            return unreadable(reader, &message);
+            return unreadable(reader, &message, cited(&message, printed));
         }
     };
     for ((_, first), (_, second)) in documents(printed).zip(documents(&again)) {
@@ -150,9 +150,19 @@ fn cause(message: &str) -> &str {
     cause.trim_start_matches("error: ")
 }
 
-fn unreadable(reader: &str, message: &str) -> Judgement {
+/// The line that `<stdin>:12:5` stands for. It is in what LLVM printed, which no reproducer shows.
+fn cited<'a>(message: &str, printed: &'a str) -> Option<&'a str> {
+    let (_, place) = message
+        .split_once("<stdin>:")
+        .or(message.split_once("YAML:"))?;
+    let number: usize = place.split(':').next()?.parse().ok()?;
+    printed.lines().nth(number.checked_sub(1)?)
+}
+
+fn unreadable(reader: &str, message: &str, line: Option<&str>) -> Judgement {
     let title = format!("{UNREADABLE}: {}", cause(message));
-    let suspicion = Suspicion::new(Oracle::Roundtrip, &title, format!("{message}\n"));
+    let mut suspicion = Suspicion::new(Oracle::Roundtrip, &title, format!("{message}\n"));
+    suspicion.log.extend(line.map(|line| format!("{line}\n")));
     suspicion.blaming(Some(reader)).into()
 }
 

@@ -1,34 +1,33 @@
 //! The reproducers that match a filter, as a test suite for `lit`.
 
-use std::iter;
-
+use askama::Template;
 use axum::body::Body;
 use axum::extract::State;
 use axum::response::Response;
-use futures_util::{StreamExt, stream};
+use futures_util::stream;
+use mirfuzz_finding::script::{EXECUTE_FEATURE, Script};
 
 use super::file_name;
 use crate::model::{Filter, now};
 use crate::server::{Params, Shared, attachment};
 use crate::store::{Store, form_name};
-use crate::{Language, Result, run_lines};
+use crate::{Language, Result};
 
 const FOLDER: &str = "mirfuzz-reproducers";
-const LIT_CONFIG: &str = "\
-# A test fails for as long as its bug is there. Run: lit --path LLVM_BIN_DIR .
-import lit.formats
-
-config.name = 'mirfuzz'
-config.suffixes = ['.mir', '.ll']
-# The RUN: lines of these do more than run LLVM's tools. Read them first.
-config.excludes = ['unchecked']
-config.test_format = lit.formats.ShTest()
-";
+/// Holds the files that are no tests, without their `RUN:` lines.
+const NO_COMMAND: &str = "no-command";
+/// Names each finding that has no test.
+const LEFT_OUT: &str = "left-out.txt";
 /// Two empty blocks end an archive.
 const END: [u8; 1024] = [0; 1024];
 const FILE_MODE: u32 = 0o644;
 
+#[derive(Template)]
+#[template(path = "lit.cfg", escape = "none")]
+struct LitConfig;
+
 /// Every reproducer of the findings that match, on all pages, as a tar archive that `lit` can run.
+/// Its `left-out.txt` names the findings that have no test.
 #[utoipa::path(get, path = "/reproducers.tar", params(Filter),
     responses((status = OK, body = Vec<u8>, content_type = "application/x-tar")))]
 pub(super) async fn archive(
@@ -45,13 +44,16 @@ pub(super) async fn archive(
             break;
         }
     }
-    // One finding's files are in memory at a time.
-    let config = entries(iter::once(("lit.cfg".to_owned(), LIT_CONFIG.to_owned())));
-    let findings =
-        stream::iter(ids).then(move |id| entries_of(app.store.clone(), id, filter.target.clone()));
-    let chunks = stream::iter([config])
-        .chain(findings)
-        .chain(stream::iter([Ok(END.to_vec())]));
+    let suite = Suite {
+        store: app.store.clone(),
+        target: filter.target,
+        ids: ids.into_iter(),
+        left_out: String::new(),
+    };
+    let chunks = stream::try_unfold(Some(suite), async |suite| match suite {
+        Some(suite) => suite.next_chunk().await.map(Some),
+        None => Ok(None),
+    });
     Ok(attachment(
         &format!("{FOLDER}.tar"),
         "application/x-tar",
@@ -59,22 +61,56 @@ pub(super) async fn archive(
     ))
 }
 
-async fn entries_of(store: Store, finding: String, target: Option<String>) -> Result<Vec<u8>> {
-    let reproducers = store.reproducers(&finding).await?.into_iter();
-    let reproducers =
-        reproducers.filter(|one| target.as_ref().is_none_or(|only| one.target == *only));
-    entries(reproducers.map(|reproducer| {
-        let name = file_name(&finding, Some(&reproducer.id), &reproducer.text);
-        let folder = match run_lines::are_safe_for_lit(&reproducer.text) {
-            true if reproducer.language == Language::Ir => "ir",
-            true => form_name(reproducer.form),
-            false => "unchecked",
-        };
-        (format!("{folder}/{name}"), reproducer.text)
-    }))
+/// One finding's files are in memory at a time.
+struct Suite {
+    store: Store,
+    target: Option<String>,
+    ids: std::vec::IntoIter<String>,
+    left_out: String,
 }
 
-fn entries(files: impl Iterator<Item = (String, String)>) -> Result<Vec<u8>> {
+impl Suite {
+    /// With the rest, unless this is the last.
+    async fn next_chunk(mut self) -> Result<(Vec<u8>, Option<Suite>)> {
+        if let Some(id) = self.ids.next() {
+            let files = self.files_of(&id).await?;
+            return Ok((entries(files)?, Some(self)));
+        }
+        let config = LitConfig.render().map_err(askama::Error::into_io_error)?;
+        let mut files = vec![("lit.cfg".to_owned(), config)];
+        files.extend((!self.left_out.is_empty()).then(|| (LEFT_OUT.to_owned(), self.left_out)));
+        Ok(([entries(files)?, END.to_vec()].concat(), None))
+    }
+
+    /// Each is written afresh from its script, so it holds no other command.
+    async fn files_of(&mut self, finding: &str) -> Result<Vec<(String, String)>> {
+        let mut reproducers = self.store.reproducers(finding).await?;
+        reproducers.retain(|one| self.target.as_ref().is_none_or(|only| one.target == *only));
+        let mut files = Vec::new();
+        let (mut has_test, mut reason) = (false, "it has no reproducer".to_owned());
+        for reproducer in reproducers {
+            let (folder, script) = match (reproducer.script(), reproducer.language) {
+                (Ok(script), Language::Ir) => ("ir", script),
+                (Ok(script), _) => (form_name(reproducer.form), script),
+                (Err(cause), _) => {
+                    reason = cause.to_string();
+                    let mut script = Script::read(&reproducer.text);
+                    script.steps.clear();
+                    (NO_COMMAND, script)
+                }
+            };
+            has_test |= folder != NO_COMMAND;
+            let name = file_name(finding, Some(&reproducer.id), &reproducer.text);
+            files.push((format!("{folder}/{name}"), script.write(&reproducer.text)));
+        }
+        if !has_test {
+            self.left_out += &format!("{finding}: {}\n", reason.replace(char::is_control, " "));
+        }
+        Ok(files)
+    }
+}
+
+fn entries(files: Vec<(String, String)>) -> Result<Vec<u8>> {
     let mut builder = tar::Builder::new(Vec::new());
     for (path, text) in files {
         let mut header = tar::Header::new_ustar();

@@ -4,6 +4,7 @@ use askama::Template;
 use axum::Extension;
 use axum::extract::{Path, State};
 use axum::http::HeaderMap;
+use mirfuzz_finding::words::quote;
 use mirfuzz_finding::{Failure, Oracle};
 use strum::VariantArray;
 
@@ -13,12 +14,13 @@ use super::listing::Listing;
 use super::triage::{Fields, Refusal};
 use super::{Page, base_url, list, nonce, query, render};
 use crate::api::file_name;
+use crate::command::{Command, NoCommand, RUNS_CODE};
 use crate::model::id;
 use crate::server::{App, Caller, Params, Shared};
 use crate::store::form_name;
 use crate::{
     Choice, Detail, Error, Event, EventKind, Filter, Finding, Language, Rejection, ReproducerInfo,
-    Result, StoredReproducer, report, run_lines,
+    Result, StoredReproducer, report,
 };
 
 const STATES: &[crate::State] = crate::State::VARIANTS;
@@ -49,7 +51,7 @@ struct FindingPage<'a> {
 struct Shown<'a> {
     reproducer: &'a StoredReproducer,
     download: String,
-    command: Option<String>,
+    command: Result<Command, NoCommand>,
     /// The command, after one that downloads the file.
     fetch_and_run: String,
     listing: Listing<'a>,
@@ -156,13 +158,13 @@ impl<'a> Shown<'a> {
             "/api/v1/findings/{id}/reproducer.{extension}{}",
             query(choice)
         );
-        let command = run_lines::shell_command(text, &file);
-        let url = run_lines::quoted(&(base_url(app, &visit.headers) + &download));
+        let command = reproducer.command(&file);
+        let url = quote(&(base_url(app, &visit.headers) + &download));
         let login = match visit.caller.token {
             Some(_) => " -H \"Authorization: Bearer $MIRFUZZ_TOKEN\"",
             None => "",
         };
-        let run = command.as_deref().unwrap_or_default();
+        let run = command.as_ref().map_or("", |command| &command.text);
         let failure = &reproducer.failure;
         // IR has no machine instruction to mark.
         let instruction = failure

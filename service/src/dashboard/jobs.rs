@@ -6,6 +6,7 @@ use axum::extract::multipart::MultipartError;
 use axum::extract::{Multipart, Path, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
+use mirfuzz_finding::words;
 use serde::Serialize;
 
 use super::format::{Count, Time};
@@ -111,7 +112,7 @@ impl UploadForm {
         Ok(JobRequest {
             name: self.name.clone(),
             text: self.text.clone(),
-            args: shlex::split(&self.args).ok_or(Rejection::OpenQuote)?,
+            args: words::split(&self.args).ok_or(Rejection::OpenQuote)?,
             oracle: oracle.transpose().map_err(Rejection::UnknownOracle)?,
         })
     }

@@ -3,6 +3,7 @@
 use askama::Template;
 use axum::extract::State;
 use axum::http::HeaderMap;
+use mirfuzz_finding::words::quote;
 
 use super::charts::{self, Bar, Growth, HeatMap};
 use super::credibility::Evidence;
@@ -11,7 +12,7 @@ use super::{Page, base_url, list, render};
 use crate::model::{Filter, RunSummary, StateFilter, now};
 use crate::server::Shared;
 use crate::store::{Store, Tally};
-use crate::{Cause, Result, run_lines};
+use crate::{Cause, Result};
 
 const RUNS_CHARTED: u32 = 30;
 const ROWS: u32 = 12;
@@ -77,7 +78,7 @@ pub(super) async fn page(State(app): Shared, headers: HeaderMap) -> Page {
         _ => None,
     };
     render(&Overview {
-        base: run_lines::quoted(&base_url(&app, &headers)),
+        base: quote(&base_url(&app, &headers)),
         open,
         untriaged,
         crashes: states.iter().map(|count| count.crashes).sum(),

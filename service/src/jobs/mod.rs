@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use mirfuzz_finding::Oracle;
-use mirfuzz_llvm::Args;
+use mirfuzz_finding::script::{self, Script};
 use tokio::sync::Notify;
 
 use crate::model::{Job, JobRequest};
@@ -71,28 +71,25 @@ impl Queue {
         let file = format!("{}: the file", request.name);
         limits::required(&file, &request.text, limits::FILE_BYTES)?;
         extension(&request.name)?;
-        let oracle = request.oracle.or_else(|| declared_oracle(&request.text));
+        let oracle = request
+            .oracle
+            .or_else(|| Script::read(&request.text).oracle);
         let oracle = oracle.unwrap_or(Oracle::Verifier);
         if !ORACLES.contains(&oracle) {
             return Err(Rejection::OracleNotServed { oracle }.into());
         }
         limits::at_most("the arguments", &request.args.join(" "), limits::LINE_BYTES)?;
-        let given = Some(Args::new(&request.args)).filter(|args| !args.is_empty());
-        let Some(args) = given.or_else(|| Args::from_run_line(&request.text)) else {
+        let given = Some(request.args.clone()).filter(|words| !words.is_empty());
+        let Some(words) = given.or_else(|| script::llc_commands(&request.text).next()) else {
             return Err(Rejection::ArgumentsNeeded { file: request.name }.into());
         };
+        let args = self.allowed.read(&words);
         self.allowed.check(&args)?;
         request.args = args.words().to_vec();
         let job = self.store.add_job(&request, oracle, asker).await?;
         self.added.notify_one();
         Ok(job)
     }
-}
-
-fn declared_oracle(file: &str) -> Option<Oracle> {
-    let lines = file.trim_start_matches('\u{feff}').lines();
-    let mut comments = lines.filter_map(|line| line.strip_prefix(['#', ';']));
-    comments.find_map(|comment| comment.trim().strip_prefix("ORACLE: ")?.parse().ok())
 }
 
 fn extension(name: &str) -> Result<&'static str> {

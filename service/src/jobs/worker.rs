@@ -6,6 +6,7 @@ use std::process::Stdio;
 use std::time::Duration;
 use std::{env, io};
 
+use mirfuzz_finding::script;
 use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process_group, setrlimit};
 use tokio::process::{Child, Command};
 use tokio::time::{Instant, sleep, timeout};
@@ -14,7 +15,7 @@ use super::{Queue, extension};
 use crate::model::JobOutput;
 use crate::server::Shutdown;
 use crate::store::ClaimedJob;
-use crate::{Error, Result, limits, run_lines};
+use crate::{Error, Result, limits};
 
 const TICK: Duration = Duration::from_secs(1);
 /// For an interrupted reducer to write its result and end its children.
@@ -132,7 +133,7 @@ impl Queue {
         // Whatever an earlier attempt left is not this one's result.
         let _ = fs::remove_dir_all(folder);
         fs::create_dir_all(folder).map_err(Error::file(folder))?;
-        fs::write(folder.join(&input), run_lines::removed(&job.input))
+        fs::write(folder.join(&input), script::without_commands(&job.input))
             .map_err(Error::file(folder))?;
         let log = File::create(folder.join(LOG)).map_err(Error::file(folder))?;
 

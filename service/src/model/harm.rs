@@ -14,7 +14,8 @@ use utoipa::ToSchema;
 #[repr(i32)]
 #[non_exhaustive]
 pub enum Harm {
-    /// It troubles only those who print, read or verify MIR.
+    /// It troubles only those who print, read or verify MIR. So does a difference that is gone from
+    /// the final code.
     #[default]
     #[strum(to_string = "tooling gap")]
     ToolingGap = 0,

@@ -91,13 +91,16 @@ pub struct StoredReproducer {
     pub form: Form,
     pub instructions: u32,
     pub text: String,
+    /// The LLVM that it was found on.
+    #[serde(default)]
+    pub version: String,
     /// How it failed when it was stored.
     #[sqlx(json)]
     pub failure: Failure,
 }
 
-/// Narrows a finding's reproducers. Of those left, its own come before its duplicates', then IR
-/// before MIR, then the smallest.
+/// Narrows a finding's reproducers. Of those left, its own come before its duplicates', and confirmed
+/// ones before others, then IR before MIR, then the smallest.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 #[non_exhaustive]

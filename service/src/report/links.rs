@@ -2,6 +2,7 @@
 
 use base64::prelude::{BASE64_URL_SAFE, Engine};
 use mirfuzz_finding::Signature;
+use mirfuzz_finding::script::{Input, Step};
 use mirfuzz_llvm::Args;
 use serde_json::json;
 
@@ -38,24 +39,14 @@ pub(super) fn compiler_explorer(reproducer: &StoredReproducer) -> Option<String>
         Language::Ir => ("llvm", "llctrunk"),
     };
     let text = reproducer.text.trim_start_matches('\u{feff}');
-    let joined = text.replace("\r\n", "\n");
-    let mut lines = joined.lines();
-    let mut compilers = Vec::new();
-    while let Some(first) = lines.by_ref().find(|line| line.contains("RUN:")) {
-        let mut command = first.to_owned();
-        while command.trim_end().ends_with('\\')
-            && let Some(next) = lines.next()
-        {
-            command = format!("{command}\n{next}");
+    let steps = reproducer.script().ok()?.steps.into_iter();
+    let compilers = Vec::from_iter(steps.filter_map(|step| match step {
+        Step::Compile(compile) if compile.input == Input::Source => {
+            let options = Args::new(compile.stages.first()?).without(&["filetype"]);
+            Some(json!({ "id": compiler, "options": options.to_string() }))
         }
-        let reads_file = command
-            .split('|')
-            .next()
-            .is_some_and(|start| start.contains("%s"));
-        if let Some(args) = Args::from_run_line(&command).filter(|_| reads_file) {
-            compilers.push(json!({ "id": compiler, "options": args.to_string() }));
-        }
-    }
+        _ => None,
+    }));
     let state = json!({ "sessions": [{ "id": 1, "language": language, "source": text, "compilers": compilers }] });
     let url = format!(
         "https://godbolt.org/clientstate/{}",

@@ -10,9 +10,10 @@ use mirfuzz_finding::{Comparison, Failure, Form};
 use similar::TextDiff;
 
 use crate::api::file_name;
+use crate::command::{NoCommand, RUNS_CODE};
 use crate::dashboard::Time;
 use crate::store::Store;
-use crate::{BuildResult, Choice, Detail, Language, Result, StoredReproducer, limits, run_lines};
+use crate::{BuildResult, Choice, Detail, Language, Result, StoredReproducer, limits};
 pub(crate) use links::duplicate_search;
 use markdown::{block, code};
 
@@ -101,7 +102,22 @@ fn source(reproducer: &StoredReproducer) -> Vec<String> {
         ..=INLINE_BYTES => format!("`{file}`:\n\n{}", block(syntax, text)),
         _ => format!("`{file}` is too long to quote, and must be attached."),
     });
-    parts.extend(run_lines::shell_command(text, &file).map(|command| block("sh", &command)));
+    match reproducer.command(&file) {
+        Ok(command) => {
+            let mut words = format!("This fails on LLVM {}.", code(&command.llvm));
+            if command.runs_code {
+                words = format!("{words} {RUNS_CODE}");
+            }
+            parts.extend([words, block("sh", &command.text)]);
+        }
+        Err(NoCommand::Unconfirmed(reason)) => parts.push(format!(
+            "Its `RUN:` lines are not known to show the failure: {}.",
+            code(&reason)
+        )),
+        Err(NoCommand::Unreadable) => {
+            parts.push("Its `RUN:` lines have not been checked: read them first.".to_owned());
+        }
+    }
     let link = links::compiler_explorer(reproducer);
     parts.extend(link.map(|url| format!("[Try it on trunk in Compiler Explorer]({url})")));
     parts

@@ -56,6 +56,17 @@ impl Sink {
         }
     }
 
+    /// Moves one target's crashes, past and future, to a finding of their own, and returns that.
+    pub fn split(&self, id: &str, target: &str) -> Result<Finding> {
+        match &*self.backend {
+            Backend::File(file) => file.wait(file.store.split(id, target, Asker::default())),
+            Backend::Server(server) => {
+                let body = BTreeMap::from([("target", target)]);
+                server.client.post(&path(id, "/split")?, &body)
+            }
+        }
+    }
+
     /// Records evidence that one fix would end these findings, and puts the others in the cause of
     /// the first. Those that a person has told apart stay apart.
     pub fn join(&self, ids: &[&str], evidence: &str) -> Result<Joined> {

@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use mirfuzz_finding::script::Script;
 use mirfuzz_finding::{Crash, Mark, Reproducer, digest};
 
 use super::form_name;
@@ -30,6 +31,7 @@ pub(super) struct Offer {
     pub(super) id: String,
     pub(super) reproducer: Reproducer,
     pub(super) language: Language,
+    pub(super) unconfirmed: bool,
     /// What the crash earns with this one alone, so that a file backs every mark that is shown.
     pub(super) marks: Vec<Mark>,
 }
@@ -43,6 +45,7 @@ impl Arrival {
             let id =
                 digest([&signature, &crash.target, form, text])[..REPRODUCER_DIGITS].to_owned();
             let language = Language::of(text);
+            let unconfirmed = Script::read(text).unconfirmed.is_some();
             crash.reproducers.push(reproducer);
             let mut marks = crash.marks();
             // From IR, LLVM itself makes every state.
@@ -55,6 +58,7 @@ impl Arrival {
                 id,
                 reproducer,
                 language,
+                unconfirmed,
                 marks,
             });
         }

@@ -15,6 +15,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0001_first_release.sql"),
     include_str!("../../migrations/0002_causes.sql"),
     include_str!("../../migrations/0003_build_order.sql"),
+    include_str!("../../migrations/0004_unconfirmed.sql"),
 ];
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"MIRf");
 const READERS: u32 = 4;

@@ -1,6 +1,7 @@
 //! Reading a finding's reproducers, and adding one.
 
-use mirfuzz_finding::{Crash, Failure, Form};
+use mirfuzz_finding::script::Script;
+use mirfuzz_finding::{Build, Crash, Failure, Form};
 use sqlx::types::Json;
 
 use super::arrival::Arrival;
@@ -15,7 +16,8 @@ use crate::{
 macro_rules! held {
     ($columns:literal, $condition:literal, $order:literal, $limit:literal) => {
         concat!(
-            "SELECT reproducers.id, home AS finding, target, language, form, instructions, ",
+            "SELECT reproducers.id, home AS finding, target, language, form, instructions,
+                    (SELECT version FROM builds WHERE id = build) AS version, ",
             $columns,
             " FROM variants JOIN reproducers ON variant = variants.id WHERE variants.finding = ?1 ",
             $condition,
@@ -114,6 +116,30 @@ impl Store {
         db.commit().await?;
         Ok(finding)
     }
+
+    /// It keeps its id, and so its links and its retests.
+    pub(crate) async fn rewrite_reproducer(
+        &self,
+        id: &str,
+        build: &Build,
+        text: &str,
+    ) -> Result<()> {
+        limits::check_build(build)?;
+        limits::required("a reproducer", text, limits::FILE_BYTES)?;
+        let mut db = self.write().await?;
+        builds::register(&mut db, build).await?;
+        sql!(
+            "UPDATE reproducers SET text = ?1, bytes = octet_length(?1), unconfirmed = ?2, build = ?3
+             WHERE id = ?4",
+            text,
+            Script::read(text).unconfirmed.is_some(),
+            &build.id,
+            id,
+        )
+        .run(&mut db)
+        .await?;
+        Ok(db.commit().await?)
+    }
 }
 
 /// A duplicate answers from what its original holds, and each with its own failure first.
@@ -127,7 +153,7 @@ pub(super) async fn first(
         "text, failure",
         "AND reproducers.id = coalesce(?2, reproducers.id) AND target = coalesce(?3, target)
          AND language = coalesce(?4, language)",
-        "home <> ?5, home <> ?1, language <> ?6,",
+        "home <> ?5, home <> ?1, unconfirmed, language <> ?6,",
         "LIMIT 1"
     );
     sql!(
@@ -145,7 +171,7 @@ pub(super) async fn first(
 
 pub(super) async fn list(db: &mut Db, finding: &str) -> Result<Vec<ReproducerInfo>> {
     let statement = held!(
-        "bytes, origin, reproducers.marks, (SELECT version FROM builds WHERE id = build) AS version,
+        "bytes, origin, reproducers.marks,
          (SELECT json_group_object(retests.build, outcome) FROM retests
           WHERE reproducer = reproducers.id) AS retests",
         "",

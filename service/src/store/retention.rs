@@ -1,5 +1,6 @@
 //! Which reproducers are kept: for each variant, language and form, the smallest few and the most
-//! credible. Of two that are as good, the older stays.
+//! credible. Of two that are as good, the older stays. One whose `RUN:` lines were not seen to
+//! fail counts as the largest.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -23,6 +24,7 @@ struct Candidate {
     instructions: u32,
     bytes: u32,
     credibility: u32,
+    unconfirmed: bool,
 }
 
 impl Candidate {
@@ -35,6 +37,7 @@ impl Candidate {
             instructions: offer.reproducer.instructions,
             bytes: offer.reproducer.text.len() as u32,
             credibility: credibility(&offer.marks),
+            unconfirmed: offer.unconfirmed,
         }
     }
 
@@ -49,8 +52,8 @@ pub(super) async fn keep_best(db: &mut Db, arrivals: &[(i64, &Arrival)]) -> Resu
         return Ok(Vec::new());
     }
     let held: Vec<Candidate> = sql!(
-        "SELECT id, variant, language, form, instructions, bytes, credibility FROM reproducers
-         WHERE variant IN (SELECT value FROM jsonb_each(?)) ORDER BY rowid",
+        "SELECT id, variant, language, form, instructions, bytes, credibility, unconfirmed
+         FROM reproducers WHERE variant IN (SELECT value FROM jsonb_each(?)) ORDER BY rowid",
         Json(Vec::from_iter(arrivals.iter().map(|(variant, _)| variant)))
     )
     .all(db)
@@ -99,15 +102,17 @@ pub(super) async fn keep_best(db: &mut Db, arrivals: &[(i64, &Arrival)]) -> Resu
                 at,
                 &reproducer.text,
                 failure,
+                one.unconfirmed,
             )
         },
     );
     sql!(
         "DELETE FROM reproducers WHERE id IN (SELECT value FROM jsonb_each(?1));
          INSERT INTO reproducers (id, variant, language, form, instructions, bytes, credibility,
-                                  marks, build, origin, created, text, failure)
+                                  marks, build, origin, created, text, failure, unconfirmed)
          SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, value ->> 5, value ->> 6,
-                value -> 7, value ->> 8, value ->> 9, value ->> 10, value ->> 11, value -> 12
+                value -> 7, value ->> 8, value ->> 9, value ->> 10, value ->> 11, value -> 12,
+                value ->> 13
          FROM jsonb_each(?2)",
         Json(dropped),
         Json(Vec::from_iter(rows)),
@@ -119,7 +124,7 @@ pub(super) async fn keep_best(db: &mut Db, arrivals: &[(i64, &Arrival)]) -> Resu
 
 /// The ids of those to keep, given the oldest first.
 fn best(mut all: Vec<&Candidate>) -> HashSet<&String> {
-    all.sort_by_key(|one| (one.class(), one.instructions, one.bytes));
+    all.sort_by_key(|one| (one.class(), one.unconfirmed, one.instructions, one.bytes));
     let mut kept = HashSet::new();
     for class in all.chunk_by(|a, b| a.class() == b.class()) {
         let smallest = class.iter().take(limits::SMALLEST_KEPT);

@@ -1,10 +1,11 @@
 //! The columns of a finding that sum up its variants.
 
+use mirfuzz_finding::Failure;
 use serde::Serialize;
 use sqlx::types::Json;
 
 use super::rows::{Db, sql};
-use crate::Result;
+use crate::{Harm, Result};
 
 /// Call it after any change to the variants, results or reproducers of the findings with these ids.
 pub(super) async fn refresh(db: &mut Db, findings: &[impl Serialize]) -> Result<()> {
@@ -15,7 +16,9 @@ pub(super) async fn refresh(db: &mut Db, findings: &[impl Serialize]) -> Result<
         "UPDATE findings SET
            (first_seen, targets, harm) = (
              SELECT coalesce(min(first_seen), findings.first_seen),
-                    json_group_array(DISTINCT target ORDER BY target), coalesce(max(harm), 0)
+                    json_group_array(DISTINCT target ORDER BY target),
+                    coalesce(max(iif(harm = ?2 AND EXISTS (
+                      SELECT * FROM reproducers WHERE variant = variants.id AND instr(failure, ?3)), 0, harm)), 0)
              FROM variants WHERE finding = findings.id),
            (count, last_seen) = (
              SELECT coalesce(sum(crashes), 0), coalesce(max(last_crash), findings.last_seen)
@@ -39,8 +42,10 @@ pub(super) async fn refresh(db: &mut Db, findings: &[impl Serialize]) -> Result<
              JOIN results AS bad ON bad.variant = id AND (bad.crashes > 0 OR bad.outcome IN ('fails', 'flaky'))
              JOIN build_order ON earlier = good.build AND later = bad.build
              WHERE finding = findings.id)
-         WHERE id IN (SELECT value FROM jsonb_each(?))",
-        Json(findings)
+         WHERE id IN (SELECT value FROM jsonb_each(?1))",
+        Json(findings),
+        Harm::Difference,
+        Failure::LEAVES_NO_TRACE,
     )
     .run(db)
     .await?;

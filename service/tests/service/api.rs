@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
-use std::process::Command;
 
 use mirfuzz_finding::{Form, Oracle};
 use mirfuzz_service::{ServerOptions, Sink};
 use serde_json::{Value, json};
 
-use crate::support::{ANY_PORT, Site, Vary, crash, llvm};
+use crate::support::{ANY_PORT, Site, Vary, crash};
 
 /// The titles on all the pages of a query.
 fn titles(site: &Site, query: &str) -> Vec<String> {
@@ -141,51 +140,6 @@ fn every_documented_operation_has_a_route() {
             );
         }
     }
-}
-
-#[test]
-fn lit_runs_the_archive() {
-    let site = Site::new();
-    for (title, pass) in [
-        ("kept good", "none"),
-        ("kept bad", "no-such-pass"),
-        ("kept unchecked", "none %s ; echo"),
-        ("other", "none"),
-    ] {
-        let mut found = crash(title, title).with(Form::Reduced, 0);
-        found.reproducers[0].text = format!(
-            "# RUN: llc -mtriple=aarch64 -run-pass={pass} -o /dev/null %s\n---\nname: f\n...\n"
-        );
-        site.submit(&found);
-    }
-    let mut ir = crash("ir", "kept IR").with(Form::Original, 0);
-    ir.reproducers[0].text = "; RUN: llc -o /dev/null %s\ndeclare void @f()\n".to_owned();
-    site.submit(&ir);
-    let archive = site.get("/api/v1/reproducers.tar?q=kept&limit=1").text;
-    tar::Archive::new(archive.as_bytes())
-        .unpack(site.folder.path())
-        .unwrap();
-
-    let llvm = llvm();
-    let llc = llvm.llc().canonicalize().unwrap();
-    let lit = llvm
-        .tool("lit")
-        .expect("lit is needed: run scripts/setup.sh");
-    let suite = site.folder.path().join("mirfuzz-reproducers");
-    let ran = Command::new(lit)
-        .args(["-j1", "--path"])
-        .arg(llc.parent().unwrap())
-        .arg(suite)
-        .output()
-        .unwrap();
-    let report = String::from_utf8_lossy(&ran.stdout);
-    let count = |verdict| {
-        report
-            .lines()
-            .filter(|line| line.starts_with(verdict))
-            .count()
-    };
-    assert_eq!([count("PASS:"), count("FAIL:")], [2, 1], "{ran:?}");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Joining findings into causes, and what a person can do about it.
 
-use mirfuzz_finding::{Form, Oracle};
+use mirfuzz_finding::{Failure, Form, Oracle};
 use mirfuzz_service::{Filter, Harm, Sink, Sort, Triage};
 use serde_json::json;
 
@@ -171,4 +171,13 @@ fn harm_ranks_before_credibility() {
     let causes = site.sink().causes(&Filter::default()).unwrap();
     let harms = causes.iter().rev().map(|cause| cause.findings[0].harm);
     assert_eq!(Vec::from_iter(harms), kinds.map(|(.., harm)| harm));
+}
+
+#[test]
+fn a_difference_that_is_gone_from_the_final_code_ranks_lower() {
+    let site = Site::new();
+    let mut found = crash(0, "differs").with(Form::Reduced, 3);
+    found.failure.signature.oracle = Oracle::Debug;
+    found.failure.log = Failure::LEAVES_NO_TRACE.to_owned();
+    assert_eq!(site.finding(&site.submit(&found))["harm"], "tooling-gap");
 }

@@ -5,6 +5,7 @@ mod api;
 mod arguments;
 mod builds;
 mod causes;
+mod commands;
 mod files;
 mod forms;
 mod grouping;

@@ -95,7 +95,7 @@ fn the_sink_the_api_and_the_page_give_one_report() {
         assert!(unescaped(&site.get(&format!("/findings/{id}")).text).contains(&report));
         for part in [
             &format!("```llvm\n{}```", ir_reproducer().text),
-            &format!("```sh\nllc -mtriple=aarch64 -O2 -o /dev/null {id}.ll\n```"),
+            &format!("```sh\n\"${{LLC:-llc-22}}\" -mtriple=aarch64 -O2 -o /dev/null {id}.ll\n```"),
             "```\n*** Bad machine code: x ***\n```",
             "-before\n+after",
             "- LLVM `22.1.8` without assertions: fails on `aarch64`",

@@ -1,13 +1,10 @@
 //! Whatever is uploaded stays text.
 
-use std::fs;
-use std::process::Command;
-
 use mirfuzz_finding::{Build, Comparison, Crash, Form, Output};
 use mirfuzz_service::Statistics;
 use serde_json::json;
 
-use crate::support::{Site, Vary, crash, unescaped};
+use crate::support::{Site, Vary, crash};
 
 const ODD: &str = r#"<x-odd a="1" b='2'>&amp;]]></textarea>$(touch odd)`touch odd`;../\"#;
 
@@ -29,10 +26,7 @@ fn odd_crash() -> Crash {
         left: side(odd()),
         right: side(ODD.repeat(2)),
     });
-    let word = shlex::try_quote(ODD.trim_end_matches("../\\"))
-        .unwrap()
-        .replace('/', "");
-    found.reproducers[0].text = format!("# RUN: llc {word} ; touch odd $HOME * %s\n{ODD}\n");
+    found.reproducers[0].text = format!("# RUN: llc ; touch odd $HOME * %s\n{ODD}\n");
     found
 }
 
@@ -99,34 +93,4 @@ fn markup_is_escaped_in_every_page_and_the_feed() {
                 .contains("odd")
         );
     }
-}
-
-#[test]
-fn a_shell_takes_the_copied_command_word_for_word() {
-    let site = Site::new();
-    let found = odd_crash();
-    let id = site.submit(&found);
-    let page = site.get(&format!("/findings/{id}")).text;
-    let escaped = page
-        .split_once("<pre id=\"command\">")
-        .unwrap()
-        .1
-        .split_once("</pre>")
-        .unwrap()
-        .0;
-    let command = unescaped(escaped);
-
-    let folder = tempfile::tempdir().unwrap();
-    let script = format!("llc() {{ printf '%s\\n' \"$@\"; }}; {command}");
-    let ran = Command::new("sh")
-        .args(["-c", &script])
-        .current_dir(&folder)
-        .output()
-        .unwrap();
-    let first = ODD.trim_end_matches("../\\").replace('/', "");
-    assert_eq!(
-        String::from_utf8_lossy(&ran.stdout),
-        format!("{first}\n;\ntouch\nodd\n$HOME\n*\n{id}.mir\n")
-    );
-    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
 }

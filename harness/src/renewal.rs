@@ -1,0 +1,42 @@
+//! Today's `RUN:` lines for a reproducer that an earlier release stored.
+
+use mirfuzz_finding::script::Script;
+use mirfuzz_service::StoredReproducer;
+
+use crate::Error;
+use crate::retest::Retester;
+use crate::standing::{Standing, are_alike, on_one_build};
+
+/// Whether its `RUN:` lines were never tried. Those that were name the LLVM that they ran on.
+pub fn is_outdated(reproducer: &StoredReproducer) -> bool {
+    Script::read(&reproducer.text).llvm.is_none()
+}
+
+impl Retester<'_> {
+    /// The file with lines that have been run on this LLVM, or why it shows no failure here.
+    pub fn renewed(&self, stored: &StoredReproducer) -> Result<Result<String, String>, Error> {
+        let sought = on_one_build(&stored.failure.signature);
+        let file = match self.admit(sought.oracle, &stored.text)? {
+            Ok(file) => file,
+            Err(reason) => return Ok(Err(reason)),
+        };
+        let failure = match self.harness.standing(&sought, &file)? {
+            Standing::Fails(failure) | Standing::Flaky(failure) => failure,
+            Standing::Passes => return Ok(Err("it passes on this LLVM".to_owned())),
+            Standing::NoLongerParses(reason) | Standing::Untested(reason) => {
+                return Ok(Err(reason));
+            }
+        };
+        if !are_alike(&failure.signature, &sought) {
+            return Ok(Err(format!(
+                "it fails in another way: {}",
+                failure.signature
+            )));
+        }
+        let file = self.harness.translated(&file)?.unwrap_or(file);
+        Ok(Ok(self
+            .harness
+            .reproducer(&file, &failure, stored.form)?
+            .text))
+    }
+}

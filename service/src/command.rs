@@ -1,0 +1,85 @@
+//! The command that shows a stored reproducer's failure.
+//!
+//! A reproducer may be anyone's upload, so none of its text reaches a shell. Commands are written
+//! afresh from the steps that [`Script`] could read, and those can only run LLVM on the file.
+
+use mirfuzz_finding::script::{Compile, Names, Script, Step, Wrapper};
+use mirfuzz_finding::words::quote;
+
+use crate::StoredReproducer;
+
+/// LLVM's `not` is rarely on the `PATH`.
+const NOT: &str = r#"not() { [ "$1" != --crash ] || shift; ! "$@"; }"#;
+/// LLVM's programs, each with the variable that names another.
+const PROGRAMS: [(&str, &str); 2] = [("llc", "LLC"), ("ld.lld", "LLD")];
+
+pub(crate) const RUNS_CODE: &str =
+    "It also runs the code that is in the file, with your rights. Read the file first.";
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum NoCommand {
+    #[error(
+        "its RUN lines are not known to only run LLVM on it (`mirfuzz regroup` renews those of \
+         an earlier release)"
+    )]
+    Unreadable,
+    #[error("its RUN lines are not known to show the failure ({0})")]
+    Unconfirmed(String),
+}
+
+pub(crate) struct Command {
+    /// For a POSIX shell.
+    pub(crate) text: String,
+    /// Such as `22.1.8 with assertions`.
+    pub(crate) llvm: String,
+    pub(crate) runs_code: bool,
+}
+
+impl StoredReproducer {
+    /// Its steps, if they may be offered, with the LLVM that they need.
+    pub(crate) fn script(&self) -> Result<Script, NoCommand> {
+        let mut script = Script::read(&self.text);
+        if let Some(reason) = script.unconfirmed {
+            return Err(NoCommand::Unconfirmed(reason));
+        }
+        if script.steps.is_empty() {
+            return Err(NoCommand::Unreadable);
+        }
+        script.llvm.get_or_insert_with(|| self.version.clone());
+        Ok(script)
+    }
+
+    /// For the reproducer in a file of this name.
+    pub(crate) fn command(&self, file: &str) -> Result<Command, NoCommand> {
+        let script = self.script()?;
+        let major = script
+            .version()
+            .and_then(|version| version.split('.').next());
+        let major = major.and_then(|major| major.parse::<u32>().ok());
+        let suffix = major.map(|major| format!("-{major}")).unwrap_or_default();
+        let program = |name: &str| match PROGRAMS.iter().find(|(program, _)| *program == name) {
+            Some((_, variable)) => format!("\"${{{variable}:-{name}{suffix}}}\""),
+            None => quote(name),
+        };
+        let names = Names {
+            source: quote(file),
+            // A program that is linked there is run by its path.
+            scratch: quote(&format!("./{file}")),
+            program: &program,
+        };
+        let prelude = script.steps.iter().any(negates).then(|| NOT.to_owned());
+        let steps = script.steps.iter().map(|step| step.command(&names));
+        Ok(Command {
+            text: Vec::from_iter(prelude.into_iter().chain(steps)).join(" &&\n"),
+            runs_code: script.runs_code(),
+            llvm: script.llvm.unwrap_or_default(),
+        })
+    }
+}
+
+fn negates(step: &Step) -> bool {
+    match step {
+        Step::Compile(Compile { wrapper, .. }) => *wrapper == Some(Wrapper::MustCrash),
+        step => matches!(step, Step::Refute { .. }),
+    }
+}
