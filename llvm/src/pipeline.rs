@@ -168,16 +168,24 @@ impl Llvm {
         ))
     }
 
-    /// A pass that a target inserts after another is only seen once that other one runs. Asked to
-    /// start there, `llc` runs no pass at all, and says so only if it is also asked to stop.
+    /// See [`Llvm::can_run`].
     pub fn can_start_before(&self, args: &Args, pass: &Pass) -> Result<bool, Error> {
         let late = self.pass(args, Role::DebugValues)?;
-        let resumed = args.unsliced().without(TUNING);
-        let resumed = resumed
-            .starting(Boundary::Before(pass))
-            .stopping(Boundary::After(late));
-        let answer = self.cached("start", &[&resumed.to_string()], || {
-            let finished = self.run(&resumed, Language::Ir, "", QUERY_TIME)?;
+        self.can_run(
+            &args
+                .starting(Boundary::Before(pass))
+                .stopping(Boundary::After(late)),
+        )
+    }
+
+    /// Whether `llc` can run the slice that `args` name.
+    ///
+    /// A pass that a target inserts after another is only seen once that other one runs. Asked to
+    /// start there, `llc` runs no pass at all, and says so only if it is also asked to stop.
+    pub fn can_run(&self, args: &Args) -> Result<bool, Error> {
+        let args = args.without(TUNING);
+        let answer = self.cached("start", &[&args.to_string()], || {
+            let finished = self.run(&args, Language::Ir, "", QUERY_TIME)?;
             Ok::<_, Error>(vec![finished.succeeded().into()])
         })?;
         Ok(answer == [1])

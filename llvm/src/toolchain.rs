@@ -134,6 +134,7 @@ impl Llvm {
             .filter(|sibling| sibling.is_file())
             .or_else(|| discover::on_path(format!("{name}-{}", self.major())))
             .or_else(|| discover::on_path(name))
+            .or_else(|| discover::versions_on_path(name).next())
     }
 
     /// Runs `llc` on `input`, with its output on standard output. A stack trace has only the names

@@ -30,7 +30,13 @@ pub(crate) fn lowered(
         Ok(module) => (index, readable(module, &target)),
         Err(_) => (index, text),
     };
-    let outputs = runner::survivors(runs).1.into_iter().map(respell);
+    // LLVM prints each label that has no name alike, and so reads them back as one.
+    let is_faithful = |(_, text): &(usize, String)| !text.contains("<mcsymbol >");
+    let outputs = runner::survivors(runs)
+        .1
+        .into_iter()
+        .filter(is_faithful)
+        .map(respell);
     let batch = lowering.continued(batch.args.starting(boundary), outputs.collect());
     Ok(Cases { batch, casualties })
 }

@@ -268,3 +268,36 @@ fn a_strangers_options_touch_no_file() {
         assert_eq!(fs::read_to_string(folder.path("precious")).unwrap(), "kept");
     }
 }
+
+#[test]
+fn failures_on_the_way_to_a_verdict_are_recorded() {
+    let folder = Folder::new();
+    let script = r#"die() { printf "1.\tRunning pass '$1' on function '@$2'\n" >&2; kill -SEGV $$; }
+case "$*" in *-start-*|*-stop-*) ;; *) exec "$LLC" "$@" ;; esac
+for last; do :; done; case $last in -) input=$(cat) ;; *) input=$(cat "$last") ;; esac
+probe=$(printf '%s\n' "$input" | awk -F'[@(]' '/^define/ { name = $2 } / = udiv / { print name; exit }')
+second=$(printf '%s\n' "$input" | awk '/^name:/ && ++count == 2 { print $2 }')
+case "$*" in
+*-start-*) [ -z "$second" ] || die Neighbourly "$second" ;;
+*-stop-after=ir*) [ -z "$probe" ] || die Selecting "$probe" ;;
+esac
+printf '%s\n' "$input" | "$LLC" "$@""#;
+    folder.faulty_llc("llc", script);
+    let options = "fuzz --llc ./llc --target thumb2 --scenario generic --oracle verifier --cases 21 --seed 1 --no-reduce";
+    let table = folder
+        .mirfuzz(&Vec::from_iter(options.split(' ')))
+        .expect(0);
+    assert!(
+        table
+            .stderr
+            .contains("probes are lost, since LLVM fails on them"),
+        "{}",
+        table.stderr
+    );
+    assert!(
+        table.stdout.contains("Selecting: SIGSEGV")
+            && table.stdout.contains("Neighbourly: SIGSEGV"),
+        "{}",
+        table.stdout
+    );
+}

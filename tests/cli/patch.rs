@@ -149,19 +149,16 @@ fn only_what_the_old_build_passes_is_a_regression() {
         ))
     };
     let only = ["--regressions-only", "--oracle", "verifier"];
-    assert_eq!(
-        run("./new", "./old", &only, 1),
-        ["verifier: New: LLVM ERROR: planted"]
-    );
+    assert_eq!(run("./new", "./old", &only, 1), ["verifier: New: planted"]);
     assert_eq!(run("./old", "./old", &only, 0), [""; 0]);
     let real = LLC.to_str().unwrap();
     assert_eq!(
         run(real, "./old", &["--oracle", "version"], 0),
-        ["version: Old: fixed: LLVM ERROR: planted"]
+        ["version: Old: fixed: planted"]
     );
     assert_eq!(
         run("./old", real, &["--oracle", "version,verifier"], 1),
-        ["verifier: Old: LLVM ERROR: planted"]
+        ["verifier: Old: planted"]
     );
 }
 

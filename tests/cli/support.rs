@@ -88,8 +88,12 @@ impl Folder {
         let text = format!(
             "#!/bin/sh\nLLC='{llc}'\n[ \"$1\" = --version ] && exec \"$LLC\" \"$@\"\n{script}\n"
         );
+        self.program(name, &text);
+    }
+
+    pub(crate) fn program(&self, name: &str, text: &str) {
         // Written by a child, since a file that another test's fork holds open cannot be executed.
-        let draft = self.write("draft", &text);
+        let draft = self.write("draft", text);
         fs::set_permissions(&draft, fs::Permissions::from_mode(0o755)).unwrap();
         Ran::of(Command::new("cp").arg(draft).arg(self.path(name))).expect(0);
     }

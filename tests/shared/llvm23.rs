@@ -84,3 +84,96 @@ fn a_fork_without_headers_gets_no_other_llvms_tables() {
         ran.stdout
     );
 }
+
+const GOOD: &str = "\
+# RUN: llc -mtriple=x86_64 -start-after=finalize-isel -o - %s
+---
+name: f
+tracksRegLiveness: true
+body: |
+  bb.0:
+    liveins: $edi, $esi
+    %0:gr32 = COPY $edi
+    %1:gr32 = COPY $esi
+    %2:gr32 = XOR32ri %0, 42, implicit-def dead $eflags
+    %3:gr32 = SUB32rr %2, %1, implicit-def dead $eflags
+    $eax = COPY %3
+    RET 0, implicit $eax
+...
+";
+
+/// For each oracle that takes any file: when the fault strikes, and what it is.
+const FAULTS: [(&str, &str, &str); 8] = [
+    ("verifier", "*-start-after*", "kill -SEGV $$"),
+    ("version", "*-start-after*", "kill -SEGV $$"),
+    (
+        "roundtrip",
+        "*-run-pass=none*",
+        r#""$LLC" "$@" | sed 's/, 42,/, 43,/'"#,
+    ),
+    (
+        "split",
+        "*-start-before*",
+        r#""$LLC" "$@" | sed 's/, 42,/, 43,/'"#,
+    ),
+    (
+        "debug",
+        "*-start-after*",
+        r#""$LLC" "$@" | sed '/debug-location/s/, 42,/, 43,/'"#,
+    ),
+    (
+        "determinism",
+        "*-start-after*",
+        r#""$LLC" "$@" | sed "s/42/$$/""#,
+    ),
+    (
+        "native",
+        "*-run-pass*",
+        r#"sed 's/%2, %1/%2, %9/' | "$LLC" "$@""#,
+    ),
+    (
+        "value-flow",
+        "*-stop-after=virtregrewriter*",
+        r#""$LLC" "$@" | sed '/SUB32rr/s/$esi/$edi/'"#,
+    ),
+];
+
+#[test]
+fn each_oracle_is_quiet_on_good_code_and_sees_its_fault_on_both_builds() {
+    let folder = Folder::new();
+    folder.write("good.mir", GOOD);
+    for name in ["x86", "all"] {
+        let llc = build(name).join("bin/llc");
+        let llc = llc.to_str().unwrap();
+        for (oracle, when, fault) in FAULTS {
+            let check = |tested| {
+                folder.mirfuzz(&[
+                    "check",
+                    "good.mir",
+                    "--oracle",
+                    oracle,
+                    "--against",
+                    llc,
+                    "--llc",
+                    tested,
+                ])
+            };
+            assert!(
+                check(llc)
+                    .expect(0)
+                    .stdout
+                    .starts_with(&format!("{oracle}: passed")),
+                "{name}"
+            );
+            let script = format!(
+                "#!/bin/sh\nLLC='{llc}'\ncase \"$*\" in {when}) {fault};; *) exec \"$LLC\" \"$@\";; esac\n"
+            );
+            folder.program("llc", &script);
+            let ran = check("./llc");
+            assert!(
+                ran.stdout.starts_with(&format!("{oracle}: FAILED")),
+                "{name}, {oracle}: {ran:?}"
+            );
+        }
+    }
+}

@@ -35,6 +35,9 @@ fn sides<'a>(cx: Context<'a>, batch: &Batch) -> Result<Option<Sides<'a>>, Error>
         return Ok(None);
     }
     let straight = places::printing_mir(cx, &args.to_end())?;
+    if !cx.llvm.can_run(&straight.starting(cut))? {
+        return Ok(None);
+    }
     Ok(Some(Sides {
         oracle: Oracle::Split,
         right: Side {
