@@ -98,7 +98,7 @@ impl Source {
     }
 
     /// The file under the options in `words`. Without any, under those of each `RUN:` line that has
-    /// its own, or else for the triple of its module. There is at least one.
+    /// its own, or else for the triple of its module or `llc`'s own. There is at least one.
     pub fn commands(&self, llvm: &Llvm, words: &[String]) -> Result<Vec<Command>, Error> {
         self.require_function()?;
         let help = llvm.help()?;
@@ -126,6 +126,14 @@ impl Source {
         if commands.is_empty() {
             let mut only = command(&Args::default(), Vec::new());
             only.file = only.file.with_triple();
+            // MIR is of one target, and a test with other `RUN:` lines is not meant for llc.
+            let is_for_any = self.language == Language::Ir && !self.text.contains("RUN:");
+            if let Some(triple) = llvm
+                .default_triple()
+                .filter(|_| is_for_any && only.file.args.is_empty())
+            {
+                only.file.args = Args::new([format!("-mtriple={triple}")]);
+            }
             if only.file.args.is_empty() {
                 let name = self.name.clone();
                 return Err(Unfit::NoCommand { name }.into());

@@ -19,6 +19,7 @@ pub(crate) struct Banner {
     pub(crate) assertions: bool,
     pub(crate) address_sanitizer: bool,
     pub(crate) architectures: Vec<String>,
+    pub(crate) default_triple: Option<String>,
 }
 
 impl Banner {
@@ -47,7 +48,11 @@ impl Banner {
         let version = after.split_whitespace().next()?;
         let (_, targets) = stdout.split_once("Registered Targets:")?;
         let names = targets.lines().filter_map(|line| line.split_once(" - "));
+        let default = stdout
+            .lines()
+            .find_map(|line| line.trim().strip_prefix("Default target: "));
         Some(Banner {
+            default_triple: default.map(str::to_owned),
             version: version.to_owned(),
             major: version.split('.').next()?.parse().ok()?,
             assertions: stdout.contains("with assertions"),

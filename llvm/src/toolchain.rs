@@ -128,6 +128,11 @@ impl Llvm {
         &self.banner.architectures
     }
 
+    /// What `llc` compiles for when nothing says.
+    pub fn default_triple(&self) -> Option<&str> {
+        self.banner.default_triple.as_deref()
+    }
+
     /// Another program of this LLVM, such as `llvm-reduce`, or else any of that name on `PATH`.
     pub fn tool(&self, name: &str) -> Option<PathBuf> {
         Some(self.linkage.program.with_file_name(name))

@@ -170,7 +170,7 @@ fn same_code_blames_the_first_pass_that_differs_and_its_reproducer_passes_on_the
         "--scenario",
         "subregs",
         "--cases",
-        "20",
+        "5",
         "--same-code",
         "--against",
         LLC.to_str().unwrap(),

@@ -103,7 +103,7 @@ body: |
 ";
 
 /// For each oracle that takes any file: when the fault strikes, and what it is.
-const FAULTS: [(&str, &str, &str); 8] = [
+const FAULTS: [(&str, &str, &str); 7] = [
     ("verifier", "*-start-after*", "kill -SEGV $$"),
     ("version", "*-start-after*", "kill -SEGV $$"),
     (
@@ -125,11 +125,6 @@ const FAULTS: [(&str, &str, &str); 8] = [
         "determinism",
         "*-start-after*",
         r#""$LLC" "$@" | sed "s/42/$$/""#,
-    ),
-    (
-        "native",
-        "*-run-pass*",
-        r#"sed 's/%2, %1/%2, %9/' | "$LLC" "$@""#,
     ),
     (
         "value-flow",
@@ -174,6 +169,13 @@ fn each_oracle_is_quiet_on_good_code_and_sees_its_fault_on_both_builds() {
                 ran.stdout.starts_with(&format!("{oracle}: FAILED")),
                 "{name}, {oracle}: {ran:?}"
             );
+        }
+        // LLVM's verifier does not see a read before the definition in an entry block.
+        folder.write("early.mir", &GOOD.replace("XOR32ri %0", "XOR32ri %3"));
+        for (file, status) in [("good.mir", 0), ("early.mir", 1)] {
+            folder
+                .mirfuzz(&["check", file, "--oracle", "native", "--llc", llc])
+                .expect(status);
         }
     }
 }

@@ -137,7 +137,13 @@ impl Cursor<'_> {
         block.name = self.name_suffix();
         self.skip_space();
         if self.peek() == Some(b'(') {
-            block.attributes = self.parenthesized(|cursor| cursor.list(Self::block_attribute))?;
+            block.attributes = self.parenthesized(|cursor| {
+                cursor.skip_space();
+                match cursor.peek() {
+                    Some(b')') => Ok(Vec::new()),
+                    _ => cursor.list(Self::block_attribute),
+                }
+            })?;
         }
         self.expect(b':')?;
         if let Some(scope) = &mut self.scope {

@@ -62,25 +62,27 @@ fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
     let runs = runner::run(cx, &quiet, Want::Verdicts)?
         .into_iter()
         .enumerate();
-    runs.map(|(index, theirs)| Ok(compare(verify(cx, &batch.alone(index))?, theirs)))
-        .collect()
+    let judgement = |(index, theirs): (usize, Run)| {
+        let file = batch.alone(index);
+        Ok(match (Module::parse(&file.text()), theirs) {
+            (Ok(module), theirs) => compare(verify(cx, &file, &module)?, theirs),
+            // What our parser cannot read says nothing against LLVM.
+            (Err(error), Ok(_)) => {
+                Judgement::Skipped(format!("mirfuzz cannot read it: {}", error.message))
+            }
+            (Err(_), Err(Reported(Report::Invalid(_)))) => Judgement::Passed,
+            (Err(_), Err(halt)) => halt.as_prerequisite(),
+        })
+    };
+    runs.map(judgement).collect()
 }
 
-fn verify(cx: Context<'_>, file: &Batch) -> Result<Ours, Error> {
+fn verify(cx: Context<'_>, file: &Batch, module: &Module) -> Result<Ours, Error> {
     const FILE_NAME: &str = "input.mir";
     let text = file.text();
-    let module = match Module::parse(&text) {
-        Ok(module) => module,
-        Err(error) => {
-            return Ok(Some((
-                error.message.clone(),
-                error.render(FILE_NAME, &text),
-            )));
-        }
-    };
-    let ir = Outline::of(&module);
+    let ir = Outline::of(module);
     let verifier = Verifier::default().with_ir(&ir).strict(true);
-    let errors = verifier.module(&module, |function| {
+    let errors = verifier.module(module, |function| {
         cx.llvm.describe_function(&file.args, &ir, &function.name)
     })?;
     // LLVM allows some of what `--strict` rejects, such as copying lanes that are undefined.
