@@ -128,7 +128,7 @@ const FAULTS: [(&str, &str, &str); 7] = [
     ),
     (
         "value-flow",
-        "*-stop-after=virtregrewriter*",
+        "*-stop-after*",
         r#""$LLC" "$@" | sed '/SUB32rr/s/$esi/$edi/'"#,
     ),
 ];

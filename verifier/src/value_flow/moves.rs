@@ -40,6 +40,7 @@ const MARKERS: &[&str] = &[
     "BUNDLE",
     "CFI_INSTRUCTION",
     "EH_LABEL",
+    "FAKE_USE",
     "GC_LABEL",
     "IGLP_OPT",
     "JUMP_TABLE_DEBUG_INFO",
@@ -49,6 +50,7 @@ const MARKERS: &[&str] = &[
     "PSEUDO_PROBE",
     "SCHED_BARRIER",
     "SCHED_GROUP_BARRIER",
+    "WAVE_BARRIER",
 ];
 
 /// Whether it neither moves nor observes. The members of a bundle speak for themselves.
