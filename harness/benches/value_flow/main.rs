@@ -64,7 +64,11 @@ fn passes(harness: &Harness, targets: &[Target]) -> Result<()> {
         .flat_map(|target| (0..batches).map(move |number| (target, number)))
     {
         let menu = Menu::new(&[target], &Scenario::all()).ok_or("no scenario")?;
-        let mut dice = Dice::new(&[seed, number]);
+        let mut dice = Dice::new(&Vec::from_iter(
+            [seed, number]
+                .into_iter()
+                .chain(target.name().bytes().map(u64::from)),
+        ));
         let setup = Setup::draw(&mut Unstructured::new(&dice.bytes(Setup::BYTES)), &menu);
         let functions = Vec::from_iter((0..FUNCTIONS).map(|_| dice.bytes(setup.size * STEP_BYTES)));
         let batch = harness.cases(ValueFlow, &setup, &functions)?;

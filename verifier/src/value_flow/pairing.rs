@@ -218,7 +218,7 @@ impl Pairing {
             {
                 return Ok(());
             }
-            if lost.is(Traits::PSEUDO) {
+            if lost.is(Traits::PSEUDO) && lost.source.memory.is_empty() && !lost.is(Traits::CALL) {
                 *doubt = Some("a pseudo-instruction has been replaced by one of another kind");
                 return Ok(());
             }

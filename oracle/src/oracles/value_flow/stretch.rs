@@ -21,7 +21,6 @@ const REWRITING: &[&str] = &[
 const TARGET_COPIES: &str = "mcp-use-is-copy-instr";
 
 /// Passes that are checked as one.
-#[derive(Clone)]
 pub(super) struct Stretch {
     pub(super) changes: Changes,
     /// The command that takes the input to their start, unless it is there.

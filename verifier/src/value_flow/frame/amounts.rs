@@ -1,5 +1,6 @@
 //! The registers that hold a known distance from the stack pointer on entry, or a known number.
 
+use std::fmt;
 use std::ops::{Add, Mul};
 
 use mirfuzz_mir::target::{Description, Id, PhysReg};
@@ -19,6 +20,17 @@ impl Amount {
         bytes: 0,
         vectors: 0,
     };
+
+    /// The stack pointer once a prologue has aligned it, as a multiple that no code makes.
+    pub(super) const ALIGNED: Amount = Amount {
+        entry: 1 << 16,
+        bytes: 0,
+        vectors: 0,
+    };
+
+    pub(super) fn is_on_stack(self) -> bool {
+        [Amount::ENTRY.entry, Amount::ALIGNED.entry].contains(&self.entry)
+    }
 
     pub(super) fn bytes(bytes: i32) -> Amount {
         Amount {
@@ -41,6 +53,16 @@ impl Amount {
     /// Its distance from the stack pointer on entry.
     pub(super) fn as_address(self) -> Option<i32> {
         (self.entry == 1 && self.vectors == 0).then_some(self.bytes)
+    }
+}
+
+/// Without the stack pointer.
+impl fmt::Display for Amount {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.vectors {
+            0 => write!(f, "{:+} bytes", self.bytes),
+            vectors => write!(f, "{:+}{vectors:+} * vscale bytes", self.bytes),
+        }
     }
 }
 

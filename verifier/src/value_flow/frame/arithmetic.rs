@@ -86,6 +86,9 @@ impl<'a> Frame<'a> {
             Action::AddVectors(scale) => sum(Amount::vectors(first) * scale),
             Action::AddMultiple(factor) => Some(amounts.next()?? * factor + amounts.next()??),
             Action::Copy if self.copied(instruction).is_some() => base(self.copied(instruction)?),
+            Action::Align if label_of(instruction).is_none() => {
+                (amounts.next()??.entry == 1).then_some(Amount::ALIGNED)
+            }
             Action::Subtract => Some(amounts.next()?? + amounts.next()?? * -1),
             Action::Or => Some(Amount::bytes(
                 amounts.next()??.as_number()? | (first & i32::from(u16::MAX)),

@@ -1,24 +1,26 @@
 //! Where the stack pointer is after frame lowering, and what the new code accesses.
 //!
 //! This is the one place where opcodes have a meaning: see [`rows`]. The amounts in registers are
-//! followed forwards to a fixed point. Where one is not known, as after realignment, an address is
-//! believed to be that of its memory operand.
+//! followed forwards to a fixed point. Where one is not known, an address is believed
+//! to be that of its memory operand.
 
+mod addresses;
 mod amounts;
 mod arithmetic;
 mod rows;
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 use mirfuzz_mir::target::{Description, Id, PhysReg, Traits};
 use mirfuzz_mir::{
-    Block, BlockAttribute, Cfg, Function, Instruction, MemoryOperand, Operand, RegisterOperand,
-    StackObject, StackSlot,
+    Block, BlockAttribute, Cfg, Function, Instruction, Operand, RegisterOperand, StackObject,
+    StackSlot,
 };
 
 use super::fault::Checked;
-use super::side::{Decoded, InputKind, Role, Side, objects, physical};
+use super::side::{Decoded, InputKind, Side, objects, physical};
 use super::{Checker, label_of, moves};
 use amounts::{Amount, Amounts};
 use rows::Action;
@@ -46,8 +48,11 @@ pub(super) struct Frame<'a> {
     new_objects: Objects<'a>,
     /// The registers of each new push and pop.
     pub(super) stacked: HashMap<usize, Vec<(&'a RegisterOperand, Stacked)>>,
-    /// What each instruction accesses, or else makes, from the stack pointer on entry.
-    addresses: HashMap<usize, i32>,
+    /// What each instruction accesses, or else makes, if that is on the stack.
+    addresses: HashMap<usize, Amount>,
+    has_plain_layout: bool,
+    /// Where each object was first accessed, if the layout does not tell.
+    places: RefCell<HashMap<StackSlot, Amount>>,
     /// The first return with the stack pointer elsewhere, and where if all paths agree.
     unbalanced: Option<(usize, Option<Amount>)>,
     pub(super) saves_by_call: bool,
@@ -91,6 +96,8 @@ impl<'a> Frame<'a> {
             new_objects: objects(after),
             stacked: HashMap::default(),
             addresses: HashMap::default(),
+            has_plain_layout: after.stack.iter().all(addresses::is_plain),
+            places: RefCell::default(),
             unbalanced: None,
             saves_by_call: false,
             doubt: None,
@@ -189,7 +196,7 @@ impl<'a> Frame<'a> {
         let held = |operand: &Operand| self.held(amounts, operand);
         let address = self
             .accessed_or_made(instruction, &held)
-            .and_then(Amount::as_address);
+            .filter(|amount| amount.is_on_stack());
         self.addresses
             .extend(address.map(|address| (position, address)));
         if label_of(instruction).is_some() {
@@ -331,64 +338,11 @@ impl<'a> Frame<'a> {
         (accesses > 0 && registers.len() >= accesses).then_some(registers)
     }
 
-    /// From the stack pointer on entry, unless scalable objects make the layout vary.
-    fn place_of(&self, object: &StackObject) -> Option<Amount> {
-        let is_plain = |object: &StackObject| {
-            object
-                .other
-                .get("stack-id")
-                .is_none_or(|id| id.as_str() == Some("default"))
-        };
-        // On x86 the offsets count from above the return address.
-        let return_address = match &*self.target.backend {
-            "x86-64" => 8,
-            "x86" => 4,
-            _ => 0,
-        };
-        let is_followed = self
-            .rows
-            .values()
-            .any(|action| matches!(action, Action::Access(_) | Action::Address));
-        let place = Amount::ENTRY
-            + Amount::bytes(object.offset.unwrap_or(0) as i32)
-            + Amount::bytes(return_address);
-        (is_followed && self.after.stack.iter().all(is_plain)).then_some(place)
-    }
-
-    /// The address that `old` meant and the one at `position`, if both are known and differ.
-    pub(super) fn misplacement(&self, old: &'a Instruction, position: usize) -> Option<(i32, i32)> {
-        let found = *self.addresses.get(&position)?;
-        let object = |operand: &Operand| match *operand {
-            Operand::Stack(slot @ StackSlot::Fixed(_)) => {
-                self.place_of(self.old_objects.get(&slot)?.1)
-            }
-            Operand::Stack(slot) => {
-                let now = StackSlot::Ordinary(self.old_objects.get(&slot)?.0 as u32);
-                self.place_of(self.new_objects.get(&now)?.1)
-            }
-            _ => None,
-        };
-        let expected = self.accessed_or_made(old, &object)?.as_address()?;
-        (expected != found).then_some((expected, found))
-    }
-
-    pub(super) fn check_access(
-        &self,
-        (before, old): (&Side<'a>, usize),
-        (after, new): (&Side<'a>, usize),
-    ) -> Checked {
-        misplaced(after, new, self.misplacement(before.code[old].source, new))
-    }
-
     /// Checks the stack pointer at each return, and the address of each spill and reload.
     pub(super) fn check(&self, after: &Side<'a>) -> Checked {
         if let Some((position, amount)) = self.unbalanced {
             let found = match amount {
-                Some(Amount {
-                    entry: 1,
-                    bytes,
-                    vectors: 0,
-                }) => format!("it is {bytes:+} bytes from there"),
+                Some(amount) if amount.entry == 1 => format!("it is {amount} from there"),
                 Some(_) => "it is elsewhere".to_owned(),
                 None => "that depends on the path".to_owned(),
             };
@@ -400,39 +354,6 @@ impl<'a> Frame<'a> {
                 found,
             ));
         }
-        let place = |access: &MemoryOperand| {
-            let object = self.place_of(self.new_objects.get(&access.stack_slot()?)?.1)?;
-            (object + Amount::bytes(access.offset as i32)).as_address()
-        };
-        for (position, instruction) in after.code.iter().enumerate() {
-            if instruction.role == Role::Move
-                && let Some(&found) = self.addresses.get(&position)
-                && let Some(Some(expected)) = instruction.source.memory.iter().map(place).min()
-            {
-                // Mips says of both halves of a slot that they are the first.
-                let is_half =
-                    self.target.backend.starts_with("mips") && found == expected.wrapping_add(4);
-                misplaced(
-                    after,
-                    position,
-                    (expected != found && !is_half).then_some((expected, found)),
-                )?;
-            }
-        }
-        Ok(())
+        self.check_spills(after)
     }
-}
-
-fn misplaced(after: &Side<'_>, position: usize, addresses: Option<(i32, i32)>) -> Checked {
-    let Some((expected, found)) = addresses else {
-        return Ok(());
-    };
-    let expected =
-        format!("access the stack at {expected:+} bytes from the stack pointer on entry");
-    Err(after.fault(
-        "a stack object has a wrong address",
-        position,
-        expected,
-        format!("it does at {found:+}"),
-    ))
 }

@@ -15,6 +15,8 @@ pub(super) enum Action {
     /// The first register times this, and the second.
     AddMultiple(i32),
     Subtract,
+    /// Clears the low bits of an address.
+    Align,
     Or,
     ShiftLeft,
     Multiply,
@@ -50,6 +52,7 @@ const X86: Rows = &[
     ),
     ("SUB64ri32 SUB32ri", Add(-1)),
     ("SUB64rr SUB32rr", Subtract),
+    ("AND64ri32 AND32ri", Align),
     ("LEA64r LEA32r", Address),
     (
         "PUSH64r PUSHP64r PUSH2 PUSH2P PUSH64i32 PUSH64i8 PUSH64rmm PUSHF64",
@@ -64,6 +67,7 @@ const AARCH64: Rows = &[
     ("ORRXrs", Copy),
     ("ADDXri", AddShifted(1)),
     ("SUBXri", AddShifted(-1)),
+    ("ANDXri", Align),
     ("ADDVL_XXI ADDSVL_XXI", AddVectors(16)),
     ("ADDPL_XXI ADDSPL_XXI", AddVectors(2)),
     (
@@ -98,6 +102,7 @@ const ARM: Rows = &[
     ("t2MOVi16 t2MOVi32imm MOVi16 MOVi32imm tLDRpci", Add(1)),
     ("SUBri t2SUBri t2SUBri12 t2SUBspImm t2SUBspImm12", Add(-1)),
     ("t2SUBrr SUBrr", Subtract),
+    ("t2BFC BFC BICri", Align),
     ("tADDspi tADDrSPi tADDframe", Add(4)),
     ("tSUBspi", Add(-4)),
     (
@@ -122,6 +127,7 @@ const RISCV: Rows = &[
     ("ADDI ADDIW ADD", Add(1)),
     ("LUI", Add(1 << 12)),
     ("SUB", Subtract),
+    ("ANDI", Align),
     ("SLLI", ShiftLeft),
     ("MUL", Multiply),
     ("SH1ADD", AddMultiple(2)),

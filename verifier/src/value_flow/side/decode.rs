@@ -193,16 +193,24 @@ impl<'s, 'a> Decoder<'s, 'a> {
         {
             return Some(true);
         }
-        let cells = side.cells.of_operand(def)?;
+        let target = side.target();
+        let units = |id| &target.registers[id].units;
         let others = instruction
             .defs()
             .take_while(|&other| !std::ptr::eq(other, def));
         for other in others.filter(|_| !decoded.is(Traits::CALL)) {
-            let others = side.cells.of_operand(other)?;
-            if others
-                .iter()
-                .any(|other| cells.iter().any(|cell| cell.1 == other.1))
-            {
+            let overlaps = match register.zip(side.cells.physical(&other.register)) {
+                Some((one, other)) => units(one).iter().any(|unit| units(other).contains(unit)),
+                None if def.register == other.register => {
+                    let (cells, others) =
+                        (side.cells.of_operand(def)?, side.cells.of_operand(other)?);
+                    others
+                        .iter()
+                        .any(|other| cells.iter().any(|cell| cell.1 == other.1))
+                }
+                None => false,
+            };
+            if overlaps {
                 return Some(true);
             }
         }

@@ -119,18 +119,7 @@ impl<'a> Solver<'a> {
                     self.same_operands(old, new, true)
                 }
                 _ if may_change || is_branch => self.rewritten_operands(old, new),
-                _ => {
-                    let (position, expected) = (
-                        self.after.steps[new].position,
-                        format!("be as {}", self.before.quote(old)),
-                    );
-                    return Err(self.after.side.fault(
-                        "an instruction has changed",
-                        position,
-                        expected,
-                        "it is not",
-                    ));
-                }
+                _ => return Err(self.changed(old, new)),
             };
             operands.map_err(|miss| self.fault(new, &miss))?;
             if one.role == Role::Load {
@@ -143,6 +132,19 @@ impl<'a> Solver<'a> {
             }
             _ => Ok(()),
         }
+    }
+
+    fn changed(&self, old: usize, new: usize) -> Box<Fault> {
+        let (position, expected) = (
+            self.after.steps[new].position,
+            format!("be as {}", self.before.quote(old)),
+        );
+        self.after.side.fault(
+            "an instruction has changed",
+            position,
+            expected,
+            "it is not",
+        )
     }
 
     fn fault(&self, new: usize, miss: &Miss<'_>) -> Box<Fault> {

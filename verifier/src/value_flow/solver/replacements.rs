@@ -140,19 +140,7 @@ impl<'a> Solver<'a> {
         let (one, partner) = (self.before.instruction(old), self.pairing.partner(old));
         let added = Vec::from_iter(self.pairing.replacements(old).into_iter().flatten());
         if !is_replaceable(one) {
-            let Some(new) = partner else {
-                return Ok(());
-            };
-            let (position, expected) = (
-                self.after.steps[new].position,
-                format!("be as {}", self.before.quote(old)),
-            );
-            return Err(self.after.side.fault(
-                "an instruction has changed",
-                position,
-                expected,
-                "it is not",
-            ));
+            return partner.map_or(Ok(()), |new| Err(self.changed(old, new)));
         }
         let is_alone = partner.is_some() && one.is(ACCESS | Traits::RETURN);
         let steps = Vec::from_iter(
@@ -229,7 +217,7 @@ impl<'a> Solver<'a> {
     pub(super) fn has_same_address(&self, old: usize, new: usize) -> bool {
         let (one, position) = (self.before.instruction(old), self.after.steps[new].position);
         let frame = self.frame.filter(|_| !one.is(ACCESS));
-        frame.is_none_or(|frame| frame.misplacement(one.source, position).is_none())
+        frame.is_none_or(|frame| !frame.is_misplaced(one.source, position))
     }
 
     /// Whether it may be what a `COPY` has become, or one that is yet to be expanded.
@@ -370,25 +358,23 @@ impl<'a> Solver<'a> {
     /// Whether `old` may have needed no code, and none makes its `result`.
     fn has_vanished(&self, old: usize, result: Value) -> bool {
         let one = self.before.instruction(old);
-        // The address of a stack object takes some code, unless it is only added to a register.
-        if one.inputs.iter().all(|input| input.is_reserved)
-            && self.frame.is_some()
-            && !one.is(Traits::PSEUDO)
-        {
+        let (Value::Result(_, write), Some(added)) = (result, self.pairing.replacements(old))
+        else {
             return false;
-        }
-        let leaf = match result {
-            Value::Result(_, write) => self.before.output(old, write).and_then(|(_, leaf)| leaf),
-            _ => None,
         };
+        let leaf = self.before.output(old, write).and_then(|(_, leaf)| leaf);
         let writes_it = |new: usize| {
             let mut writes = self.after.instruction(new).writes.iter();
             writes.any(|&(cell, _)| self.after.side.cells.leaf(cell) == leaf)
         };
-        let steps = self
-            .pairing
-            .replacements(old)
-            .filter(|_| is_replaceable(self.before.instruction(old)));
-        steps.is_some_and(|steps| !steps.chain(self.pairing.partner(old)).any(writes_it))
+        let mut steps = added.chain(self.pairing.partner(old));
+        // All of AMDGPU's instructions are pseudo-instructions, so being one is no reason.
+        let is_identity = leaf.is_some_and(|leaf| self.before.read_in(old, leaf).next().is_some());
+        let is_through_slot =
+            self.frame.is_some() && self.before.side.target().backend.starts_with("mips");
+        let is_replaced = self.changes() == Changes::Expansion && steps.clone().next().is_some();
+        is_replaceable(one)
+            && (is_identity || is_through_slot || is_replaced)
+            && !steps.any(writes_it)
     }
 }

@@ -1,0 +1,144 @@
+//! Each access of a stack object is at the object's place.
+//!
+//! Among scalable objects, or once the stack is realigned, the offsets do not tell the places. There
+//! all accesses must agree.
+
+use mirfuzz_mir::target::Traits;
+use mirfuzz_mir::{Instruction, MemoryOperand, Operand, StackObject, StackSlot};
+
+use super::Frame;
+use super::amounts::Amount;
+use super::rows::Action;
+use crate::value_flow::fault::Checked;
+use crate::value_flow::side::{Role, Side};
+
+/// The address that was meant, and another that is used.
+type Misplacement = Option<(Amount, Amount)>;
+
+pub(super) fn is_plain(object: &StackObject) -> bool {
+    let kind = object.other.get("stack-id");
+    kind.is_none_or(|kind| kind.as_str() == Some("default"))
+}
+
+/// How far an aligned address is from another is not known.
+fn differ((expected, found): &(Amount, Amount)) -> bool {
+    expected.entry == found.entry && expected != found
+}
+
+impl<'a> Frame<'a> {
+    /// By its offset, on a back end whose accesses have rows.
+    fn laid_out(&self, object: &StackObject) -> Option<Amount> {
+        // On x86 the offsets count from above the return address.
+        let return_address = match &*self.target.backend {
+            "x86-64" => 8,
+            "x86" => 4,
+            _ => 0,
+        };
+        let offset =
+            Amount::bytes(object.offset.unwrap_or(0) as i32) + Amount::bytes(return_address);
+        let is_followed = self
+            .rows
+            .values()
+            .any(|action| matches!(action, Action::Access(_) | Action::Address));
+        (is_followed && is_plain(object)).then_some(Amount::ENTRY + offset)
+    }
+
+    /// Of an object after the pass, which an instruction has `seen` somewhere. The first access is believed.
+    fn place(&self, slot: StackSlot, seen: Amount, is_access: bool) -> Option<Amount> {
+        let laid_out = self.laid_out(self.new_objects.get(&slot)?.1)?;
+        let mut places = self.places.borrow_mut();
+        match () {
+            _ if self.has_plain_layout && seen.entry == 1 => Some(laid_out),
+            _ if is_access => Some(*places.entry(slot).or_insert(seen)),
+            _ => places.get(&slot).copied(),
+        }
+    }
+
+    /// Of what `old` accesses or makes, as the instruction at `position` does it now.
+    pub(crate) fn is_misplaced(&self, old: &'a Instruction, position: usize) -> bool {
+        self.misplacement(old, position).is_some()
+    }
+
+    fn misplacement(&self, old: &'a Instruction, position: usize) -> Misplacement {
+        let found = *self.addresses.get(&position)?;
+        let slot = old.operands.iter().find_map(|operand| match operand {
+            Operand::Stack(slot) => Some(*slot),
+            _ => None,
+        })?;
+        let at_zero = |operand: &Operand| (*operand == slot.into()).then(Amount::default);
+        let within = self.accessed_or_made(old, &at_zero)?;
+        let &(index, object) = self.old_objects.get(&slot)?;
+        let is_access = self.is(old, Traits::MAY_LOAD | Traits::MAY_STORE);
+        let place = match slot {
+            StackSlot::Fixed(_) => self.laid_out(object),
+            _ => self.place(
+                StackSlot::Ordinary(index as u32),
+                found + within * -1,
+                is_access,
+            ),
+        };
+        Some((place? + within, found)).filter(differ)
+    }
+
+    pub(crate) fn check_access(
+        &self,
+        (before, old): (&Side<'a>, usize),
+        (after, new): (&Side<'a>, usize),
+    ) -> Checked {
+        report(after, new, self.misplacement(before.code[old].source, new))
+    }
+
+    pub(super) fn check_spills(&self, after: &Side<'a>) -> Checked {
+        let moves = after
+            .code
+            .iter()
+            .enumerate()
+            .filter(|(_, one)| one.role == Role::Move);
+        for (position, instruction) in moves {
+            report(
+                after,
+                position,
+                self.misplaced_spill(&instruction.source.memory, position),
+            )?;
+        }
+        Ok(())
+    }
+
+    fn misplaced_spill(&self, accesses: &[MemoryOperand], position: usize) -> Misplacement {
+        let found = *self.addresses.get(&position)?;
+        let meant = |access: &MemoryOperand| {
+            let within = Amount::bytes(access.offset as i32);
+            Some(
+                self.place(
+                    access.stack_slot()?,
+                    found + within * -1,
+                    accesses.len() == 1,
+                )? + within,
+            )
+        };
+        let all: Option<Vec<Amount>> = accesses.iter().map(meant).collect();
+        let expected = all?.into_iter().min_by_key(|amount| amount.bytes)?;
+        // Mips says of both halves of a slot that they are the first.
+        let is_half =
+            self.target.backend.starts_with("mips") && found == expected + Amount::bytes(4);
+        Some((expected, found)).filter(differ).filter(|_| !is_half)
+    }
+}
+
+fn report(after: &Side<'_>, position: usize, misplacement: Misplacement) -> Checked {
+    let Some((expected, found)) = misplacement else {
+        return Ok(());
+    };
+    let base = if expected.entry == 1 {
+        "on entry"
+    } else {
+        "once it is aligned"
+    };
+    let expected = format!("access the stack at {expected} from the stack pointer {base}");
+    Err(after.fault(
+        "a stack object has a wrong address",
+        position,
+        expected,
+        format!("it does at {found}"),
+    ))
+}
