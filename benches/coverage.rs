@@ -2,6 +2,7 @@
 //!
 //! `cargo bench --bench coverage -- [SECONDS] [TARGET]...` gives each way of
 //! making functions the same CPU time, which includes making them. It needs cargo-fuzz.
+//! With `MIRFUZZ_LEARN`, the `.ll` tests in that folder are a further peer, and then a teacher.
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -13,9 +14,11 @@ use arbitrary::Unstructured;
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Dialect, Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
 use mirfuzz_harness::guided::{Guidance, Progress, Settings};
-use mirfuzz_harness::{Batch, Harness};
+use mirfuzz_harness::{Batch, Harness, Source};
 use mirfuzz_llvm::process::cpu_time;
 use mirfuzz_llvm::{Args, Language, Llvm};
+use mirfuzz_oracle::{selected, triple_of};
+use walkdir::WalkDir;
 
 #[path = "support/stress.rs"]
 mod stress;
@@ -73,11 +76,20 @@ fn main() {
             );
         };
         show("llvm-stress", &stress);
-        for (name, guidance) in [("unguided", Guidance::Measure), ("guided", Guidance::On)] {
+        let tests = std::env::var_os("MIRFUZZ_LEARN").map(PathBuf::from);
+        let mut runs = vec![
+            ("unguided", Guidance::Measure, None),
+            ("guided", Guidance::On, None),
+        ];
+        if let Some(tests) = tests {
+            show("tests", &lowered_tests(&plain, target, &tests, seconds));
+            runs.push(("learning", Guidance::On, Some(tests)));
+        }
+        for (name, guidance, learn) in runs {
             let folder = tempfile::tempdir().unwrap();
             let mut settings = Settings::of(&plain, folder.path().to_owned());
             (settings.targets, settings.scenarios) = (vec![target], scenarios.clone());
-            (settings.guidance, settings.keep_going) = (guidance, true);
+            (settings.guidance, settings.keep_going, settings.learn) = (guidance, true, learn);
             show(name, &fuzz(&fuzzer, &settings, seconds));
         }
     }
@@ -173,6 +185,46 @@ fn empty_function(plain: &Harness, dialects: &[Dialect], menu: &Menu) -> usize {
         );
     }
     blocks
+}
+
+/// Each under its own `RUN:` line, from the end of selection on.
+fn lowered_tests(plain: &Harness, target: Target, folder: &Path, seconds: f64) -> Reach {
+    let (began, covered) = (cpu_time(), covered(plain));
+    let (mut cases, mut findings) = (0, BTreeSet::new());
+    let lower = |path: &Path| {
+        let source = Source::read(path)
+            .ok()
+            .filter(|source| source.language == Language::Ir)?;
+        let file = source.commands(&plain.llvm, &[]).ok()?.swap_remove(0).file;
+        Target::nearest(&triple_of(&file.args, &source.text)?, &[target])?;
+        let whole = Batch::file(file.args.unsliced(), Language::Ir, source.text);
+        selected(plain.context(), whole)
+            .ok()
+            .filter(|file| file.language == Language::Mir)
+    };
+    let entries = WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten();
+    let in_time = entries.take_while(|_| (cpu_time() - began).as_secs_f64() < seconds);
+    for file in in_time.filter_map(|entry| lower(entry.path())) {
+        cases += file.text().matches("\nname:").count() as u64;
+        let verdict = covered.check_one(
+            Oracle::Verifier,
+            &covered.prepare(Oracle::Verifier, file).unwrap(),
+        );
+        findings.extend(
+            verdict
+                .unwrap()
+                .failure()
+                .map(|failure| failure.signature.clone()),
+        );
+    }
+    Reach {
+        cases,
+        blocks: reached(&covered),
+        findings: findings.len(),
+    }
 }
 
 /// On the same subtargets, in turn.

@@ -1,7 +1,7 @@
 //! `mirfuzz doctor`: what is there, and the remedy for what is not.
 
 use anyhow::Result;
-use mirfuzz_generator::Target;
+use mirfuzz_generator::{Menu, Scenario, Target};
 use mirfuzz_harness::{Harness, Notice, map_in_parallel};
 
 use crate::output::{self, Status};
@@ -84,7 +84,11 @@ pub(crate) fn run(toolchain: &toolchain::Options) -> Result<Status> {
 
 /// What a campaign would not test on this build. It learns what it needs, as a campaign does.
 fn losses(harness: &Harness) -> Result<Vec<String>> {
-    let dialects = toolchain::menu(&harness.llvm, &[], &[])?.dialects();
+    let mut dialects =
+        Menu::new(&Target::tuned(), &Scenario::all()).map_or(Vec::new(), |menu| menu.dialects());
+    // What a build loses, it loses on every subtarget. `mirfuzz targets` tells of the other targets.
+    dialects
+        .retain(|&one| one == one.plainest() && one.target.is_among(harness.llvm.architectures()));
     let each = map_in_parallel(&dialects, toolchain::jobs(None), |&dialect| {
         let losses = mirfuzz_oracle::study(harness.context(), dialect)?.losses;
         anyhow::Ok(Vec::from_iter(

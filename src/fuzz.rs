@@ -16,7 +16,7 @@ use mirfuzz_harness::{Campaign, Contrast, Harness, Limit, Observer, Reach, Shard
 use mirfuzz_llvm::interrupt;
 
 use crate::output::Status;
-use crate::{focus, known, serve, store, toolchain};
+use crate::{focus, known, learn, serve, store, toolchain};
 use recorder::Recorder;
 
 const EXAMPLES: &str = "\
@@ -29,7 +29,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Options {
-    /// [default: all that this LLVM has]
+    /// A name from `mirfuzz targets`, or any triple [default: one or more for each back end]
     #[arg(long = "target", value_name = "TARGET", value_delimiter = ',', value_parser = toolchain::target())]
     targets: Vec<Target>,
     /// [default: all that can run here]
@@ -38,7 +38,7 @@ pub(crate) struct Options {
     /// [default: all]
     #[arg(long = "scenario", value_name = "SCENARIO", value_delimiter = ',', value_parser = toolchain::scenario())]
     scenarios: Vec<Scenario>,
-    /// How long to fuzz. Learning a new LLVM comes before, and the last reductions after
+    /// How long to fuzz and learn. The last reductions come after
     #[arg(long, default_value = "60s", value_parser = toolchain::duration)]
     time: Duration,
     /// Run exactly this many cases, the same ones for the same seed
@@ -55,9 +55,14 @@ pub(crate) struct Options {
     shard: Option<Shard>,
     #[command(flatten)]
     against: toolchain::Against,
-    /// Also mutate the .mir files under this folder, each under its RUN: line
+    /// Also mutate the .mir and .ll files under this folder, each under its RUN: line
     #[arg(long, value_name = "DIR")]
     corpus: Option<PathBuf>,
+    /// Fuzz the corpus alone
+    #[arg(long, requires = "corpus", conflicts_with_all = ["learn", "scenarios"])]
+    no_generate: bool,
+    #[command(flatten)]
+    tests: learn::Options,
     /// Write a Markdown report of how often each pass changed its input
     #[arg(long, value_name = "FILE")]
     activity: Option<PathBuf>,
@@ -112,6 +117,7 @@ impl Options {
         campaign.shard = self.shard.unwrap_or_default();
         campaign.jobs = toolchain::jobs(self.jobs);
         campaign.reduce = !self.no_reduce;
+        campaign.generate = !self.no_generate;
         campaign.activity = self.activity.is_some();
         if let Some(folder) = &self.corpus {
             campaign.corpus = corpus::read(folder, &self.targets)?;
@@ -127,6 +133,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     let known = options.known.read()?;
     let mut harness = toolchain.comparing(&options.against)?;
     let campaign = options.campaign(&mut harness)?;
+    options.tests.apply(&mut harness, &campaign.menu)?;
     let sink = options.store.sink()?;
     store::date_build(&sink, &harness.llvm)?;
     let server = options
@@ -143,6 +150,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     if options.oracles.is_empty() {
         toolchain::oracles_off(&harness).for_each(|reason| eprintln!("note: {reason}"));
     }
+    options.tests.offer(&harness);
     if let Some(server) = &server {
         eprintln!("The dashboard is at {}", server.url());
     }

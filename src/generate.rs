@@ -12,9 +12,11 @@ use mirfuzz_harness::{Batch, Harness};
 use mirfuzz_oracle::Effect;
 
 use crate::output::{self, Status};
-use crate::{focus, toolchain};
+use crate::{focus, learn, toolchain};
 
 const MOST_INSTRUCTIONS: u64 = 100_000;
+/// Other CPUs and intrinsics take seconds to learn, which the first few cases do not wait for.
+const PLAIN_SEEDS: u64 = 24;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -25,6 +27,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Options {
+    /// A name from `mirfuzz targets`, or any triple
     #[arg(long, value_parser = toolchain::target())]
     target: Target,
     /// The same seed and LLVM give the same case
@@ -43,6 +46,8 @@ pub(crate) struct Options {
     #[arg(long, short, value_name = "DIR")]
     output: Option<PathBuf>,
     #[command(flatten)]
+    tests: learn::Options,
+    #[command(flatten)]
     focus: focus::Options,
 }
 
@@ -54,6 +59,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         options.scenario.as_slice(),
     )?;
     options.focus.apply(&mut harness, &menu)?;
+    options.tests.apply(&mut harness, &menu)?;
     if let Some(folder) = &options.output {
         fs::create_dir_all(folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
@@ -91,6 +97,9 @@ fn case(harness: &Harness, menu: &Menu, seed: u64, size: Option<usize>) -> Resul
     loop {
         let mut setup = Setup::draw(&mut Unstructured::new(&dice.bytes(Setup::BYTES)), menu);
         setup.size = size.unwrap_or(setup.size);
+        if seed < PLAIN_SEEDS && harness.context().studies.suite().is_empty() {
+            setup = setup.on(setup.dialect);
+        }
         let mut function = || dice.bytes(setup.size * STEP_BYTES);
         let Some(aim) = &harness.aim else {
             let batch = harness.generate(&setup, &[function()])?;

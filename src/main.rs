@@ -11,6 +11,7 @@ mod fuzz;
 mod generate;
 mod import;
 mod known;
+mod learn;
 mod list;
 mod mark;
 mod nightly;
@@ -28,6 +29,7 @@ mod show;
 mod store;
 mod stored_text;
 mod subject;
+mod targets;
 mod token;
 mod toolchain;
 mod verify;
@@ -60,6 +62,7 @@ struct Cli {
 enum Command {
     Fuzz(Box<fuzz::Options>),
     Generate(generate::Options),
+    Targets(targets::Options),
     Check(check::Options),
     Reduce(reduce::Options),
     RegressionTest(regression_test::Options),
@@ -95,6 +98,7 @@ fn run(Cli { toolchain, command }: Cli) -> anyhow::Result<Status> {
     match command {
         Command::Fuzz(options) => fuzz::run(&options, &toolchain),
         Command::Generate(options) => generate::run(&options, &toolchain),
+        Command::Targets(options) => targets::run(&options, &toolchain),
         Command::Check(options) => check::run(&options, &toolchain),
         Command::Fmt(options) => fmt::run(&options),
         Command::Verify(options) => verify::run(&options, &toolchain),

@@ -13,7 +13,7 @@ use mirfuzz_harness::nightly::{Nightly, Report};
 use mirfuzz_llvm::interrupt;
 
 use crate::output::{self, Status};
-use crate::{focus, import, store, toolchain};
+use crate::{focus, import, learn, store, toolchain};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -53,6 +53,8 @@ pub(crate) struct Options {
     /// Write the Markdown summary here [default: standard output]
     #[arg(long, value_name = "FILE")]
     summary: Option<PathBuf>,
+    #[command(flatten)]
+    tests: learn::Options,
     #[command(flatten)]
     reducing: import::Reducing,
     #[command(flatten)]
@@ -94,10 +96,12 @@ fn night(options: &Options, toolchain: &toolchain::Options, report: &mut Report)
     let mut harness = toolchain.harness(options.against.as_deref())?;
     let menu = toolchain::menu(&harness.llvm, &options.targets, &[])?;
     options.focus.apply(&mut harness, &menu)?;
+    options.tests.apply(&mut harness, &menu)?;
     let nightly = Nightly {
         time: options.time,
         menu,
         targets: &options.targets,
+        learn: options.tests.learn.as_deref(),
         fuzz_targets: &options.fuzz_targets,
         jobs: toolchain::jobs(options.jobs),
         shard: options.shard.unwrap_or_default(),

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValuesParser, StringValueParser, TypedValueParser};
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Menu, Scenario, Target};
 use mirfuzz_harness::{Contrast, Harness};
-use mirfuzz_llvm::{Llvm, interrupt};
+use mirfuzz_llvm::{Args, Llvm, interrupt};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -128,8 +128,7 @@ pub(crate) fn duration(text: &str) -> Result<Duration, humantime::DurationError>
 }
 
 pub(crate) fn target() -> impl TypedValueParser<Value = Target> {
-    PossibleValuesParser::new(Target::all().into_iter().map(Target::name))
-        .try_map(|name| Target::named(&name).ok_or("no such target"))
+    StringValueParser::new().try_map(|name| name.parse::<Target>())
 }
 
 pub(crate) fn scenario() -> impl TypedValueParser<Value = Scenario> {
@@ -144,10 +143,16 @@ pub(crate) fn menu(llvm: &Llvm, targets: &[Target], scenarios: &[Scenario]) -> R
     if let Some(missing) = targets.iter().find(|target| !is_built(target)) {
         bail!("{llc} was built without the {missing} target");
     }
+    for triple in targets.iter().filter(|target| !target.is_built_in()) {
+        let flags = Args::new([format!("-mtriple={triple}")]);
+        llvm.pipeline(&flags).with_context(|| {
+            format!("`{triple}` is no name that `mirfuzz targets` lists, and no triple of {llc}")
+        })?;
+    }
     let built: Vec<_> = Target::all().into_iter().filter(is_built).collect();
     ensure!(
-        !built.is_empty(),
-        "{llc} has none of the targets that mirfuzz generates for"
+        !built.is_empty() || !targets.is_empty(),
+        "{llc} has none of the default targets: name a triple with --target"
     );
     let targets = if targets.is_empty() { &built } else { targets };
     let scenarios = if scenarios.is_empty() {
@@ -155,14 +160,16 @@ pub(crate) fn menu(llvm: &Llvm, targets: &[Target], scenarios: &[Scenario]) -> R
     } else {
         scenarios
     };
-    Menu::new(targets, scenarios).with_context(|| {
-        let names: Vec<_> = targets.iter().map(|target| target.name()).collect();
-        format!(
-            "the {} scenario is not for {}",
-            scenarios[0],
-            names.join(" or ")
-        )
-    })
+    Menu::new(targets, scenarios)
+        .map(Menu::varied)
+        .with_context(|| {
+            let names: Vec<_> = targets.iter().map(|target| target.name()).collect();
+            format!(
+                "the {} scenario is not for {}",
+                scenarios[0],
+                names.join(" or ")
+            )
+        })
 }
 
 pub(crate) fn oracle() -> impl TypedValueParser<Value = Oracle> {

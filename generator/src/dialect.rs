@@ -1,12 +1,12 @@
-//! A subtarget at one stage of selection, and the probes that show its instructions.
+//! What one vocabulary is learned for: a subtarget, a stage of selection, and a supplement.
 
-use std::collections::HashMap;
-
-use mirfuzz_mir::target::Description;
-use mirfuzz_mir::{Function, Instruction, Register, RegisterFlags};
+use std::collections::HashSet;
+use std::fmt;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use crate::Target;
-use crate::probes::{Probe, ProbeList, Purpose};
+
+const TRIPLE: &str = "-mtriple=";
 
 /// A subtarget, and whether its MIR is generic or selected. Each has its own vocabulary.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,6 +14,20 @@ pub struct Dialect {
     pub target: Target,
     pub generic: bool,
     subtarget: &'static str,
+    supplement: Supplement,
+}
+
+/// What a dialect has besides the common probes. All that a back end can select is too much to
+/// learn at once, so it comes in numbered parts that take a few seconds each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Supplement {
+    None,
+    /// The common probes, on some of the legal vector types.
+    Vectors(usize),
+    Intrinsics(usize),
+    /// Pieces of the user's tests.
+    Tests(usize),
 }
 
 impl Dialect {
@@ -24,6 +38,7 @@ impl Dialect {
             target,
             generic,
             subtarget: subtarget.flags,
+            supplement: Supplement::None,
         });
         dialects
             .take(if generic { 1 } else { usize::MAX })
@@ -35,20 +50,64 @@ impl Dialect {
         self.subtarget
     }
 
-    /// Whether a tuned recipe names the subtarget.
+    pub fn supplement(self) -> Supplement {
+        self.supplement
+    }
+
+    /// The same on another subtarget, which may name another triple of the same back end.
+    #[must_use]
+    pub fn on(self, subtarget: &str, supplement: Supplement) -> Dialect {
+        let subtarget = lasting(subtarget);
+        Dialect {
+            subtarget,
+            supplement,
+            ..self
+        }
+    }
+
+    /// The first of its recipe.
+    #[must_use]
+    pub fn plainest(self) -> Dialect {
+        self.on(self.target.recipe().subtargets[0].flags, Supplement::None)
+    }
+
+    /// Whether a menu may have it before any variation.
+    pub fn is_in_recipe(self) -> bool {
+        let mut subtargets = self.target.recipe().subtargets.iter();
+        self.supplement == Supplement::None && subtargets.any(|one| one.flags == self.subtarget)
+    }
+
+    /// Whether its recipe names its types, and has had its findings read.
     pub(crate) fn is_tuned(self) -> bool {
         let recipe = self.target.recipe();
+        let mut known = recipe.subtargets.iter().filter(|one| one.types.is_some());
         recipe.is_tuned
-            && recipe
-                .subtargets
-                .iter()
-                .any(|one| one.flags == self.subtarget)
+            && self.supplement == Supplement::None
+            && known.any(|one| one.flags == self.subtarget)
+    }
+
+    pub(crate) fn triple(self) -> &'static str {
+        let mut words = self.subtarget.split_whitespace();
+        words
+            .find_map(|word| word.strip_prefix(TRIPLE))
+            .unwrap_or(self.target.triple())
+    }
+
+    pub(crate) fn has_funclets(self) -> bool {
+        ["windows", "win32"]
+            .iter()
+            .any(|system| self.triple().contains(system))
     }
 
     /// The options of `llc` that choose it.
     pub fn flags(self) -> Vec<String> {
-        let mut flags = vec![format!("-mtriple={}", self.target.triple())];
-        flags.extend(self.subtarget.split_whitespace().map(String::from));
+        let mut flags = vec![format!("{TRIPLE}{}", self.triple())];
+        let words = self.subtarget.split_whitespace();
+        flags.extend(
+            words
+                .filter(|word| !word.starts_with(TRIPLE))
+                .map(String::from),
+        );
         if self.generic {
             // What a target does not support falls back to SelectionDAG, without a word.
             flags.extend(["-global-isel", "-global-isel-abort=0"].map(String::from));
@@ -66,83 +125,26 @@ impl Dialect {
     }
 }
 
-/// All probes of one dialect.
-#[derive(Debug)]
-pub struct Probes {
-    pub(crate) dialect: Dialect,
-    pub(crate) list: Vec<Probe>,
-}
-
-impl Probes {
-    /// The declarations that probes and generated functions refer to.
-    pub fn prelude(dialect: Dialect) -> String {
-        let pointer = dialect.target.recipe().pointers[0];
-        let space = pointer.trim_start_matches("ptr");
-        format!(
-            "@data = external dso_local{space} global [64 x i64]\ndeclare hidden void @callee()\n"
-        )
-    }
-
-    /// From its recipe alone, which is all that the five first targets need.
-    pub fn new(dialect: Dialect) -> Probes {
-        Probes::with_tables(dialect, None)
-    }
-
-    /// For the types and registers that the subtarget's tables show, where its recipe names none.
-    pub fn described(dialect: Dialect, tables: &Description) -> Probes {
-        Probes::with_tables(dialect, Some(tables))
-    }
-
-    fn with_tables(dialect: Dialect, tables: Option<&Description>) -> Probes {
-        let recipe = dialect.target.recipe();
-        let profile = recipe.profile(dialect.subtarget, tables);
-        let mut probes = ProbeList::common(profile, dialect.generic);
-        (recipe.probes)(&mut probes);
-        Probes {
-            dialect,
-            list: probes.list,
+impl fmt::Display for Dialect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.flags().join(" "))?;
+        match self.supplement {
+            Supplement::None => Ok(()),
+            Supplement::Vectors(part) => write!(f, ", part {part} of the vectors"),
+            Supplement::Intrinsics(part) => write!(f, ", part {part} of the intrinsics"),
+            Supplement::Tests(part) => write!(f, ", part {part} of the tests"),
         }
-    }
-
-    /// The name and the definition of each probe, in modules. Those that not every LLVM can read
-    /// are a module apart, since one bad line costs its module many runs.
-    pub fn modules(&self) -> [Vec<(&str, &str)>; 2] {
-        [false, true].map(|apart| {
-            let members = self.list.iter().filter(|probe| probe.apart == apart);
-            members
-                .map(|probe| (&*probe.name, &*probe.definition))
-                .collect()
-        })
-    }
-
-    /// Keeps of `selected` the probes for which another LLVM selects the same instructions.
-    pub fn keep_alike(&self, selected: &mut Vec<Function>, others: &[Function]) {
-        let others: HashMap<_, _> = others
-            .iter()
-            .map(|function| (&function.name, outline(function)))
-            .collect();
-        let is_shell = |name: &str| {
-            self.list
-                .iter()
-                .any(|probe| probe.name == name && matches!(probe.purpose, Purpose::Shell { .. }))
-        };
-        selected.retain(|function| {
-            others.get(&function.name) == Some(&outline(function)) || is_shell(&function.name)
-        });
     }
 }
 
-/// The instructions, apart from the numbers of their registers and what is known of liveness.
-fn outline(function: &Function) -> Vec<Instruction> {
-    let plain = |instruction: &Instruction| {
-        let mut plain = Instruction::new(instruction.opcode.clone(), instruction.operands.clone());
-        for operand in plain.registers_mut() {
-            operand.flags -= RegisterFlags::KILLED | RegisterFlags::DEAD;
-            if operand.register.is_virtual() {
-                operand.register = Register::None;
-            }
-        }
-        plain
-    };
-    function.instructions().map(plain).collect()
+/// One copy of each text for the whole process, so that a dialect can be copied.
+fn lasting(text: &str) -> &'static str {
+    static TEXTS: LazyLock<Mutex<HashSet<&'static str>>> = LazyLock::new(Mutex::default);
+    let mut texts = TEXTS.lock().unwrap_or_else(PoisonError::into_inner);
+    let kept = texts
+        .get(text)
+        .copied()
+        .unwrap_or_else(|| text.to_owned().leak());
+    texts.insert(kept);
+    kept
 }

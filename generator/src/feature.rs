@@ -27,6 +27,26 @@ pub(crate) enum Feature {
     /// A conditional branch, one side of which is joined later.
     Branch,
     Switch,
+    /// An `invoke`, with its landing pad.
+    Exception,
+    /// The same on Windows, where the handler is a function within the function.
+    Funclet,
+    /// `callbr`
+    AssemblyBranch,
+    /// Statepoints, stack maps and patch points.
+    Statepoint,
+    Variadic,
+    FakeUse,
+    /// A call whose callee's type is checked by kcfi.
+    CheckedCall,
+    /// A counted loop of one block, as the pipeliner wants it.
+    Kernel,
+    /// So many bytes that a branch over them is out of reach.
+    Padding,
+    /// What one pass of one target looks for.
+    Peculiar,
+    /// From the dialect's supplement: an intrinsic, or a piece of a test.
+    Borrowed,
 
     // Edges.
     Join,
@@ -47,10 +67,39 @@ pub(crate) enum Feature {
 }
 
 impl Feature {
-    /// Whether it needs a function that has a stack pointer.
-    pub(crate) fn needs_frame(self) -> bool {
+    /// Whether its idioms may use the stack.
+    pub(crate) fn may_use_stack(self) -> bool {
         use Feature::*;
-        matches!(self, Call | Frame | DynamicFrame | Lifetime)
+        matches!(self, Call | Frame | DynamicFrame | Lifetime) || self.is_exotic()
+    }
+
+    /// Whether its idioms may rely on what MIR does not hold, even on a tuned subtarget.
+    pub(crate) fn is_exotic(self) -> bool {
+        use Feature::*;
+        matches!(
+            self,
+            Exception
+                | Funclet
+                | AssemblyBranch
+                | Statepoint
+                | Variadic
+                | FakeUse
+                | CheckedCall
+                | Kernel
+                | Padding
+                | Peculiar
+                | Borrowed
+        )
+    }
+
+    /// What follows the attributes of an IR function that has it.
+    pub(crate) fn clause(self) -> Option<&'static str> {
+        match self {
+            Feature::Statepoint => Some(r#"gc "statepoint-example""#),
+            Feature::Exception => Some("personality ptr @callee"),
+            Feature::Funclet => Some("personality ptr @__CxxFrameHandler3"),
+            _ => None,
+        }
     }
 
     /// Whether its idioms end in several exits.

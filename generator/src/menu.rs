@@ -28,6 +28,7 @@ const TUNED_WEIGHT: u32 = 5;
 #[derive(Clone, Debug)]
 pub struct Menu {
     entries: Vec<Entry>,
+    pub(crate) is_varied: bool,
 }
 
 /// A scenario on one target.
@@ -62,7 +63,25 @@ impl Menu {
             scenarios.filter_map(move |&scenario| Entry::new(target, scenario))
         });
         let entries: Vec<_> = entries.collect();
-        (!entries.is_empty()).then_some(Menu { entries })
+        (!entries.is_empty()).then_some(Menu::of(entries))
+    }
+
+    fn of(entries: Vec<Entry>) -> Menu {
+        let is_varied = false;
+        Menu { entries, is_varied }
+    }
+
+    /// The same, but most of its setups have a [variation](crate::Setup::variation).
+    #[must_use]
+    pub fn varied(self) -> Menu {
+        let is_varied = true;
+        Menu { is_varied, ..self }
+    }
+
+    pub fn targets(&self) -> Vec<Target> {
+        let mut targets = Vec::from_iter(self.dialects().iter().map(|dialect| dialect.target));
+        targets.dedup();
+        targets
     }
 
     /// One scenario on one [subtarget](Dialect::subtarget), if the target has both.
@@ -70,9 +89,7 @@ impl Menu {
         let mut entry = Entry::new(target, scenario)?;
         let dialects = &mut entry.dialects;
         dialects.retain(|dialect| dialect.subtarget() == subtarget);
-        (!dialects.is_empty()).then_some(Menu {
-            entries: vec![entry],
-        })
+        (!dialects.is_empty()).then(|| Menu::of(vec![entry]))
     }
 
     /// The whole menu of release b4797e0, whose stored inputs are places in it. It never changes.
@@ -86,9 +103,7 @@ impl Menu {
             let scenarios = FIRST_SCENARIOS.into_iter();
             scenarios.filter_map(move |scenario| entry(target, scenario))
         });
-        Menu {
-            entries: entries.collect(),
-        }
+        Menu::of(entries.collect())
     }
 
     /// Those of all setups that can be drawn.

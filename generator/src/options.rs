@@ -29,10 +29,21 @@ pub(crate) const SELDOM: f64 = 0.05;
 /// Not for AMDGPU, where instruction selection must know of it to set a register aside.
 pub(crate) const FRAME_POINTER: Choice = Choice::new(SOMETIMES, &["-frame-pointer=all"]);
 
+/// A target that has no outliner ignores it.
+pub(crate) const OUTLINER: Choice = Choice::new(SELDOM, &["-enable-machine-outliner"]);
+
+/// A target that has no such probes ignores it.
+pub(crate) const STACK_PROBES: &str = r#""probe-stack"="inline-asm""#;
+
 pub(crate) const COMMON: &[Choice] = &[
     Choice::new(SOMETIMES, &["-O1", "-O3", "-O3"]),
     Choice {
-        conflicts: &[Feature::Lifetime, Feature::HardwareLoop],
+        conflicts: &[
+            Feature::Lifetime,
+            Feature::HardwareLoop,
+            Feature::Kernel,
+            Feature::Peculiar,
+        ],
         ..Choice::new(SELDOM, &["-O0"])
     },
     Choice::new(

@@ -3,7 +3,7 @@
 use arbitrary::Unstructured;
 
 use crate::feature::Feature;
-use crate::{Dialect, Dice, Menu, Scenario, Target, options};
+use crate::{Dialect, Dice, Menu, Probes, Scenario, Supplement, Target, options};
 
 /// Instructions in a function, and how often. Large functions fail more often, but one `llc`
 /// compiles many small ones in the same time.
@@ -18,6 +18,10 @@ const OPTIONAL_FEATURE: f64 = 0.6;
 const KILL_FLAGS: f64 = 0.5;
 /// How often LLVM first lowers the functions to some later point.
 const STAGED: f64 = 0.15;
+/// How often a setup of a varied menu leaves the subtargets and probes of its recipe.
+const VARIED: f64 = 0.7;
+/// Without this flag, the `kcfi` pass does nothing. Debug information takes the low numbers.
+const KCFI_FLAG: &str = "!llvm.module.flags = !{!9000}\n!9000 = !{i32 4, !\"kcfi\", i32 1}\n";
 
 /// A place in a list whose length only the LLVM under test knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,6 +67,7 @@ pub struct Setup {
     pub(crate) features: Vec<(Feature, u32)>,
     pub(crate) attributes: Vec<&'static str>,
     pub(crate) kill_flags: bool,
+    variation: Option<Dice>,
 }
 
 impl Setup {
@@ -93,9 +98,75 @@ impl Setup {
             features,
             attributes: draw_attributes(&mut of_options, target),
             kill_flags: of_features.chance(KILL_FLAGS),
+            variation: (menu.is_varied
+                && scenario.suits_any_subtarget()
+                && of_dialect.chance(VARIED))
+            .then_some(of_dialect),
         };
-        (target.recipe().restrict)(&mut setup);
+        setup.suit_target();
         setup
+    }
+
+    /// Dice for choosing, in place of its dialect, one of those that only the LLVM under test can
+    /// name. The choice goes to [`Setup::on`].
+    pub fn variation(&self) -> Option<Dice> {
+        self.variation.clone()
+    }
+
+    /// The same on another dialect of its target, with no variation left.
+    #[must_use]
+    pub fn on(&self, dialect: Dialect) -> Setup {
+        let mut setup = Setup {
+            dialect,
+            variation: None,
+            ..self.clone()
+        };
+        let others = setup.features.iter().map(|&(_, weight)| weight).sum();
+        match dialect.supplement() {
+            Supplement::None => {}
+            Supplement::Vectors(_) => setup.features.push((Feature::Vector, others)),
+            _ => setup.features.push((Feature::Borrowed, others)),
+        }
+        // Instrumentation depends on the system.
+        if dialect.triple() != dialect.target.triple() {
+            setup.attributes.truncate(1);
+        }
+        setup.suit_target();
+        setup
+    }
+
+    fn suit_target(&mut self) {
+        let recipe = self.dialect.target.recipe();
+        let alien = if self.dialect.has_funclets() {
+            Feature::Exception
+        } else {
+            Feature::Funclet
+        };
+        self.features.retain(|&(feature, _)| feature != alien);
+        if self.has(Feature::Kernel) {
+            self.options.extend(recipe.pipeliner);
+        }
+        // Later on, other back ends keep state that MIR does not hold. That is for `split` to find.
+        if !recipe.is_tuned {
+            self.slice.start = None;
+        }
+        (recipe.restrict)(self);
+    }
+
+    /// The IR that its functions share.
+    pub fn prelude(&self) -> String {
+        Probes::prelude(self.dialect)
+            + if self.has(Feature::CheckedCall) {
+                KCFI_FLAG
+            } else {
+                ""
+            }
+    }
+
+    /// Whether its functions can be taken as far as assembly. MIR does not hold the tables that a
+    /// funclet is printed with.
+    pub fn can_be_printed(&self) -> bool {
+        !self.has(Feature::Funclet)
     }
 
     /// How many functions are worth running in one `llc`.
@@ -135,6 +206,7 @@ impl Setup {
             features: Vec::new(),
             attributes: vec!["nounwind"],
             kill_flags: false,
+            variation: None,
         }
     }
 

@@ -31,7 +31,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         "| target | cases | failures | batched, cases/s | alone, cases/s | ratio |\n|---|--:|--:|--:|--:|--:|"
     );
     for target in if named.is_empty() {
-        Target::all()
+        Target::tuned()
     } else {
         named
     } {

@@ -1,7 +1,7 @@
 //! How good the generated cases are, as LLVM judges them.
 //!
 //! `cargo bench -p mirfuzz-harness --bench generator [-- TARGET...]`. `MIRFUZZ_LLC` picks the LLVM,
-//! and `CASES` the number of cases for each target.
+//! `CASES` the number of cases for each target, and `MIRFUZZ_LEARN` a folder of tests to learn from.
 
 use std::collections::{BTreeMap, HashSet};
 use std::error::Error;
@@ -14,8 +14,8 @@ use mirfuzz_harness::{Batch, Harness, Verdict};
 use mirfuzz_llvm::Llvm;
 use mirfuzz_mir::Module;
 
-const CASES: u64 = 2000;
-const CASES_OF_A_SETUP: u64 = 20;
+const CASES: u64 = 4000;
+const CASES_OF_A_SETUP: u64 = 8;
 
 /// A scenario, the pass to stop after, and what LLVM should have made by then.
 const GOALS: &[(&str, &str, &[&str])] = &[
@@ -39,23 +39,29 @@ const GOALS: &[(&str, &str, &[&str])] = &[
 
 fn main() -> Result<(), Box<dyn Error>> {
     let llc = std::env::var_os("MIRFUZZ_LLC");
-    let harness = Harness::new(Llvm::locate(llc.as_deref().map(Path::new))?);
+    let mut harness = Harness::new(Llvm::locate(llc.as_deref().map(Path::new))?);
     let cases = std::env::var("CASES").map_or(Ok(CASES), |cases| cases.parse())?;
     let named: Vec<_> = std::env::args()
         .filter_map(|name| Target::named(&name))
         .collect();
-    for target in if named.is_empty() {
+    let targets = if named.is_empty() {
         Target::all()
     } else {
         named
-    } {
+    };
+    if let Some(folder) = std::env::var_os("MIRFUZZ_LEARN") {
+        harness.learn_from(Path::new(&folder), &targets)?;
+    }
+    for target in targets {
         report(&harness, target, cases)?;
     }
     Ok(())
 }
 
 fn report(harness: &Harness, target: Target, cases: u64) -> Result<(), Box<dyn Error>> {
-    let menu = Menu::new(&[target], &Scenario::all()).ok_or("no scenario")?;
+    let menu = Menu::new(&[target], &Scenario::all())
+        .ok_or("no scenario")?
+        .varied();
     let mut opcodes = HashSet::new();
     // By scenario, and then by what is counted.
     let mut counts: BTreeMap<&str, BTreeMap<String, u64>> = BTreeMap::new();

@@ -28,7 +28,7 @@ fn main() -> Result<()> {
     let (cases, seed) = (number("CASES", CASES)?, number("SEED", 0)?);
     for oracle in named(vec![Oracle::ValueFlow, Oracle::Execution]) {
         harness.require(oracle)?;
-        for target in named(Target::all()) {
+        for target in named(Target::tuned()) {
             if oracle != Oracle::Execution || target.name() != "amdgpu" {
                 report(&harness, oracle, target, cases, seed)?;
             }

@@ -26,6 +26,13 @@ pub enum Error {
     Nightly(#[from] crate::nightly::Breakdown),
     #[error("{} is larger than the limit of 1 MiB", .0.display())]
     LargeArtifact(PathBuf),
+    #[error("cannot read {}: {cause}", path.display())]
+    Read {
+        path: PathBuf,
+        cause: walkdir::Error,
+    },
+    #[error("{} has no .ll test with an llc RUN: line for {targets}", path.display())]
+    NothingToLearn { path: PathBuf, targets: String },
     #[error("cannot replay {}: {complaint}", artifact.display())]
     Replay {
         artifact: PathBuf,

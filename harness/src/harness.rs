@@ -1,5 +1,6 @@
 //! The LLVM under test, with what is needed to judge it. The judging is `mirfuzz_oracle`'s.
 
+use std::env::consts::ARCH;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -80,7 +81,7 @@ impl Harness {
             aim: self.aim.clone(),
             contrast: self.contrast,
             time_limit: self.time_limit,
-            studies: Studies::default(),
+            studies: Studies::of(self.studies.suite().clone()),
         })
     }
 
@@ -107,19 +108,11 @@ impl Harness {
 
     /// The target that a file is filed under.
     pub fn target_of(&self, file: &Batch) -> String {
-        let args = file.with_triple().args;
-        let Ok(description) = self.llvm.describe(&args) else {
-            let named = args
-                .value("march")
-                .or(args.value("mtriple"))
-                .unwrap_or("unknown");
-            return named.split('-').next().unwrap_or(named).to_owned();
-        };
-        let backend = [description.backend.to_string()];
-        let ours = Target::all()
-            .into_iter()
-            .find(|target| target.is_among(&backend));
-        ours.map_or(&*backend[0], |target| target.name()).to_owned()
+        let triple = oracle::triple_of(&file.args, &file.text()).unwrap_or_else(|| ARCH.to_owned());
+        let ours = Target::nearest(&triple, &Target::all()).map(Target::name);
+        ours.or(triple.split('-').next())
+            .unwrap_or_default()
+            .to_owned()
     }
 
     /// The programs that the `execution` oracle needs, and where they are.

@@ -16,6 +16,7 @@ pub mod import;
 mod inspection;
 mod ir_reduction;
 mod known;
+mod learning;
 mod ledger;
 #[cfg(feature = "store")]
 pub mod nightly;
@@ -38,6 +39,7 @@ pub use harness::{Harness, declared_oracle};
 pub use inspection::Inspection;
 pub use ir_reduction::IrReduction;
 pub use known::{Known, MalformedLine};
+pub use learning::Aptitude;
 pub use ledger::Tally;
 pub use mirfuzz_oracle::{Batch, Budget, Contrast, Step, Unit, oracles};
 pub use parallel::map_in_parallel;

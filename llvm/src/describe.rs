@@ -14,8 +14,8 @@ use crate::discover::QUERY_TIME;
 use crate::process::{self, Limits};
 use crate::{Args, Error, Llvm};
 
-/// How many descriptions stay in memory. One of AMDGPU takes about 20 MB.
-const MAX_LOADED: usize = 32;
+/// The opcodes of the descriptions that stay in memory. AMDGPU has 47,000, which take about 20 MB.
+const MOST_OPCODES_LOADED: usize = 600_000;
 
 impl Llvm {
     /// The subtarget that `args` selects with `-mtriple`, `-march`, `-mcpu`, `-mattr` and
@@ -66,7 +66,8 @@ impl Llvm {
             &[&Description::backend_of(&own).map_err(malformed)?],
         )?;
         let description = Description::load(&shared, &own).map_err(malformed)?;
-        if known().len() >= MAX_LOADED {
+        let loaded: usize = known().values().map(|one| one.opcodes.len()).sum();
+        if loaded >= MOST_OPCODES_LOADED {
             known().clear();
         }
         Ok(Arc::clone(

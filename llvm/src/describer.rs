@@ -1,6 +1,6 @@
-//! Builds `describe.cpp` against the very LLVM that `llc` runs.
+//! Builds `describe.cpp` and `sieve.cpp` against the very LLVM that `llc` runs.
 //!
-//! It is linked with the shared libraries that `llc` loads, or else with the archives beside `llc`.
+//! Each is linked with the shared libraries that `llc` loads, or else with the archives beside `llc`.
 //! Another LLVM of the same version will not do: it may be the original of a fork.
 
 use std::ffi::OsString;
@@ -37,12 +37,12 @@ impl Llvm {
         if let Some(known) = self.known.describer.get().filter(|path| path.exists()) {
             return Ok(known.clone());
         }
-        let build = |program: &Path| self.build_describer(program);
+        let build = |program: &Path| self.build_program(SOURCE, program);
         let (path, _) = self.entry(Scope::Tables, "describe", &[SOURCE], build)?;
         Ok(self.known.describer.get_or_init(|| path).clone())
     }
 
-    fn build_describer(&self, program: &Path) -> Result<(), Error> {
+    pub(crate) fn build_program(&self, source: &str, program: &Path) -> Result<(), Error> {
         let development = self.development()?;
         let uses_libcxx = self.linkage.named("libc++").next().is_some()
             || development.flags.iter().any(|flag| flag == LIBCXX);
@@ -57,7 +57,7 @@ impl Llvm {
         }
         command.args(["-w", "-O1", "-s", "-x", "c++", "-", "-x", "none", "-o"]);
         command.arg(program).args(self.link_arguments(&development));
-        let finished = process::run(&mut command, SOURCE.as_bytes(), Limits::of_tool(BUILD_TIME))?;
+        let finished = process::run(&mut command, source.as_bytes(), Limits::of_tool(BUILD_TIME))?;
         if finished.succeeded() {
             Ok(())
         } else {

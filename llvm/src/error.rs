@@ -53,6 +53,8 @@ pub enum Error {
     NoCompiler(String),
     #[error("cannot build the reader of LLVM's target tables: {0}")]
     BuildDescriber(String),
+    #[error("cannot build the program that sifts intrinsics and CPUs: {0}")]
+    BuildSieve(String),
     #[error("cannot describe the target `{flags}`: {reason}")]
     Describe { flags: String, reason: String },
     #[error("llc does not accept `{flags}`: {reason}")]

@@ -43,6 +43,8 @@ pub struct Llvm {
 pub(crate) struct Known {
     pub(crate) descriptions: Mutex<HashMap<Args, Arc<Description>>>,
     pub(crate) describer: OnceLock<PathBuf>,
+    /// Its path, or why it cannot be built.
+    pub(crate) sieve: OnceLock<Result<PathBuf, String>>,
     pub(crate) help: OnceLock<Help>,
     pub(crate) slowdown: OnceLock<u32>,
     pub(crate) tables_id: OnceLock<String>,
@@ -131,6 +133,12 @@ impl Llvm {
     /// What `llc` compiles for when nothing says.
     pub fn default_triple(&self) -> Option<&str> {
         self.banner.default_triple.as_deref()
+    }
+
+    /// `test/CodeGen` in the source of a build tree.
+    pub fn own_tests(&self) -> Option<PathBuf> {
+        let tests = self.tree.as_ref()?.source()?.join("test/CodeGen");
+        tests.is_dir().then_some(tests)
     }
 
     /// Another program of this LLVM, such as `llvm-reduce`, or else any of that name on `PATH`.

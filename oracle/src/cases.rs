@@ -1,11 +1,12 @@
 //! From bytes to a batch: the generator's functions under a command for the LLVM under test.
 
 use mirfuzz_finding::{Oracle, Report};
-use mirfuzz_generator::{Probes, Setup};
+use mirfuzz_generator::{Dice, Setup};
 use mirfuzz_llvm::{Args, Boundary};
 
 use crate::judgement::Halt;
 use crate::oracles::definition;
+use crate::places::printing_mir;
 use crate::runner::Run;
 use crate::slices::{aimed, sliced};
 use crate::{Batch, Context, Contrast, Error, Unit, study};
@@ -56,10 +57,17 @@ pub(crate) fn generate_with(
     functions: &[&[u8]],
     shared: bool,
 ) -> Result<Batch, Error> {
+    let settled = study::settle(cx, setup, study::Allowance::Anything)?;
+    let setup = settled.as_ref().unwrap_or(setup);
     let dialect = setup.dialect;
     let vocabulary = study::vocabulary(cx, dialect, shared)?;
     let mut args = Args::new(dialect.flags());
-    for &option in &setup.options {
+    let first = functions.first().copied().unwrap_or_default();
+    let mut dice = Dice::new(&Vec::from_iter(
+        first.iter().take(8).map(|&byte| byte.into()),
+    ));
+    let borrowed = cx.studies.suite().options(dialect, &mut dice);
+    for option in setup.options.iter().copied().chain(borrowed) {
         if cx.has_option(option)? {
             args = args.with(option);
         }
@@ -78,9 +86,14 @@ pub(crate) fn generate_with(
     let args = cx
         .overriding(args)?
         .starting(Boundary::After(study::entry(cx, dialect)?));
+    let args = if setup.can_be_printed() {
+        args
+    } else {
+        printing_mir(cx, &args)?
+    };
     Ok(Batch::new(
         args,
-        Some(Probes::prelude(dialect).into()),
+        Some(setup.prelude().into()),
         units.collect(),
     ))
 }

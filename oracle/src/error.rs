@@ -70,6 +70,21 @@ impl Obstacle {
 }
 
 impl Error {
+    pub(crate) fn unusable(args: &mirfuzz_llvm::Args) -> impl FnOnce(Unusable) -> Error {
+        let flags = args.to_string();
+        |cause| Error::Generator { flags, cause }
+    }
+
+    /// Whether one dialect cannot be learned on this build, though others may.
+    pub fn is_about_dialect(&self) -> bool {
+        use mirfuzz_llvm::Error::{BuildSieve, Describe, Flags, NoPass};
+        matches!(
+            self,
+            Error::Generator { .. }
+                | Error::Llvm(Flags { .. } | Describe { .. } | NoPass { .. } | BuildSieve(_))
+        )
+    }
+
     pub(crate) fn is_interrupt(&self) -> bool {
         matches!(self, Error::Llvm(mirfuzz_llvm::Error::Interrupted))
     }

@@ -42,7 +42,8 @@ pub use judging::{
 pub use oracles::execution::tools as execution_tools;
 pub use oracles::version::{is_fix, is_of_changed_code, repeats_verifier};
 pub use oracles::{Traits, oracles, traits};
+pub use places::selected;
 pub use reduce::{Budget, Step, Watch, reduce};
 pub use reproducer::reproducer;
 pub use runner::RUNAWAY_COST;
-pub use study::{Loss, Studies, Study, study, vocabulary};
+pub use study::{Allowance, Loss, Studies, Study, Suite, settle, study, triple_of, vocabulary};

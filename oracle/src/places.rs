@@ -62,7 +62,7 @@ pub(crate) fn end_of_selection(cx: Context<'_>, args: &Args) -> Result<Boundary<
 
 /// A file of IR as the MIR that instruction selection makes of it. Anything else is left as it is,
 /// and so is IR that does not get that far, or whose MIR LLVM cannot read back.
-pub(crate) fn selected(cx: Context<'_>, batch: Batch) -> Result<Batch, Error> {
+pub fn selected(cx: Context<'_>, batch: Batch) -> Result<Batch, Error> {
     if batch.language == Language::Mir {
         return Ok(batch);
     }

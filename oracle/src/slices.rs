@@ -27,7 +27,13 @@ pub(crate) fn lowered(
     let casualties = casualties(&lowering, &runs);
     let target = cx.llvm.describe(&batch.args)?;
     let respell = |(index, text): (usize, String)| match Module::parse(&text) {
-        Ok(module) => (index, readable(module, &target)),
+        Ok(mut module) => {
+            // LLVM prints them last first, and makes them in the order in which it reads them.
+            for function in &mut module.functions {
+                function.fixed_stack.reverse();
+            }
+            (index, readable(module, &target))
+        }
         Err(_) => (index, text),
     };
     // LLVM prints each label that has no name alike, and so reads them back as one.

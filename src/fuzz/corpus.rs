@@ -4,10 +4,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use mirfuzz_generator::Target;
-use mirfuzz_harness::Corpus;
+use mirfuzz_harness::{Corpus, Source};
 use walkdir::WalkDir;
-
-use mirfuzz_harness::Source;
 
 pub(super) fn read(folder: &Path, targets: &[Target]) -> Result<Corpus> {
     let mut corpus = Corpus::new(targets);
@@ -15,10 +13,10 @@ pub(super) fn read(folder: &Path, targets: &[Target]) -> Result<Corpus> {
     for entry in WalkDir::new(folder).sort_by_file_name() {
         let entry =
             entry.with_context(|| format!("cannot read the corpus {}", folder.display()))?;
-        if entry
-            .path()
-            .extension()
-            .is_some_and(|extension| extension == "mir")
+        let extension = entry.path().extension().unwrap_or_default();
+        if ["mir", "ll"]
+            .iter()
+            .any(|known| extension.eq_ignore_ascii_case(known))
         {
             match Source::read(entry.path()).is_ok_and(|input| corpus.add(input.name, input.text)) {
                 true => taken += 1,
@@ -26,13 +24,19 @@ pub(super) fn read(folder: &Path, targets: &[Target]) -> Result<Corpus> {
             }
         }
     }
+    let names = Vec::from_iter(targets.iter().map(|target| target.name())).join(" or ");
+    let of_targets = if targets.is_empty() {
+        names
+    } else {
+        format!(" for {names}")
+    };
     ensure!(
         taken > 0,
-        "the corpus {} has no .mir file with an llc RUN: line that is meant to pass",
+        "the corpus {} has no .mir or .ll file{of_targets} with an llc RUN: line that is meant to pass",
         folder.display()
     );
     eprintln!(
-        "The corpus has {taken} files to mutate; {left_out} are unreadable, have no llc RUN: line or are meant to fail"
+        "The corpus has {taken} files to mutate; {left_out} are for another target, have no llc RUN: line, are meant to fail or are unreadable"
     );
     Ok(corpus)
 }

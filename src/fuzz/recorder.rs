@@ -80,7 +80,6 @@ impl<'a> Recorder<'a> {
             .receipts
             .iter()
             .for_each(|receipt| state.summary.add_late(receipt));
-        state.summary.targets = state.statistics.targets.keys().cloned().collect();
         state.summary.undelivered = flushed.waiting.min(state.summary.findings.len());
         if flushed.waiting > 0 {
             eprintln!(
@@ -112,6 +111,7 @@ impl Observer for Recorder<'_> {
     fn progressed(&self, totals: &BTreeMap<String, Tally>, elapsed: Duration) -> Result<()> {
         let state = &mut *self.state();
         let mut total = Tally::default();
+        state.summary.targets.clone_from(totals);
         for (target, &tally) in totals {
             total += tally;
             let Tally {
@@ -165,7 +165,9 @@ impl Observer for Recorder<'_> {
     }
 
     fn noticed(&self, notice: Notice<'_>) {
-        self.state().progress.say(&format!("note: {notice}"));
+        if self.verbose || !notice.is_detail() {
+            self.state().progress.say(&format!("note: {notice}"));
+        }
     }
 
     fn working(&self, task: &str, done: usize, total: usize) {

@@ -19,7 +19,7 @@ pub(super) struct Summary {
     pub(super) findings: Vec<Found>,
     pub(super) passes: BTreeMap<String, Reach>,
     /// Those that had cases.
-    pub(super) targets: BTreeSet<String>,
+    pub(super) targets: BTreeMap<String, Tally>,
     /// The crashes for which the store has given no receipt.
     pub(super) undelivered: usize,
 }
@@ -103,7 +103,42 @@ impl Summary {
     }
 
     pub(super) fn targets(&self) -> BTreeSet<&str> {
-        self.targets.iter().map(String::as_str).collect()
+        self.targets.keys().map(String::as_str).collect()
+    }
+
+    /// Each target that had cases or findings, with its counts and how many findings it has.
+    fn counts(&self) -> BTreeMap<&str, (Tally, usize)> {
+        let tallies = self
+            .targets
+            .iter()
+            .map(|(target, &tally)| (&**target, (tally, 0)));
+        let mut counts = BTreeMap::from_iter(tallies);
+        for target in self.findings.iter().flat_map(|found| &found.targets) {
+            counts.entry(target).or_default().1 += 1;
+        }
+        counts
+    }
+
+    fn table_of_targets(&self) -> String {
+        let heading = [
+            "TARGET", "CASES", "REJECTED", "SKIPPED", "CRASHES", "FINDINGS",
+        ]
+        .map(String::from);
+        let row = |(target, (tally, findings)): (&str, (Tally, usize))| {
+            let [cases, rejected, skipped, crashes] =
+                [tally.cases, tally.rejected, tally.skipped, tally.crashes]
+                    .map(|count| count.to_string());
+            [
+                target.to_owned(),
+                cases,
+                rejected,
+                skipped,
+                crashes,
+                findings.to_string(),
+            ]
+        };
+        let rows = self.counts().into_iter().map(row);
+        output::table(&Vec::from_iter([heading].into_iter().chain(rows))) + "\n"
     }
 
     pub(super) fn headline(&self) -> String {
@@ -135,7 +170,7 @@ impl Summary {
             if as_json {
                 self.json(&findings)
             } else {
-                table(&findings) + &self.headline() + &self.reach()
+                table(&findings) + &self.table_of_targets() + &self.headline() + &self.reach()
             } + "\n",
         )
     }
@@ -171,7 +206,19 @@ impl Summary {
                 json!({"reached": reach.reached, "changed": reach.changed}),
             )
         };
+        let target = |(name, (tally, findings)): (&str, (Tally, usize))| {
+            let Tally {
+                cases,
+                rejected,
+                skipped,
+                crashes,
+                ..
+            } = tally;
+            let counts = json!({"cases": cases, "rejected": rejected, "skipped": skipped, "crashes": crashes, "findings": findings});
+            (name.to_owned(), counts)
+        };
         let summary = json!({
+            "targets": serde_json::Map::from_iter(self.counts().into_iter().map(target)),
             "passes": BTreeMap::from_iter(self.passes.iter().map(reach)),
             "cases": self.total.cases,
             "rejected": self.total.rejected,
@@ -207,13 +254,5 @@ fn table(findings: &[&Found]) -> String {
         .into_iter()
         .chain(findings.iter().map(row))
         .collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
-    let line = |row: &[String; 7]| {
-        let cells = row
-            .iter()
-            .enumerate()
-            .map(|(column, cell)| format!("{cell:0$}  ", width(column)));
-        cells.collect::<String>().trim_end().to_owned() + "\n"
-    };
-    rows.iter().map(line).collect::<String>() + "\n"
+    output::table(&rows) + "\n"
 }

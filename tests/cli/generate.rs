@@ -50,9 +50,9 @@ fn after(pass: &str, batch: &Batch) -> String {
 }
 
 #[test]
-fn llvm_accepts_every_scenario_on_every_target() {
+fn llvm_accepts_every_scenario_on_each_tuned_target() {
     let harness = harness();
-    for target in Target::all() {
+    for target in Target::tuned() {
         for (scenario, seed) in Scenario::all()
             .into_iter()
             .flat_map(|scenario| [(scenario, 1), (scenario, 2)])
@@ -91,6 +91,8 @@ fn scenarios_reach_what_they_aim_at() {
         ),
         ("aarch64", "subregs", "virtregrewriter", "= KILL "),
         ("x86_64", "pressure", "virtregrewriter", "type: spill-slot"),
+        ("x86_64", "runtime", "dead-mi-elimination", "STATEPOINT"),
+        ("x86_64", "runtime", "dead-mi-elimination", "(landing-pad)"),
         (
             "aarch64",
             "generic",

@@ -193,11 +193,15 @@ impl Builder<'_> {
             .shell
             .kernel
             .map_or(String::new(), |convention| format!("{convention} "));
-        let attributes = format!("{} {}", self.setup.attributes.join(" "), recipe.attributes);
+        let mut words = self.setup.attributes.clone();
+        words.extend(self.attribute.map(String::as_str));
+        words.push(recipe.attributes);
+        words.extend(&self.clauses);
+        words.retain(|word| !word.is_empty());
         format!(
             "define {convention}void @{}() {} {{\n{}  ret void\n}}\n",
             self.function.name,
-            attributes.trim_end(),
+            words.join(" "),
             allocas.collect::<String>()
         )
     }

@@ -17,7 +17,7 @@ pub(super) struct Tables {
 
 impl Builder<'_> {
     pub(super) fn add_tables(&mut self, idiom: &Function, label: impl Fn(u32) -> u32) -> Tables {
-        self.merge_frame_info(idiom);
+        self.merge_properties(idiom);
         let mut slots = HashMap::new();
         let has_lifetime = idiom
             .instructions()
@@ -98,18 +98,22 @@ impl Builder<'_> {
         id
     }
 
-    /// What selection records of a frame are flags that any instruction may set, and maxima.
-    fn merge_frame_info(&mut self, idiom: &Function) {
-        let info = idiom
-            .properties
-            .get("frameInfo")
-            .and_then(Value::as_mapping);
-        for entry in info.iter().flat_map(|info| &info.entries) {
-            let known = self.function.properties.get_in("frameInfo", &entry.key);
-            if known.is_none_or(|known| known.as_integer::<u64>() < entry.value.as_integer()) {
-                self.function
-                    .properties
-                    .set_in("frameInfo", &entry.key, entry.value.clone());
+    /// What selection records of a function are flags that any instruction may set, and maxima.
+    fn merge_properties(&mut self, idiom: &Function) {
+        let own = &mut self.function.properties;
+        for section in &idiom.properties.entries {
+            let Some(entries) = section.value.as_mapping().map(|inner| &inner.entries) else {
+                own.set(&section.key, section.value.clone());
+                continue;
+            };
+            for entry in entries {
+                let size = |value: &Value| value.as_integer::<u64>();
+                let known = own.get_in(&section.key, &entry.key);
+                let is_usual =
+                    self.shell.properties.get_in(&section.key, &entry.key) == Some(&entry.value);
+                if !is_usual && known.is_none_or(|known| size(known) <= size(&entry.value)) {
+                    own.set_in(&section.key, &entry.key, entry.value.clone());
+                }
             }
         }
     }
@@ -125,6 +129,8 @@ fn bits(constant: &Constant) -> Option<u32> {
             "half" | "bfloat" => 16,
             "float" => 32,
             "double" => 64,
+            "x86_fp80" => 80,
+            "fp128" | "ppc_fp128" => 128,
             _ => word.strip_prefix('i')?.parse().ok()?,
         };
         Some(lanes * element)

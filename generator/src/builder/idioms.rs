@@ -26,6 +26,7 @@ impl<'a> Builder<'a> {
             registers[input as usize] = Some(self.operand(sort, making));
         }
         self.mark_quiet();
+        self.clauses.extend(idiom.feature.clause());
         let body = &idiom.body;
         let numbers = body
             .blocks
@@ -136,6 +137,11 @@ impl<'a> Builder<'a> {
                         operand.register =
                             Register::Virtual(self.rename_register(register, renaming));
                     }
+                }
+                // The scope that a handler returns to is known by its first block.
+                Operand::Block(block) if instruction.opcode == "CATCHRET" && *block == 0 => {}
+                Operand::McSymbol { name, .. } => {
+                    *name = format!(".L{}_{}", self.function.name, self.size).into();
                 }
                 Operand::Block(block) => {
                     let (start, end) = renaming.blocks[block];

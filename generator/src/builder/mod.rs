@@ -11,12 +11,15 @@ mod moves;
 mod trials;
 mod values;
 
+use std::collections::BTreeSet;
+
 use arbitrary::Unstructured;
 use mirfuzz_mir::{
     Block, Function, FunctionLiveIn, Instruction, LiveIn, Register, RegisterOperand,
 };
 
 use crate::feature::Feature;
+use crate::options::OFTEN;
 use crate::vocabulary::Shell;
 use crate::{Dice, Setup, Vocabulary};
 use edges::{Edges, Place};
@@ -57,6 +60,10 @@ struct Builder<'a> {
     edges: Edges,
     depth: usize,
     size: usize,
+    /// What the IR function needs for the idioms so far.
+    clauses: BTreeSet<&'static str>,
+    /// One of the vocabulary's attributes.
+    attribute: Option<&'a String>,
 }
 
 impl Vocabulary {
@@ -75,6 +82,9 @@ impl Vocabulary {
             .weighted(&self.shells, share)
             .unwrap_or(&self.shells[0]);
         let mut builder = Builder::new(self, setup, shell, name);
+        if !self.attributes.is_empty() && dice.chance(OFTEN) {
+            builder.attribute = dice.pick(&self.attributes);
+        }
         (builder.bytes, builder.dice) = (bytes, dice);
         builder.steps(usize::MAX);
         builder.leave();
@@ -103,6 +113,8 @@ impl<'a> Builder<'a> {
             edges: Edges::default(),
             depth: 0,
             size: 0,
+            clauses: BTreeSet::new(),
+            attribute: None,
         };
         builder.receive_arguments();
         builder
@@ -158,7 +170,6 @@ impl<'a> Builder<'a> {
     /// A step whose precondition does not hold does nothing.
     fn step(&mut self, feature: Feature) {
         match feature {
-            _ if feature.needs_frame() && self.shell.kernel.is_some() => {}
             Feature::Branch | Feature::Switch => self.branch(feature),
             Feature::Join => self.join(),
             Feature::Else => self.start_other_side(),
@@ -173,7 +184,10 @@ impl<'a> Builder<'a> {
             Feature::Undef => self.undef(),
             Feature::Observe => self.observe(),
             _ => {
-                if let Some(idiom) = self.dice.pick(self.vocabulary.idioms(feature)) {
+                let idiom = self.dice.pick(self.vocabulary.idioms(feature));
+                if let Some(idiom) =
+                    idiom.filter(|it| !it.needs_frame || self.shell.kernel.is_none())
+                {
                     self.place(idiom, 0);
                 }
             }

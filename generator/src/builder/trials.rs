@@ -6,33 +6,55 @@
 
 use super::values::DEEPEST_MAKING;
 use super::{Builder, Generated};
-use crate::vocabulary::{Idiom, Shell};
+use crate::feature::Feature;
+use crate::vocabulary::{Idiom, Shell, attribute_trial};
 use crate::{Setup, Vocabulary};
 
 impl Vocabulary {
-    /// One function for each shell and each idiom, named after its probe. If one fails, the
-    /// vocabulary is to be learned again without that probe. A tuned subtarget needs none.
+    /// One function for each shell, named after its probe. Those that fail are to be
+    /// [forgotten](Self::forget) before the other [trials](Self::trials).
+    pub fn shell_trials(&self) -> Vec<Generated> {
+        let shells = self.shells.iter().filter(|_| !self.dialect.is_tuned());
+        shells
+            .map(|shell| self.trial(&shell.origin, shell, None, None))
+            .collect()
+    }
+
+    /// One function for each idiom and each attribute that is in doubt.
     pub fn trials(&self) -> Vec<Generated> {
-        if self.dialect.is_tuned() {
+        let Some(shell) = self.shells.iter().find(|shell| shell.kernel.is_none()) else {
             return Vec::new();
-        }
-        let setup = Setup::idle(self.dialect);
-        let trial = |shell: &Shell, idiom: Option<&Idiom>| {
-            let name = idiom.map_or(&shell.origin, |idiom| &idiom.body.name);
-            let mut builder = Builder::new(self, &setup, shell, name);
-            if let Some(idiom) = idiom {
-                // No other idiom makes its inputs, or one that is bad would fail both.
-                let exits = builder.place(idiom, DEEPEST_MAKING);
-                builder.join_all(exits);
-            }
-            builder.leave_with(DEEPEST_MAKING);
-            builder.finish()
         };
-        let mut trials: Vec<_> = self.shells.iter().map(|shell| trial(shell, None)).collect();
-        if let Some(shell) = self.shells.iter().find(|shell| shell.kernel.is_none()) {
-            let idioms = self.all_idioms().into_iter();
-            trials.extend(idioms.map(|idiom| trial(shell, Some(idiom))));
+        // A funclet cannot be printed, so its cases stop before that.
+        let is_in_doubt = |idiom: &&Idiom| {
+            idiom.feature != Feature::Funclet
+                && (idiom.feature.is_exotic() || !self.dialect.is_tuned())
+        };
+        let idioms = self.all_idioms().into_iter().filter(is_in_doubt);
+        let of_idioms = idioms.map(|idiom| self.trial(&idiom.body.name, shell, Some(idiom), None));
+        let call = self.idioms(Feature::Call).first();
+        let attributes = self.attributes.iter().enumerate();
+        let of_attributes = attributes
+            .map(|(index, one)| self.trial(&attribute_trial(index), shell, call, Some(one)));
+        of_idioms.chain(of_attributes).collect()
+    }
+
+    fn trial(
+        &self,
+        name: &str,
+        shell: &Shell,
+        idiom: Option<&Idiom>,
+        attribute: Option<&String>,
+    ) -> Generated {
+        let setup = Setup::idle(self.dialect);
+        let mut builder = Builder::new(self, &setup, shell, name);
+        builder.attribute = attribute;
+        if let Some(idiom) = idiom {
+            // No other idiom makes its inputs, or one that is bad would fail both.
+            let exits = builder.place(idiom, DEEPEST_MAKING);
+            builder.join_all(exits);
         }
-        trials
+        builder.leave_with(DEEPEST_MAKING);
+        builder.finish()
     }
 }

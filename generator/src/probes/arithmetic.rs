@@ -1,4 +1,4 @@
-//! ProbeList that compute, on scalars and lane by lane on vectors.
+//! Probes that compute, on scalars and lane by lane on vectors.
 
 use super::{F32, F64, I8, I16, I32, I64, ProbeList, Ty};
 use crate::feature::Feature::{self, Constant, Float, Integer, Select, Uniform, Vector};
@@ -25,6 +25,9 @@ pub(super) fn add(probes: &mut ProbeList) {
             integer(probes, Vector, ty);
         }
         selects(probes, Vector, ty);
+        if !ty.is_float() {
+            combinations_in_lanes(probes, ty);
+        }
     }
     probes.add(Integer, "i128", &["i128"; 2], "%r = add i128 %a, %b");
     probes.add(Integer, "i128", &["i128"; 2], "%r = sub i128 %a, %b");
@@ -155,6 +158,39 @@ fn combinations(probes: &mut ProbeList, feature: Feature, ty: Ty) {
             &format!("{operation}.with.overflow.{}", ty.mangled()),
             &[ty, ty],
         );
+    }
+}
+
+/// Lane by lane, and with narrower lanes that are widened first.
+fn combinations_in_lanes(probes: &mut ProbeList, ty: Ty) {
+    let (all, three) = (ty.splat(-1), ty.splat(3));
+    for (first, second) in [
+        (format!("mul {ty} %a, %b"), "add"),
+        (format!("mul {ty} %a, %b"), "sub"),
+        (format!("xor {ty} %a, {all}"), "and"),
+        (format!("lshr {ty} %a, {three}"), "add"),
+    ] {
+        probes.add(
+            Vector,
+            ty,
+            &[ty; 3],
+            format!("%t = {first} %r = {second} {ty} %c, %t"),
+        );
+    }
+    if ty.bits() > I8.bits() {
+        let narrow = ty.integer(ty.bits() / 2);
+        for (extension, operation) in [
+            ("sext", "add"),
+            ("zext", "sub"),
+            ("sext", "mul"),
+            ("zext", "mul"),
+        ] {
+            let body = format!(
+                "%x = {extension} {narrow} %a to {ty} %y = {extension} {narrow} %b to {ty}
+                 %r = {operation} {ty} %x, %y"
+            );
+            probes.add(Vector, ty, &[narrow; 2], body);
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! ProbeList of calling conventions and inline assembly.
+//! Probes of calling conventions and inline assembly.
 
 use super::{I32, ProbeList, Purpose};
 use crate::feature::Feature::{Call, Constraint};
@@ -34,7 +34,7 @@ pub(super) fn add(probes: &mut ProbeList) {
         probes.add(
             Call,
             "void",
-            &["ptr"],
+            &[format!("ptr addrspace({})", probes.profile.code_space)],
             format!("call void %a() {attributes}"),
         )
     });
@@ -51,6 +51,10 @@ pub(super) fn add(probes: &mut ProbeList) {
             );
             probes.add(Constraint, word, &[word, word], body);
         }
+    }
+    for flag in probes.profile.flag_outputs {
+        let body = format!(r#"%r = call i32 asm sideeffect "", "{flag}"(i32 %a)"#);
+        probes.add(Constraint, I32, &[I32], body);
     }
     for group in probes.profile.clobbers.clone() {
         let clobbers: Vec<_> = group

@@ -1,4 +1,4 @@
-//! ProbeList that branch.
+//! Probes that branch.
 
 use super::{F32, GAP, I32, ProbeList, Ty};
 use crate::feature::Feature::{Branch, Region, Switch};
@@ -87,11 +87,12 @@ fn regions(probes: &mut ProbeList) {
 }
 
 fn switch(probes: &mut ProbeList) {
+    let pointer = probes.profile.pointers[0];
     let cases: String = (0..CASES)
         .map(|case| format!("i32 {case}, label %case{} ", case % SWITCH_TARGETS))
         .collect();
     let target = |index| {
-        format!("case{index}: {GAP} store volatile i32 {index}, ptr @data br label %join\n")
+        format!("case{index}: {GAP} store volatile i32 {index}, {pointer} @data br label %join\n")
     };
     let targets: String = (0..SWITCH_TARGETS).map(target).collect();
     probes.add(

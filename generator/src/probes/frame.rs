@@ -1,4 +1,4 @@
-//! ProbeList of stack objects.
+//! Probes of stack objects.
 
 use super::calls::MANY_ARGUMENTS;
 use super::{F64, GAP, I8, I32, I64, ProbeList, Purpose};
@@ -13,6 +13,8 @@ const OBJECTS: &[(u32, u32)] = &[
     (600, 8),
     (5000, 8),
     (70_000, 16),
+    // For a stack that cannot be realigned.
+    (100, 4),
 ];
 /// More than fit in a GPU's registers.
 const VERY_MANY_ARGUMENTS: usize = 34;

@@ -1,4 +1,4 @@
-//! ProbeList that load and store.
+//! Probes that load and store.
 
 use super::{F32, F64, I8, I16, I32, I64, ProbeList, Ty};
 use crate::feature::Feature::{Atomic, Constant, Memory};
@@ -11,6 +11,12 @@ pub(super) fn add(probes: &mut ProbeList) {
         }
         for ty in probes.profile.words {
             atomics(probes, pointer, ty);
+        }
+        for ty in probes.floats() {
+            for operation in ["fadd", "fmax", "xchg"] {
+                let body = format!("%r = atomicrmw {operation} {pointer} %a, {ty} %b monotonic");
+                probes.add(Atomic, ty, &[pointer, &*ty.to_string()], body);
+            }
         }
         let integer = probes.profile.words[1];
         probes.add(

@@ -7,15 +7,19 @@ mod arithmetic;
 mod calls;
 mod control;
 mod frame;
+mod loops;
 mod memory;
 mod profile;
+mod runtime;
+mod set;
 mod types;
 mod vector;
 
 use std::fmt::Display;
 
 use crate::feature::Feature;
-pub(crate) use profile::{Profile, stack_space};
+pub(crate) use profile::{Profile, VECTORS_IN_A_PART, code_space, legal_vectors, stack_space};
+pub use set::Probes;
 pub(crate) use types::*;
 
 /// Marks where other steps may go inside an idiom, or where a branch leads.
@@ -40,6 +44,15 @@ pub(crate) enum Purpose {
     },
 }
 
+impl Purpose {
+    pub(crate) fn feature(self) -> Option<Feature> {
+        match self {
+            Purpose::Idiom(feature) => Some(feature),
+            Purpose::Shell { .. } => None,
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Probe {
     pub(crate) name: String,
@@ -58,15 +71,20 @@ const FAMILIES: &[fn(&mut ProbeList)] = &[
     calls::add,
     frame::add,
     control::add,
+    runtime::add,
+    loops::add,
 ];
 
 /// The probes of one subtarget, as they are written.
+#[derive(Debug)]
 pub(crate) struct ProbeList {
     profile: Profile,
     generic: bool,
     uniform: bool,
     /// The stack object of the probes being added.
     object: String,
+    /// How many names have been given.
+    named: usize,
     pub(crate) list: Vec<Probe>,
 }
 
@@ -78,6 +96,7 @@ impl ProbeList {
             generic,
             uniform: false,
             object: String::new(),
+            named: 0,
             list: Vec::new(),
         };
         FAMILIES.iter().for_each(|add| add(&mut probes));
@@ -178,6 +197,12 @@ impl ProbeList {
         typed.collect::<Vec<_>>().join(", ")
     }
 
+    /// Whether the IR type that is mangled as `name` lives in a register, as far as is known.
+    pub(crate) fn is_legal(&self, name: &str) -> bool {
+        let legal = &self.profile.legal_types;
+        legal.is_empty() || legal.iter().any(|legal| legal == name)
+    }
+
     fn floats(&self) -> Vec<Ty> {
         self.profile.floats.clone()
     }
@@ -193,12 +218,20 @@ impl ProbeList {
         parameters: &[impl Display],
         body: impl Display,
     ) {
-        let name = format!("probe{}", self.list.len());
-        let suffix = if self.uniform { " inreg" } else { "" };
-        let parameters: Vec<_> = parameters
-            .iter()
-            .map(|ty| format!("{ty}{suffix}"))
-            .collect();
+        let name = format!("probe{}", self.named);
+        self.named += 1;
+        let passed = |ty: String| match self.uniform
+            || self.profile.uniform_types.contains(&&*ty)
+                && matches!(purpose, Purpose::Idiom(Feature::Borrowed))
+        {
+            true => ty + " inreg",
+            false => ty,
+        };
+        let parameters = Vec::from_iter(parameters.iter().map(|ty| passed(ty.to_string())));
+        let clause = purpose
+            .feature()
+            .and_then(Feature::clause)
+            .unwrap_or_default();
         let convention = match purpose {
             Purpose::Shell {
                 kernel: Some(convention),
@@ -207,7 +240,7 @@ impl ProbeList {
         };
         let value = if result == "void" { "" } else { "%r" };
         let definition = format!(
-            "define {convention} {result} @{name}({}) nounwind {} {{\n{body}\nret {result} {value}\n}}",
+            "define {convention} {result} @{name}({}) nounwind {} {clause} {{\n{body}\nret {result} {value}\n}}",
             ProbeList::arguments(&parameters),
             self.profile.attributes,
         );

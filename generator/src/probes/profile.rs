@@ -1,5 +1,6 @@
 //! What probes must know of a subtarget, and how its LLVM's tables tell that.
 
+use mirfuzz_mir::Name;
 use mirfuzz_mir::target::{Description, Id, PhysReg};
 
 use super::{F16, F32, F64, I8, I16, I32, I64, Ty, Width};
@@ -8,6 +9,8 @@ use super::{F16, F32, F64, I8, I16, I32, I64, Ty, Width};
 const WIDEST_VECTOR: u32 = 512;
 /// The least size of a scalable vector that fills one register.
 const SCALABLE: Width = Width::Scalable(128);
+/// So many vector types make about as many probes as a whole subtarget has.
+pub(crate) const VECTORS_IN_A_PART: usize = 6;
 /// Enough to be felt, and few enough that values can stay in the other registers.
 const MOST_CLOBBERS: usize = 5;
 
@@ -21,16 +24,25 @@ pub(crate) struct Profile {
     /// The types of pointers to data. Globals are behind the first.
     pub(crate) pointers: &'static [&'static str],
     pub(crate) stack_space: u32,
+    pub(crate) code_space: u32,
     /// Registers for inline assembly to clobber, in groups.
     pub(crate) clobbers: Vec<String>,
     /// The constraints for a register that holds a word.
     pub(crate) constraints: &'static [&'static str],
+    /// The constraints of inline assembly that reads an `i32` and gives a condition.
+    pub(crate) flag_outputs: &'static [&'static str],
     /// Attributes that every function and call needs.
     pub(crate) attributes: &'static str,
     /// Whether its threads can branch apart.
     pub(crate) diverges: bool,
     /// Whether a probe's work must stand between [fences](super::FENCE).
     pub(crate) fenced: bool,
+    pub(crate) has_funclets: bool,
+    pub(crate) has_stack_maps: bool,
+    /// The types that an intrinsic takes only from scalar registers.
+    pub(crate) uniform_types: &'static [&'static str],
+    /// Empty without tables.
+    pub(crate) legal_types: Vec<Name>,
 }
 
 impl Profile {
@@ -99,9 +111,29 @@ impl Profile {
     }
 }
 
+/// The legal vectors that probes can compute with.
+pub(crate) fn legal_vectors(target: &Description) -> Vec<Ty> {
+    let sizes = (0..u8::BITS + 4).map(|power| 1 << power);
+    let widths = sizes.flat_map(|bits| [Width::Fixed(bits), Width::Scalable(bits)]);
+    let vectors = widths
+        .flat_map(|width| [I8, I16, I32, I64, F16, F32, F64].map(|element| element.vector(width)));
+    vectors
+        .filter(|ty| target.legal_types.contains(&ty.mangled().into()))
+        .collect()
+}
+
 /// Where `alloca` puts objects, by the data layout.
 pub(crate) fn stack_space(target: &Description) -> u32 {
+    address_space(target, 'A')
+}
+
+/// Where functions are.
+pub(crate) fn code_space(target: &Description) -> u32 {
+    address_space(target, 'P')
+}
+
+fn address_space(target: &Description, letter: char) -> u32 {
     let mut parts = target.data_layout.split('-');
-    let space = parts.find_map(|part| part.strip_prefix('A')?.parse().ok());
+    let space = parts.find_map(|part| part.strip_prefix(letter)?.parse().ok());
     space.unwrap_or(0)
 }

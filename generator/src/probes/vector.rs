@@ -1,4 +1,4 @@
-//! ProbeList that move values between the lanes of vectors.
+//! Probes that move values between the lanes of vectors.
 
 use super::{I32, ProbeList, Ty};
 use crate::feature::Feature::Vector;

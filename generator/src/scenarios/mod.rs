@@ -3,8 +3,10 @@
 mod control_flow;
 mod frames;
 mod generic;
+mod loops;
 mod low_overhead_loops;
 mod pressure;
+mod runtime;
 mod sgpr_spills;
 mod subregs;
 
@@ -21,6 +23,8 @@ const TABLE: &[Definition] = &[
     low_overhead_loops::DEFINITION,
     sgpr_spills::DEFINITION,
     generic::DEFINITION,
+    runtime::DEFINITION,
+    loops::DEFINITION,
 ];
 
 /// Features, each with how often a step is one.
@@ -96,6 +100,10 @@ impl Scenario {
         let (definition, recipe) = (self.definition(), target.recipe());
         definition.target.is_none_or(|only| only == recipe.family)
             && (recipe.is_tuned || !definition.generic)
+    }
+
+    pub(crate) fn suits_any_subtarget(self) -> bool {
+        self.definition().target.is_none() && !self.definition().generic
     }
 
     pub(crate) fn definition(self) -> &'static Definition {

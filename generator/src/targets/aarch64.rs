@@ -2,18 +2,17 @@
 
 use super::{Recipe, Subtarget};
 use crate::Setup;
-use crate::feature::Feature::{Switch, TupleMemory};
-use crate::options::{Choice, FRAME_POINTER, OFTEN, SELDOM};
+use crate::feature::Feature::{Peculiar, Switch, TupleMemory};
+use crate::options::{Choice, FRAME_POINTER, OFTEN, OUTLINER, SELDOM, STACK_PROBES};
 use crate::probes::ProbeList;
 use crate::probes::Width::{Fixed, Scalable};
-use crate::probes::{I8, I32};
+use crate::probes::{GAP, I8, I32};
 
 const EXYNOS: &str = r#""tune-cpu"="exynos-m4""#;
 
 pub(super) fn recipe() -> Recipe {
     Recipe {
         backends: &["aarch64"],
-        relatives: &["aarch64", "arm64"],
         subtargets: vec![
             Subtarget::with("", &[Fixed(128)]),
             Subtarget::with("-mcpu=cortex-a57", &[Fixed(64)]),
@@ -25,7 +24,7 @@ pub(super) fn recipe() -> Recipe {
             Choice::new(OFTEN, &["-aarch64-enable-subreg-liveness-tracking"]),
             Choice::new(SELDOM, &["-regalloc=basic"]),
             Choice::new(SELDOM, &["-aarch64-enable-pipeliner"]),
-            Choice::new(SELDOM, &["-enable-machine-outliner"]),
+            OUTLINER,
             Choice::new(SELDOM, &["-misched=ilpmax", "-misched=ilpmin"]),
             Choice::new(SELDOM, &["-aarch64-redzone", "-aarch64-stress-ccmp"]),
             // Branches out of reach, which would otherwise take 32 KiB of code.
@@ -34,6 +33,17 @@ pub(super) fn recipe() -> Recipe {
                 &["-aarch64-tbz-offset-bits=4", "-aarch64-bcc-offset-bits=4"],
             ),
         ],
+        pipeliner: Some("-aarch64-enable-pipeliner"),
+        modes: &["-force-streaming"],
+        // They change the vector length, or belong to the calling convention.
+        unprobed: &[
+            "llvm.aarch64.sme.za.",
+            "llvm.aarch64.sme.set.",
+            "llvm.aarch64.tagp",
+            "llvm.aarch64.irg.sp",
+        ],
+        flag_outputs: &["={@cceq},r,~{cc}", "={@cclt},r,~{cc}"],
+        has_stack_maps: true,
         probes,
         clobbers: &[
             "x19 x20 x21 x22 x23 x24",
@@ -47,14 +57,16 @@ pub(super) fn recipe() -> Recipe {
             r#""sign-return-address"="all""#,
             "speculative_load_hardening",
             "minsize",
-            r#""probe-stack"="inline-asm""#,
+            STACK_PROBES,
             r#""zero-call-used-regs"="used""#,
             EXYNOS,
             r#""tune-cpu"="apple-m1""#,
             r#""target-features"="+harden-sls-retbr,+fix-cortex-a53-835769""#,
+            r#""target-features"="+reserve-x18,+reserve-x20,+reserve-x9""#,
+            r#""tune-cpu"="cyclone""#,
         ],
         restrict,
-        ..Recipe::tuned("aarch64", "aarch64-unknown-linux-gnu")
+        ..Recipe::tuned("aarch64", "aarch64-unknown-linux-gnu").and(&["arm64"])
     }
 }
 
@@ -63,13 +75,19 @@ pub(super) fn recipe() -> Recipe {
 fn restrict(setup: &mut Setup) {
     let may_be_left_as_it_is = setup.options.contains(&"-O0")
         || setup.attributes.contains(&EXYNOS)
-        || setup.slice.start.is_some();
+        || setup.slice.start.is_some()
+        // Some CPUs force entries of 32 bits.
+        || !setup.dialect.is_tuned();
     if may_be_left_as_it_is {
         setup.features.retain(|&(feature, _)| feature != Switch);
     }
 }
 
 fn probes(probes: &mut ProbeList) {
+    if !probes.is_legal("v4i32") {
+        return;
+    }
+    peculiarities(probes);
     for vector in [I8.vector(Fixed(64)), I32.vector(Fixed(128))] {
         let name = vector.mangled();
         for count in 2..=4 {
@@ -89,4 +107,34 @@ fn probes(probes: &mut ProbeList) {
             probes.add(TupleMemory, "void", &parameters, store);
         }
     }
+}
+
+fn peculiarities(probes: &mut ProbeList) {
+    // `aarch64-ccmp`
+    let two_tests = format!(
+        "%t = icmp eq i32 %a, 5 br i1 %t, label %then, label %second
+         second: %q = sdiv i32 %b, %a %u = icmp slt i32 %q, 17 br i1 %u, label %then, label %join
+         then: {GAP} br label %join join:"
+    );
+    probes.add(Peculiar, "void", &[I32; 2], two_tests);
+    // The erratum of Cortex-A53.
+    let load_and_multiply =
+        "%x = load volatile i64, ptr %a %y = mul i64 %x, %b %r = add i64 %y, %c";
+    probes.add(Peculiar, "i64", &["ptr", "i64", "i64"], load_and_multiply);
+    // `aarch64-simdinstr-opt`
+    let by_lane = "%x = shufflevector <4 x float> %b, <4 x float> poison, <4 x i32> splat (i32 3)
+         %r = fmul <4 x float> %a, %x";
+    probes.add(Peculiar, "<4 x float>", &["<4 x float>"; 2], by_lane);
+    // `aarch64-stp-suppress`
+    let stores = (0..4).map(|index| {
+        format!(
+            "%p{index} = getelementptr double, ptr %a, i64 {index} store double %b, ptr %p{index}\n"
+        )
+    });
+    probes.add(
+        Peculiar,
+        "void",
+        &["ptr", "double"],
+        stores.collect::<String>(),
+    );
 }

@@ -13,13 +13,13 @@ fn subtarget(flags: &'static str) -> Subtarget {
 pub(super) fn recipe() -> Recipe {
     Recipe {
         backends: &["amdgcn", "amdgpu"],
-        relatives: &["amdgcn", "amdgpu"],
         subtargets: vec![
             subtarget("-mcpu=gfx900"),
             subtarget("-mcpu=gfx90a"),
             subtarget("-mcpu=gfx1030"),
             subtarget("-mcpu=gfx1100"),
             subtarget("-mcpu=gfx1100 -mattr=+wavefrontsize64"),
+            Subtarget::new("-mcpu=gfx1200"),
         ],
         nop: Some("S_NOP 0"),
         stress: &[
@@ -31,6 +31,25 @@ pub(super) fn recipe() -> Recipe {
             Choice::new(SELDOM, &["-amdgpu-sched-strategy=max-ilp"]),
             Choice::new(SELDOM, &["-amdgpu-spill-sgpr-to-vgpr=0"]),
         ],
+        cpus: &["gfx"],
+        has_free_features: false,
+        unprobed: &[
+            "llvm.amdgcn.if",
+            "llvm.amdgcn.else",
+            "llvm.amdgcn.loop",
+            "llvm.amdgcn.end.cf",
+            "llvm.amdgcn.init.",
+            "llvm.amdgcn.kill",
+            "llvm.amdgcn.wqm",
+            "llvm.amdgcn.softwqm",
+            "llvm.amdgcn.strict.wqm",
+            "llvm.amdgcn.set.inactive",
+            "llvm.amdgcn.live.mask",
+            "llvm.amdgcn.ps.live",
+            "llvm.amdgcn.dead",
+        ],
+        uniform_types: &["<4 x i32>", "<8 x i32>", "ptr addrspace(8)"],
+        instrumentation: &[],
         probes,
         clobbers: &[
             "s34 s35 s36 s37 s38 s39",
@@ -44,7 +63,7 @@ pub(super) fn recipe() -> Recipe {
         pointers: &["ptr addrspace(1)", "ptr", "ptr addrspace(3)"],
         stack_space: 5,
         is_per_thread: Some(|class| class.starts_with(['v', 'a'])),
-        ..Recipe::tuned("amdgpu", "amdgcn-amd-amdhsa")
+        ..Recipe::tuned("amdgpu", "amdgcn-amd-amdhsa").and(&["amdgpu"])
     }
 }
 

@@ -2,23 +2,51 @@
 
 mod aarch64;
 mod amdgpu;
+mod arm;
+mod i686;
+mod nvptx64;
 mod recipe;
 mod riscv64;
 mod thumb2;
 mod x86_64;
 
+use std::cmp::Reverse;
 use std::fmt;
 use std::str::FromStr;
 use std::sync::{LazyLock, PoisonError, RwLock};
 
-use recipe::{Recipe, Subtarget};
+use recipe::{Recipe, Subtarget, architecture};
 
+#[rustfmt::skip]
 const TABLE: &[fn() -> Recipe] = &[
     x86_64::recipe,
     aarch64::recipe,
     thumb2::recipe,
     amdgpu::recipe,
     riscv64::recipe,
+    || x86_64::recipe().on("x86_64-windows", "x86_64-pc-windows-msvc", &["-mcpu=x86-64-v2"]),
+    || aarch64::recipe().on("aarch64-windows", "aarch64-pc-windows-msvc", &[""]),
+    || aarch64::recipe().on("arm64-macos", "arm64-apple-macosx", &["-mcpu=apple-m1"]),
+    i686::recipe,
+    arm::recipe,
+    arm::thumb1_recipe,
+    riscv64::narrow_recipe,
+    || Recipe::plain("ppc64le", "powerpc64le-unknown-linux-gnu", &["ppc64le"], &["-mcpu=pwr10"]).and(&["powerpc64", "ppc64"]),
+    || Recipe::plain("ppc32", "powerpc-unknown-linux-gnu", &["ppc32"], &[""]).and(&["ppc"]),
+    || Recipe::plain("systemz", "s390x-unknown-linux-gnu", &["systemz"], &["-mcpu=z15"]).and(&["systemz"]),
+    || Recipe::plain("hexagon", "hexagon-unknown-elf", &["hexagon"], &["-mcpu=hexagonv68 -mattr=+hvxv68,+hvx-length64b"]),
+    || Recipe::plain("mips", "mips-unknown-linux-gnu", &["mips"], &["-mcpu=mips32r2"]),
+    || Recipe::plain("mips64el", "mips64el-unknown-linux-gnuabi64", &["mips64el"], &["-mcpu=mips64r6 -mattr=+msa"]).and(&["mips64"]),
+    || Recipe::plain("loongarch64", "loongarch64-unknown-linux-gnu", &["loongarch64"], &["-mattr=+d,+lasx"]).and(&["loongarch"]),
+    || Recipe::plain("wasm32", "wasm32-unknown-unknown", &["wasm32"], &["-mattr=+simd128"]).and(&["wasm"]),
+    nvptx64::recipe,
+    || Recipe::plain("avr", "avr", &["avr"], &["-mcpu=atmega328p"]),
+    || Recipe::plain("bpf", "bpfel", &["bpfel"], &["-mcpu=v4"]).and(&["bpf"]),
+    || Recipe::plain("msp430", "msp430", &["msp430"], &[""]),
+    || Recipe::plain("sparc", "sparc-unknown-linux-gnu", &["sparc"], &[""]),
+    || Recipe::plain("sparcv9", "sparcv9-unknown-linux-gnu", &["sparcv9"], &[""]).and(&["sparc64"]),
+    || Recipe::plain("xcore", "xcore", &["xcore"], &[""]),
+    || Recipe::plain("m68k", "m68k-unknown-linux-gnu", &["m68k"], &["-mcpu=M68020"]),
 ];
 
 /// Those of the table, and then those made at run time. Each lasts as long as the process, so that
@@ -42,6 +70,12 @@ impl Target {
     /// The built-in ones.
     pub fn all() -> Vec<Target> {
         (0..TABLE.len()).map(Target).collect()
+    }
+
+    /// Those whose probes and options were chosen for them.
+    pub fn tuned() -> Vec<Target> {
+        let all = Target::all().into_iter();
+        all.filter(|target| target.recipe().is_tuned).collect()
     }
 
     /// The built-in one of that name.
@@ -68,6 +102,60 @@ impl Target {
     pub fn is_among(self, architectures: &[String]) -> bool {
         let backends = self.recipe().backends;
         backends.is_empty() || architectures.iter().any(|name| backends.contains(&&**name))
+    }
+
+    /// The one of `targets` that code for `triple` belongs to, unless another target is nearer. Of
+    /// several for one architecture, it is that of the same kind of system.
+    pub fn nearest(triple: &str, targets: &[Target]) -> Option<Target> {
+        let kinship = |target: &Target| target.recipe().kinship(triple);
+        let best = Target::all().iter().chain(targets).map(kinship).max()?;
+        let related = targets
+            .iter()
+            .filter(|target| best > 0 && kinship(target) == best);
+        related
+            .copied()
+            .min_by_key(|target| system(target.triple()) != system(triple))
+    }
+
+    /// Whether code for `triple` is the same as for its own.
+    pub fn stands_for(self, triple: &str) -> bool {
+        let plain = |triple| architecture(triple).replace("arm64", "aarch64");
+        plain(self.triple()) == plain(triple) && system(self.triple()) == system(triple)
+    }
+
+    /// The options of `llc` that change which instructions exist, as a feature does.
+    pub fn modes(self) -> &'static [&'static str] {
+        self.recipe().modes
+    }
+
+    pub fn has_cpu(self, cpu: &str) -> bool {
+        self.recipe()
+            .cpus
+            .iter()
+            .any(|start| cpu.starts_with(start))
+    }
+
+    /// Whether a feature may be combined with all others that add instructions.
+    pub fn combines(self, feature: &str) -> bool {
+        !self
+            .recipe()
+            .solitary
+            .iter()
+            .any(|start| feature.starts_with(start))
+    }
+
+    /// Whether any set of its features is a machine that could exist.
+    pub fn has_free_features(self) -> bool {
+        self.recipe().has_free_features
+    }
+
+    /// Whether an intrinsic means something by itself.
+    pub fn probes(self, intrinsic: &str) -> bool {
+        !self
+            .recipe()
+            .unprobed
+            .iter()
+            .any(|start| intrinsic.starts_with(start))
     }
 
     pub(crate) fn recipe(self) -> &'static Recipe {
@@ -98,21 +186,31 @@ impl FromStr for Target {
     }
 }
 
+/// What decides the calling convention and the format of objects.
+fn system(triple: &str) -> Option<usize> {
+    let systems: [&[&str]; 5] = [
+        &["windows", "win32", "mingw", "cygwin"],
+        &["apple", "darwin", "macho"],
+        &["aix"],
+        &["zos"],
+        &["amdpal", "mesa"],
+    ];
+    systems
+        .iter()
+        .position(|names| names.iter().any(|name| triple.contains(name)))
+}
+
 /// That of a built-in relative, if there is one. Its subtargets are for its own architecture only.
 fn recipe_for(triple: &str, built_in: &[&Recipe]) -> Recipe {
-    let architecture = |triple: &str| triple.split('-').next().map(str::to_owned);
-    let twin = built_in
-        .iter()
-        .find(|recipe| architecture(&recipe.triple) == architecture(triple));
-    if let Some(twin) = twin {
-        let flags: Vec<_> = twin.subtargets.iter().map(|one| one.flags).collect();
-        return twin.on(triple, triple, &flags);
-    }
-    let is_related = |recipe: &&&Recipe| recipe.relatives.iter().any(|one| triple.starts_with(one));
-    match built_in.iter().find(is_related) {
-        Some(relative) => relative.on(triple, triple, &[""]),
-        None => Recipe::new(triple, triple),
-    }
+    let related = built_in.iter().filter(|recipe| recipe.kinship(triple) > 0);
+    let Some(relative) = related.min_by_key(|recipe| Reverse(recipe.kinship(triple))) else {
+        return Recipe::new(triple, triple);
+    };
+    let flags = match architecture(&relative.triple) == architecture(triple) {
+        true => relative.subtargets.iter().map(|one| one.flags).collect(),
+        false => vec![""],
+    };
+    relative.on(triple, triple, &flags)
 }
 
 impl fmt::Display for Target {
@@ -146,6 +244,25 @@ mod tests {
         assert_eq!(
             parse("amdgpu9.00-amd-amdhsa").recipe().subtargets[0].flags,
             ""
+        );
+    }
+
+    #[test]
+    fn a_test_belongs_to_the_nearest_target() {
+        let nearest =
+            |triple, targets: &[Target]| Target::nearest(triple, targets).map(Target::name);
+        let all = Target::all();
+        assert_eq!(nearest("arm64-apple-ios", &all), Some("arm64-macos"));
+        assert_eq!(
+            nearest("arm64-apple-ios", &[parse("aarch64")]),
+            Some("aarch64")
+        );
+        assert_eq!(nearest("arm64", &[parse("arm")]), None);
+        assert_eq!(nearest("thumbv6m-eabi", &all), Some("thumb1"));
+        assert_eq!(nearest("thumbv7-eabi", &all), Some("thumb2"));
+        assert_eq!(
+            nearest("toy", &[parse("toy-none-elf")]),
+            Some("toy-none-elf")
         );
     }
 

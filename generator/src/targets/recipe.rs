@@ -2,9 +2,9 @@
 
 use mirfuzz_mir::target::Description;
 
-use crate::Setup;
-use crate::options::{Choice, FRAME_POINTER};
-use crate::probes::{F16, F32, F64, I32, I64, ProbeList, Profile, Width, stack_space};
+use crate::options::{Choice, FRAME_POINTER, OUTLINER, STACK_PROBES};
+use crate::probes::{F16, F32, F64, I32, I64, ProbeList, Profile, Width, code_space, stack_space};
+use crate::{Dialect, Setup};
 
 #[derive(Clone)]
 pub(crate) struct Recipe {
@@ -13,7 +13,7 @@ pub(crate) struct Recipe {
     /// Each name that `llc --version` has had for its back end.
     pub(crate) backends: &'static [&'static str],
     /// How the other triples start that the recipe holds for.
-    pub(crate) relatives: &'static [&'static str],
+    pub(crate) relatives: Vec<String>,
     /// The built-in target that it is, or is a relative of.
     pub(crate) family: &'static str,
     /// Whether its probes and options were chosen for it, and their findings read. Such a target is
@@ -24,15 +24,38 @@ pub(crate) struct Recipe {
     /// An instruction with side effects and no other, to hang implicit uses on. Empty inline
     /// assembly will do, but some passes stop at that.
     pub(crate) nop: Option<&'static str>,
+    /// Whether a probe's operands and result are in registers, so that it needs no fences.
+    pub(crate) passes_in_registers: bool,
     /// `-stress-regalloc`, at limits that leave enough for nearly every instruction.
     pub(crate) stress: &'static [&'static str],
     pub(crate) options: Vec<Choice>,
+    /// Turns on the software pipeliner, where that is off by default.
+    pub(crate) pipeliner: Option<&'static str>,
+    /// Options that change which instructions exist, as a feature does.
+    pub(crate) modes: &'static [&'static str],
+    /// How the names of the CPUs start that it holds for.
+    pub(crate) cpus: &'static [&'static str],
+    /// Whether any set of its features is a machine that could exist.
+    pub(crate) has_free_features: bool,
+    /// How the names of the features start that are only ever tried one at a time.
+    pub(crate) solitary: &'static [&'static str],
+    /// How the names of the intrinsics start that mean nothing outside of a larger pattern.
+    pub(crate) unprobed: &'static [&'static str],
     /// The probes that only this target has.
     pub(crate) probes: fn(&mut ProbeList),
     /// Registers for inline assembly to clobber, in groups.
     pub(crate) clobbers: &'static [&'static str],
     /// The constraint for a register that holds an `i32`.
     pub(crate) constraints: &'static [&'static str],
+    /// The constraints of inline assembly that reads an `i32` and gives a condition.
+    pub(crate) flag_outputs: &'static [&'static str],
+    pub(crate) has_stack_maps: bool,
+    /// How the names of the classes start whose values must stay inside of their idiom.
+    pub(crate) confined: &'static [&'static str],
+    /// The keys of `machineFunctionInfo` that its own probes may need.
+    pub(crate) carried: &'static [&'static str],
+    /// The types that an intrinsic takes only from scalar registers.
+    pub(crate) uniform_types: &'static [&'static str],
     /// Parts that an instruction can write alone, though selection never inserts one: the class of
     /// the whole, the index, and the class of the part.
     pub(crate) partial_writes: &'static [[&'static str; 3]],
@@ -80,6 +103,11 @@ impl Subtarget {
     }
 }
 
+/// The first part of a triple.
+pub(super) fn architecture(triple: &str) -> &str {
+    triple.split('-').next().unwrap_or(triple)
+}
+
 impl Recipe {
     /// One that says nothing.
     pub(super) fn new(name: &str, triple: &str) -> Recipe {
@@ -87,24 +115,36 @@ impl Recipe {
             name: name.to_owned(),
             triple: triple.to_owned(),
             backends: &[],
-            relatives: &[],
+            relatives: vec![architecture(triple).to_owned()],
             family: "",
             is_tuned: false,
             subtargets: vec![Subtarget::new("")],
             nop: None,
+            passes_in_registers: false,
             // A limit holds for each class, so the same ones suit all targets.
             stress: &[
                 "-stress-regalloc=6",
                 "-stress-regalloc=8",
                 "-stress-regalloc=12",
             ],
-            options: vec![FRAME_POINTER],
+            options: vec![FRAME_POINTER, OUTLINER],
+            pipeliner: None,
+            modes: &[],
+            cpus: &[""],
+            has_free_features: true,
+            solitary: &[],
+            unprobed: &[],
+            flag_outputs: &[],
+            has_stack_maps: false,
+            confined: &[],
+            carried: &[],
+            uniform_types: &[],
             probes: |_| {},
             clobbers: &[],
             constraints: &["r"],
             partial_writes: &[],
             attributes: "",
-            instrumentation: &[],
+            instrumentation: &[STACK_PROBES],
             pointers: &["ptr"],
             stack_space: 0,
             is_per_thread: None,
@@ -117,8 +157,41 @@ impl Recipe {
         Recipe {
             family: name,
             is_tuned: true,
+            passes_in_registers: true,
             ..Recipe::new(name, triple)
         }
+    }
+
+    /// One that only names a back end, a triple and the flags of each subtarget.
+    pub(super) fn plain(
+        name: &'static str,
+        triple: &str,
+        backends: &'static [&'static str],
+        subtargets: &[&'static str],
+    ) -> Recipe {
+        Recipe {
+            backends,
+            family: name,
+            subtargets: subtargets.iter().copied().map(Subtarget::new).collect(),
+            ..Recipe::new(name, triple)
+        }
+    }
+
+    /// It also holds for the triples that start so.
+    pub(super) fn and(mut self, relatives: &[&str]) -> Recipe {
+        self.relatives
+            .extend(relatives.iter().map(|&start| start.to_owned()));
+        self
+    }
+
+    /// How well it holds for `triple`: the length of the longest relative that fits, or 0.
+    pub(super) fn kinship(&self, triple: &str) -> usize {
+        let triple = format!("{triple}-");
+        let fitting = self
+            .relatives
+            .iter()
+            .filter(|start| triple.starts_with(*start));
+        fitting.map(String::len).max().unwrap_or(0)
     }
 
     /// This one on a related triple. Instrumentation is left out, since it depends on the system.
@@ -126,7 +199,6 @@ impl Recipe {
         Recipe {
             name: name.to_owned(),
             triple: triple.to_owned(),
-            relatives: &[],
             is_tuned: false,
             subtargets: subtargets.iter().copied().map(Subtarget::new).collect(),
             instrumentation: &[],
@@ -135,22 +207,31 @@ impl Recipe {
     }
 
     /// What the recipe says of a subtarget, and for the rest what its `tables` say.
-    pub(crate) fn profile(&self, flags: &str, tables: Option<&Description>) -> Profile {
+    pub(crate) fn profile(&self, dialect: Dialect, tables: Option<&Description>) -> Profile {
         let mut profile = Profile {
             words: [I32, I64],
             floats: vec![F32, F64],
             vectors: Vec::new(),
             pointers: self.pointers,
             stack_space: tables.map_or(self.stack_space, stack_space),
+            code_space: tables.map_or(0, code_space),
             clobbers: self.clobbers.iter().map(|&group| group.into()).collect(),
             constraints: self.constraints,
             attributes: self.attributes,
             diverges: self.is_per_thread.is_some(),
-            // Those with a recipe pass a probe's operands in registers.
-            fenced: self.nop.is_none(),
+            fenced: !self.passes_in_registers,
+            has_funclets: dialect.has_funclets(),
+            has_stack_maps: self.has_stack_maps,
+            flag_outputs: self.flag_outputs,
+            uniform_types: self.uniform_types,
+            legal_types: tables
+                .map(|tables| tables.legal_types.clone())
+                .unwrap_or_default(),
         };
-        let mut subtargets = self.subtargets.iter();
-        let subtarget = subtargets.find(|subtarget| subtarget.flags == flags);
+        // Every vector is legal on a GPU, and nearly all are computed lane by lane.
+        let is_like =
+            |subtarget: &&Subtarget| profile.diverges || subtarget.flags == dialect.subtarget();
+        let subtarget = self.subtargets.iter().find(is_like);
         match (subtarget.and_then(|subtarget| subtarget.types), tables) {
             (Some(Types { vectors, half }), _) => {
                 profile.floats.extend(half.then_some(F16));

@@ -1,10 +1,28 @@
-//! RV64GC with the vector extension.
+//! RV64GC with the vector extension, and RV32.
 
 use super::{Recipe, Subtarget};
 use crate::feature::Feature::TupleMemory;
-use crate::options::{Choice, FRAME_POINTER, SELDOM};
+use crate::options::{Choice, FRAME_POINTER, OUTLINER, SELDOM, STACK_PROBES};
 use crate::probes::ProbeList;
 use crate::probes::Width::Scalable;
+
+/// Vendors' extensions, drafts, and least lengths of vectors.
+const SOLITARY: &[&str] = &["x", "experimental", "zvl"];
+/// The loops of masked atomics need their operands shifted into place.
+const UNPROBED: &[&str] = &["llvm.riscv.masked.atomic", "llvm.riscv.masked.cmpxchg"];
+
+pub(super) fn narrow_recipe() -> Recipe {
+    Recipe {
+        solitary: SOLITARY,
+        unprobed: UNPROBED,
+        ..Recipe::plain(
+            "riscv32",
+            "riscv32-unknown-elf",
+            &["riscv32"],
+            &["-mattr=+m,+a,+f,+c"],
+        )
+    }
+}
 
 pub(super) fn recipe() -> Recipe {
     Recipe {
@@ -13,25 +31,39 @@ pub(super) fn recipe() -> Recipe {
             Subtarget::with("-mattr=+m,+a,+f,+d,+c,+v", &[Scalable(64)]),
             Subtarget::with("-mcpu=sifive-x280", &[Scalable(128)]).and_half(),
             Subtarget::with("-mcpu=sifive-p670", &[Scalable(256)]),
+            Subtarget::new("-mattr=+m,+a,+zba,+zbb,+zcmp"),
         ],
         nop: Some("FENCE 3, 3"),
         options: vec![
             FRAME_POINTER,
             Choice::new(SELDOM, &["-riscv-enable-pipeliner"]),
+            OUTLINER,
         ],
+        pipeliner: Some("-riscv-enable-pipeliner"),
+        solitary: SOLITARY,
+        unprobed: UNPROBED,
+        has_stack_maps: true,
         probes,
         clobbers: &[
             "x9 x18 x19 x20 x21 x22",
             "x5 x6 x10 x11 x12",
             "f8 f9 f10 v8 v9",
         ],
-        instrumentation: &[r#""patchable-function-entry"="2""#, "minsize"],
+        instrumentation: &[
+            r#""patchable-function-entry"="2""#,
+            "minsize",
+            STACK_PROBES,
+            r#""target-features"="+reserve-x9,+reserve-x28""#,
+        ],
         ..Recipe::tuned("riscv64", "riscv64-unknown-linux-gnu")
     }
 }
 
 /// Segment loads and stores, as LLVM 20 and later spell them, and parts of register groups.
 fn probes(probes: &mut ProbeList) {
+    if !probes.is_legal("nxv1i64") {
+        return;
+    }
     for (bytes, count) in [(8, 2), (8, 3), (8, 4), (16, 2)] {
         let tuple = format!("target(\"riscv.vector.tuple\", <vscale x {bytes} x i8>, {count})");
         let (part, name) = (

@@ -2,7 +2,7 @@
 
 use super::{Recipe, Subtarget};
 use crate::feature::Feature::{HardwareLoop, TupleMemory};
-use crate::options::{Choice, FRAME_POINTER, SELDOM, SOMETIMES};
+use crate::options::{Choice, FRAME_POINTER, OUTLINER, SELDOM, SOMETIMES};
 use crate::probes::ProbeList;
 use crate::probes::Width::Fixed;
 use crate::probes::{F32, GAP, I8, I16, I32, Ty};
@@ -24,18 +24,38 @@ pub(super) fn recipe() -> Recipe {
             FRAME_POINTER,
             Choice::new(SELDOM, &["-regalloc=basic"]),
             Choice::new(SOMETIMES, &["-arm-restrict-it"]),
+            OUTLINER,
+        ],
+        has_free_features: false,
+        // Those with Thumb-2.
+        cpus: &[
+            "cortex-a",
+            "cortex-r",
+            "cortex-x",
+            "cortex-m3",
+            "cortex-m4",
+            "cortex-m5",
+            "cortex-m7",
+            "cortex-m8",
+            "neoverse",
+            "swift",
         ],
         probes,
         clobbers: &["r4 r5 r6 r8 r10", "r0 r1 r2 r12 cc", "d8 d9 q0 q1"],
         instrumentation: &[
             r#""branch-target-enforcement""#,
             r#""target-features"="+harden-sls-retbr""#,
+            r#""target-features"="+reserve-r9""#,
+            r#""target-features"="+use-mipipeliner""#,
         ],
-        ..Recipe::tuned("thumb2", "thumbv8.1m.main-none-eabihf")
+        ..Recipe::tuned("thumb2", "thumbv8.1m.main-none-eabihf").and(&["thumb"])
     }
 }
 
 fn probes(probes: &mut ProbeList) {
+    if !probes.is_legal("v4i1") {
+        return;
+    }
     let vector = "<4 x i32>";
     for count in [2, 4] {
         let tuple = format!("{{ {} }}", vec![vector; count].join(", "));

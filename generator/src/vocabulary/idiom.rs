@@ -5,8 +5,9 @@
 
 use std::collections::HashSet;
 
+use mirfuzz_mir::target::Description;
 use mirfuzz_mir::{
-    Block, Cfg, Function, Instruction, MemoryAttribute, Operand, Register, Successor,
+    Block, Cfg, Function, Instruction, MemoryAttribute, Operand, Register, Successor, Value,
 };
 
 use super::portable::{detach, is_portable};
@@ -14,15 +15,19 @@ use super::selected_probe::{Ends, SelectedProbe, copy, number};
 use super::tuples::overfills_a_part;
 use super::{Sort, retargeted};
 use crate::feature::Feature;
+use crate::fragments::is_fed;
 use crate::probes::GAP_SYMBOL;
 
 /// Longer code is an operation that the target lacks, spelled out. Each further block earns more.
 const MOST_INSTRUCTIONS: usize = 14;
-const MOST_FOR_A_CALL: usize = 32;
+const MOST_WITH_A_CALL: usize = 32;
 const MORE_PER_BLOCK: usize = 5;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Idiom {
+    pub(crate) feature: Feature,
+    /// Whether it needs a function that has a stack pointer.
+    pub(crate) needs_frame: bool,
     pub(crate) inputs: Vec<(u32, Sort)>,
     pub(crate) outputs: Vec<(u32, Sort)>,
     /// Each block comes after one of its predecessors and falls through to none. Unless there are
@@ -49,6 +54,7 @@ impl Idiom {
         feature: Feature,
         jump: &Instruction,
         stack_space: u32,
+        carried: &[&str],
     ) -> Option<Idiom> {
         let Ends {
             mut inputs,
@@ -72,18 +78,25 @@ impl Idiom {
             .instructions_mut()
             .try_for_each(|instruction| target.spell_implicit_operands(instruction))?;
         let function = &probe.function;
-        let most = if feature == Feature::Call {
-            MOST_FOR_A_CALL
+        let is_long =
+            feature == Feature::Call || feature.is_exotic() && feature != Feature::Borrowed;
+        let most = if is_long {
+            MOST_WITH_A_CALL
         } else {
             MOST_INSTRUCTIONS
         };
+        let (uses_stack, calls) = (uses_stack(function, stack_space), has_calls(function));
         let sizes = 1..=most + MORE_PER_BLOCK * (function.blocks.len() - 1);
         if !sizes.contains(&function.instruction_count())
             || !is_portable(function)
             || !is_closed(function, &exits)
             || overfills_a_part(&probe)
-            || uses_stack(function, stack_space) && !feature.needs_frame()
-            || feature == Feature::Frame && !uses_stack(function, stack_space)
+            || !function
+                .blocks
+                .iter()
+                .all(|block| has_free_gaps(block, target))
+            || uses_stack && !feature.may_use_stack()
+            || feature == Feature::Frame && !uses_stack
         {
             return None;
         }
@@ -94,8 +107,15 @@ impl Idiom {
                 .collect()
         };
         let (sorted_inputs, sorted_outputs) = (sorted(&inputs)?, sorted(&outputs)?);
-        detach(&mut probe, &[inputs, outputs].concat());
+        let carried = if feature == Feature::Peculiar {
+            carried
+        } else {
+            &[]
+        };
+        detach(&mut probe, &[inputs, outputs].concat(), carried);
         Some(Idiom {
+            feature,
+            needs_frame: uses_stack || calls || feature == Feature::DynamicFrame,
             inputs: sorted_inputs,
             outputs: sorted_outputs,
             register_bound: probe.registers.next_number(),
@@ -104,15 +124,21 @@ impl Idiom {
         })
     }
 
-    /// Whether it is one block with no call.
+    /// Whether it is one block with no gap that can stand in any function.
     pub(super) fn is_plain(&self) -> bool {
-        self.body.blocks.len() == 1
-            && self
-                .body
-                .properties
-                .get_in("frameInfo", "hasCalls")
-                .is_none()
+        self.body.blocks.len() == 1 && !self.needs_frame && !self.body.instructions().any(is_gap)
     }
+}
+
+/// Whether no physical register, such as the flags, is in use across a gap.
+fn has_free_gaps(block: &Block, target: &Description) -> bool {
+    let mut after_gaps = block.instructions.split(is_gap).skip(1);
+    after_gaps.all(|run| is_fed(run, target))
+}
+
+fn has_calls(function: &Function) -> bool {
+    let calls = function.properties.get_in("frameInfo", "hasCalls");
+    calls.and_then(Value::as_bool) == Some(true)
 }
 
 /// Whether each block that it names is its own or an exit.

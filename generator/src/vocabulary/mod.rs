@@ -8,12 +8,13 @@ mod shell;
 mod sorts;
 mod tuples;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use mirfuzz_mir::target::{Description, Traits};
 use mirfuzz_mir::{Function, Instruction, Operand};
 
 use crate::feature::Feature;
+use crate::fragments::FRAGMENT;
 use crate::probes::{Probe, Purpose, stack_space};
 use crate::{Dialect, Probes};
 pub(crate) use idiom::{Idiom, is_gap};
@@ -26,7 +27,7 @@ pub(crate) use tuples::{Part, Tuples};
 /// How many of the shortest idioms that make a sort are kept for when one is needed.
 const PRODUCERS: usize = 6;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("instruction selection gave no {0} to learn from")]
 pub struct Unusable(&'static str);
 
@@ -40,6 +41,8 @@ pub struct Vocabulary {
     pub(crate) nop: Instruction,
     pub(crate) dialect: Dialect,
     pub(crate) stack_space: u32,
+    /// Attributes that a function may have, from the tests that it was learned from.
+    pub(crate) attributes: Vec<String>,
     idioms: HashMap<Feature, Vec<Idiom>>,
     producers: HashMap<Sort, Vec<Idiom>>,
 }
@@ -67,34 +70,43 @@ impl Vocabulary {
             nop: nop.ok_or(Unusable("instruction that does nothing"))?,
             dialect: probes.dialect,
             stack_space,
-            sorts: Sorts::default(),
+            attributes: Vec::new(),
+            sorts: Sorts::without(recipe.confined),
             shells: Vec::new(),
             tuples: Tuples::default(),
             idioms: HashMap::new(),
             producers: HashMap::new(),
         };
-        let sources: HashMap<&str, &Probe> = probes
-            .list
-            .iter()
-            .map(|probe| (&*probe.name, probe))
-            .collect();
+        let sources = probes.list().iter().map(|probe| (&*probe.name, probe));
+        let sources: HashMap<&str, &Probe> = sources.collect();
         for function in selected {
-            let Some(source) = sources.get(&*function.name) else {
-                continue;
+            let source = sources.get(&*function.name);
+            let purpose = match source {
+                Some(source) => source.purpose,
+                None if function.name.starts_with(FRAGMENT) => Purpose::Idiom(Feature::Borrowed),
+                None => continue,
             };
             let mut probe = SelectedProbe::new(function, target, &mut vocabulary.sorts);
             vocabulary.tuples.learn(&mut probe);
-            match source.purpose {
+            match purpose {
                 Purpose::Shell { kernel } => {
                     // A function in the IR has no parameters, so it must not expect any in memory.
                     let is_whole = |shell: &Shell| {
-                        kernel.is_some() || !source.has_parameters || !shell.arguments.is_empty()
+                        kernel.is_some()
+                            || source.is_some_and(|source| !source.has_parameters)
+                            || !shell.arguments.is_empty()
                     };
                     let shell = Shell::learn(probe, kernel).filter(is_whole);
                     vocabulary.shells.extend(shell);
                 }
                 Purpose::Idiom(feature) => {
-                    let idiom = Idiom::learn(probe, feature, &vocabulary.jump, stack_space);
+                    let idiom = Idiom::learn(
+                        probe,
+                        feature,
+                        &vocabulary.jump,
+                        stack_space,
+                        recipe.carried,
+                    );
                     vocabulary.idioms.entry(feature).or_default().extend(idiom);
                 }
             }
@@ -104,15 +116,36 @@ impl Vocabulary {
                 .tuples
                 .allow_write(write, target, &mut vocabulary.sorts);
         }
-        vocabulary.producers = vocabulary
-            .sorts
-            .all()
-            .map(|sort| (sort, vocabulary.find_producers(sort)))
+        vocabulary.forget(&HashSet::new())?;
+        Ok(vocabulary)
+    }
+
+    /// Lets its functions have these attributes, each of which gets a [trial](Self::trials).
+    pub fn add_attributes(&mut self, attributes: impl IntoIterator<Item = String>) {
+        self.attributes.extend(attributes);
+    }
+
+    /// Drops the shells, idioms and attributes whose [trials](Self::trials) have these names.
+    pub fn forget(&mut self, failed: &HashSet<&str>) -> Result<(), Unusable> {
+        self.shells.retain(|shell| !failed.contains(&*shell.origin));
+        for idioms in self.idioms.values_mut() {
+            idioms.retain(|idiom| !failed.contains(&*idiom.body.name));
+        }
+        let mut names = (0..).map(attribute_trial);
+        self.attributes
+            .retain(|_| names.next().is_some_and(|name| !failed.contains(&*name)));
+        let sorts = self.sorts.all();
+        self.producers = sorts
+            .map(|sort| (sort, self.find_producers(sort)))
             .collect();
-        if vocabulary.shells.iter().all(|shell| shell.kernel.is_some()) {
+        if self.shells.iter().all(|shell| shell.kernel.is_some()) {
             return Err(Unusable("function that returns"));
         }
-        Ok(vocabulary)
+        Ok(())
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.dialect
     }
 
     /// In the order of their probes' names.
@@ -155,6 +188,7 @@ impl Vocabulary {
             Integer,
             Float,
             Vector,
+            Borrowed,
         ]
         .map(|feature| self.idioms(feature));
         let mut found: Vec<&Idiom> = idioms.into_iter().flatten().collect();
@@ -164,6 +198,10 @@ impl Vocabulary {
         found.sort_by_key(|idiom| idiom.body.instruction_count() + idiom.inputs.len());
         found.into_iter().take(PRODUCERS).cloned().collect()
     }
+}
+
+pub(crate) fn attribute_trial(index: usize) -> String {
+    format!("attribute{index}")
 }
 
 /// A gap without its text, so that its flags are as this LLVM spells them.

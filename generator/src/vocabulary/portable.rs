@@ -1,7 +1,8 @@
 //! Makes a probe's code fit to stand in another function, and to be read back from MIR.
 
 use mirfuzz_mir::{
-    BlockAttribute, Function, IrName, MemoryAttribute, Operand, Pointer, RegisterFlags,
+    Attachment, BlockAttribute, Function, IrName, MemoryAttribute, Operand, Pointer, RegisterFlags,
+    Value,
 };
 
 use super::selected_probe::{SelectedProbe, number};
@@ -22,35 +23,54 @@ pub(super) fn is_portable(function: &Function) -> bool {
         _ => false,
     };
     let instructions_are = function.instructions().all(|instruction| {
-        instruction.attachments.is_empty()
-            && !instruction.operands.iter().any(is_local)
+        let is_type = |attachment: &Attachment| matches!(attachment, Attachment::CfiType(_));
+        instruction.attachments.iter().all(is_type)
+            // The builder gives each label a name of its own.
+            && (instruction.opcode == "EH_LABEL" || !instruction.operands.iter().any(is_local))
             && !instruction
                 .memory
                 .iter()
                 .any(|memory| matches!(memory.pointer, Some(Pointer::Custom(_))))
     });
     instructions_are
+        && function.constants.iter().all(|constant| {
+            constant.other.get("isTargetSpecific").is_none() && !constant.value.contains('@')
+        })
         && function
-            .constants
+            .stack
             .iter()
-            .all(|constant| constant.other.get("isTargetSpecific").is_none())
+            .all(|object| object.other.get("debug-info-variable").is_none())
 }
 
 /// Drops what ties the code to the probe's IR, and the flags that other uses of `shared` would belie.
-pub(super) fn detach(probe: &mut SelectedProbe<'_>, shared: &[u32]) {
+/// Of `machineFunctionInfo`, the `carried` keys stay.
+pub(super) fn detach(probe: &mut SelectedProbe<'_>, shared: &[u32], carried: &[&str]) {
     let function = &mut probe.function;
     function.registers = Vec::new();
+    // Loads into fake uses are only removed where debug values refer to instructions.
+    let has_fake_uses = function.instructions().any(|one| one.opcode == "FAKE_USE");
     function
         .properties
         .entries
-        .retain(|entry| entry.key == "frameInfo");
+        .retain_mut(|entry| match (&*entry.key, &mut entry.value) {
+            ("machineFunctionInfo", Value::Mapping(info)) => {
+                info.entries.retain(|entry| carried.contains(&&*entry.key));
+                !info.entries.is_empty()
+            }
+            ("debugInstrRef", _) => has_fake_uses,
+            (key, _) => key == "frameInfo" || key.starts_with("hasEH"),
+        });
     for object in &mut function.stack {
         object.name = None;
+        object.other.remove("local-offset");
     }
     for block in &mut function.blocks {
-        block
-            .attributes
-            .retain(|attribute| !matches!(attribute, BlockAttribute::IrBlock(_)));
+        block.attributes.retain(|attribute| {
+            !matches!(
+                attribute,
+                BlockAttribute::IrBlock(_) | BlockAttribute::IrBlockAddressTaken(_)
+            )
+        });
     }
     for instruction in function.instructions_mut() {
         instruction.comments.clear();

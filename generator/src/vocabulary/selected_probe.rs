@@ -1,9 +1,12 @@
 //! One selected probe, and where values enter and leave it.
 
+use std::collections::BTreeSet;
+
 use mirfuzz_mir::target::{Description, Traits};
 use mirfuzz_mir::{Function, Instruction, Operand, Register, RegisterOperand, VirtualRegisters};
 
 use super::{Sort, Sorts, fences};
+use crate::fragments::FRAGMENT;
 
 pub(super) struct SelectedProbe<'a> {
     pub(super) function: Function,
@@ -53,6 +56,9 @@ impl<'a> SelectedProbe<'a> {
 
     /// Removes the calling convention.
     pub(super) fn take_ends(&mut self, forks: bool) -> Option<Ends> {
+        if self.function.name.starts_with(FRAGMENT) {
+            return Some(self.loose_ends());
+        }
         if fences::has_fences(&self.function) {
             let ends = fences::cut_out(&mut self.function)?;
             let last = ends.last.filter(|_| !forks);
@@ -71,6 +77,24 @@ impl<'a> SelectedProbe<'a> {
             ends.last = Some(exit.block);
         }
         Some(ends)
+    }
+
+    /// What it reads and does not define, and the reverse.
+    fn loose_ends(&self) -> Ends {
+        let instructions = || self.function.instructions();
+        let read: BTreeSet<_> = instructions()
+            .flat_map(Instruction::uses)
+            .filter_map(number)
+            .collect();
+        let defined: BTreeSet<_> = instructions()
+            .flat_map(Instruction::defs)
+            .filter_map(number)
+            .collect();
+        Ends {
+            inputs: read.difference(&defined).copied().collect(),
+            outputs: defined.difference(&read).copied().collect(),
+            last: Some(0),
+        }
     }
 
     /// Removes the first copy from each live-in register, and gives that register with its copy.

@@ -26,9 +26,18 @@ pub(crate) struct Sorts {
     kinds: Vec<Kind>,
     /// By the sort at hand, and then by the sort that is wanted.
     fits: Vec<Vec<Fit>>,
+    /// How the names of the classes start that never become sorts.
+    confined: &'static [&'static str],
 }
 
 impl Sorts {
+    pub(super) fn without(confined: &'static [&'static str]) -> Sorts {
+        Sorts {
+            confined,
+            ..Sorts::default()
+        }
+    }
+
     /// None for what the generator cannot make at will, such as a generic register with a class.
     pub(super) fn of(&mut self, register: &VirtualRegister, target: &Description) -> Option<Sort> {
         match (register.class.as_deref(), register.ty) {
@@ -40,8 +49,11 @@ impl Sorts {
 
     pub(super) fn of_class(&mut self, id: Id<Class>, target: &Description) -> Option<Sort> {
         let class = &target.classes[id];
-        class
-            .allocatable
+        let is_confined = self
+            .confined
+            .iter()
+            .any(|start| class.name.starts_with(start));
+        (class.allocatable && !is_confined)
             .then(|| self.intern(Kind::Class(id, class.name.clone()), target))
     }
 

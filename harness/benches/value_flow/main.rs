@@ -43,7 +43,7 @@ fn main() -> Result<()> {
     harness.require(ValueFlow)?;
     let is_named = |name: &str| std::env::args().any(|word| word == name);
     if !is_named("growth") {
-        let mut targets = Target::all();
+        let mut targets = Target::tuned();
         if targets.iter().any(|target| is_named(target.name())) {
             targets.retain(|target| is_named(target.name()));
         }

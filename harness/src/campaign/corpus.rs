@@ -1,15 +1,17 @@
-//! The user's own files, as the parents of mutants.
+//! The user's own files, as the parents of mutants. One in IR is first selected by LLVM.
 
+use std::env::consts::ARCH;
 use std::sync::Arc;
 
-use mirfuzz_finding::script;
+use mirfuzz_finding::{Oracle, script};
 use mirfuzz_generator::{Dice, Target, mutate};
 use mirfuzz_llvm::{Args, Language};
 use mirfuzz_mir::target::Description;
 use mirfuzz_mir::{Function, Module, Outline};
+use mirfuzz_oracle::{selected, triple_of};
 use mirfuzz_verifier::Verifier;
 
-use crate::{Batch, Error, Harness};
+use crate::{Batch, Error, Harness, Source, Verdict};
 
 /// How many files are looked at for one that this LLVM can load, before the batch is given up.
 const DRAWS: usize = 50;
@@ -36,7 +38,9 @@ pub struct Corpus {
 struct File {
     name: String,
     text: String,
+    language: Language,
     args: Args,
+    target: String,
 }
 
 /// A file that is valid, with the function to change.
@@ -60,7 +64,8 @@ impl Corpus {
         }
     }
 
-    /// Returns false for a file with no `llc` command, and for a test of an error.
+    /// Returns false for a file with no `llc` command, for a test of an error, and for a file of
+    /// another target.
     pub fn add(&mut self, name: String, text: String) -> bool {
         let Some(args) = Args::from_run_line(&text).filter(|_| !script::is_meant_to_fail(&text))
         else {
@@ -73,7 +78,34 @@ impl Corpus {
                 .iter()
                 .filter(|word| !word.contains('%')),
         );
-        self.files.push(File { name, text, args });
+        let triple = triple_of(&args, &text).unwrap_or_else(|| ARCH.to_owned());
+        let target = match (&self.targets[..], Target::nearest(&triple, &Target::all())) {
+            ([], None) => triple.split('-').next(),
+            ([], Some(target)) => Some(target.name()),
+            (wanted, _) => Target::nearest(&triple, wanted).map(Target::name),
+        };
+        let Some(target) = target.map(str::to_owned) else {
+            return false;
+        };
+        let Source {
+            name,
+            mut text,
+            language,
+        } = Source::new(name, &text);
+        if language == Language::Ir {
+            // Most of a test is its `CHECK` lines.
+            let code = text
+                .lines()
+                .filter(|line| !line.trim_start().starts_with(';'));
+            text = code.flat_map(|line| [line, "\n"]).collect();
+        }
+        self.files.push(File {
+            name,
+            text,
+            language,
+            args,
+            target,
+        });
         true
     }
 
@@ -106,6 +138,8 @@ impl Corpus {
             match self.parent(harness, file, dice) {
                 Ok(None) => {}
                 Err(error) if error.is_about_options() => {}
+                // Its back end is not in this build.
+                Err(Error::Llvm(mirfuzz_llvm::Error::Describe { .. })) => {}
                 found => return found,
             }
         }
@@ -118,10 +152,13 @@ impl Corpus {
         file: &'a File,
         dice: &mut Dice,
     ) -> Result<Option<Parent<'a>>, Error> {
-        let Ok(module) = Module::parse(&file.text) else {
+        let Some(mir) = file.as_mir(harness)? else {
             return Ok(None);
         };
-        let args = harness.context().overriding(file.args.clone())?;
+        let Ok(module) = Module::parse(&mir.text()).map(without_comments) else {
+            return Ok(None);
+        };
+        let args = harness.context().overriding(mir.args.clone())?;
         if let Some(aim) = &harness.aim
             && aim.narrowed(harness.context(), &args)?.is_none()
         {
@@ -136,14 +173,8 @@ impl Corpus {
         let description =
             harness
                 .llvm
-                .describe_function(&file.args, &Outline::of(&module), &chosen.name)?;
-        let backend = description.backend.to_string();
-        let target = Target::all()
-            .into_iter()
-            .find(|target| target.is_among(std::slice::from_ref(&backend)));
-        let is_wanted =
-            self.targets.is_empty() || target.is_some_and(|target| self.targets.contains(&target));
-        if !is_wanted || !is_valid(chosen, &description) {
+                .describe_function(&mir.args, &Outline::of(&module), &chosen.name)?;
+        if !is_valid(chosen, &description) {
             return Ok(None);
         }
         // A function's own attributes may give it instructions that the command's subtarget lacks.
@@ -152,18 +183,47 @@ impl Corpus {
             !flags.is_empty() && other.args.target() == flags && !other.text.contains("\"target-")
         };
         let kin: Vec<&File> = self.files.iter().filter(is_kin).collect();
-        let donor = dice
-            .pick(&kin)
-            .and_then(|donor| Module::parse(&donor.text).ok());
+        let donor = match file.language {
+            Language::Mir => dice
+                .pick(&kin)
+                .and_then(|donor| Module::parse(&donor.text).ok()),
+            Language::Ir => Some(module.clone()).filter(|_| !file.text.contains("\"target-")),
+        };
         Ok(Some(Parent {
             name: &file.name,
-            target: target.map_or(backend, |target| target.to_string()),
+            target: file.target.clone(),
             args,
             donors: donor.unwrap_or_default().functions,
             module,
             function,
             description,
         }))
+    }
+}
+
+impl File {
+    /// None for IR that LLVM cannot take up again after selection: its mutants would all fail.
+    fn as_mir(&self, harness: &Harness) -> Result<Option<Batch>, Error> {
+        let help = harness.llvm.help()?;
+        let is_safe = |word: &&String| {
+            !help.has(word) || script::is_inert(word, &|name| help.is_switch(name))
+        };
+        let args = Args::new(self.args.words().iter().filter(is_safe));
+        if self.language == Language::Mir {
+            return Ok(Some(Batch::file(args, self.language, &*self.text)));
+        }
+        let whole = args.unsliced().without(&["filetype"]);
+        let mir = selected(
+            harness.context(),
+            Batch::file(whole, self.language, &*self.text).with_triple(),
+        )?;
+        let resumes = || {
+            harness.check_one(
+                Oracle::Verifier,
+                &harness.prepare(Oracle::Verifier, mir.clone())?,
+            )
+        };
+        Ok((mir.language == Language::Mir && resumes()? == Verdict::Passed).then_some(mir))
     }
 }
 
@@ -182,6 +242,21 @@ impl Parent<'_> {
         }
         Batch::file(self.args.clone(), Language::Mir, module.to_string()).unpromised()
     }
+}
+
+/// `CHECK` lines say nothing of a mutant, and some stand where YAML allows them only at the very end.
+fn without_comments(mut module: Module) -> Module {
+    (module.comments, module.trailing_comments) = Default::default();
+    for function in &mut module.functions {
+        function.comments = Default::default();
+        for block in &mut function.blocks {
+            block.comments.clear();
+            for instruction in &mut block.instructions {
+                instruction.comments.retain(|comment| !comment.is_remark());
+            }
+        }
+    }
+    module
 }
 
 fn is_valid(function: &Function, target: &Description) -> bool {

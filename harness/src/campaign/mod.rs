@@ -4,9 +4,11 @@ mod activity;
 mod backlog;
 mod corpus;
 mod damping;
+mod learning;
 mod notice;
 mod plan;
 mod recording;
+mod shares;
 mod steering;
 mod worker;
 
@@ -44,6 +46,8 @@ pub struct Campaign {
     pub reduce: bool,
     /// Files to mutate, beside the generated cases.
     pub corpus: Corpus,
+    /// False for mutants of the corpus alone.
+    pub generate: bool,
     /// Whether to sample which passes change their input.
     pub activity: bool,
 }
@@ -82,7 +86,7 @@ pub trait Observer: Sync {
     /// A case that was rejected or skipped, and why.
     fn passed_over(&self, _origin: &str, _verdict: &Verdict) {}
 
-    /// What is being done before the clock starts or after it stops, and how far that is.
+    /// What is being done after the clock stops, and how far that is.
     fn working(&self, _task: &str, _done: usize, _total: usize) {}
 
     /// After each batch of a campaign that aims at a pass, with the totals.
@@ -103,7 +107,7 @@ struct Run<'a, O> {
 
 #[derive(Default)]
 struct State {
-    /// When fuzzing began, after the learning.
+    /// When fuzzing began.
     started: Option<Instant>,
     is_over: bool,
     kept: Kept,
@@ -134,6 +138,7 @@ impl Campaign {
             jobs: NonZero::<usize>::MIN,
             reduce: true,
             corpus: Corpus::default(),
+            generate: true,
             activity: false,
         }
     }
@@ -171,13 +176,7 @@ impl Campaign {
 
 impl<O: Observer> Run<'_, O> {
     fn remaining_steps(&self) -> Result<(), O::Error> {
-        if self.state().started.is_none() {
-            let dialects = self.harness.dialects(&self.campaign.menu);
-            self.for_each("learning instructions", &dialects, |&dialect| {
-                self.learn(dialect)
-            })?;
-            self.state().started = Some(Instant::now());
-        }
+        self.state().started.get_or_insert_with(Instant::now);
         if !self.state().is_over {
             self.in_parallel(|| self.fuzz())?;
             self.state().is_over = true;

@@ -12,16 +12,33 @@ use mirfuzz_oracle::Loss;
 pub enum Notice<'a> {
     /// This build tests less of a dialect than others do.
     Lost(Dialect, &'a Loss),
+    /// A dialect was learned, without so many probes that its subtarget has no instruction for.
+    Learned(Dialect, usize),
     /// An `llc` was replaced, and the campaign waits for the new one.
     Relinking,
     /// The campaign goes on with this build.
     Relinked(&'a Build),
 }
 
+impl Notice<'_> {
+    /// Whether it is one of hundreds in a long campaign. What a supplement lacks is no loss against
+    /// another build, since no build selects all of one.
+    pub fn is_detail(&self) -> bool {
+        match self {
+            Notice::Learned(..) => true,
+            Notice::Lost(dialect, _) => !dialect.is_in_recipe(),
+            _ => false,
+        }
+    }
+}
+
 impl fmt::Display for Notice<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Notice::Lost(dialect, loss) => write!(f, "{}: {loss}", dialect.flags().join(" ")),
+            Notice::Lost(dialect, loss) => write!(f, "{dialect}: {loss}"),
+            Notice::Learned(dialect, unselected) => {
+                write!(f, "{dialect}: learned; {unselected} probes do not select")
+            }
             Notice::Relinking => write!(f, "llc has changed; waiting until the new one runs"),
             Notice::Relinked(Build { version, id, .. }) => {
                 write!(f, "going on with LLVM {version}, build {id}")

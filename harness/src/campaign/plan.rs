@@ -1,13 +1,15 @@
 //! Which batch comes next. A batch follows from the campaign's seed and its own number alone.
 
+use std::collections::HashSet;
 use std::str::FromStr;
 
 use arbitrary::Unstructured;
 use mirfuzz_finding::Oracle;
-use mirfuzz_generator::{Dice, STEP_BYTES, Setup};
+use mirfuzz_generator::{Dialect, Dice, STEP_BYTES, Setup};
 use mirfuzz_oracle::traits;
 
 use super::damping::Damping;
+use super::shares::Shares;
 use super::{Campaign, Limit};
 
 /// Each mutant takes an `llc` of its own, so these come to about half of the time.
@@ -72,6 +74,7 @@ impl Plan {
             &campaign.menu,
         );
         let share = |&oracle: &Oracle| match traits(oracle) {
+            Some(traits) if !campaign.generate => traits.share * u32::from(!traits.runs_code),
             Some(traits) if (traits.covers)(setup.dialect.target) => traits.share,
             _ => 0,
         };
@@ -82,7 +85,7 @@ impl Plan {
         // A mutant is never run.
         let runs_code = traits(oracle).is_some_and(|traits| traits.runs_code);
         let may_mutate = !campaign.corpus.is_empty() && !runs_code;
-        let mutates = may_mutate && dice.chance(CORPUS_SHARE);
+        let mutates = !campaign.generate || may_mutate && dice.chance(CORPUS_SHARE);
         let count = match mutates {
             true => MUTANTS_OF_A_FILE,
             false => setup.batch_size(),
@@ -111,6 +114,9 @@ pub(super) struct Planner {
     drawn: u64,
     cases: u64,
     pub(super) damping: Damping,
+    pub(super) shares: Shares,
+    /// Those that this build gives nothing to generate from.
+    pub(super) unusable: HashSet<Dialect>,
 }
 
 impl Planner {
@@ -120,7 +126,8 @@ impl Planner {
             let Shard { index, count } = campaign.shard;
             let mut plan = Plan::new(campaign, self.drawn * count + index);
             self.drawn += 1;
-            let luck = plan.dice.chance(self.damping.acceptance(&plan));
+            let share = self.shares.acceptance(plan.setup.dialect.target);
+            let luck = plan.dice.chance(share * self.damping.acceptance(&plan));
             match campaign.limit {
                 Limit::Time(_) if luck || plan.mutates => return Some(plan),
                 Limit::Time(_) => {}

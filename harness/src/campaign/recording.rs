@@ -18,6 +18,8 @@ pub(super) struct Recording<'a, O> {
     label: String,
     /// What the failures that teach nothing have cost, in runs of `llc`.
     pub(super) wasted: u64,
+    /// The findings that no earlier batch has hit.
+    pub(super) firsts: u64,
 }
 
 impl<'a, O> Recording<'a, O> {
@@ -26,6 +28,7 @@ impl<'a, O> Recording<'a, O> {
             run,
             label,
             wasted: 0,
+            firsts: 0,
         }
     }
 }
@@ -47,6 +50,7 @@ impl<O: Observer> Ledger for Recording<'_, O> {
     fn wants_explained(&mut self, signature: &Signature) -> bool {
         let hits = self.run.state().backlog.count(signature);
         self.wasted += u64::from(hits > FAMILIAR);
+        self.firsts += u64::from(hits == 1);
         hits == 1
     }
 

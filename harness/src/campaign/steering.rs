@@ -41,7 +41,7 @@ impl Steering {
             plan.setup = setup.clone();
             plan.setup.slice = slice;
         }
-        while !aim.dialects.contains(&plan.setup.dialect) {
+        while family.is_none() && !aim.dialects.contains(&plan.setup.dialect) {
             plan.setup = Setup::draw(
                 &mut Unstructured::new(&dice.bytes(Setup::BYTES)),
                 &campaign.menu,

@@ -4,12 +4,11 @@ use std::num::NonZero;
 use std::time::{Duration, Instant};
 
 use mirfuzz_finding::{Crash, Oracle};
-use mirfuzz_generator::Dialect;
 use mirfuzz_oracle::{self as oracle, Cases, Effect, Judgement, traits};
 
 use super::plan::Plan;
 use super::recording::Recording;
-use super::{Activity, Limit, Notice, Observer, Run};
+use super::{Activity, Limit, Observer, Run};
 use crate::ledger::{Entry, Posting};
 use crate::{Batch, Budget, Error, Tally, Verdict};
 
@@ -23,18 +22,7 @@ const SMALL_ENOUGH: u32 = 12;
 const PATIENCE: usize = 5;
 
 impl<O: Observer> Run<'_, O> {
-    /// A probe on which LLVM fails is a case like any other.
-    pub(super) fn learn(&self, dialect: Dialect) -> Result<(), O::Error> {
-        let study = oracle::study(self.harness.context(), dialect).map_err(Error::from)?;
-        for loss in &study.losses {
-            self.observer.noticed(Notice::Lost(dialect, loss));
-        }
-        let mut recording = Recording::new(self, String::new());
-        let posting = self.posting(dialect.target.name(), "a probe");
-        posting.files(&study.casualties, &mut recording).map(drop)
-    }
-
-    fn posting<'a>(&'a self, target: &'a str, origin: &'a str) -> Posting<'a> {
+    pub(super) fn posting<'a>(&'a self, target: &'a str, origin: &'a str) -> Posting<'a> {
         let cx = self.harness.context();
         Posting { cx, target, origin }
     }
@@ -51,15 +39,21 @@ impl<O: Observer> Run<'_, O> {
             let Some(mut plan) = self.state().planner.next(self.campaign) else {
                 break;
             };
-            match plan.mutates {
-                true => self.run_mutants(&plan)?,
-                false => {
-                    let functions = match &self.harness.aim {
-                        Some(aim) => self.state().steering.steer(aim, self.campaign, &mut plan),
-                        None => plan.functions(),
-                    };
-                    self.run_batch(&plan, &functions)?;
-                }
+            if plan.mutates {
+                self.run_mutants(&plan)?;
+                continue;
+            }
+            let functions = match &self.harness.aim {
+                Some(aim) => self.state().steering.steer(aim, self.campaign, &mut plan),
+                None => plan.functions(),
+            };
+            if let Some(setup) = self.learned_setup(&plan)? {
+                self.run_batch(&Plan { setup, ..plan }, &functions)?;
+            } else if let Limit::Cases(_) = self.campaign.limit {
+                self.add(
+                    plan.setup.dialect.target.name(),
+                    Tally::of_skipped(plan.count),
+                )?;
             }
         }
         Ok(())
@@ -81,14 +75,14 @@ impl<O: Observer> Run<'_, O> {
             oracle,
             ..
         } = plan;
-        let target = setup.dialect.target.name();
+        let (target, began) = (setup.dialect.target.name(), Instant::now());
         let origin = format!(
             "{} scenario, seed {}, batch {number}",
             setup.scenario, self.campaign.seed
         );
         let (Cases { batch, casualties }, mut judgements) = match self.judge(plan, functions) {
             // Options that one LLVM takes together, another may not.
-            Err(error) if error.is_about_options() && !setup.options.is_empty() => {
+            Err(error) if error.is_about_options() => {
                 let verdict = Verdict::Skipped(error.to_string());
                 self.observer.passed_over(&origin, &verdict);
                 return self.add(target, Tally::of_skipped(plan.count));
@@ -121,10 +115,22 @@ impl<O: Observer> Run<'_, O> {
             let sample = Activity::sample(self.harness, &batch, target)?;
             self.state().activity.add(sample);
         }
-        self.state()
+        let vocabulary = self.harness.studies.at_hand_for(setup.dialect);
+        let opcodes = vocabulary
+            .iter()
+            .flat_map(|vocabulary| vocabulary.opcodes());
+        let mut state = self.state();
+        state
             .planner
             .damping
             .record(plan, tally.cases, recording.wasted);
+        state.planner.shares.record(
+            setup.dialect.target,
+            began.elapsed(),
+            recording.firsts,
+            opcodes,
+        );
+        drop(state);
         self.add(target, tally)
     }
 

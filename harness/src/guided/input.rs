@@ -1,7 +1,8 @@
 //! What libFuzzer's bytes stand for.
 //!
 //! A line of text names the target, the scenario, the oracle and the subtarget, so an input keeps
-//! them whatever is added to mirfuzz. The rest are words of eight bytes, each of them one decision.
+//! them whatever is added to mirfuzz. With a star at its end, the subtarget may give way to one that
+//! the LLVM under test names. The rest are words of eight bytes, each of them one decision.
 //! The first six draw the rest of the setup. The others are the steps of the functions, with a word
 //! of zeros between one function and the next. The meaning depends on no setting, so an artifact
 //! replays anywhere.
@@ -22,6 +23,7 @@ pub(super) type Word = [u8; STEP_BYTES];
 
 const SEPARATOR: Word = [0; STEP_BYTES];
 const LABEL_START: &str = "mirfuzz ";
+const VARIED: &str = " *";
 pub(super) const HEADER_WORDS: usize = Setup::BYTES / STEP_BYTES + 1;
 pub(super) const MOST_FUNCTIONS: usize = 128;
 
@@ -49,20 +51,23 @@ pub(super) struct Label {
     pub(super) dialect: Dialect,
     pub(super) scenario: Scenario,
     pub(super) oracle: Oracle,
+    pub(super) is_varied: bool,
 }
 
 impl Label {
     /// The label that `bytes` start with, and what follows its line.
     fn read(bytes: &[u8]) -> Option<(Label, &[u8])> {
         let end = bytes.iter().position(|&byte| byte == b'\n')?;
-        let mut words = str::from_utf8(&bytes[..end]).ok()?.splitn(4, ' ');
-        let target = Target::named(words.next()?)?;
+        let line = str::from_utf8(&bytes[..end]).ok()?;
+        let mut words = line.trim_end_matches(VARIED).splitn(4, ' ');
+        let target: Target = words.next()?.parse().ok()?;
         let scenario = Scenario::named(words.next()?)?;
         let oracle = words.next()?.parse().ok()?;
         let label = Label {
             dialect: Menu::only(target, scenario, words.next()?)?.dialects()[0],
             scenario,
             oracle,
+            is_varied: line.ends_with(VARIED),
         };
         Some((label, &bytes[end + 1..]))
     }
@@ -70,11 +75,13 @@ impl Label {
     fn line(self) -> String {
         let (target, subtarget) = (self.dialect.target, self.dialect.subtarget());
         let (scenario, oracle) = (self.scenario, self.oracle);
-        format!("{LABEL_START}{target} {scenario} {oracle} {subtarget}\n")
+        let star = if self.is_varied { VARIED } else { "" };
+        format!("{LABEL_START}{target} {scenario} {oracle} {subtarget}{star}\n")
     }
 
     fn menu(self) -> Option<Menu> {
-        Menu::only(self.dialect.target, self.scenario, self.dialect.subtarget())
+        let menu = Menu::only(self.dialect.target, self.scenario, self.dialect.subtarget())?;
+        Some(if self.is_varied { menu.varied() } else { menu })
     }
 }
 
@@ -135,6 +142,7 @@ impl Input {
             format!("{:?}", setup.dialect),
             format!("{:?} {}", setup.slice.stop, setup.slice.start.is_some()),
             format!("{descent:?}"),
+            format!("varied {}", setup.variation().is_some()),
             setup.size.to_string(),
             self.oracle(target).to_string(),
         ];
@@ -213,6 +221,22 @@ mod tests {
             let input = Input::read(&bytes);
             assert_eq!(meaning(&input), label);
             assert_eq!(input.bytes(usize::MAX), bytes);
+        }
+    }
+
+    #[test]
+    fn only_a_star_allows_a_variation() {
+        for (label, may_vary) in [
+            ("aarch64 frames debug ", false),
+            ("aarch64 frames debug  *", true),
+        ] {
+            let varies = |seed| {
+                let words = Dice::new(&[seed]).bytes(20 * STEP_BYTES);
+                let bytes = [format!("mirfuzz {label}\n").as_bytes(), &words].concat();
+                assert_eq!(Input::read(&bytes).bytes(usize::MAX), bytes);
+                Input::read(&bytes).setup().variation().is_some()
+            };
+            assert_eq!((0..20).any(varies), may_vary);
         }
     }
 

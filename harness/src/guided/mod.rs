@@ -25,6 +25,9 @@ pub use settings::{Guidance, Settings};
 pub use text::{TextVerifier, check_syntax};
 use yields::Yields;
 
+/// Until then, the recipes' own subtargets give enough that is new, and cost no learning.
+const PLAIN_BATCHES: u64 = 100;
+
 /// The failures after which the rest of a batch is left unjudged.
 const PATIENCE: usize = 3;
 
@@ -181,7 +184,18 @@ impl Fuzzer {
         }
         let (setup, oracle) = (input.setup(), input.oracle(self.target));
         let cx = self.harness.context();
-        oracle::vocabulary(cx, setup.dialect, false)?;
+        // Learning is not what the input is to be judged by.
+        let settled = oracle::settle(cx, &setup, oracle::Allowance::Anything)?;
+        match oracle::vocabulary(
+            cx,
+            settled.map_or(setup.dialect, |setup| setup.dialect),
+            false,
+        ) {
+            Err(error) if error.is_about_dialect() && !self.harness.is_stale() => {
+                return Ok(Findings::default());
+            }
+            learned => learned?,
+        };
 
         let (began, reached) = (process::cpu_time(), self.reached());
         match self.judge(&input) {
@@ -217,10 +231,12 @@ impl Fuzzer {
         let is_too_long = parent.len() > room;
         let parent = Input::read(parent);
         let seeds = [seed, self.settings.stream, self.outbox.batches()];
+        let menu = self.settings.menu();
+        let is_warm = self.outbox.batches() >= PLAIN_BATCHES || self.settings.learn.is_some();
         let mut mutator = Mutator {
             dice: Dice::new(&seeds),
             target: self.target,
-            menu: self.settings.menu(),
+            menu: if is_warm { menu.varied() } else { menu },
             room,
         };
         // That is how `cargo fuzz tmin` asks.

@@ -108,6 +108,7 @@ impl Mutator {
             dialect: setup.dialect,
             scenario: setup.scenario,
             oracle,
+            is_varied: setup.variation().is_some(),
         };
         Input {
             label: Some(label),

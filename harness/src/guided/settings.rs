@@ -16,6 +16,7 @@ const AGAINST: &str = "MIRFUZZ_AGAINST";
 const TIMEOUT: &str = "MIRFUZZ_TIMEOUT";
 const TARGETS: &str = "MIRFUZZ_TARGETS";
 const SCENARIOS: &str = "MIRFUZZ_SCENARIOS";
+const LEARN: &str = "MIRFUZZ_LEARN";
 const COVERAGE: &str = "MIRFUZZ_COVERAGE";
 const KEEP_GOING: &str = "MIRFUZZ_KEEP_GOING";
 const PASS: &str = "MIRFUZZ_PASS";
@@ -36,6 +37,8 @@ pub struct Settings {
     /// What new inputs are made for. An empty list stands for all.
     pub targets: Vec<Target>,
     pub scenarios: Vec<Scenario>,
+    /// The folder of tests to learn from.
+    pub learn: Option<PathBuf>,
     pub guidance: Guidance,
     /// A failure is saved and counted, and does not end the process.
     pub keep_going: bool,
@@ -79,6 +82,7 @@ impl Settings {
             options: harness.options.clone(),
             targets: Vec::new(),
             scenarios: Vec::new(),
+            learn: None,
             guidance: Guidance::On,
             keep_going: false,
             stream: 0,
@@ -101,8 +105,9 @@ impl Settings {
             time_limit: variable(TIMEOUT, seconds)?.unwrap_or(Harness::DEFAULT_TIME_LIMIT),
             pass: variable(PASS, |name| Some(name.to_owned()))?,
             options: Args::new(variable(LLC_ARGS, words::split)?.unwrap_or_default()),
-            targets: list(TARGETS, Target::named)?,
+            targets: list(TARGETS, |name| name.parse().ok())?,
             scenarios: list(SCENARIOS, Scenario::named)?,
+            learn: path(LEARN),
             guidance: variable(COVERAGE, Guidance::named)?.unwrap_or(Guidance::On),
             keep_going: variable(KEEP_GOING, switch)?.unwrap_or_default(),
             stream: variable(STREAM, |text| text.parse().ok())?.unwrap_or_default(),
@@ -127,6 +132,7 @@ impl Settings {
             .env(LLC_ARGS, self.options.to_string())
             .env(TARGETS, targets.join(","))
             .env(SCENARIOS, scenarios.join(","))
+            .env(LEARN, self.learn.clone().unwrap_or_default())
             .env(COVERAGE, self.guidance.name())
             .env(KEEP_GOING, u8::from(self.keep_going).to_string())
             .env(STREAM, self.stream.to_string())
@@ -152,6 +158,9 @@ impl Settings {
                 pass,
                 &Menu::new(&built, &Scenario::all()).unwrap_or_else(|| self.menu()),
             )?;
+        }
+        if let Some(folder) = &self.learn {
+            harness.learn_from(folder, &self.menu().targets())?;
         }
         Ok(harness)
     }

@@ -43,6 +43,8 @@ pub struct Nightly<'a> {
     pub menu: Menu,
     /// Those that were asked for. An empty list stands for all, here and in `fuzz_targets`.
     pub targets: &'a [Target],
+    /// The folder of tests to learn from.
+    pub learn: Option<&'a Path>,
     pub fuzz_targets: &'a [FuzzTarget],
     pub jobs: NonZero<usize>,
     pub shard: Shard,
@@ -94,12 +96,19 @@ impl Nightly<'_> {
             harness.llvm.llc().display()
         ));
         for dialect in harness.dialects(&self.menu) {
-            for loss in mirfuzz_oracle::study(harness.context(), dialect)?.losses {
+            let losses = match mirfuzz_oracle::study(harness.context(), dialect) {
+                Err(error) if error.is_about_dialect() && self.targets.is_empty() => {
+                    vec![mirfuzz_oracle::Loss::Unusable(error)]
+                }
+                study => study?.losses,
+            };
+            for loss in losses {
                 say(&format!("note: {}", Notice::Lost(dialect, &loss)));
             }
         }
         let mut settings = Settings::of(harness, PathBuf::new());
         settings.targets = self.targets.to_vec();
+        settings.learn = self.learn.map(std::path::absolute).transpose()?;
         settings.keep_going = true;
         settings.stream = self.shard.index();
         if let Err(error) = harness.llvm.with_coverage() {

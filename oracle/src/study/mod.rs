@@ -1,28 +1,28 @@
 //! Learns vocabularies from the LLVM under test, and says what could not be learned.
+//!
+//! Each is learned when a case first needs it, from probes that LLVM [selects](selection) and whose
+//! idioms it then [resumes](trials). A [variation](variation) of a setup reaches beyond its recipe,
+//! to the build's [CPUs](survey) and [intrinsics] and to the user's [tests](suite).
 
+mod intrinsics;
 mod selection;
+mod shelf;
+mod suite;
+mod survey;
+mod trials;
+mod variation;
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use mirfuzz_finding::Oracle;
-use mirfuzz_generator::{Dialect, Probes, Vocabulary};
+use mirfuzz_generator::{Dialect, Probes, Supplement, Vocabulary};
 use mirfuzz_llvm::{Pass, Role};
 
 use crate::{Batch, Context, Error};
 use selection::Selection;
-
-/// Without these, `value-flow` and `split` cannot tell the stages of a pipeline apart.
-const LANDMARKS: [Role; 3] = [Role::Coalescer, Role::FrameLowering, Role::CopyLowering];
-
-type Slot = Arc<Mutex<Option<Arc<Vocabulary>>>>;
-
-/// The vocabularies that are in memory.
-#[derive(Debug, Default)]
-pub struct Studies {
-    /// By dialect, and by whether the other LLVM must understand them too.
-    vocabularies: Mutex<HashMap<(Dialect, bool), Slot>>,
-}
+pub use shelf::Studies;
+pub use suite::{Suite, triple_of};
+pub use variation::{Allowance, settle};
 
 /// What came of learning one dialect.
 #[derive(Debug, Default)]
@@ -30,10 +30,11 @@ pub struct Study {
     pub losses: Vec<Loss>,
     /// The probes on which LLVM fails, each prepared for its oracle.
     pub casualties: Vec<(Oracle, Batch)>,
+    /// The probes that the subtarget has no instruction for, which are no loss.
+    pub unselected: usize,
 }
 
-/// Something that is not tested on this build. A probe that a subtarget has no instruction for is
-/// no loss.
+/// Something that is not tested on this build.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Loss {
@@ -55,9 +56,30 @@ pub enum Loss {
         total: usize,
         example: String,
     },
+    #[error(
+        "{count} of {total} idioms are lost, since LLVM cannot resume them from MIR: {example}"
+    )]
+    Unresumed {
+        count: usize,
+        total: usize,
+        example: String,
+    },
+    #[error("{count} of {total} tests teach nothing, since they do not become MIR: {example}")]
+    Unlowered {
+        count: usize,
+        total: usize,
+        example: String,
+    },
+    #[error("only its recipe's CPUs are tested, and no intrinsics: {0}")]
+    Unsurveyed(Error),
+    #[error("nothing is generated: {0}")]
+    Unusable(Error),
     #[error("value-flow and split check less, since no pass is known as {}", .0.names()[0])]
     Landmark(Role),
 }
+
+/// Without these, `value-flow` and `split` cannot tell the stages of a pipeline apart.
+const LANDMARKS: [Role; 3] = [Role::Coalescer, Role::FrameLowering, Role::CopyLowering];
 
 /// The pass after which the functions of `dialect` enter the pipeline.
 pub(crate) fn entry(cx: Context<'_>, dialect: Dialect) -> Result<Pass, Error> {
@@ -71,46 +93,83 @@ pub(crate) fn entry(cx: Context<'_>, dialect: Dialect) -> Result<Pass, Error> {
 
 /// Does the slow part of generating for `dialect`, unless the cache on disk has the result.
 pub fn study(cx: Context<'_>, dialect: Dialect) -> Result<Study, Error> {
-    let (args, probes) = (cx.flags(dialect)?, Probes::new(dialect));
-    cx.llvm.describe(&args)?;
-    if let Some(other) = cx.against {
-        Selection::of(cx.on(other), dialect, &probes)?;
-    }
-    let mut study = Selection::of(cx, dialect, &probes)?.study(&probes);
-    let pipeline = cx.llvm.pipeline(&args)?;
-    let missing = LANDMARKS
-        .into_iter()
-        .filter(|&role| pipeline.find(role).is_none());
-    study.losses.extend(missing.map(Loss::Landmark));
+    let mut study = Study::default();
+    learn(
+        cx,
+        variation::with_users_cpu(cx, dialect),
+        cx.against.is_some(),
+        &mut study,
+    )?;
     Ok(study)
 }
 
-/// A `shared` vocabulary has only what both LLVMs select alike, as the older one writes it.
+/// A `shared` vocabulary has only what both LLVMs select alike, as the older one writes it. What
+/// came of learning it waits in [`Studies::take_news`].
 pub fn vocabulary(
     cx: Context<'_>,
     dialect: Dialect,
     shared: bool,
 ) -> Result<Arc<Vocabulary>, Error> {
-    let slots = cx.studies.vocabularies.lock();
-    let mut slots = slots.unwrap_or_else(PoisonError::into_inner);
-    let slot = Arc::clone(slots.entry((dialect, shared)).or_default());
-    drop(slots);
-    let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(known) = &*slot {
-        return Ok(Arc::clone(known));
+    cx.studies
+        .vocabulary(dialect, shared, |study| learn(cx, dialect, shared, study))
+}
+
+fn learn(
+    cx: Context<'_>,
+    dialect: Dialect,
+    shared: bool,
+    study: &mut Study,
+) -> Result<Vocabulary, Error> {
+    let args = cx.flags(dialect)?;
+    // An option or a triple that `llc` refuses is best explained by `llc`.
+    let pipeline = cx.llvm.pipeline(&args)?;
+    if dialect.supplement() == Supplement::None && pipeline.find(Role::Allocator).is_some() {
+        let missing = LANDMARKS
+            .into_iter()
+            .filter(|&role| pipeline.find(role).is_none());
+        study.losses.extend(missing.map(Loss::Landmark));
     }
-    let probes = Probes::new(dialect);
-    let mut selected = Selection::of(cx, dialect, &probes)?.functions();
+    let tables = cx.llvm.describe(&args)?;
+    let mut probes = Probes::described(dialect, &tables);
+    if let Supplement::Intrinsics(part) = dialect.supplement() {
+        study.unselected += intrinsics::add(cx, dialect, part, &mut probes)?;
+    }
+    let selection = Selection::of(cx, dialect, &probes)?;
+    let mut selected = selection.functions(&probes, study);
     if let Some(other) = cx.against.filter(|_| shared) {
-        let mut others = Selection::of(cx.on(other), dialect, &probes)?.functions();
+        let theirs = Selection::of(cx.on(other), dialect, &probes)?;
+        let mut others = theirs.functions(&probes, &mut Study::default());
         if other.major() < cx.llvm.major() {
             std::mem::swap(&mut selected, &mut others);
         }
         probes.keep_alike(&mut selected, &others);
     }
-    let args = cx.flags(dialect)?;
-    let learned = Vocabulary::learn(&probes, selected, &*cx.llvm.describe(&args)?);
-    let flags = args.to_string();
-    let vocabulary = learned.map_err(|cause| Error::Generator { flags, cause })?;
-    Ok(Arc::clone(slot.insert(Arc::new(vocabulary))))
+    let volume = cx.studies.suite().volume(dialect);
+    if let Some(volume) = volume {
+        selected.extend(volume.fragments(cx, dialect, study)?);
+    }
+    let learned = Vocabulary::learn(&probes, selected, &tables);
+    let mut vocabulary = learned.map_err(Error::unusable(&args))?;
+    vocabulary.add_attributes(volume.iter().flat_map(|volume| volume.attributes()));
+    trials::hold(
+        cx,
+        &mut vocabulary,
+        |name| selection.file(&probes, name),
+        study,
+    )?;
+    Ok(vocabulary)
+}
+
+/// How many `reasons` there are, and the first.
+fn counted(reasons: impl IntoIterator<Item: Into<String>>) -> Option<(usize, String)> {
+    let mut reasons = reasons.into_iter();
+    let example = reasons.next()?.into();
+    Some((1 + reasons.count(), example))
+}
+
+/// One name for each reason, which is enough to record a way of failing.
+fn one_of_each<'a>(mut lost: Vec<(&'a str, &'a str)>) -> impl Iterator<Item = &'a str> {
+    lost.sort_by_key(|&(_, reason)| reason);
+    lost.dedup_by_key(|&mut (_, reason)| reason);
+    lost.into_iter().map(|(name, _)| name)
 }

@@ -2,18 +2,20 @@
 
 use std::sync::Arc;
 
-use mirfuzz_finding::{Oracle, Report};
+use mirfuzz_finding::{Failure, Oracle, Report};
 use mirfuzz_generator::{Dialect, Probes};
 use mirfuzz_llvm::{Boundary, Fault, Language, Role, Scope};
 use mirfuzz_mir::{Function, Module, Property};
 
-use super::{Loss, Study, entry};
+use super::{Loss, Study, counted, entry, one_of_each};
 use crate::judgement::Halt;
 use crate::runner::{self, Run, documents};
 use crate::{Batch, Context, Error, Unit, misprints};
 
 /// Probes in one run of `llc`. A probe that fails has the others run again, so fewer are cheaper.
 const PROBES_AT_ONCE: usize = 128;
+/// If none of so many plain additions and the like selects, the target takes no probe at all.
+const PILOTS: usize = 8;
 /// Each starts a line of the cached text, which goes on with a probe's name and LLVM's words.
 const UNREAD: &str = "# unread ";
 const FAILING: &str = "# failing ";
@@ -51,11 +53,15 @@ impl Selection {
         let key = Vec::from_iter([&*flags, &*prelude].into_iter().chain(definitions));
         let bytes = cx.llvm.cached_in(Scope::Selection, "probes", &key, || {
             let mut text = String::new();
-            for chunk in modules
-                .iter()
-                .flat_map(|module| module.chunks(PROBES_AT_ONCE))
-            {
-                ensure_working(cx, &command)?;
+            let (pilots, rest) = modules[0].split_at(PILOTS.min(modules[0].len()));
+            let chunks = [rest, &modules[1]]
+                .into_iter()
+                .flat_map(|module| module.chunks(PROBES_AT_ONCE));
+            for (index, chunk) in [pilots].into_iter().chain(chunks).enumerate() {
+                if index == 1 && !dialect.generic && documents(&text).next().is_none() {
+                    break;
+                }
+                ensure_working(cx, dialect, &command)?;
                 let mut batch = command.with_units(chunk.iter().map(unit).collect());
                 if dialect.generic {
                     batch = supported(cx, &batch)?;
@@ -63,7 +69,7 @@ impl Selection {
                 let runs = twice(cx, &batch)?;
                 text.extend(batch.units.iter().zip(runs).filter_map(account));
             }
-            ensure_working(cx, &command)?;
+            ensure_working(cx, dialect, &command)?;
             Ok::<_, Error>(text.into_bytes())
         })?;
         Ok(Selection {
@@ -73,61 +79,66 @@ impl Selection {
         })
     }
 
-    pub(super) fn functions(&self) -> Vec<Function> {
-        let modules = documents(&self.text).filter_map(|(_, text)| Module::parse(text).ok());
-        let selected = modules.flat_map(|module| module.functions);
+    /// The probes that were selected. `study` hears of the others.
+    pub(super) fn functions(&self, probes: &Probes, study: &mut Study) -> Vec<Function> {
+        let (mut selected, mut unparsed) = (Vec::new(), Vec::new());
+        for (_, text) in documents(&self.text) {
+            match Module::parse(text) {
+                Ok(module) => selected.extend(module.functions),
+                Err(error) => unparsed.push(error.message),
+            }
+        }
+        let lost = |kind| {
+            let lines = self.text.lines().filter_map(|line| line.strip_prefix(kind));
+            Vec::from_iter(lines.filter_map(|line| line.split_once(' ')))
+        };
+        let (unread, failing) = (lost(UNREAD), lost(FAILING));
+        let total = probes.modules().concat().len();
+        study.unselected +=
+            total.saturating_sub(selected.len() + unparsed.len() + unread.len() + failing.len());
+        let reasons = |lost: &[(&str, &str)]| counted(lost.iter().map(|&(_, reason)| reason));
+        let losses = [
+            reasons(&unread).map(|(count, example)| Loss::UnreadIr {
+                count,
+                total,
+                example,
+            }),
+            reasons(&failing).map(|(count, example)| Loss::Failing {
+                count,
+                total,
+                example,
+            }),
+            counted(unparsed).map(|(count, example)| Loss::UnreadMir {
+                count,
+                total,
+                example,
+            }),
+        ];
+        study.losses.extend(losses.into_iter().flatten());
+        let files = one_of_each(failing).filter_map(|name| self.file(probes, name));
+        study
+            .casualties
+            .extend(files.map(|file| (Oracle::Verifier, file)));
         selected
+            .into_iter()
             .filter_map(|probe| misprints::probe_for(self.major, probe))
             .collect()
     }
 
-    pub(super) fn study(&self, probes: &Probes) -> Study {
-        let all = probes.modules().concat();
-        let lost = |kind| {
-            let lines = self
-                .text
-                .lines()
-                .filter_map(move |line| line.strip_prefix(kind));
-            lines.filter_map(|line| line.split_once(' '))
-        };
-        let counted =
-            |reasons: Vec<String>| Some((reasons.len(), all.len(), reasons.into_iter().next()?));
-        let of_kind = |kind| counted(lost(kind).map(|(_, reason)| reason.to_owned()).collect());
-        let unparsed = documents(&self.text).filter_map(|(_, text)| Module::parse(text).err());
-        let losses = [
-            of_kind(UNREAD).map(|(count, total, example)| Loss::UnreadIr {
-                count,
-                total,
-                example,
-            }),
-            of_kind(FAILING).map(|(count, total, example)| Loss::Failing {
-                count,
-                total,
-                example,
-            }),
-            counted(unparsed.map(|error| error.message).collect()).map(
-                |(count, total, example)| Loss::UnreadMir {
-                    count,
-                    total,
-                    example,
-                },
-            ),
-        ];
-        // One probe for each way of failing is enough to record it.
-        let mut failing = Vec::from_iter(lost(FAILING));
-        failing.sort_by_key(|&(_, reason)| reason);
-        failing.dedup_by_key(|&mut (_, reason)| reason);
-        let failing = all
-            .iter()
-            .filter(|(name, _)| failing.iter().any(|(own, _)| own == name));
-        let file = |probe| self.command.with_units(vec![unit(probe)]).alone(0);
-        Study {
-            losses: losses.into_iter().flatten().collect(),
-            casualties: failing
-                .map(|probe| (Oracle::Verifier, file(probe)))
-                .collect(),
-        }
+    /// The probe `name`, under the command that selects it.
+    pub(super) fn file(&self, probes: &Probes, name: &str) -> Option<Batch> {
+        let probe = probes
+            .modules()
+            .concat()
+            .into_iter()
+            .find(|&(own, _)| own == name)?;
+        Some(self.command.with_units(vec![unit(&probe)]).alone(0))
     }
+}
+
+/// A fatal error is how LLVM says that a subtarget cannot do something.
+pub(super) fn is_refusal(failure: &Failure) -> bool {
+    failure.log.contains("LLVM ERROR") && !failure.log.contains("Bad machine code")
 }
 
 /// A probe's part of the cached text.
@@ -135,10 +146,7 @@ fn account((probe, run): (&Unit, Run)) -> Option<String> {
     let (kind, reason) = match run {
         Ok(document) => return Some(document),
         Err(Halt::Reported(Report::Invalid(reason))) => (UNREAD, reason),
-        // A fatal error is how LLVM says that a subtarget cannot do something.
-        Err(Halt::Reported(Report::Failed(failure)))
-            if !failure.log.contains("LLVM ERROR") || failure.log.contains("Bad machine code") =>
-        {
+        Err(Halt::Reported(Report::Failed(failure))) if !is_refusal(&failure) => {
             (FAILING, failure.signature.to_string())
         }
         Err(_) => return None,
@@ -147,13 +155,18 @@ fn account((probe, run): (&Unit, Run)) -> Option<String> {
 }
 
 /// An `llc` that fails on everything must not leave an empty vocabulary in the cache.
-fn ensure_working(cx: Context<'_>, command: &Batch) -> Result<(), Error> {
+fn ensure_working(cx: Context<'_>, dialect: Dialect, command: &Batch) -> Result<(), Error> {
     let empty = command.with_units(vec![unit(&("empty", "define void @empty() { ret void }"))]);
     let complaint = match runner::output(cx, &empty)? {
         Ok(_) | Err(Halt::Unjudged) => return Ok(()),
         Err(Halt::Reported(Report::Invalid(reason) | Report::Refused(reason))) => reason,
         Err(Halt::Reported(Report::Failed(failure))) => failure.signature.title,
     };
+    // A test or a table may name a subtarget that is of no use, and `llc` is none the worse for it.
+    if !dialect.is_in_recipe() {
+        let (flags, reason) = (command.args.to_string(), complaint);
+        return Err(mirfuzz_llvm::Error::Flags { flags, reason }.into());
+    }
     Err(cx.llvm.broken(Fault::FailsOnAnything(complaint)).into())
 }
 

@@ -1,0 +1,33 @@
+//! ARM mode and Thumb-1. The features of their back end belong to profiles that do not mix.
+
+use super::Recipe;
+
+pub(super) fn recipe() -> Recipe {
+    let subtargets = ["-mcpu=cortex-a9 -mattr=+neon"];
+    Recipe {
+        has_free_features: false,
+        ..Recipe::plain(
+            "arm",
+            "armv7a-unknown-linux-gnueabihf",
+            &["arm"],
+            &subtargets,
+        )
+        .and(&["arm"])
+    }
+}
+
+pub(super) fn thumb1_recipe() -> Recipe {
+    let relatives = ["thumb-", "thumbv4", "thumbv5", "thumbv6-", "thumbv8m.base"];
+    Recipe {
+        cpus: &[
+            "cortex-m0",
+            "cortex-m1",
+            "cortex-m23",
+            "arm7t",
+            "arm9",
+            "arm1136",
+        ],
+        has_free_features: false,
+        ..Recipe::plain("thumb1", "thumbv6m-none-eabi", &["thumb"], &[""]).and(&relatives)
+    }
+}

@@ -1,0 +1,17 @@
+//! 32-bit x86, with SSE2 and with x87 alone.
+
+use super::{Recipe, x86_64};
+
+pub(super) fn recipe() -> Recipe {
+    let wide = x86_64::recipe();
+    let subtargets = ["-mcpu=pentium4", "-mcpu=i686"];
+    Recipe {
+        nop: wide.nop,
+        unprobed: wide.unprobed,
+        flag_outputs: wide.flag_outputs,
+        confined: wide.confined,
+        probes: x86_64::x87,
+        ..Recipe::plain("i686", "i686-unknown-linux-gnu", &["x86"], &subtargets)
+            .and(&["i386", "i486", "i586"])
+    }
+}

@@ -1,0 +1,92 @@
+//! Gives more batches to the targets where findings and new instructions still come from.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use mirfuzz_generator::Target;
+
+/// What a target has yielded counts half as much after this much more of its own time.
+const HALF_LIFE: Duration = Duration::from_secs(60);
+/// So many opcodes that are new to a target are worth one new finding.
+const OPCODES_FOR_A_FINDING: f64 = 100.0;
+/// Each target starts as if it had just given one finding in this time.
+const BENEFIT_OF_DOUBT: Duration = Duration::from_secs(5);
+/// No target starves.
+const LEAST_ACCEPTANCE: f64 = 0.2;
+
+#[derive(Default)]
+pub(super) struct Shares(HashMap<Target, Yield>);
+
+#[derive(Default)]
+struct Yield {
+    findings: f64,
+    seconds: f64,
+    opcodes: HashSet<String>,
+}
+
+impl Yield {
+    fn rate(&self) -> f64 {
+        (self.findings + 1.0) / (self.seconds + BENEFIT_OF_DOUBT.as_secs_f64())
+    }
+}
+
+impl Shares {
+    /// A batch that took `time`, was the first to hit `findings`, and drew from `opcodes`.
+    pub(super) fn record<'a>(
+        &mut self,
+        target: Target,
+        time: Duration,
+        findings: u64,
+        opcodes: impl IntoIterator<Item = &'a str>,
+    ) {
+        let own = self.0.entry(target).or_default();
+        let known = own.opcodes.len();
+        own.opcodes.extend(opcodes.into_iter().map(str::to_owned));
+        let gain = findings as f64 + (own.opcodes.len() - known) as f64 / OPCODES_FOR_A_FINDING;
+        let kept = 0.5_f64.powf(time.div_duration_f64(HALF_LIFE));
+        own.findings = own.findings * kept + gain;
+        own.seconds = own.seconds * kept + time.as_secs_f64();
+    }
+
+    /// How likely a plan for `target` that was drawn is to be run.
+    pub(super) fn acceptance(&self, target: Target) -> f64 {
+        let best = self.0.values().map(Yield::rate).fold(0.0, f64::max);
+        self.0
+            .get(&target)
+            .map_or(1.0, |own| (own.rate() / best).max(LEAST_ACCEPTANCE))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_target_that_has_run_dry_gets_less_but_never_nothing() {
+        let [rich, dry, untried] = Target::all()[..3] else {
+            unreachable!()
+        };
+        let mut shares = Shares::default();
+        for batch in 0..200 {
+            shares.record(
+                rich,
+                Duration::from_secs(1),
+                u64::from(batch % 5 == 0),
+                ["ADD"],
+            );
+            shares.record(dry, Duration::from_secs(1), u64::from(batch < 5), ["ADD"]);
+        }
+        assert_eq!(
+            [rich, dry, untried].map(|one| shares.acceptance(one)),
+            [1.0, LEAST_ACCEPTANCE, 1.0]
+        );
+        let opcodes = Vec::from_iter((0..1000).map(|number| number.to_string()));
+        shares.record(
+            dry,
+            Duration::from_secs(1),
+            0,
+            opcodes.iter().map(String::as_str),
+        );
+        assert!(shares.acceptance(dry) > 2.0 * LEAST_ACCEPTANCE);
+    }
+}

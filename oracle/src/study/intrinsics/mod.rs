@@ -1,0 +1,256 @@
+//! Finds the calls of intrinsics that a subtarget selects, and makes probes of them.
+//!
+//! The table gives an intrinsic's signature, but neither the types nor the immediates that it works
+//! for. A few samples are sifted with each constant in turn, and what works for a sample is then
+//! tried on the other types of its class.
+
+mod call;
+mod instances;
+
+use std::collections::{HashMap, HashSet};
+
+use mirfuzz_generator::{Dialect, Probes, Target};
+use mirfuzz_llvm::{Selectable, Sieve, Signature};
+use mirfuzz_mir::target::{Description, Intrinsic};
+
+use crate::{Context, Error};
+use call::{CONSTANTS, Call};
+use instances::{Class, Shape, Ty, Types};
+
+/// A part then takes a few seconds to learn.
+const INTRINSICS_IN_A_PART: usize = 80;
+const MOST_PROBES: usize = 640;
+/// `llc` is started twice for each.
+const MOST_CRASHES: usize = 4;
+
+/// Of the intrinsics of all targets that access memory, these do nothing else.
+const PLAIN_ACCESSES: &[&str] = &[
+    "masked.",
+    "vp.load",
+    "vp.store",
+    "experimental.vp.strided",
+    "prefetch",
+];
+/// These are no operations on values.
+const STRUCTURAL: &[&str] = &[
+    "addressofreturn",
+    "callbr",
+    "coro.",
+    "dbg.",
+    "eh.",
+    "experimental.convergence",
+    "experimental.gc",
+    "frameaddress",
+    "local",
+    "matrix.",
+    "objc.",
+    "preserve.",
+    "ptrauth.",
+    "public.",
+    "returnaddress",
+    "sponentry",
+    "threadlocal",
+    "type.",
+    "ssa.",
+    "load.relative",
+    "structured.",
+    "protected.",
+    "stack",
+];
+
+/// One intrinsic on one tuple of types.
+struct Instance<'a> {
+    name: &'a str,
+    kind: (Class, Shape),
+    types: Vec<String>,
+    is_sample: bool,
+}
+
+struct Search<'a> {
+    sieve: Sieve<'a>,
+    probes: &'a mut Probes,
+    /// How the names of the target's own intrinsics start.
+    own: Option<&'a str>,
+    /// As IR spells them.
+    legal: Vec<String>,
+    selected: Vec<Call>,
+    crashing: Vec<Call>,
+}
+
+/// How the names of a target's own intrinsics start. LLVM lists them after the others, which end
+/// with `llvm.xray`, so a list in the order of the alphabet has none.
+fn own_prefix(tables: &Description) -> Option<&str> {
+    let (_, last) = tables.intrinsics.iter().last()?;
+    let prefix = &last.name[..=last.name.match_indices('.').nth(1)?.0];
+    let is_sorted = tables
+        .intrinsics
+        .iter()
+        .map(|(_, one)| &one.name)
+        .is_sorted();
+    (!is_sorted).then_some(prefix)
+}
+
+fn names(target: Target, tables: &Description) -> Vec<&str> {
+    let own = own_prefix(tables);
+    let is_probed = |intrinsic: &&Intrinsic| {
+        let is_among = |starts: &[&str]| {
+            starts
+                .iter()
+                .any(|start| intrinsic.name["llvm.".len()..].starts_with(start))
+        };
+        match own.is_some_and(|own| intrinsic.name.starts_with(own)) {
+            true => target.probes(&intrinsic.name),
+            false => {
+                is_among(PLAIN_ACCESSES) || !intrinsic.accesses_memory && !is_among(STRUCTURAL)
+            }
+        }
+    };
+    let all = tables.intrinsics.iter().map(|(_, intrinsic)| intrinsic);
+    all.filter(is_probed)
+        .map(|intrinsic| &*intrinsic.name)
+        .collect()
+}
+
+pub(super) fn parts(target: Target, tables: &Description) -> usize {
+    names(target, tables).len().div_ceil(INTRINSICS_IN_A_PART)
+}
+
+/// Returns how many intrinsics of this part select for no type.
+pub(super) fn add(
+    cx: Context<'_>,
+    dialect: Dialect,
+    part: usize,
+    probes: &mut Probes,
+) -> Result<usize, Error> {
+    let args = cx.flags(dialect)?;
+    // A constant that was guessed wrongly may select, to code that is not valid.
+    let options = [dialect.target.modes(), &["-verify-machineinstrs"]].concat();
+    let sieve = cx.llvm.sieve(&args.verifying(), &options)?;
+    let tables = cx.llvm.describe(&args)?;
+    let names = names(dialect.target, &tables);
+    let names = names
+        .chunks(INTRINSICS_IN_A_PART)
+        .nth(part)
+        .unwrap_or_default();
+    let types = Types {
+        legal: tables
+            .legal_types
+            .iter()
+            .filter_map(|name| Ty::named(name))
+            .collect(),
+        pointers: probes.pointers(),
+    };
+    let mut instances = Vec::new();
+    for (&name, slots) in names.iter().zip(sieve.slots(names)?) {
+        for (slots, &lead) in slots
+            .iter()
+            .flat_map(|slots| types.legal.iter().map(move |lead| (slots, lead)))
+        {
+            let is_sample = types.is_sample(lead) || slots.chars().all(|slot| slot == 'p');
+            let instance = |(shape, types)| Instance {
+                name,
+                kind: (lead.class(), shape),
+                types,
+                is_sample,
+            };
+            instances.extend(types.instances(slots, lead).into_iter().map(instance));
+        }
+    }
+    let own = own_prefix(&tables);
+    let mut search = Search {
+        sieve,
+        probes,
+        own,
+        legal: types.legal.iter().map(Ty::to_string).collect(),
+        selected: Vec::new(),
+        crashing: Vec::new(),
+    };
+    let selecting = search.run(&instances)?;
+    let Search {
+        probes,
+        selected,
+        crashing,
+        ..
+    } = search;
+    let spread = selected
+        .iter()
+        .step_by(selected.len().div_ceil(MOST_PROBES).max(1));
+    for call in spread.chain(crashing.iter().take(MOST_CRASHES)) {
+        probes.add(&call.result, &call.parameters, &call.body);
+    }
+    Ok(names.len() - selecting)
+}
+
+impl Search<'_> {
+    /// Returns how many intrinsics select.
+    fn run(&mut self, instances: &[Instance<'_>]) -> Result<usize, Error> {
+        let (mut samples, mut others): (Vec<_>, Vec<_>) =
+            instances.iter().partition(|one| one.is_sample);
+        let mut constants = HashMap::new();
+        let mut selecting = HashSet::new();
+        for constant in CONSTANTS {
+            let attempts = Vec::from_iter(samples.iter().map(|&sample| (sample, constant)));
+            let mut worth_another = Vec::new();
+            for (sample, (selects, has_constants)) in samples.iter().zip(self.attempt(&attempts)?) {
+                if selects {
+                    constants.insert((sample.name, &sample.kind), constant);
+                    selecting.insert(sample.name);
+                }
+                worth_another.extend(has_constants.then_some(*sample));
+            }
+            samples = worth_another;
+            samples.retain(|sample| !selecting.contains(sample.name));
+        }
+        others.retain(|one| constants.contains_key(&(one.name, &one.kind)));
+        let others = others
+            .iter()
+            .step_by(others.len().div_ceil(2 * MOST_PROBES).max(1));
+        self.attempt(&Vec::from_iter(
+            others.map(|&one| (one, constants[&(one.name, &one.kind)])),
+        ))?;
+        Ok(selecting.len())
+    }
+
+    /// For each instance with its constant: whether it selects, and whether it has constants.
+    fn attempt(&mut self, attempts: &[(&Instance<'_>, u32)]) -> Result<Vec<(bool, bool)>, Error> {
+        let questions = Vec::from_iter(attempts.iter().map(|(one, _)| (one.name, &one.types[..])));
+        let signatures = self.sieve.signatures(&questions)?;
+        let is_own = |name: &str| self.own.is_some_and(|own| name.starts_with(own));
+        let (mut calls, mut drafts) = (Vec::new(), Vec::new());
+        for (index, (&(instance, constant), signature)) in
+            attempts.iter().zip(signatures).enumerate()
+        {
+            let call =
+                |signature: Signature| Call::new(&signature, is_own(instance.name), constant);
+            let Some(call) = signature.and_then(call) else {
+                continue;
+            };
+            let Some(draft) = self
+                .probes
+                .draft(&call.result, &call.parameters, &call.body)
+            else {
+                continue;
+            };
+            calls.push((index, call));
+            drafts.push(draft);
+        }
+        let mut results = vec![(false, false); attempts.len()];
+        for ((index, call), answer) in calls.into_iter().zip(self.sieve.selects(&drafts)?) {
+            results[index] = (answer == Selectable::Yes, call.has_constants);
+            // Where the types or the constants are guesses, so is the validity of the call.
+            let instance = attempts[index].0;
+            let is_legal =
+                |ty: &String| ty == "void" || ty.starts_with("ptr") || self.legal.contains(ty);
+            let is_surely_valid = call.parameters.iter().chain([&call.result]).all(is_legal)
+                && !call.has_constants
+                && (instance.types.is_empty()
+                    || !is_own(instance.name) && instance.types.len() == 1);
+            match answer {
+                Selectable::Yes => self.selected.push(call),
+                Selectable::Crashes if is_surely_valid => self.crashing.push(call),
+                _ => {}
+            }
+        }
+        Ok(results)
+    }
+}

@@ -1,0 +1,123 @@
+//! Takes out of a vocabulary what LLVM cannot resume from MIR.
+
+use std::collections::HashSet;
+
+use mirfuzz_finding::{Oracle, Report};
+use mirfuzz_generator::{Dialect, Generated, Probes, Vocabulary};
+use mirfuzz_llvm::{Boundary, Scope};
+use mirfuzz_verifier::{Origin, Verifier};
+
+use super::selection::is_refusal;
+use super::{Loss, Study, counted, entry, one_of_each};
+use crate::judgement::Halt;
+use crate::runner::{self, Want};
+use crate::{Batch, Context, Error, Unit};
+
+/// Each failure has `llc` read the rest again.
+const TRIALS_AT_ONCE: usize = 96;
+/// Starts the reason for a function that does not load, and for one on which LLVM fails.
+const UNREADABLE: &str = "it does not load: ";
+const CRASH: &str = "it crashes ";
+
+/// `file` gives the IR of a probe, under the command that selects it.
+pub(super) fn hold(
+    cx: Context<'_>,
+    vocabulary: &mut Vocabulary,
+    file: impl Fn(&str) -> Option<Batch>,
+    study: &mut Study,
+) -> Result<(), Error> {
+    let dialect = vocabulary.dialect();
+    let args = cx.flags(dialect)?;
+    // Each idiom is tried in a shell, so those come first.
+    for trials in [Vocabulary::shell_trials, Vocabulary::trials] {
+        let (total, text) = (
+            vocabulary.idiom_count(),
+            failures(cx, dialect, trials(vocabulary))?,
+        );
+        let failed = Vec::from_iter(text.lines().filter_map(|line| line.split_once(' ')));
+        let lost = counted(failed.iter().map(|&(_, reason)| reason));
+        study
+            .losses
+            .extend(lost.map(|(count, example)| Loss::Unresumed {
+                count,
+                total,
+                example,
+            }));
+        let names: HashSet<&str> = failed.iter().map(|&(name, _)| name).collect();
+        // Either is a finding only if it shows on LLVM's own way from the probe.
+        let (unread, mut failing): (Vec<_>, Vec<_>) = failed
+            .into_iter()
+            .partition(|(_, why)| why.starts_with(UNREADABLE));
+        let reloaded = one_of_each(unread).filter_map(&file);
+        study
+            .casualties
+            .extend(reloaded.map(|file| (Oracle::Roundtrip, file)));
+        failing.retain(|(_, why)| why.starts_with(CRASH));
+        let compiled = one_of_each(failing).filter_map(&file);
+        let compiled = compiled.map(|file| file.with_args(args.verifying()));
+        study
+            .casualties
+            .extend(compiled.map(|file| (Oracle::Verifier, file)));
+        vocabulary.forget(&names).map_err(Error::unusable(&args))?;
+    }
+    Ok(())
+}
+
+/// A line for each trial that fails, with its name and the reason.
+fn failures(cx: Context<'_>, dialect: Dialect, trials: Vec<Generated>) -> Result<String, Error> {
+    let args = cx
+        .flags(dialect)?
+        .starting(Boundary::After(entry(cx, dialect)?));
+    let units = trials
+        .iter()
+        .map(|trial| Unit::of(&trial.function, &*trial.ir));
+    let args = args.verifying().with("-filetype=null");
+    let all = Batch::new(args, Some(Probes::prelude(dialect).into()), units.collect());
+    let key = [all.args.to_string(), all.text()];
+    let text = cx
+        .llvm
+        .cached_in(Scope::Selection, "trials", &[&key[0], &key[1]], || {
+            let (tables, mut text) = (cx.llvm.describe(&all.args)?, String::new());
+            for units in all.units.chunks(TRIALS_AT_ONCE) {
+                let runs = runner::run(cx, &all.with_units(units.to_vec()), Want::Verdicts)?;
+                for (unit, halt) in units
+                    .iter()
+                    .zip(runs)
+                    .filter_map(|(unit, run)| Some((unit, run.err()?)))
+                {
+                    text += &format!("{} {}\n", unit.name, reason(halt).replace('\n', " "));
+                }
+            }
+            // A release build does not check these rules, and breaks on them without a word.
+            for Generated { function, .. } in &trials {
+                let errors = Verifier::default().strict(true).function(function, &tables);
+                if let Some(error) = errors.iter().find(|error| error.origin == Origin::Strict) {
+                    text += &format!("{} {}\n", function.name, error.message);
+                }
+            }
+            Ok::<_, Error>(text.into_bytes())
+        })?;
+    Ok(String::from_utf8_lossy(&text).into_owned())
+}
+
+pub(super) fn reason(halt: Halt) -> String {
+    match halt {
+        Halt::Reported(Report::Invalid(reason)) => {
+            // Its place in a batch means nothing, and would tell equal reasons apart.
+            let message = reason
+                .split_once("<stdin>:")
+                .and_then(|(_, rest)| rest.split_once(": "));
+            format!(
+                "{UNREADABLE}{}",
+                message.map_or(&*reason, |(_, message)| message)
+            )
+        }
+        Halt::Reported(Report::Refused(reason)) => reason,
+        Halt::Reported(Report::Failed(failure)) if is_refusal(&failure) => failure.signature.title,
+        Halt::Reported(Report::Failed(failure)) => format!(
+            "{CRASH}{}: {}",
+            failure.signature.pass, failure.signature.title
+        ),
+        Halt::Unjudged => String::new(),
+    }
+}
