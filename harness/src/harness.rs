@@ -14,7 +14,7 @@ use mirfuzz_oracle::{self as oracle, Aim, Context, Studies};
 use crate::{Batch, Budget, Contrast, Error, Step, Verdict, ledger};
 
 /// How long a link may take, during which there is no `llc` that runs.
-const RELINK_TIME: Duration = Duration::from_secs(600);
+pub(crate) const RELINK_TIME: Duration = Duration::from_secs(600);
 
 #[derive(Debug)]
 pub struct Harness {
@@ -71,9 +71,9 @@ impl Harness {
         builds.any(|llvm| llvm.ensure_unchanged().is_err())
     }
 
-    /// The same for the builds that are at its paths now, once they run.
-    pub(crate) fn renewed(&self) -> Result<Harness, Error> {
-        let relocate = |llvm: &Llvm| llvm.relocate(RELINK_TIME);
+    /// The same for the builds that are at its paths now, once they run, which may take `patience`.
+    pub(crate) fn renewed(&self, patience: Duration) -> Result<Harness, Error> {
+        let relocate = |llvm: &Llvm| llvm.relocate(patience);
         Ok(Harness {
             llvm: relocate(&self.llvm)?,
             against: self.against.as_ref().map(relocate).transpose()?,

@@ -59,7 +59,17 @@ fn llvm_s_own_tests_draw_no_report() {
     let manifest = read("llvm-tests/manifest.tsv");
     let rows = manifest.lines().map(|row| Vec::from_iter(row.split('\t')));
     let (mut passed, mut unknown, mut reported) = (0, 0, Vec::new());
-    for path in rows.filter(|row| row[2] == "valid").map(|row| row[0]) {
+    // All of them take minutes.
+    let step = if std::env::var_os("MIRFUZZ_PIPELINES").is_some() {
+        1
+    } else {
+        5
+    };
+    for path in rows
+        .filter(|row| row[2] == "valid")
+        .map(|row| row[0])
+        .step_by(step)
+    {
         let is_taken = |file: &Batch| {
             !file.args.runs_pipeline() || std::env::var_os("MIRFUZZ_PIPELINES").is_some()
         };
@@ -82,7 +92,7 @@ fn llvm_s_own_tests_draw_no_report() {
     }
     println!("{passed} passed, {unknown} unknown");
     assert!(reported.is_empty(), "{}", reported.join("\n"));
-    assert!(passed > 100 && unknown * 10 < passed + unknown);
+    assert!(passed > 20 && unknown * 10 < passed + unknown);
 }
 
 #[test]

@@ -1,6 +1,5 @@
 //! How a real campaign's end shows on the server.
 
-use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
@@ -34,7 +33,7 @@ fn a_campaign_that_is_stopped_or_fails_is_not_finished() {
         Ran::of(Command::new("sh").args(["-c", "kill -INT $0", &id.to_string()])).expect(0);
     });
     assert_eq!(stopped, "stopped");
-    let failed = ending_after(&|_| fs::remove_file(folder.path("planted-llc")).unwrap());
+    let failed = ending_after(&|_| folder.faulty_llc("planted-llc", "exit 127"));
     assert!(
         failed["failed"].to_string().contains("planted-llc"),
         "{failed}"

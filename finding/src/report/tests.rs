@@ -92,6 +92,28 @@ fn an_assertion_keeps_its_condition_and_loses_its_line() {
     );
 }
 
+/// As an unoptimised build of LLVM 21 prints them, but for its folder.
+#[test]
+fn the_words_of_a_build_with_assertions() {
+    let assertion = "llc: /llvm/lib/Target/AArch64/MCTargetDesc/AArch64AddressingModes.h:305: uint64_t llvm::AArch64_AM::decodeLogicalImmediate(uint64_t, unsigned int): Assertion `S != size - 1 && \"undefined logical immediate encoding\"' failed.
+Stack dump:
+1.\tRunning pass 'Function Pass Manager' on module 'a.mir'.
+2.\tRunning pass 'AArch64 Assembly Printer' on function '@f'";
+    assert_eq!(
+        signature(assertion, "SIGABRT"),
+        "AArch64 Assembly Printer: Assertion `S != size - 1 && \"undefined logical immediate encoding\"` failed in AArch64_AM::decodeLogicalImmediate"
+    );
+    let unreachable = "X0 = COPY P0
+unimplemented reg-to-reg copy
+UNREACHABLE executed at /llvm/lib/Target/AArch64/AArch64InstrInfo.cpp:5439!
+Stack dump:
+2.\tRunning pass 'Post-RA pseudo instruction expansion pass' on function '@f'";
+    assert_eq!(
+        signature(unreachable, "SIGABRT"),
+        "Post-RA pseudo instruction expansion pass: UNREACHABLE in AArch64InstrInfo.cpp: unimplemented reg-to-reg copy"
+    );
+}
+
 #[test]
 fn unreachable_under_the_new_pass_manager() {
     let log = "Impossible reg-to-reg copy\nUNREACHABLE executed at /src/X86InstrInfo.cpp:4411!

@@ -22,6 +22,7 @@ use mirfuzz_finding::{Crash, Oracle, Signature};
 use mirfuzz_generator::Menu;
 use mirfuzz_llvm::interrupt;
 
+use crate::harness::RELINK_TIME;
 use crate::ledger::Kept;
 use crate::parallel::on_threads;
 use crate::{Error, Harness, Tally, Verdict};
@@ -160,7 +161,7 @@ impl Campaign {
                     return Err(error);
                 }
                 observer.noticed(Notice::Relinking);
-                match run.harness.renewed() {
+                match run.harness.renewed(run.patience()) {
                     Err(_) if interrupt::requested() => {}
                     harness => {
                         let harness = renewed.insert(harness?);
@@ -183,6 +184,17 @@ impl<O: Observer> Run<'_, O> {
         }
         let left = self.state().backlog.one_of_each_finding();
         self.for_each("reducing", &left, |entry| self.reduce(entry, None))
+    }
+
+    /// How long to wait for a new `llc`: not far past the campaign's own end.
+    fn patience(&self) -> Duration {
+        const LEAST: Duration = Duration::from_secs(20);
+        match self.campaign.limit {
+            Limit::Time(time) => time
+                .saturating_sub(self.elapsed())
+                .clamp(LEAST, RELINK_TIME),
+            Limit::Cases(_) => RELINK_TIME,
+        }
     }
 
     fn elapsed(&self) -> Duration {

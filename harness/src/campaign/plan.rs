@@ -174,7 +174,7 @@ mod tests {
 
     #[test]
     fn a_well_known_failure_makes_its_ingredients_rare() {
-        let menu = Menu::new(&Target::all(), &Scenario::all()).unwrap();
+        let menu = Menu::new(&Target::tuned(), &Scenario::all()).unwrap();
         let campaign = Campaign::new(menu, Limit::Time(Default::default()));
         let is_guilty = |plan: &Plan| plan.setup.options.contains(&"-frame-pointer=all");
         let guilty_draws = |hits: u64| {

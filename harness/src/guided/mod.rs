@@ -15,6 +15,7 @@ use mirfuzz_generator::Dice;
 use mirfuzz_llvm::{Coverage, process};
 use mirfuzz_oracle::{self as oracle, Cases, Judgement};
 
+use crate::harness::RELINK_TIME;
 use crate::ledger::Posting;
 use crate::{Error, Harness, oracles};
 use input::Input;
@@ -169,7 +170,7 @@ impl Fuzzer {
         loop {
             match self.run_on_this_build(bytes) {
                 Err(_) if self.harness.is_stale() => {
-                    self.harness = self.harness.renewed()?;
+                    self.harness = self.harness.renewed(RELINK_TIME)?;
                     self.covered = covered(&self.harness, &self.settings)?;
                 }
                 result => return result,

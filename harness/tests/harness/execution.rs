@@ -150,7 +150,12 @@ fn a_failure_is_narrowed_and_reduced_and_its_run_lines_show_it() {
     let run = |llc: &Path| {
         let path = format!(
             "{}:{}",
-            harness.llvm.llc().parent().unwrap().display(),
+            REAL.llvm
+                .tool("ld.lld")
+                .unwrap()
+                .parent()
+                .unwrap()
+                .display(),
             std::env::var("PATH").unwrap()
         );
         let script = format!("llc() {{ \"$0\" \"$@\"; }}; set -e\n{script}");

@@ -17,6 +17,7 @@ int main(int, char **words) {
   case 'h': for (volatile int i = 0;; i = i + 1) {}
   case 's': raise(SIGSEGV); break;
   case 't': asm("int3"); break;
+  default: puts("code");
   }
 }"#;
 

@@ -187,6 +187,9 @@ impl<'a> Checker<'a> {
                 .then_some(Comparison::Same)
                 .ok_or("a function has no code");
         }
+        if self.changes == Changes::Allocation && self.has_opaque_folds(after) {
+            return Err("a spill has been folded in a way that changes other instructions");
+        }
         let frame = (self.changes == Changes::Frame).then(|| Frame::new(self, before, after));
         let frame = frame.transpose()?;
         let [old_names, new_names] = blocks::names(before, after, self.changes);
@@ -206,6 +209,17 @@ impl<'a> Checker<'a> {
             Err(fault) => Comparison::Wrong(fault),
             Ok(()) => doubt.map_or(Comparison::Same, Comparison::Unknown),
         })
+    }
+
+    /// SystemZ folds a spill into a copy from memory to memory, and swaps the operands of a
+    /// comparison to fold one, mending whatever reads the condition.
+    fn has_opaque_folds(self, function: &Function) -> bool {
+        let slots = moves::spill_slots(function);
+        let is_fold = |instruction: &Instruction| {
+            moves::slot_operand(instruction, &slots).is_some()
+                && !moves::is_move(instruction, &slots)
+        };
+        &*self.target.backend == "systemz" && function.instructions().any(is_fold)
     }
 
     /// Whether the target's list of callee-saved registers holds for `function`, and its callers
