@@ -117,7 +117,7 @@ impl Folder {
             .collect();
         assert!(!script.is_empty(), "no RUN: line in\n{text}");
         let script = format!(
-            "ulimit -c 0 -d 1000000; llc() {{ \"$0\" \"$@\"; }}; set -o pipefail\n{} || exit",
+            "ulimit -c 0; llc() {{ \"$0\" \"$@\"; }}; set -o pipefail\n{} || exit",
             script.join(" || exit\n")
         );
         let mut shell = Command::new("bash");
