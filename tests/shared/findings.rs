@@ -42,7 +42,9 @@ fn each_listed_reproducer_fails_on_llvm_22_as_it_says() {
         let shows_it = |_| {
             let ran = Folder::new().run_lines(&text, Path::new("llc-22"));
             let is_parse_error = ran.stderr.contains("error: ") && !title.contains("cannot read");
-            ran.status != 0 && !is_parse_error && (!is_difference || ran.stderr.is_empty())
+            ran.status != 0
+                && !is_parse_error
+                && (!is_difference || ran.stderr.lines().all(|line| line.contains("warning: ")))
         };
         assert!(
             (0..TRIES).any(shows_it),

@@ -141,6 +141,14 @@ impl Settings {
 
     pub(super) fn harness(&self) -> Result<Harness, Error> {
         let mut harness = Harness::new(Llvm::locate(self.llc.as_deref())?);
+        // Any word may be a triple, so only the build can tell a mistake.
+        let is_unknown = |target: &&Target| {
+            !target.is_built_in() && !target.is_among(harness.llvm.architectures())
+        };
+        if let Some(target) = self.targets.iter().find(is_unknown) {
+            let (name, value) = (TARGETS, target.name().to_owned());
+            return Err(Error::Variable { name, value });
+        }
         let against = self.against.as_deref();
         harness.against = against.map(|llc| Llvm::locate(Some(llc))).transpose()?;
         if self.time_limit != Harness::DEFAULT_TIME_LIMIT {
