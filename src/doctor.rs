@@ -70,6 +70,7 @@ pub(crate) fn run(toolchain: &toolchain::Options) -> Result<Status> {
             row("note", &error.to_string())?;
         }
     }
+    toolchain::scenarios_off(llvm).try_for_each(|reason| row("note", &reason))?;
     if tables.is_ok() {
         for loss in losses(&harness)? {
             row("note", &loss)?;

@@ -150,6 +150,9 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     if options.oracles.is_empty() {
         toolchain::oracles_off(&harness).for_each(|reason| eprintln!("note: {reason}"));
     }
+    if options.targets.is_empty() && options.scenarios.is_empty() {
+        toolchain::scenarios_off(&harness.llvm).for_each(|reason| eprintln!("note: {reason}"));
+    }
     options.tests.offer(&harness);
     if let Some(server) = &server {
         eprintln!("The dashboard is at {}", server.url());

@@ -108,6 +108,18 @@ pub(crate) fn stop_children_on_signal() {
     }
 }
 
+/// The scenarios of a default campaign that are only for back ends which this build lacks.
+pub(crate) fn scenarios_off(llvm: &Llvm) -> impl Iterator<Item = String> {
+    let mut built = Target::all();
+    built.retain(|target| target.is_among(llvm.architectures()));
+    let lost = Scenario::all()
+        .into_iter()
+        .filter(move |&one| Menu::new(&built, &[one]).is_none());
+    lost.map(|scenario| {
+        format!("the `{scenario}` scenario is off: this build has none of its targets")
+    })
+}
+
 /// Why each oracle that this machine or build loses is off.
 pub(crate) fn oracles_off(harness: &Harness) -> impl Iterator<Item = mirfuzz_harness::Error> {
     let on_one_llvm = mirfuzz_harness::oracles().filter(|&oracle| oracle != Oracle::Version);

@@ -67,7 +67,7 @@ impl Summary {
         let news = if found.is_new { "new" } else { "seen" };
         known
             .is_none()
-            .then(|| format!("{news:<5}{:<9}{signature}", crash.target))
+            .then(|| format!("{news:<5}{:<8} {signature}", crash.target))
     }
 
     /// The receipt for a crash that had to wait in the spool.

@@ -143,7 +143,12 @@ impl Settings {
         let mut harness = Harness::new(Llvm::locate(self.llc.as_deref())?);
         // Any word may be a triple, so only the build can tell a mistake.
         let is_unknown = |target: &&Target| {
-            !target.is_built_in() && !target.is_among(harness.llvm.architectures())
+            let flags = Args::new([format!("-mtriple={}", target.triple())]);
+            !target.is_built_in()
+                && matches!(
+                    harness.llvm.pipeline(&flags),
+                    Err(mirfuzz_llvm::Error::Flags { .. })
+                )
         };
         if let Some(target) = self.targets.iter().find(is_unknown) {
             let (name, value) = (TARGETS, target.name().to_owned());
