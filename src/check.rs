@@ -82,9 +82,9 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         harness,
         known: known.as_ref(),
     };
-    let (checked, has_trouble) = match &options.paths[..] {
-        [only] if !only.is_dir() => file::check(&checker, only)?,
-        paths => folder::check(&checker, paths)?,
+    let (checked, has_trouble) = match options.only_file() {
+        Some(only) => file::check(&checker, only)?,
+        None => folder::check(&checker, &options.paths)?,
     };
 
     let failures = checked.iter().flat_map(|one| {
@@ -105,6 +105,15 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         (false, true) => Status::Trouble,
         (false, false) => Status::Clean,
     })
+}
+
+impl Options {
+    fn only_file(&self) -> Option<&Path> {
+        match &self.paths[..] {
+            [only] if !only.is_dir() => Some(only),
+            _ => None,
+        }
+    }
 }
 
 impl Checker<'_> {
@@ -140,8 +149,7 @@ impl Checker<'_> {
         }
         let inspection = Inspection::of(self.harness, source, &command.file, &named)?;
         // Naming the target may take a compiler's time, and only a table or a list needs it.
-        let is_plain =
-            self.known.is_none() && matches!(&self.options.paths[..], [only] if !only.is_dir());
+        let is_plain = self.known.is_none() && self.options.only_file().is_some();
         let target = if is_plain {
             String::new()
         } else {

@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use mirfuzz_harness::Harness;
 use serde_json::json;
-use walkdir::WalkDir;
 
 use crate::output::{self, Status};
-use crate::toolchain;
+use crate::{files, toolchain};
 use mirfuzz_harness::Source;
 use mirfuzz_harness::import::is_mir;
 
@@ -80,13 +79,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
 }
 
 fn mir_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut paths = Vec::new();
-    for entry in WalkDir::new(folder).sort_by_file_name() {
-        let path = entry?.into_path();
-        if is_mir(&path) {
-            paths.push(path);
-        }
-    }
+    let paths = files::under(&[folder], is_mir)?;
     ensure!(!paths.is_empty(), "{} has no .mir file", folder.display());
     Ok(paths)
 }

@@ -53,6 +53,9 @@ pub(crate) fn run(toolchain: &toolchain::Options) -> Result<Status> {
         )?;
     }
 
+    let plain = "no: each llc is started anew, which costs twice as much for a small file";
+    row("fork server", if llvm.can_fork() { "ok" } else { plain })?;
+
     let tables = llvm.describer();
     match &tables {
         Ok(_) => row("target tables", "ok")?,

@@ -9,7 +9,6 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use mirfuzz_harness::guided::FuzzTarget;
 use mirfuzz_harness::import::{Found, Importer, is_artifact, is_mir};
 use serde_json::json;
-use walkdir::WalkDir;
 
 use crate::output::{self, Status};
 use crate::{store, toolchain};
@@ -75,7 +74,7 @@ pub(crate) fn fuzz_target() -> impl TypedValueParser<Value = FuzzTarget> {
 }
 
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
-    let paths = files(&options.paths)?;
+    let paths = crate::files::under(&options.paths, |path| is_mir(path) || is_artifact(path))?;
     let harness = toolchain.harness(options.against.as_deref())?;
     let sink = options.store.sink()?;
     store::date_build(&sink, &harness.llvm)?;
@@ -143,21 +142,6 @@ fn as_json(found: &Found) -> serde_json::Value {
 }
 
 /// A file that is named is taken, whatever its name.
-fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in paths
-        .iter()
-        .flat_map(|path| WalkDir::new(path).sort_by_file_name())
-    {
-        let entry = entry?;
-        let is_taken = entry.depth() == 0 || is_mir(entry.path()) || is_artifact(entry.path());
-        if is_taken && !entry.path().is_dir() {
-            files.push(entry.into_path());
-        }
-    }
-    Ok(files)
-}
-
 fn target_of(artifact: &Path) -> Result<FuzzTarget> {
     let path = std::path::absolute(artifact)?;
     let mut folders = path.iter().rev();

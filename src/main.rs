@@ -5,6 +5,7 @@ mod bisect;
 mod check;
 mod coverage;
 mod doctor;
+mod files;
 mod fmt;
 mod focus;
 mod fuzz;
@@ -12,6 +13,7 @@ mod generate;
 mod import;
 mod known;
 mod learn;
+mod lift;
 mod list;
 mod mark;
 mod nightly;
@@ -66,8 +68,7 @@ enum Command {
     Check(check::Options),
     Reduce(reduce::Options),
     RegressionTest(regression_test::Options),
-    #[command(hide = true)]
-    Interesting(reduce::ir::Interesting),
+    Lift(lift::Options),
     Fmt(fmt::Options),
     Verify(verify::Options),
     List(list::Options),
@@ -119,7 +120,7 @@ fn run(Cli { toolchain, command }: Cli) -> anyhow::Result<Status> {
         Command::Regroup(options) => regroup::run(&options, &toolchain),
         Command::Reduce(options) => reduce::run(&options, &toolchain),
         Command::RegressionTest(options) => regression_test::run(&options, &toolchain),
-        Command::Interesting(options) => reduce::ir::interesting(&options, &toolchain),
+        Command::Lift(options) => lift::run(&options, &toolchain),
         Command::Doctor => doctor::run(&toolchain),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use mirfuzz_harness::{Batch, Harness, Source};
-use mirfuzz_service::{Choice, Language};
+use mirfuzz_service::{Choice, Language, StoredReproducer};
 
 use crate::store;
 
@@ -31,7 +31,7 @@ impl Subject {
         Some(&*self.subject).filter(|_| is_id && !Path::new(&self.subject).exists())
     }
 
-    /// The file under its command, or the finding's smallest reproducer in MIR. `words` are llc's
+    /// The file under its command, or the finding's smallest reproducer. `words` are llc's
     /// options, for a file.
     pub(crate) fn read(&self, harness: &Harness, words: &[String]) -> Result<(Source, Batch)> {
         let Some(id) = self.id() else {
@@ -39,14 +39,20 @@ impl Subject {
             let file = source.commands(&harness.llvm, words)?.swap_remove(0).file;
             return Ok((source, file));
         };
-        let mut choice = Choice::default();
-        (choice.target, choice.language) = (self.target.clone(), Some(Language::Mir));
-        let sink = self
-            .store
-            .for_triage()
-            .with_context(|| format!("there is no file {id}"))?;
-        let source = Source::new(id.to_owned(), &sink.reproducer(id, &choice)?.text);
+        let source = Source::new(id.to_owned(), &self.smallest(id)?.text);
         let file = source.as_strangers(harness)?;
         Ok((source, file))
+    }
+
+    /// In MIR, unless the finding has only IR.
+    pub(crate) fn smallest(&self, id: &str) -> Result<StoredReproducer> {
+        let sink = self.store.for_triage();
+        let sink = sink.with_context(|| format!("there is no file {id}"))?;
+        let choose = |language| {
+            let mut choice = Choice::default();
+            (choice.target, choice.language) = (self.target.clone(), language);
+            sink.reproducer(id, &choice)
+        };
+        Ok(choose(Some(Language::Mir)).or_else(|_| choose(None))?)
     }
 }

@@ -1,6 +1,5 @@
 //! The options that choose an LLVM, shared by all subcommands.
 
-use std::ffi::OsString;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -41,28 +40,6 @@ pub(crate) struct Against {
     /// Report any difference between the code of the two
     #[arg(long, requires = "against", conflicts_with = "regressions_only")]
     same_code: bool,
-}
-
-impl Against {
-    /// These options, for a child.
-    pub(crate) fn arguments(&self) -> Vec<OsString> {
-        let other = self
-            .against
-            .iter()
-            .flat_map(|llc| ["--against".into(), llc.into()]);
-        let flags = [
-            (self.regressions_only, "--regressions-only"),
-            (self.same_code, "--same-code"),
-        ];
-        other
-            .chain(
-                flags
-                    .into_iter()
-                    .filter(|(is_on, _)| *is_on)
-                    .map(|(_, flag)| flag.into()),
-            )
-            .collect()
-    }
 }
 
 impl Options {

@@ -33,6 +33,10 @@ pub enum Oracle {
     Execution,
     /// mirfuzz itself does not panic.
     Panic,
+    /// An object can be written, and is what the printed assembly assembles to.
+    Emission,
+    /// A pass makes the same code under both pass managers.
+    PassManager,
 }
 
 impl Oracle {

@@ -7,6 +7,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use crate::Target;
 
 const TRIPLE: &str = "-mtriple=";
+const REMARK: &str = "; supplement: ";
 
 /// A subtarget, and whether its MIR is generic or selected. Each has its own vocabulary.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,6 +31,28 @@ pub enum Supplement {
     Tests(usize),
 }
 
+impl Supplement {
+    /// A comment in IR, by which a file remembers where its idioms came from.
+    pub(crate) fn remark(self) -> String {
+        match self {
+            Supplement::Vectors(part) => format!("{REMARK}vectors {part}\n"),
+            Supplement::Intrinsics(part) => format!("{REMARK}intrinsics {part}\n"),
+            Supplement::None | Supplement::Tests(_) => String::new(),
+        }
+    }
+
+    /// The one that a generated file has idioms of, where those have probes.
+    pub fn of_file(text: &str) -> Option<Supplement> {
+        let (kind, part) = text.split_once(REMARK)?.1.lines().next()?.split_once(' ')?;
+        let part = part.trim().parse::<u16>().ok()?.into();
+        match kind {
+            "vectors" => Some(Supplement::Vectors(part)),
+            "intrinsics" => Some(Supplement::Intrinsics(part)),
+            _ => None,
+        }
+    }
+}
+
 impl Dialect {
     /// GlobalISel's passes differ little between subtargets, so the first stands for all.
     pub(crate) fn all(target: Target, generic: bool) -> Vec<Dialect> {
@@ -43,6 +66,14 @@ impl Dialect {
         dialects
             .take(if generic { 1 } else { usize::MAX })
             .collect()
+    }
+
+    /// The one that `options` of `llc` choose, of those that have no supplement.
+    pub fn of_options(target: Target, generic: bool, options: &[String]) -> Dialect {
+        let own_triple = format!("{TRIPLE}{}", target.triple());
+        let others = options.iter().filter(|option| **option != own_triple);
+        let subtarget = Vec::from_iter(others.map(String::as_str)).join(" ");
+        Dialect::all(target, generic)[0].on(&subtarget, Supplement::None)
     }
 
     /// The options that choose the CPU and its features, with spaces between.

@@ -156,6 +156,7 @@ impl Setup {
     /// The IR that its functions share.
     pub fn prelude(&self) -> String {
         Probes::prelude(self.dialect)
+            + &self.dialect.supplement().remark()
             + if self.has(Feature::CheckedCall) {
                 KCFI_FLAG
             } else {

@@ -40,13 +40,6 @@ pub enum Error {
     },
     #[error(transparent)]
     Io(#[from] io::Error),
-    #[error("this LLVM has no {0}: build it (`ninja {0}`), or put one on PATH")]
-    NoTool(&'static str),
-    #[error("{tool} fails: {complaint}")]
-    ToolFails {
-        tool: &'static str,
-        complaint: String,
-    },
     #[error("{name} cannot be `{value}`")]
     Variable { name: &'static str, value: String },
     #[error("cannot write {}: {cause}", path.display())]

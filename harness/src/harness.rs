@@ -62,6 +62,7 @@ impl Harness {
             contrast: self.contrast,
             time_limit: self.time_limit,
             studies: &self.studies,
+            may_fork: true,
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use mirfuzz_finding::{Crash, Oracle, Signature, digest};
-use mirfuzz_llvm::{Boundary, Llvm};
+use mirfuzz_llvm::Llvm;
 use mirfuzz_oracle::{self as oracle, Confirmed, Context, Judgement};
 
 use crate::{Batch, Error, Verdict};
@@ -113,6 +113,8 @@ pub(crate) struct Posting<'a> {
     pub(crate) cx: Context<'a>,
     pub(crate) target: &'a str,
     pub(crate) origin: &'a str,
+    /// What LLVM printed and cannot read is no rejection, but a matter for the `roundtrip` oracle.
+    pub(crate) is_lowered: bool,
 }
 
 impl Posting<'_> {
@@ -125,16 +127,13 @@ impl Posting<'_> {
         judgements: Vec<Judgement>,
         ledger: &mut L,
     ) -> Result<Tally, L::Error> {
-        // What LLVM printed and cannot read is a matter for the `roundtrip` oracle.
-        let is_lowered =
-            matches!(batch.args.start(), Some(Boundary::Before(_))) && batch.prelude.is_some();
         let (mut tally, mut first_of_run) = (Tally::default(), 0);
         for (index, judgement) in judgements.into_iter().enumerate() {
             let length = batch.units[index].text.len();
             match &judgement {
                 Judgement::Unjudged => continue,
                 Judgement::Passed => {}
-                Judgement::Invalid(_) if !is_lowered => tally.rejected += 1,
+                Judgement::Invalid(_) if !self.is_lowered => tally.rejected += 1,
                 Judgement::Invalid(_) | Judgement::Skipped(_) => tally.skipped += 1,
                 Judgement::Failed(failure)
                     if ledger.is_well_known(&failure.signature, self.target, length) =>

@@ -14,7 +14,6 @@ mod harness;
 #[cfg(feature = "store")]
 pub mod import;
 mod inspection;
-mod ir_reduction;
 mod known;
 mod learning;
 mod ledger;
@@ -37,7 +36,6 @@ pub use campaign::{Activity, Campaign, Corpus, Limit, Notice, Observer, Reach, S
 pub use error::Error;
 pub use harness::{Harness, declared_oracle};
 pub use inspection::Inspection;
-pub use ir_reduction::IrReduction;
 pub use known::{Known, MalformedLine};
 pub use learning::Aptitude;
 pub use ledger::Tally;

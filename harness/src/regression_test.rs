@@ -93,7 +93,11 @@ impl RegressionTest {
         }
         let file = tempfile::NamedTempFile::new()?;
         std::fs::write(&file, text)?;
-        let mut command = Command::new(tools.tool(FILE_CHECK).ok_or(Error::NoTool(FILE_CHECK))?);
+        let mut command = Command::new(
+            tools
+                .tool(FILE_CHECK)
+                .ok_or(mirfuzz_oracle::Error::NoTool(FILE_CHECK))?,
+        );
         let checked = process::run(
             command.arg(file.path()),
             &finished.stdout,

@@ -28,22 +28,21 @@ const TAKE_A_VALUE: &[&str] = &[
     "frame-pointer",
 ];
 
-/// Options that decide which registers and instructions exist, and how their liveness is kept.
-const TARGET: &[&str] = &[
-    "mtriple",
-    "march",
-    "mcpu",
-    "mattr",
-    "target-abi",
-    "float-abi",
-    "enable-subreg-liveness",
-];
-
 /// Each word is one option, spelled `-name` or `-name=value`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Args(Vec<String>);
 
 impl Args {
+    /// The options that decide which registers and instructions exist.
+    pub const SUBTARGET: &[&str] = &[
+        "mtriple",
+        "march",
+        "mcpu",
+        "mattr",
+        "target-abi",
+        "float-abi",
+    ];
+
     /// Reads options as people type them. The input and `-o` are left out.
     pub fn new<T: AsRef<str>>(words: impl IntoIterator<Item = T>) -> Self {
         Args::read(words, |_| false)
@@ -128,7 +127,7 @@ impl Args {
     /// The options needed to load a file for this command, and nothing else.
     #[must_use]
     pub fn target(&self) -> Self {
-        self.filtered(|name| TARGET.contains(&name) || name.ends_with("subreg-liveness"))
+        self.filtered(|name| Args::SUBTARGET.contains(&name) || name.ends_with("subreg-liveness"))
     }
 
     /// `word` as one word of a shell command on one line.

@@ -46,12 +46,7 @@ impl Llvm {
         let inputs = self.tree.as_ref().map(|tree| tree.inputs(scope));
         let mut salt = self.build().version.clone();
         // A script around `llc` may give it options that change what it selects.
-        if scope == Scope::Selection
-            && self
-                .llc()
-                .canonicalize()
-                .is_ok_and(|llc| llc != self.linkage.program)
-        {
+        if scope == Scope::Selection && self.is_script() {
             salt += &digest(fs::read(self.llc()));
         }
         match inputs.filter(|inputs| !inputs.is_empty() && self.is_linked_after(inputs)) {

@@ -4,6 +4,8 @@
 // the rest. The output is little-endian numbers. A list or a string starts with its length in 32
 // bits. mir/src/target/load.rs reads the fields in the order in which they are written here.
 
+#include "machine.h"
+
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
@@ -16,9 +18,6 @@
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/Intrinsics.h"
 #include "llvm/IR/Module.h"
-#include "llvm/MC/TargetRegistry.h"
-#include "llvm/Support/TargetSelect.h"
-#include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/Host.h"
 
 using namespace llvm;
@@ -395,31 +394,14 @@ int main(int, char **Argv) {
   InitializeAllTargetInfos();
   InitializeAllTargets();
   InitializeAllTargetMCs();
-  Triple TT(Triple::normalize(*Argv[1] ? Argv[1] : sys::getDefaultTargetTriple()));
-  std::string Error;
-  const Target *T = TargetRegistry::lookupTarget(Argv[2], TT, Error);
-  if (!T) {
-    errs() << Error << '\n';
-    return 1;
-  }
-#if LLVM_VERSION_MAJOR >= 21
-  const Triple &TripleArgument = TT;
-#else
-  const std::string &TripleArgument = TT.str();
-#endif
-  TargetOptions Options;
-  Options.MCOptions.ABIName = Argv[5];
-  auto *TM = static_cast<CodeGenMachine *>(
-      T->createTargetMachine(TripleArgument, Argv[3], Argv[4], Options, std::nullopt));
+  std::string TripleName = *Argv[1] ? Argv[1] : sys::getDefaultTargetTriple();
+  auto *TM =
+      static_cast<CodeGenMachine *>(makeMachine(TripleName, Argv[2], Argv[3], Argv[4], Argv[5]));
 
   // Reserved registers and some operand classes are asked of a function, so make an empty one.
   LLVMContext Context;
   Module M("describe", Context);
-#if LLVM_VERSION_MAJOR >= 22
-  M.setDataLayout(TT.computeDataLayout(Argv[5]));
-#else
-  M.setDataLayout(TM->createDataLayout());
-#endif
+  M.setDataLayout(layoutOf(*TM));
   MachineModuleInfo MMI(TM);
   MachineFunction &MF = MMI.getOrCreateMachineFunction(emptyFunction(M));
   if (Part == "backend")

@@ -16,6 +16,7 @@ use crate::process::{self, Limits};
 use crate::{Error, Llvm};
 
 pub(crate) const SOURCE: &str = include_str!("describe.cpp");
+pub(crate) const SHARED: (&str, &str) = ("#include \"machine.h\"", include_str!("machine.h"));
 /// Linking a static debug build of LLVM takes minutes.
 const BUILD_TIME: Duration = Duration::from_secs(900);
 const A_HEADER: &str = "llvm/MC/MCInstrInfo.h";
@@ -38,7 +39,7 @@ impl Llvm {
             return Ok(known.clone());
         }
         let build = |program: &Path| self.build_program(SOURCE, program);
-        let (path, _) = self.entry(Scope::Tables, "describe", &[SOURCE], build)?;
+        let (path, _) = self.entry(Scope::Tables, "describe", &[SOURCE, SHARED.1], build)?;
         Ok(self.known.describer.get_or_init(|| path).clone())
     }
 
@@ -57,6 +58,7 @@ impl Llvm {
         }
         command.args(["-w", "-O1", "-s", "-x", "c++", "-", "-x", "none", "-o"]);
         command.arg(program).args(self.link_arguments(&development));
+        let source = source.replace(SHARED.0, SHARED.1);
         let finished = process::run(&mut command, source.as_bytes(), Limits::of_tool(BUILD_TIME))?;
         if finished.succeeded() {
             Ok(())

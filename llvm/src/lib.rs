@@ -11,6 +11,7 @@ mod describe;
 mod describer;
 mod discover;
 mod error;
+mod fork_server;
 mod health;
 mod help;
 pub mod interrupt;

@@ -108,6 +108,12 @@ impl Args {
         self.unsliced().with(format!("-{LISTED}={list}"))
     }
 
+    /// The same options for this pipeline of the new pass manager.
+    #[must_use]
+    pub fn in_new_manager(&self, pipeline: &str) -> Args {
+        self.unsliced().with(format!("-{NEW_MANAGER}={pipeline}"))
+    }
+
     /// The command that loads a file for this one, and prints it.
     #[must_use]
     pub fn loading(&self) -> Args {

@@ -185,7 +185,7 @@ impl Llvm {
     pub fn can_run(&self, args: &Args) -> Result<bool, Error> {
         let args = args.without(TUNING);
         let answer = self.cached("start", &[&args.to_string()], || {
-            let finished = self.run(&args, Language::Ir, "", QUERY_TIME)?;
+            let finished = self.run_forked(&args, Language::Ir, "", QUERY_TIME)?;
             Ok::<_, Error>(vec![finished.succeeded().into()])
         })?;
         Ok(answer == [1])
@@ -196,7 +196,7 @@ impl Llvm {
         let flags = args.to_string();
         let banners = self.cached("pipeline", &[&flags], || {
             let listing = args.with("-print-after-all");
-            let finished = self.run(&listing, Language::Ir, EMPTY_FUNCTION, QUERY_TIME)?;
+            let finished = self.run_forked(&listing, Language::Ir, EMPTY_FUNCTION, QUERY_TIME)?;
             if !finished.succeeded() {
                 let (flags, reason) = (flags.clone(), finished.complaint());
                 return Err(Error::Flags { flags, reason });

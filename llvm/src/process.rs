@@ -2,13 +2,14 @@
 
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, Stdio};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{fmt, fs::File};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{self as unix, Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions};
+use rustix::process::{self as unix, Pid, Resource, Rlimit, Signal};
+use rustix::process::{WaitId, WaitIdOptions, WaitOptions, WaitStatus};
 
 use crate::{Error, interrupt};
 
@@ -114,17 +115,21 @@ impl Finished {
 /// Feeds `input` to `command` and collects what it prints. Its whole process group is gone when
 /// this returns.
 pub fn run(command: &mut Command, input: &[u8], limits: Limits) -> Result<Finished, Error> {
-    run_until(command, input, limits, None)
+    start(command, None, |group| group.supervise(input, limits, None))
 }
 
-/// As [`run`], but the child is killed once the end of its standard error holds `last_words`.
-pub(crate) fn run_until(
+/// As [`run`], in the `fork` that runs `command` if there is one. The child is killed once the end
+/// of its standard error holds `last_words`.
+pub(crate) fn run_in(
+    fork: Option<Group>,
     command: &mut Command,
     input: &[u8],
     limits: Limits,
     last_words: Option<&str>,
 ) -> Result<Finished, Error> {
-    start(command, |group| group.supervise(input, limits, last_words))
+    start(command, fork, |group| {
+        group.supervise(input, limits, last_words)
+    })
 }
 
 /// As [`run`], while the thread that started the child, which alone may trace it, runs `tracer`.
@@ -135,8 +140,8 @@ pub(crate) fn run_beside(
     limits: Limits,
     tracer: impl FnOnce(Pid) -> io::Result<()>,
 ) -> Result<Finished, Error> {
-    start(command, |group| {
-        let child = group.pid();
+    start(command, None, |group| {
+        let child = group.pid;
         std::thread::scope(|scope| {
             let supervisor = scope.spawn(|| group.supervise(input, limits, None));
             let traced = tracer(child);
@@ -164,15 +169,14 @@ pub fn cpu_time() -> Duration {
 
 fn start(
     command: &mut Command,
+    fork: Option<Group>,
     supervise: impl FnOnce(Group) -> io::Result<Finished>,
 ) -> Result<Finished, Error> {
     if interrupt::requested() {
         return Err(Error::Interrupted);
     }
-    command.process_group(0);
-    command.stdin(Stdio::piped());
-    command.stdout(Stdio::piped()).stderr(Stdio::piped());
-    let supervised = command.spawn().map(Group).and_then(supervise);
+    let group = fork.map_or_else(|| Group::spawn(command), Ok);
+    let supervised = group.and_then(supervise);
     match supervised {
         _ if interrupt::requested() => Err(Error::Interrupted),
         Ok(finished) => Ok(finished),
@@ -185,21 +189,56 @@ fn start(
 
 /// A child that leads a process group. The child is reaped only after the group is killed, so the
 /// group's id cannot have passed to another process by then.
-struct Group(Child);
+pub(crate) struct Group {
+    pid: Pid,
+    /// Our ends of its standard input, output and error.
+    pipes: [Option<OwnedFd>; 3],
+    is_reaped: bool,
+}
 
 impl Group {
-    fn pid(&self) -> Pid {
-        Pid::from_child(&self.0)
+    pub(crate) fn new(pid: Pid, pipes: [Option<OwnedFd>; 3]) -> Group {
+        Group {
+            pid,
+            pipes,
+            is_reaped: false,
+        }
+    }
+
+    fn spawn(command: &mut Command) -> io::Result<Group> {
+        command.process_group(0).stdin(Stdio::piped());
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        let child = command.spawn()?;
+        let pid = Pid::from_child(&child);
+        let pipes = [
+            child.stdin.map(OwnedFd::from),
+            child.stdout.map(OwnedFd::from),
+            child.stderr.map(OwnedFd::from),
+        ];
+        Ok(Group::new(pid, pipes))
+    }
+
+    fn reap(&mut self) -> io::Result<WaitStatus> {
+        self.is_reaped = true;
+        loop {
+            let wait = || unix::waitpid(Some(self.pid), WaitOptions::empty());
+            // A traced child reports its stops too.
+            if let Some((_, status)) = rustix::io::retry_on_intr(wait)?
+                && !status.stopped()
+            {
+                return Ok(status);
+            }
+        }
     }
 
     fn signal(&self, signal: Signal) {
         // The only failure is that the group is already gone.
-        let _ = unix::kill_process_group(self.pid(), signal);
+        let _ = unix::kill_process_group(self.pid, signal);
     }
 
     fn has_exited(&self) -> io::Result<bool> {
         let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-        let status = unix::waitid(WaitId::Pid(self.pid()), peek)?;
+        let status = unix::waitid(WaitId::Pid(self.pid), peek)?;
         // The stops of a traced child are reported whether or not they are asked for.
         Ok(status.is_some_and(|status| !status.trapped()))
     }
@@ -216,7 +255,7 @@ impl Group {
             (Resource::Data, limits.memory, limits.memory),
         ] {
             // This fails where the child is gone, or already has a tighter limit.
-            let _ = unix::prlimit(Some(self.pid()), resource, Rlimit { current, maximum });
+            let _ = unix::prlimit(Some(self.pid), resource, Rlimit { current, maximum });
         }
     }
 
@@ -227,7 +266,7 @@ impl Group {
         last_words: Option<&str>,
     ) -> io::Result<Finished> {
         self.restrict(limits);
-        let mut pipes = Pipes::of(&mut self.0, input)?;
+        let mut pipes = Pipes::of(std::mem::take(&mut self.pipes), input)?;
         let mut deadline = Instant::now() + limits.clock;
         let mut timed_out = false;
         while !self.has_exited()? {
@@ -255,8 +294,8 @@ impl Group {
         }
         self.signal(Signal::KILL);
         while pipes.transfer()? {}
-        let status = self.0.wait()?;
-        let ending = match (status.code(), status.signal()) {
+        let status = self.reap()?;
+        let ending = match (status.exit_status(), status.terminating_signal()) {
             _ if timed_out => Ending::TimedOut,
             (Some(code), _) => Ending::Exit(code),
             (_, signal) if signal == Some(Signal::XCPU.as_raw()) => Ending::TimedOut,
@@ -272,9 +311,9 @@ impl Group {
 
 impl Drop for Group {
     fn drop(&mut self) {
-        if self.has_exited().is_ok() {
+        if !self.is_reaped {
             self.signal(Signal::KILL);
-            let _ = self.0.wait();
+            let _ = self.reap();
         }
     }
 }
@@ -292,9 +331,9 @@ struct Capture {
 }
 
 impl<'a> Pipes<'a> {
-    fn of(child: &mut Child, input: &'a [u8]) -> io::Result<Self> {
-        fn non_blocking(pipe: Option<impl Into<OwnedFd>>) -> io::Result<Option<File>> {
-            let file = pipe.map(|pipe| File::from(pipe.into()));
+    fn of([stdin, stdout, stderr]: [Option<OwnedFd>; 3], input: &'a [u8]) -> io::Result<Self> {
+        fn non_blocking(pipe: Option<OwnedFd>) -> io::Result<Option<File>> {
+            let file = pipe.map(File::from);
             if let Some(file) = &file {
                 rustix::fs::fcntl_setfl(file, rustix::fs::OFlags::NONBLOCK)?;
             }
@@ -305,10 +344,10 @@ impl<'a> Pipes<'a> {
             bytes: Vec::new(),
         };
         Ok(Pipes {
-            stdin: non_blocking(child.stdin.take())?,
+            stdin: non_blocking(stdin)?,
             unwritten: input,
-            stdout: capture(non_blocking(child.stdout.take())?),
-            stderr: capture(non_blocking(child.stderr.take())?),
+            stdout: capture(non_blocking(stdout)?),
+            stderr: capture(non_blocking(stderr)?),
         })
     }
 

@@ -12,6 +12,8 @@
 //   select IR                "=" if the module is valid and passes instruction selection
 //   features IR              the same, and then a digit for each feature of its first function
 
+#include "machine.h"
+
 #include "llvm/AsmParser/Parser.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -20,13 +22,10 @@
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/InitializePasses.h"
-#include "llvm/MC/TargetRegistry.h"
 #include "llvm/PassRegistry.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
-#include "llvm/Support/TargetSelect.h"
-#include "llvm/Target/TargetMachine.h"
 
 #include <csetjmp>
 #include <csignal>
@@ -161,27 +160,9 @@ int main(int Count, char **Argv) {
   initializeCodeGen(*PassRegistry::getPassRegistry());
   // The ABI stands in for the program's name.
   cl::ParseCommandLineOptions(Count - 4, Argv + 4);
-  Triple TT(Triple::normalize(Argv[1]));
-  std::string Error;
-  const Target *T = TargetRegistry::lookupTarget("", TT, Error);
-  if (!T) {
-    errs() << Error << '\n';
-    return 1;
-  }
-#if LLVM_VERSION_MAJOR >= 21
-  const Triple &TripleArgument = TT;
-#else
-  const std::string &TripleArgument = TT.str();
-#endif
-  TargetOptions Options;
-  Options.MCOptions.ABIName = Argv[4];
-  Machine = T->createTargetMachine(TripleArgument, Argv[2], Argv[3], Options, std::nullopt);
-#if LLVM_VERSION_MAJOR >= 22
-  Layout = TT.computeDataLayout(Argv[4]);
-#else
-  Layout = Machine->createDataLayout().getStringRepresentation();
-#endif
-  Layout = "target datalayout = \"" + Layout + "\"\ntarget triple = \"" + TT.str() + "\"\n";
+  Machine = makeMachine(Argv[1], "", Argv[2], Argv[3], Argv[4]);
+  Layout = "target datalayout = \"" + layoutOf(*Machine) + "\"\ntarget triple = \"" +
+           Machine->getTargetTriple().str() + "\"\n";
   install_fatal_error_handler([](void *, const char *, bool) { refuse(); });
   // Each child would otherwise make the subtarget anew.
   answer("select define void @f() { ret void }");

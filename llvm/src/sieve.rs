@@ -8,6 +8,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use crate::cache::Scope;
+use crate::describer::SHARED;
 use crate::process::{self, Limits};
 use crate::{Args, Boundary, Error, Llvm, Role};
 
@@ -68,7 +69,7 @@ impl Llvm {
     fn sieve_program(&self) -> Result<PathBuf, Error> {
         if self.known.sieve.get().is_none() {
             let build = |program: &Path| self.build_program(SOURCE, program);
-            let built = match self.entry(Scope::Selection, "sieve", &[SOURCE], build) {
+            let built = match self.entry(Scope::Selection, "sieve", &[SOURCE, SHARED.1], build) {
                 Err(Error::BuildDescriber(complaint)) => Err(complaint),
                 built => Ok(built?.0),
             };

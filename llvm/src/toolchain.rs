@@ -11,6 +11,7 @@ use mirfuzz_mir::target::Description;
 
 use crate::build_tree::BuildTree;
 use crate::discover::{self, Banner};
+use crate::fork_server::Servers;
 use crate::linkage::Linkage;
 use crate::process::{self, Finished, Limits};
 use crate::{Args, Coverage, Error, Help};
@@ -49,6 +50,7 @@ pub(crate) struct Known {
     pub(crate) slowdown: OnceLock<u32>,
     pub(crate) tables_id: OnceLock<String>,
     pub(crate) selection_id: OnceLock<String>,
+    pub(crate) servers: Servers,
     pub(crate) pruned: OnceLock<()>,
     /// When `llc` last showed that it prints.
     pub(crate) last_heard: Mutex<Option<Instant>>,
@@ -141,10 +143,18 @@ impl Llvm {
         tests.is_dir().then_some(tests)
     }
 
+    pub(crate) fn is_script(&self) -> bool {
+        self.llc.canonicalize().ok().as_ref() != Some(&self.linkage.program)
+    }
+
+    /// A program of this very build, such as `llvm-mc`.
+    pub fn own_tool(&self, name: &str) -> Option<PathBuf> {
+        Some(self.linkage.program.with_file_name(name)).filter(|sibling| sibling.is_file())
+    }
+
     /// Another program of this LLVM, such as `llvm-reduce`, or else any of that name on `PATH`.
     pub fn tool(&self, name: &str) -> Option<PathBuf> {
-        Some(self.linkage.program.with_file_name(name))
-            .filter(|sibling| sibling.is_file())
+        self.own_tool(name)
             .or_else(|| discover::on_path(format!("{name}-{}", self.major())))
             .or_else(|| discover::on_path(name))
             .or_else(|| discover::versions_on_path(name).next())
@@ -161,7 +171,6 @@ impl Llvm {
         cpu: Duration,
     ) -> Result<Finished, Error> {
         let mut command = self.command(args, language);
-        command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
         let limits = self.limits(input.len(), cpu);
         self.supervised(args, || match &self.coverage {
             Some(coverage) => coverage.run(&command, input.as_bytes(), limits),
@@ -169,7 +178,22 @@ impl Llvm {
         })
     }
 
-    /// As [`Llvm::run`], but an `llc` that dies is killed before it looks up its stack trace, which
+    /// As [`Llvm::run`], in a fork of an `llc` that has already started where that can be had. All
+    /// forks have the same addresses.
+    pub fn run_forked(
+        &self,
+        args: &Args,
+        language: Language,
+        input: &str,
+        cpu: Duration,
+    ) -> Result<Finished, Error> {
+        match self.coverage {
+            Some(_) => self.run(args, language, input, cpu),
+            None => self.run_fork(self.command(args, language), args, input, cpu, None),
+        }
+    }
+
+    /// As [`Llvm::run_forked`], but an `llc` that dies is killed before it looks up its stack trace, which
     /// takes half as long as its start.
     pub fn run_without_trace(
         &self,
@@ -179,11 +203,21 @@ impl Llvm {
         cpu: Duration,
     ) -> Result<Finished, Error> {
         const TRACE: &str = "Stack dump without symbol names";
-        let mut command = self.command(args, language);
-        command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
+        self.run_fork(self.command(args, language), args, input, cpu, Some(TRACE))
+    }
+
+    fn run_fork(
+        &self,
+        mut command: Command,
+        args: &Args,
+        input: &str,
+        cpu: Duration,
+        last_words: Option<&str>,
+    ) -> Result<Finished, Error> {
         let limits = self.limits(input.len(), cpu);
         self.supervised(args, || {
-            process::run_until(&mut command, input.as_bytes(), limits, Some(TRACE))
+            let fork = self.fork(&command);
+            process::run_in(fork, &mut command, input.as_bytes(), limits, last_words)
         })
     }
 
@@ -204,12 +238,19 @@ impl Llvm {
     }
 
     fn command(&self, args: &Args, language: Language) -> Command {
-        let mut command = Command::new(&self.llc);
+        let mut command = self.plain_command();
         command.args(args.words());
         if language == Language::Mir {
             command.arg("-x=mir");
         }
         command.args(["-o", "-", "-"]);
+        command
+    }
+
+    /// With no arguments yet.
+    pub(crate) fn plain_command(&self) -> Command {
+        let mut command = Command::new(&self.llc);
+        command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
         if self.banner.address_sanitizer {
             let megabytes = Limits::DEFAULT_MEMORY >> 20;
             let options = format!("detect_leaks=0:hard_rss_limit_mb={megabytes}");

@@ -9,7 +9,7 @@ use crate::oracles::definition;
 use crate::places::printing_mir;
 use crate::runner::Run;
 use crate::slices::{aimed, sliced};
-use crate::{Batch, Context, Contrast, Error, Unit, study};
+use crate::{Batch, Context, Contrast, Error, Unit, lift, study};
 
 #[derive(Clone, Debug)]
 pub struct Cases {
@@ -17,12 +17,18 @@ pub struct Cases {
     /// Functions that did not get into the batch, since LLVM failed on the way. Each is a file that
     /// is prepared for its oracle.
     pub casualties: Vec<(Oracle, Batch)>,
+    /// Whether the batch is what LLVM printed of the functions. If that does not load, the fault is
+    /// LLVM's.
+    pub is_lowered: bool,
 }
 
 impl From<Batch> for Cases {
     fn from(batch: Batch) -> Cases {
-        let casualties = Vec::new();
-        Cases { batch, casualties }
+        Cases {
+            batch,
+            casualties: Vec::new(),
+            is_lowered: false,
+        }
     }
 }
 
@@ -62,11 +68,7 @@ pub(crate) fn generate_with(
     let dialect = setup.dialect;
     let vocabulary = study::vocabulary(cx, dialect, shared)?;
     let mut args = Args::new(dialect.flags());
-    let first = functions.first().copied().unwrap_or_default();
-    let mut dice = Dice::new(&Vec::from_iter(
-        first.iter().take(8).map(|&byte| byte.into()),
-    ));
-    let borrowed = cx.studies.suite().options(dialect, &mut dice);
+    let borrowed = cx.studies.suite().options(dialect, &mut dice_of(functions));
     for option in setup.options.iter().copied().chain(borrowed) {
         if cx.has_option(option)? {
             args = args.with(option);
@@ -116,6 +118,28 @@ pub fn cases(
     };
     cases.batch = quiet((definition.prepare)(cx, cases.batch)?);
     Ok(cases)
+}
+
+/// As [`cases`], but each function is lifted to IR, and goes through one of the selectors.
+pub fn cases_in_ir(
+    cx: Context<'_>,
+    oracle: Oracle,
+    setup: &Setup,
+    functions: &[&[u8]],
+) -> Result<Cases, Error> {
+    let prepare = definition(oracle)?.prepare;
+    let setup = study::settle(cx, setup, study::Allowance::Anything)?.unwrap_or(setup.clone());
+    let machine_code = prepare(cx, generate(cx, &setup, functions)?)?;
+    let batch = lift::whole(cx, setup.dialect, &machine_code, &mut dice_of(functions))?;
+    Ok(quiet(prepare(cx, batch)?).into())
+}
+
+/// For what a batch's functions share, beyond their setup.
+pub(crate) fn dice_of(functions: &[&[u8]]) -> Dice {
+    let first = functions.first().copied().unwrap_or_default();
+    Dice::new(&Vec::from_iter(
+        first.iter().take(8).map(|&byte| byte.into()),
+    ))
 }
 
 /// With no assembly written, where nobody reads it.

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use mirfuzz_generator::Dialect;
-use mirfuzz_llvm::{Args, Llvm};
+use mirfuzz_llvm::process::Finished;
+use mirfuzz_llvm::{Args, Language, Llvm};
 
 use crate::{Aim, Error, Studies};
 
@@ -36,12 +37,34 @@ pub struct Context<'a> {
     /// The CPU time after which a small function counts as a hang.
     pub time_limit: Duration,
     pub studies: &'a Studies,
+    /// Whether a fork of an `llc` that has already started will do for a plain start.
+    pub may_fork: bool,
 }
 
 impl<'a> Context<'a> {
     /// The same limits, for running another build.
     pub(crate) fn on(self, llvm: &'a Llvm) -> Context<'a> {
         Context { llvm, ..self }
+    }
+
+    /// For runs that must show what any `llc` does, at whatever addresses.
+    pub(crate) fn plainly(self) -> Context<'a> {
+        let may_fork = false;
+        Context { may_fork, ..self }
+    }
+
+    pub(crate) fn run(
+        self,
+        args: &Args,
+        language: Language,
+        input: &str,
+    ) -> Result<Finished, Error> {
+        let run = if self.may_fork {
+            Llvm::run_forked
+        } else {
+            Llvm::run
+        };
+        Ok(run(self.llvm, args, language, input, self.time_for(input))?)
     }
 
     /// The options for `dialect`, under which the user's own have the last word. The other LLVM

@@ -1,19 +1,27 @@
 //! Adds debug information to machine functions, and takes it away.
 
+use mirfuzz_generator::DEBUG_VARIABLES as VARIABLES;
 use mirfuzz_mir::{
     Attachment, Block, Function, Instruction, Metadata, Operand, Register, RegisterOperand,
 };
 
 use crate::{Batch, Unit};
 
-/// Few enough variables that their values replace one another.
-const VARIABLES: u32 = 3;
+/// How a line of IR starts that holds a debug record.
+pub(crate) const RECORD: &str = "#dbg_";
 /// A function gets a `DBG_VALUE` at one place in so many: at every place, at some, or at few.
 const SPACINGS: [u32; 3] = [1, 3, 8];
 
 pub(crate) fn is_present(function: &Function) -> bool {
     let has_any = |one: &Instruction| one.is_debug() || one.debug_location().is_some();
     function.instructions().any(has_any)
+}
+
+pub(crate) fn without_records(ir: &str) -> String {
+    let lines = ir
+        .lines()
+        .filter(|line| !line.trim_start().starts_with(RECORD));
+    lines.flat_map(|line| [line, "\n"]).collect()
 }
 
 pub(crate) fn strip(function: &mut Function) {
@@ -42,11 +50,7 @@ pub(crate) fn add(batch: &Batch, is_terminator: &dyn Fn(&Instruction) -> bool) -
         let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
         rest[..digits].parse::<u32>().ok()
     });
-    let unit_node = numbers.max().map_or(0, |last| last + 1);
-    let mut nodes = Nodes {
-        unit: unit_node,
-        next: unit_node + SHARED_NODES,
-    };
+    let mut nodes = Nodes::at(numbers.max().map_or(0, |last| last + 1));
     let shared = nodes.shared(text.contains("\"Debug Info Version\""));
 
     let mut result = batch.clone();
@@ -81,13 +85,26 @@ pub(crate) fn add(batch: &Batch, is_terminator: &dyn Fn(&Instruction) -> bool) -
 /// The compile unit, its file, a variable's type, a function's type and the module flag.
 const SHARED_NODES: u32 = 5;
 
-struct Nodes {
+pub(crate) struct Nodes {
     unit: u32,
     next: u32,
 }
 
 impl Nodes {
-    fn shared(&self, has_version: bool) -> String {
+    /// Numbered from `first` on.
+    pub(crate) fn at(first: u32) -> Nodes {
+        Nodes {
+            unit: first,
+            next: first + SHARED_NODES,
+        }
+    }
+
+    /// The node that [`Nodes::describe`] will give.
+    pub(crate) fn next_scope(&self) -> u32 {
+        self.next
+    }
+
+    pub(crate) fn shared(&self, has_version: bool) -> String {
         let [unit, file, int, signature, version] =
             [0, 1, 2, 3, 4].map(|offset| self.unit + offset);
         let mut text = format!(
@@ -106,7 +123,7 @@ impl Nodes {
     }
 
     /// Gives the IR function `name` a subprogram, and returns its node. Its variables follow it.
-    fn describe(&mut self, ir: &mut String, name: &str) -> Option<u32> {
+    pub(crate) fn describe(&mut self, ir: &mut String, name: &str) -> Option<u32> {
         let mentions =
             |line: &str| line.starts_with("define") && line.contains(&format!("@{name}("));
         if !ir.lines().any(mentions) {

@@ -20,9 +20,7 @@ pub(crate) struct Dump {
 /// Every dump up to the end of the run, or up to its failure.
 pub(crate) fn of(cx: Context<'_>, batch: &Batch) -> Result<Vec<Dump>, Error> {
     let (args, input) = (batch.args.with("-print-after-all"), batch.text());
-    let finished = cx
-        .llvm
-        .run(&args, batch.language, &input, cx.time_for(&input))?;
+    let finished = cx.run(&args, batch.language, &input)?;
     let sections = finished.stderr.split("*** IR Dump After ").skip(1);
     Ok(sections.filter_map(parse).collect())
 }

@@ -27,6 +27,13 @@ pub enum Error {
         "`{0}` is in no pipeline of these targets: give the option that turns it on after `--`, or name its target with --target"
     )]
     HomelessPass(String),
+    #[error("this LLVM has no {0}: build it (`ninja {0}`), or put one on PATH")]
+    NoTool(&'static str),
+    #[error("{tool} fails: {complaint}")]
+    ToolFails {
+        tool: &'static str,
+        complaint: String,
+    },
     #[error("cannot write a scratch file: {0}")]
     Scratch(#[from] io::Error),
 }
@@ -37,6 +44,12 @@ pub enum Error {
 pub enum Obstacle {
     #[error("it does not judge MIR files")]
     NotForMir,
+    #[error("its failures are about MIR, and IR cannot show them")]
+    NotForIr,
+    #[error("this llc has no -passes")]
+    NoNewManager,
+    #[error("it needs this build's own {0} beside llc (`ninja {0}`)")]
+    MissingSibling(&'static str),
     #[error("it needs a second LLVM: pass --against LLC")]
     NoOtherLlvm,
     #[error("with --regressions-only, every other oracle compares the two builds")]

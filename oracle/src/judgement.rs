@@ -42,6 +42,17 @@ impl Suspicion {
         }
     }
 
+    /// Of a failure whose log does not name the pass at fault.
+    pub(crate) fn of_failure(failure: Failure) -> Suspicion {
+        Suspicion {
+            oracle: failure.signature.oracle,
+            title: failure.signature.title,
+            log: failure.log,
+            instruction: failure.instruction,
+            comparison: failure.comparison,
+        }
+    }
+
     /// Of two outputs that should be the same.
     pub(crate) fn of_difference(oracle: Oracle, title: &str, comparison: Comparison) -> Suspicion {
         let Comparison { left, right } = &comparison;

@@ -42,9 +42,18 @@ pub fn blame(cx: Context<'_>, file: &Batch, suspicion: Suspicion) -> Result<Judg
     (definition(suspicion.oracle)?.blame)(cx, file, suspicion)
 }
 
-/// The judgement on a batch of one unit, which is never a mere suspicion.
+/// The judgement of a plain `llc` on a batch of one unit, which is never a mere suspicion.
 pub fn check(cx: Context<'_>, oracle: Oracle, file: &Batch) -> Result<Judgement, Error> {
-    match judge(cx, oracle, file)?.pop() {
+    blamed(cx, file, judge(cx.plainly(), oracle, file)?)
+}
+
+/// As [`check`], but a fork will do if `cx` says so.
+pub fn check_as_started(cx: Context<'_>, oracle: Oracle, file: &Batch) -> Result<Judgement, Error> {
+    blamed(cx, file, judge(cx, oracle, file)?)
+}
+
+fn blamed(cx: Context<'_>, file: &Batch, mut only: Vec<Judgement>) -> Result<Judgement, Error> {
+    match only.pop() {
         Some(Judgement::Suspect(suspicion)) => blame(cx, file, *suspicion),
         judgement => Ok(judgement.unwrap_or(Judgement::Passed)),
     }

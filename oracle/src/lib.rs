@@ -18,6 +18,7 @@ mod error;
 mod gate;
 mod judgement;
 mod judging;
+mod lift;
 mod misprints;
 mod oracles;
 mod places;
@@ -31,18 +32,21 @@ mod violations;
 
 pub use aim::{Aim, Effect};
 pub use batch::{Batch, Unit};
-pub use cases::{Cases, cases, generate};
+pub use cases::{Cases, cases, cases_in_ir, generate};
 pub use context::{Context, Contrast};
 pub use error::{Error, Obstacle};
 pub use gate::gate;
 pub use judgement::{Judgement, Suspicion};
 pub use judging::{
-    Confirmed, blame, check, checked_passes, confirm, explain, judge, prepare, require,
+    Confirmed, blame, check, check_as_started, checked_passes, confirm, explain, judge, prepare,
+    require,
 };
+pub use lift::{can_lift, lift};
 pub use oracles::execution::tools as execution_tools;
 pub use oracles::version::{is_fix, is_of_changed_code, repeats_verifier};
 pub use oracles::{Traits, oracles, traits};
 pub use places::selected;
+pub use reduce::ir::{IrReduction, reduce_ir};
 pub use reduce::{Budget, Step, Watch, reduce};
 pub use reproducer::reproducer;
 pub use runner::RUNAWAY_COST;

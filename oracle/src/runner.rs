@@ -46,9 +46,7 @@ pub(crate) fn run(cx: Context<'_>, batch: &Batch, want: Want) -> Result<Vec<Run>
             continue;
         }
         let input = batch.text_of(group.iter().map(|&index| &batch.units[index]));
-        let finished = cx
-            .llvm
-            .run(&batch.args, batch.language, &input, cx.time_for(&input))?;
+        let finished = cx.run(&batch.args, batch.language, &input)?;
         if finished.succeeded() {
             if want == Want::Outputs {
                 distribute(cx, &finished.stdout_text(), batch, &group, &mut runs)?;

@@ -44,7 +44,11 @@ pub(crate) fn lowered(
         .filter(is_faithful)
         .map(respell);
     let batch = lowering.continued(batch.args.starting(boundary), outputs.collect());
-    Ok(Cases { batch, casualties })
+    Ok(Cases {
+        batch,
+        casualties,
+        is_lowered: true,
+    })
 }
 
 /// Around the pass: from the start or from just before it, and to the end or to just after it.

@@ -8,11 +8,10 @@ use anyhow::{Result, ensure};
 use mirfuzz_finding::{Failure, Signature, script};
 use mirfuzz_harness::{Error, Unfit, map_in_parallel};
 use serde_json::{Value, json};
-use walkdir::WalkDir;
 
 use super::{Checked, Checker};
 use crate::progress::{self, Progress};
-use crate::{output, toolchain};
+use crate::{files, output, toolchain};
 
 /// The files that the table names for each finding. JSON has all.
 const FILES_SHOWN: usize = 3;
@@ -92,24 +91,8 @@ pub(super) fn check(checker: &Checker<'_>, paths: &[PathBuf]) -> Result<(Vec<Che
     Ok((all.checked, has_trouble))
 }
 
-/// A file that is named is taken, whatever its name.
 fn tests_under(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let is_test = |path: &Path| {
-        let extension = path.extension().unwrap_or_default();
-        ["mir", "ll"]
-            .iter()
-            .any(|known| extension.eq_ignore_ascii_case(known))
-    };
-    let mut files = Vec::new();
-    for entry in paths
-        .iter()
-        .flat_map(|path| WalkDir::new(path).sort_by_file_name())
-    {
-        let entry = entry?;
-        if (entry.depth() == 0 || is_test(entry.path())) && !entry.path().is_dir() {
-            files.push(entry.into_path());
-        }
-    }
+    let files = files::under(paths, files::is_mir_or_ir)?;
     ensure!(
         !files.is_empty(),
         "there is no .mir or .ll file in {}",

@@ -5,23 +5,17 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use mirfuzz_generator::Target;
 use mirfuzz_harness::{Corpus, Source};
-use walkdir::WalkDir;
+
+use crate::files;
 
 pub(super) fn read(folder: &Path, targets: &[Target]) -> Result<Corpus> {
     let mut corpus = Corpus::new(targets);
     let (mut taken, mut left_out) = (0, 0);
-    for entry in WalkDir::new(folder).sort_by_file_name() {
-        let entry =
-            entry.with_context(|| format!("cannot read the corpus {}", folder.display()))?;
-        let extension = entry.path().extension().unwrap_or_default();
-        if ["mir", "ll"]
-            .iter()
-            .any(|known| extension.eq_ignore_ascii_case(known))
-        {
-            match Source::read(entry.path()).is_ok_and(|input| corpus.add(input.name, input.text)) {
-                true => taken += 1,
-                false => left_out += 1,
-            }
+    let paths = files::under(&[folder], files::is_mir_or_ir);
+    for path in paths.with_context(|| format!("cannot read the corpus {}", folder.display()))? {
+        match Source::read(&path).is_ok_and(|input| corpus.add(input.name, input.text)) {
+            true => taken += 1,
+            false => left_out += 1,
         }
     }
     let names = Vec::from_iter(targets.iter().map(|target| target.name())).join(" or ");

@@ -70,6 +70,7 @@ fn good_code_passes_every_oracle_however_it_was_saved() {
             "debug",
             "determinism",
             "version",
+            "emission",
         ] {
             assert!(
                 ran.stdout.contains(&format!("{oracle}: passed")),
@@ -143,6 +144,48 @@ fn determinism_sees_output_that_varies() {
         planted("determinism", script),
         "llc: two runs give different output"
     );
+}
+
+#[test]
+fn emission_sees_each_way_in_which_an_object_and_its_assembly_part() {
+    let refuses = "echo 'LLVM ERROR: fixup value out of range' >&2; exit 1";
+    let misprints = "\"$LLC\" \"$@\" | sed 's/#42/#5000000/'";
+    let encodes = "sed 's/, 42,/, 43,/' | \"$LLC\" \"$@\"";
+    for (script, title) in [
+        (
+            when("-start-after*-filetype=obj", refuses),
+            "no object is written: fixup value out of range",
+        ),
+        (when("-start-after", misprints), "does not assemble: "),
+        (
+            when("-start-after*-filetype=obj", encodes),
+            "the object and the assembly differ: add against add",
+        ),
+    ] {
+        let found = planted("emission", &script);
+        assert!(
+            found.starts_with("AArch64 Assembly Printer: ") && found.contains(title),
+            "{found}"
+        );
+    }
+}
+
+#[test]
+fn pass_manager_names_the_pass_that_differs_and_its_lines_pass_once_that_is_mended() {
+    let folder = Folder::new();
+    let listed = GOOD.replace("-start-after=finalize-isel", "-run-pass=machine-cse");
+    folder.write("good.mir", &listed);
+    folder.faulty_llc("llc", &when("-passes", CHANGE_THE_CODE));
+    let check = ["check", "good.mir", "--oracle", "pass-manager"];
+    let real = folder.mirfuzz(&check).expect(0).stdout;
+    assert_eq!(real, "pass-manager: passed\n");
+    let faulty = folder.mirfuzz(&[&check[..], &["--llc", "./llc"]].concat());
+    let expected = "FAILED: Machine Common Subexpression Elimination: the two pass managers";
+    assert!(faulty.expect(1).stdout.contains(expected));
+
+    let reduce = ["reduce", "--llc", "./llc", "-o", "-"];
+    let reduced = folder.mirfuzz(&[&reduce[..], &check[1..]].concat());
+    folder.run_lines(&reduced.expect(0).stdout, &LLC).expect(0);
 }
 
 #[test]

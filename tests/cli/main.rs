@@ -12,6 +12,7 @@ mod generate;
 mod import;
 mod jobs;
 mod learn;
+mod lift;
 mod patch;
 mod planted;
 mod proxy;

@@ -114,10 +114,16 @@ pub fn is_allowed(option: &str, is_switch: Option<&dyn Fn(&str) -> bool>) -> boo
         |value: &str| value.parse::<i64>().is_ok() || ["true", "false"].contains(&value);
     let looks_like_switch =
         |name: &str| FAMILIES.contains(&family(name)) && value.is_none_or(is_number);
+    // The new manager nests its passes, and names analyses.
+    let signs = if name == "passes" {
+        "-_,()<>"
+    } else {
+        "+-_.,:"
+    };
     option.starts_with('-')
         && !name.is_empty()
         && is_plain(name, "-_")
-        && value.is_none_or(|value| is_plain(value, "+-_.,:"))
+        && value.is_none_or(|value| is_plain(value, signs))
         && is_inert(option, is_switch.unwrap_or(&looks_like_switch))
 }
 
@@ -131,6 +137,14 @@ pub fn is_inert(option: &str, is_switch: &dyn Fn(&str) -> bool) -> bool {
     !TOOLING.contains(&family(name))
         && !name.split('-').any(|word| SIDE_EFFECTS.contains(&word))
         && is_switch(name)
+}
+
+/// Whether it chooses the subtarget of an assembler or a disassembler.
+pub(super) fn is_subtarget(option: &str) -> bool {
+    let (name, value) = parts(option);
+    option.starts_with("--")
+        && ["triple", "mcpu", "mattr", "target-abi"].contains(&name)
+        && value.is_some_and(|value| is_plain(value, "+-_.,"))
 }
 
 fn parts(option: &str) -> (&str, Option<&str>) {
@@ -168,6 +182,9 @@ pub(super) fn is_harmless(step: &Step) -> bool {
             part: Part::Function { name, of },
             to,
         } => [name, of, to].into_iter().all(is_name),
+        Step::Assemble { options, from, to } | Step::Disassemble { options, from, to } => {
+            options.iter().all(|option| is_subtarget(option)) && is_name(from) && is_name(to)
+        }
         Step::Compare {
             view: View::Key(key),
             ..

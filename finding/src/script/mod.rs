@@ -24,8 +24,8 @@ const UNCONFIRMED: &str = "UNCONFIRMED:";
 const NOTE: &str = "EXPLANATION:";
 const WRONG: &str = "WRONG:";
 const REQUIRES: &str = "REQUIRES:";
-/// What stands before each line of the program that calls the function, in an execution case.
-pub const DRIVER_LINE: &str = "# DRIVER: ";
+/// Starts each comment that is a line of the program that calls the function, in an execution case.
+pub const DRIVER: &str = "DRIVER:";
 /// The feature of `lit` without which a test that runs its code is left out.
 pub const EXECUTE_FEATURE: &str = "execute";
 /// lit finds these anywhere in a line.
@@ -142,6 +142,14 @@ pub fn is_mir(file: &str) -> bool {
     let is_value = |rest: &str| rest.trim_start().starts_with(|c| c != ';');
     lines(file)
         .any(|line| line.starts_with("---") || line.strip_prefix("name:").is_some_and(is_value))
+}
+
+/// LLVM indents them by two, and nothing else.
+pub fn instructions_of_ir(file: &str) -> usize {
+    let indented = lines(file).filter_map(|line| line.strip_prefix("  "));
+    indented
+        .filter(|rest| !rest.starts_with([' ', ']', ';']))
+        .count()
 }
 
 /// Whether `file` is a test of an error, or one that is known to fail.

@@ -80,7 +80,13 @@ fn compile(words: &[String]) -> Vec<Step> {
         [first, seconds, ..] if first == "timeout" => seconds.parse().ok().map(Wrapper::Timeout),
         _ => None,
     };
-    let inputs = [Input::Source, Input::SourceWithoutDebugInfo, Input::Driver];
+    let inputs = [
+        Input::Source,
+        Input::SourceWithoutDebugInfo,
+        Input::Driver,
+        Input::DriverInIr,
+        Input::IrWithoutDebugRecords,
+    ];
     let guess = |input| {
         let (stages, output) = (stages.clone(), output.clone());
         Step::Compile(Compile {
@@ -112,6 +118,7 @@ fn others(words: &[String]) -> Vec<Step> {
         View::Bytes,
         View::Text,
         View::Code,
+        View::Disassembly,
         View::Key(between("/^", ':')),
     ];
     let mut guesses = Vec::from(views.map(|view| Step::compare(view, &first, &last)));
@@ -123,6 +130,15 @@ fn others(words: &[String]) -> Vec<Step> {
         part,
         to: last.clone(),
     }));
+    let chooses = |word: &&String| allowed::is_subtarget(word);
+    let options = Vec::from_iter(words.iter().filter(chooses).cloned());
+    let (from, to) = (first.clone(), last.clone());
+    guesses.push(Step::Assemble {
+        options: options.clone(),
+        from: from.clone(),
+        to: to.clone(),
+    });
+    guesses.push(Step::Disassemble { options, from, to });
     let up_to_a_file = |skipped| {
         let words = words
             .iter()

@@ -3,7 +3,7 @@
 //! A step names no path. It reads the reproducer, and reads and writes scratch files, which it
 //! knows by names such as `resumed.mir`.
 
-use super::{DRIVER_LINE, WRONG};
+use super::{DRIVER, WRONG};
 use crate::words::{join, quote};
 
 /// How long the code of an execution case may run.
@@ -13,6 +13,8 @@ const WITHOUT_DEBUG_INFO: &str =
     r"/^ *DBG_/d;s/,? debug-(location (![0-9]+|!DILocation\([^)]*\))|instr-number [0-9]+)//g";
 /// Keeps the instructions of MIR, without liveness, debug information and arbitrary numbers.
 const CODE: &str = r"/^body:/,/^\.\.\./{/DBG_|^body:|liveins:|successors:|^ *(;|\.|$)/d;s/^ *|,? debug-.*| ::.*|(killed|dead|renamable|undef) //g;s/(bb|stack)\.[0-9]+/\1/g;p;}";
+/// Keeps the instructions of a disassembly, without padding, addresses and comments.
+const DISASSEMBLY: &str = r"/^[[:blank:]]/{/nop/d;s/(#|\/\/|@|;) .*//;s/[0-9a-fx]* <.*//;s/^[[:blank:]]*|[[:blank:]]*$//g;p;}";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -33,6 +35,18 @@ pub enum Step {
     Refute {
         found: String,
         wrong: String,
+    },
+    /// `llvm-mc` makes an object of a scratch file.
+    Assemble {
+        options: Vec<String>,
+        from: String,
+        to: String,
+    },
+    /// `llvm-objdump` lists the code of an object.
+    Disassemble {
+        options: Vec<String>,
+        from: String,
+        to: String,
     },
     /// Links `driver.o` with `NAME.o`, runs that, and keeps its output in `NAME.out`.
     Execute {
@@ -68,8 +82,11 @@ pub enum Wrapper {
 pub enum Input {
     Source,
     SourceWithoutDebugInfo,
-    /// The IR in the source's [`DRIVER_LINE`]s.
+    /// The IR in the source's [`DRIVER`] lines.
     Driver,
+    /// The same, where the source is IR.
+    DriverInIr,
+    IrWithoutDebugRecords,
     Scratch(String),
 }
 
@@ -91,6 +108,8 @@ pub enum View {
     Text,
     /// The instructions of MIR.
     Code,
+    /// The instructions that [`Step::Disassemble`] lists.
+    Disassembly,
     /// One key of each machine function, such as `stack`.
     Key(String),
 }
@@ -160,7 +179,15 @@ impl Compile {
                 "-x mir".to_owned()
             }
             Input::Driver => {
-                pipeline.push(format!("sed -n 's/^{DRIVER_LINE}//p' {source}"));
+                pipeline.push(format!("sed -n 's/^# {DRIVER} //p' {source}"));
+                "-".to_owned()
+            }
+            Input::DriverInIr => {
+                pipeline.push(format!("sed -n 's/^; {DRIVER} //p' {source}"));
+                "-".to_owned()
+            }
+            Input::IrWithoutDebugRecords => {
+                pipeline.push(format!("sed '/^ *#dbg_/d' {source}"));
                 "-".to_owned()
             }
         };
@@ -190,6 +217,9 @@ impl From<Compile> for Step {
 }
 
 impl Step {
+    /// The options of `llvm-objdump`.
+    pub const DISASSEMBLING: &[&str] = &["-d", "--no-show-raw-insn", "--no-leading-addr"];
+
     pub fn compare(view: View, left: &str, right: &str) -> Step {
         let (left, right) = (left.to_owned(), right.to_owned());
         Step::Compare { view, left, right }
@@ -218,6 +248,7 @@ impl Step {
                     View::Bytes => format!("cmp {files}"),
                     View::Text => format!("diff -I '.*<0x' {files}"),
                     View::Code => format!("{} && diff {files}", filter(CODE, &files)),
+                    View::Disassembly => format!("{} && diff {files}", filter(DISASSEMBLY, &files)),
                     View::Key(key) => {
                         let script = format!(
                             r"/^{key}:/,/^[^ ]/{{/successors:/d;s/id: [0-9]+|<0x[0-9a-f]+|(bb|stack)\.[0-9]+//g;p;}}"
@@ -225,6 +256,23 @@ impl Step {
                         format!("{} && diff {files}", filter(&script, &files))
                     }
                 }
+            }
+            Step::Assemble { options, from, to } => {
+                let (program, options) = ((names.program)("llvm-mc"), join(options));
+                format!(
+                    "{program} {options} --filetype=obj {} -o {}",
+                    names.file(from),
+                    names.file(to)
+                )
+            }
+            Step::Disassemble { options, from, to } => {
+                let (program, options) = ((names.program)("llvm-objdump"), join(options));
+                let own = Step::DISASSEMBLING.join(" ");
+                format!(
+                    "{program} {own} {options} {} > {}",
+                    names.file(from),
+                    names.file(to)
+                )
             }
             Step::Refute { found, wrong } => {
                 let (files, found) = (both(found, wrong), names.file(found));

@@ -16,6 +16,7 @@ mod types;
 mod vector;
 
 use std::fmt::Display;
+use std::sync::Arc;
 
 use crate::feature::Feature;
 pub(crate) use profile::{Profile, VECTORS_IN_A_PART, code_space, legal_vectors, stack_space};
@@ -61,6 +62,18 @@ pub(crate) struct Probe {
     pub(crate) definition: String,
     /// Whether some LLVMs cannot read it.
     pub(crate) apart: bool,
+    /// None if it is about a whole function.
+    pub(crate) source: Option<Arc<Source>>,
+}
+
+/// A probe's work, which can stand in any function.
+#[derive(Debug)]
+pub(crate) struct Source {
+    pub(crate) result: String,
+    pub(crate) parameters: Vec<String>,
+    /// Its `alloca`, or nothing.
+    pub(crate) object: String,
+    pub(crate) body: String,
 }
 
 /// Each adds its probes to a list.
@@ -116,11 +129,20 @@ impl ProbeList {
             return;
         }
         let object = &self.object;
-        let body = match self.profile.fenced {
+        let whole = match self.profile.fenced {
             true => format!("{object} {FENCE} %entry []\nentry: {body}\n{FENCE} %leave []\nleave:"),
             false => format!("entry: {object}{body}"),
         };
-        self.define(Purpose::Idiom(feature), &result, parameters, body);
+        let source = Source {
+            result: result.clone(),
+            parameters: parameters.iter().map(ToString::to_string).collect(),
+            object: object.clone(),
+            body: body.to_string(),
+        };
+        self.define(Purpose::Idiom(feature), &result, parameters, whole);
+        if let Some(probe) = self.list.last_mut() {
+            probe.source = Some(Arc::new(source));
+        }
     }
 
     /// Adds probes that start with `alloca`, which is of a fixed size only in the first block.
@@ -250,6 +272,7 @@ impl ProbeList {
             has_parameters: !parameters.is_empty(),
             definition,
             apart: false,
+            source: None,
         });
     }
 }

@@ -7,7 +7,7 @@ use mirfuzz_mir::{Function, Instruction, Register, RegisterFlags};
 
 use super::{Probe, ProbeList, Purpose, VECTORS_IN_A_PART, legal_vectors};
 use crate::feature::Feature;
-use crate::{Dialect, Supplement};
+use crate::{Call, Dialect, Supplement};
 
 /// Beside a supplement, which is what its dialect is for, one in so many common probes is enough.
 const THINNING: usize = 5;
@@ -99,6 +99,14 @@ impl Probes {
 
     pub fn parameter(index: usize) -> String {
         ProbeList::parameter(index)
+    }
+
+    /// The probes of the supplement that a program could hold.
+    pub fn calls(&self) -> Vec<Call> {
+        let is_borrowed = |probe: &&Probe| probe.purpose.feature() == Some(Feature::Borrowed);
+        let borrowed = self.list().iter().filter(is_borrowed);
+        let calls = borrowed.filter_map(|probe| Call::read(&probe.source.as_ref()?.body));
+        calls.collect()
     }
 
     pub(crate) fn list(&self) -> &[Probe] {

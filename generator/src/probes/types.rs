@@ -34,6 +34,22 @@ impl Ty {
         }
     }
 
+    /// An integer or a fixed vector of them, as IR spells it.
+    pub(crate) fn read_integer(text: &str) -> Option<Ty> {
+        let vector = text
+            .strip_prefix('<')
+            .and_then(|rest| rest.strip_suffix('>'));
+        let (shape, element) = match vector.and_then(|inside| inside.split_once(" x ")) {
+            Some((lanes, element)) => (Some((lanes.parse::<u8>().ok()?.into(), false)), element),
+            None => (None, text),
+        };
+        let bits = element.strip_prefix('i')?.parse::<u8>().ok()?;
+        Some(Ty {
+            shape,
+            ..Ty::scalar(bits.into(), false)
+        })
+    }
+
     pub(crate) fn vector(self, width: Width) -> Ty {
         let shape = match width {
             Width::Fixed(bits) => (bits / self.bits, false),

@@ -59,10 +59,10 @@ fn write(writer: &mut Writer<'_>, value: &str, ty: Ty, address: &str) {
         let is_nan = writer.temporary(format!("fcmp uno {ty} {value}, 0.0"));
         value = writer.temporary(format!("select i1 {is_nan}, {ty} 1.0, {ty} {value}"));
     }
-    writer.line(format!(
-        "store {ty} {value}, ptr {address}, align {}",
-        alignment(ty)
-    ));
+    if !writer.omits() {
+        let align = alignment(ty);
+        writer.line(format!("store {ty} {value}, ptr {address}, align {align}"));
+    }
 }
 
 pub(super) fn observe(writer: &mut Writer<'_>, value: &str, ty: Ty) {
@@ -80,6 +80,11 @@ pub(super) fn fixed_load(writer: &mut Writer<'_>, ty: Ty) -> String {
         true => writer.temporary(format!("sitofp i32 {value} to {ty}")),
         false => value,
     }
+}
+
+pub(super) fn volatile_load(writer: &mut Writer<'_>, ty: Ty) -> String {
+    let address = fixed_address(writer, ty);
+    writer.temporary(read(ty, &address).replacen("load", "load volatile", 1))
 }
 
 pub(super) fn load(writer: &mut Writer<'_>) {

@@ -6,13 +6,16 @@
 
 mod arithmetic;
 mod control;
+mod learnt;
+mod listing;
 mod memory;
 mod writer;
 
 use arbitrary::Unstructured;
 
 use crate::{Dice, STEP_BYTES, Setup, Target, options};
-use writer::Writer;
+pub use learnt::Call;
+pub use listing::Listing;
 
 /// Machine instructions that a step comes to, on average.
 const INSTRUCTIONS_IN_STEP: usize = 5;
@@ -51,8 +54,7 @@ impl Program {
     }
 
     pub fn definition(&self, name: &str) -> String {
-        let body = Writer::new(self).function();
-        format!("define i32 @{name}(ptr %memory, i32 %argument) nounwind {{\nentry:\n{body}}}\n")
+        Listing::from(self.clone()).definition(name)
     }
 
     /// The options of the optimising pipeline.

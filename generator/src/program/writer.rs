@@ -1,8 +1,9 @@
 //! Writes a program a step at a time. Each value in scope dominates the current point.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use super::{Program, arithmetic, control, memory};
+use super::{Call, Listing, Program, arithmetic, control, learnt, memory};
 use crate::Dice;
 use crate::probes::Width::Fixed;
 use crate::probes::{F32, F64, I8, I16, I32, I64, Ty};
@@ -34,6 +35,8 @@ const IN_STYLE: f64 = 0.7;
 const REACH: usize = 8;
 /// How often an operand is loaded although there are values to pick from.
 const FRESH_OPERAND: f64 = 0.25;
+/// How often a step is one of the calls, in a program that has any.
+const CALLING: f64 = 0.4;
 
 pub(super) struct Value {
     name: String,
@@ -42,6 +45,12 @@ pub(super) struct Value {
 
 pub(super) struct Writer<'a> {
     pub(super) program: &'a Program,
+    pub(super) calls: &'a [Call],
+    /// The values that they have given.
+    pub(super) results: Vec<String>,
+    omitted: &'a BTreeSet<usize>,
+    /// How many details have been met.
+    details: usize,
     /// Those of the current step.
     pub(super) dice: Dice,
     pub(super) scope: Vec<Value>,
@@ -60,7 +69,8 @@ pub(super) struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn new(program: &'a Program) -> Self {
+    pub(super) fn new(listing: &'a Listing) -> Self {
+        let program = &listing.program;
         let mut dice = Dice::new(&[program.style]);
         let mut steps = STEPS.to_vec();
         steps.retain(|_| dice.chance(IN_STYLE));
@@ -74,6 +84,10 @@ impl<'a> Writer<'a> {
         }
         Writer {
             program,
+            calls: &listing.calls,
+            results: Vec::new(),
+            omitted: &listing.omitted,
+            details: 0,
             dice,
             scope: Vec::new(),
             block: "%entry".to_owned(),
@@ -88,13 +102,26 @@ impl<'a> Writer<'a> {
         }
     }
 
-    pub(super) fn function(mut self) -> String {
+    /// Its body, and how many details it has.
+    pub(super) fn function(mut self) -> (String, usize) {
         self.bring_into_scope("%argument".to_owned(), I32);
         self.steps(usize::MAX);
         let result = self.operand(I32);
         self.close_scope(0);
         self.line(format!("ret i32 {result}"));
-        self.allocas + &self.text
+        (self.allocas + &self.text, self.details)
+    }
+
+    /// Counts a detail, and says whether it is to be left out.
+    pub(super) fn omits(&mut self) -> bool {
+        self.details += 1;
+        self.omitted.contains(&(self.details - 1))
+    }
+
+    /// Of those in scope that a call has given.
+    pub(super) fn latest_result(&self, ty: Ty) -> Option<String> {
+        let is_one = |value: &&Value| value.ty == ty && self.results.contains(&value.name);
+        Some(self.scope.iter().rfind(is_one)?.name.clone())
     }
 
     /// Takes up to `count` steps.
@@ -105,7 +132,9 @@ impl<'a> Writer<'a> {
                 break;
             };
             self.dice = Dice::new(&[seed]);
-            if let Some(&(step, _)) = self.dice.weighted(&self.steps, |step| step.1) {
+            if !self.calls.is_empty() && self.dice.chance(CALLING) {
+                learnt::call(self);
+            } else if let Some(&(step, _)) = self.dice.weighted(&self.steps, |step| step.1) {
                 step(self);
             }
         }
@@ -135,6 +164,15 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn operand(&mut self, ty: Ty) -> String {
+        let value = self.value(ty);
+        match self.omits() {
+            false => value,
+            true if ty == I32 => "%argument".to_owned(),
+            true => ty.splat(if ty.is_float() { "3.0" } else { "3" }),
+        }
+    }
+
+    fn value(&mut self, ty: Ty) -> String {
         let fitting = self.scope.iter().rev().filter(|value| value.ty == ty);
         let latest: Vec<_> = fitting.take(REACH).collect();
         if latest.is_empty() || self.dice.chance(FRESH_OPERAND) {

@@ -4,6 +4,7 @@
 //! hold because the instructions stay together. Only its inputs and outputs meet other code.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use mirfuzz_mir::target::Description;
 use mirfuzz_mir::{
@@ -16,7 +17,7 @@ use super::tuples::overfills_a_part;
 use super::{Sort, retargeted};
 use crate::feature::Feature;
 use crate::fragments::is_fed;
-use crate::probes::GAP_SYMBOL;
+use crate::probes::{GAP_SYMBOL, Source};
 
 /// Longer code is an operation that the target lacks, spelled out. Each further block earns more.
 const MOST_INSTRUCTIONS: usize = 14;
@@ -37,6 +38,8 @@ pub(crate) struct Idiom {
     pub(crate) exits: Vec<u32>,
     /// Above the number of each of its virtual registers.
     pub(crate) register_bound: u32,
+    /// The IR that it was selected from.
+    pub(crate) source: Option<Arc<Source>>,
 }
 
 pub(crate) fn is_gap(instruction: &Instruction) -> bool {
@@ -121,6 +124,7 @@ impl Idiom {
             register_bound: probe.registers.next_number(),
             body: probe.function,
             exits,
+            source: None,
         })
     }
 

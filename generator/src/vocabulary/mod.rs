@@ -107,6 +107,8 @@ impl Vocabulary {
                         stack_space,
                         recipe.carried,
                     );
+                    let source = source.and_then(|probe| probe.source.clone());
+                    let idiom = idiom.map(|idiom| Idiom { source, ..idiom });
                     vocabulary.idioms.entry(feature).or_default().extend(idiom);
                 }
             }

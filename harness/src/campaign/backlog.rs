@@ -16,6 +16,8 @@ pub(super) struct Backlog {
     hits: HashMap<Signature, u64>,
     attempts: HashMap<(Signature, String), u32>,
     started: HashSet<Signature>,
+    /// Those that have IR.
+    pub(super) lifted: HashSet<Signature>,
     /// The time that reductions have taken.
     pub(super) spent: Duration,
 }

@@ -25,10 +25,6 @@ impl<O: Observer> Run<'_, O> {
     /// if its target cannot be fuzzed.
     pub(super) fn learned_setup(&self, plan: &Plan) -> Result<Option<Setup>, O::Error> {
         let (cx, own) = (self.harness.context(), plan.setup.dialect);
-        // Programs are selected afresh.
-        if traits(plan.oracle).is_some_and(|traits| traits.runs_code) {
-            return Ok(Some(plan.setup.on(own)));
-        }
         if self.state().planner.unusable.contains(&own) {
             return Ok(None);
         }
@@ -37,6 +33,11 @@ impl<O: Observer> Run<'_, O> {
             Limit::Cases(_) => plan.number < PLAIN_BATCHES,
         };
         let plain = plan.setup.on(own);
+        // Programs are selected afresh, and only their variations have anything to learn.
+        if traits(plan.oracle).is_some_and(|traits| traits.runs_code) {
+            let may_vary = !is_short && self.allowance() == Allowance::Anything;
+            return Ok(Some(if may_vary { plan.setup.clone() } else { plain }));
+        }
         let wanted = if is_short && cx.studies.suite().is_empty() {
             &plain
         } else {

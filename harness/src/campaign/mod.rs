@@ -6,6 +6,7 @@ mod corpus;
 mod damping;
 mod learning;
 mod notice;
+mod novelty;
 mod plan;
 mod recording;
 mod shares;
@@ -24,12 +25,13 @@ use mirfuzz_llvm::interrupt;
 
 use crate::harness::RELINK_TIME;
 use crate::ledger::Kept;
-use crate::parallel::on_threads;
+use crate::parallel::{map_in_parallel, on_threads};
 use crate::{Error, Harness, Tally, Verdict};
 pub use activity::Activity;
 use backlog::Backlog;
 pub use corpus::Corpus;
 pub use notice::Notice;
+use novelty::Novelty;
 use plan::Planner;
 pub use plan::Shard;
 pub use steering::Reach;
@@ -104,6 +106,7 @@ struct Run<'a, O> {
     state: &'a Mutex<State>,
     /// Set when a worker ends with an error, so that the others end too.
     broken: AtomicBool,
+    novelty: Novelty,
 }
 
 #[derive(Default)]
@@ -155,6 +158,7 @@ impl Campaign {
                 observer,
                 state: &state,
                 broken: AtomicBool::new(false),
+                novelty: Novelty::default(),
             };
             if let Err(error) = run.remaining_steps() {
                 if !run.harness.is_stale() {
@@ -183,7 +187,16 @@ impl<O: Observer> Run<'_, O> {
             self.state().is_over = true;
         }
         let left = self.state().backlog.one_of_each_finding();
-        self.for_each("reducing", &left, |entry| self.reduce(entry, None))
+        let begun = AtomicUsize::new(0);
+        let reduced = map_in_parallel(&left, self.campaign.jobs, |entry| {
+            let done = begun.fetch_add(1, Ordering::Relaxed);
+            self.observer.working("reducing", done, left.len());
+            self.reduce(entry, None)
+        });
+        match reduced {
+            Err(_) if interrupt::requested() => Ok(()),
+            reduced => reduced.map(drop),
+        }
     }
 
     /// How long to wait for a new `llc`: not far past the campaign's own end.
@@ -215,24 +228,5 @@ impl<O: Observer> Run<'_, O> {
             result => result.inspect_err(|_| self.broken.store(true, Ordering::Relaxed)),
         };
         on_threads(self.campaign.jobs, worker).into_iter().collect()
-    }
-
-    fn for_each<T: Sync>(
-        &self,
-        task: &str,
-        items: &[T],
-        work: impl Fn(&T) -> Result<(), O::Error> + Sync,
-    ) -> Result<(), O::Error> {
-        let next = AtomicUsize::new(0);
-        self.in_parallel(|| {
-            loop {
-                let index = next.fetch_add(1, Ordering::Relaxed);
-                let Some(item) = items.get(index).filter(|_| !self.must_stop()) else {
-                    return Ok(());
-                };
-                self.observer.working(task, index, items.len());
-                work(item)?;
-            }
-        })
     }
 }

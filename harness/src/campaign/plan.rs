@@ -15,6 +15,8 @@ use super::{Campaign, Limit};
 /// Each mutant takes an `llc` of its own, so these come to about half of the time.
 const CORPUS_SHARE: f64 = 0.8;
 const MUTANTS_OF_A_FILE: usize = 6;
+/// Of the batches of an oracle that takes IR, so many are whole functions of it.
+const IR_SHARE: f64 = 0.2;
 /// A short campaign makes smaller batches, so that it still draws this many setups.
 const FEWEST_BATCHES: u64 = 20;
 
@@ -63,6 +65,8 @@ pub(super) struct Plan {
     pub(super) count: usize,
     /// Whether its cases are mutants of a corpus file, in place of the setup's.
     pub(super) mutates: bool,
+    /// Whether its functions are lifted to IR.
+    pub(super) is_in_ir: bool,
     pub(super) dice: Dice,
 }
 
@@ -96,6 +100,7 @@ impl Plan {
             oracle,
             count,
             mutates,
+            is_in_ir: Dice::new(&[number, campaign.seed]).chance(IR_SHARE),
             dice,
         }
     }

@@ -1,4 +1,5 @@
-//! Steers a campaign towards the cases that one pass changes: they are kept, and mutated.
+//! Steers a campaign towards the cases that one pass changes, or that reach [new code](super::novelty)
+//! in it: they are kept, and mutated.
 
 use arbitrary::Unstructured;
 use mirfuzz_generator::{Dice, STEP_BYTES, Setup};
@@ -11,6 +12,8 @@ use super::{Campaign, Limit};
 const MUTANT_SHARE: f64 = 0.75;
 /// The oldest families go, so that the search moves on.
 const MOST_FAMILIES: usize = 64;
+/// How many times as often a family is drawn if it has reached new code.
+const NOVELTY_WEIGHT: u32 = 4;
 const MOST_CHANGES: usize = 4;
 
 /// What one pass did in a campaign.
@@ -24,9 +27,16 @@ pub struct Reach {
 
 #[derive(Default)]
 pub(super) struct Steering {
-    /// The bytes of the functions of one batch that the pass changed.
-    families: Vec<(Setup, Vec<Vec<u8>>)>,
+    families: Vec<Family>,
     pub(super) reach: Reach,
+}
+
+/// What is kept of one batch.
+struct Family {
+    setup: Setup,
+    /// The bytes of each function.
+    parents: Vec<Vec<u8>>,
+    weight: u32,
 }
 
 impl Steering {
@@ -34,9 +44,9 @@ impl Steering {
     pub(super) fn steer(&self, aim: &Aim, campaign: &Campaign, plan: &mut Plan) -> Vec<Vec<u8>> {
         let dice = &mut plan.dice;
         let family = dice
-            .pick(&self.families)
+            .weighted(&self.families, |family| family.weight)
             .filter(|_| dice.chance(MUTANT_SHARE));
-        if let Some((setup, _)) = family {
+        if let Some(Family { setup, .. }) = family {
             let slice = plan.setup.slice;
             plan.setup = setup.clone();
             plan.setup.slice = slice;
@@ -63,7 +73,7 @@ impl Steering {
             .chain(campaign.oracles.iter().copied());
         plan.oracle = oracles.find(suits).unwrap_or(plan.oracle);
         match family {
-            Some((_, parents)) => (0..plan.count)
+            Some(Family { parents, .. }) => (0..plan.count)
                 .map(|_| mutant(parents, &mut plan.dice))
                 .collect(),
             None => plan.functions(),
@@ -76,12 +86,18 @@ impl Steering {
         self.reach.changed += at_least(Effect::Changed);
     }
 
-    pub(super) fn keep(&mut self, setup: &Setup, changed: Vec<Vec<u8>>) {
-        if self.families.len() == MOST_FAMILIES && !changed.is_empty() {
+    pub(super) fn keep(&mut self, setup: &Setup, parents: Vec<Vec<u8>>, is_novel: bool) {
+        if parents.is_empty() {
+            return;
+        }
+        if self.families.len() == MOST_FAMILIES {
             self.families.remove(0);
         }
-        self.families
-            .extend(Some((setup.clone(), changed)).filter(|(_, kept)| !kept.is_empty()));
+        self.families.push(Family {
+            setup: setup.clone(),
+            parents,
+            weight: if is_novel { NOVELTY_WEIGHT } else { 1 },
+        });
     }
 }
 

@@ -3,7 +3,8 @@
 use std::num::NonZero;
 use std::time::{Duration, Instant};
 
-use mirfuzz_finding::{Crash, Oracle};
+use mirfuzz_finding::{Crash, Oracle, Reproducer, script};
+use mirfuzz_llvm::Language;
 use mirfuzz_oracle::{self as oracle, Cases, Effect, Judgement, traits};
 
 use super::plan::Plan;
@@ -16,6 +17,8 @@ use crate::{Batch, Budget, Error, Tally, Verdict};
 const REDUCING_SHARE: f64 = 0.25;
 /// A reduction gives its best so far after this long, on an optimized build.
 const REDUCTION_TIME: Duration = Duration::from_secs(40);
+/// The same for finding IR with a failure, and reducing that.
+const LIFT_TIME: Duration = Duration::from_secs(15);
 /// A reproducer of this many instructions is not worth another reduction.
 const SMALL_ENOUGH: u32 = 12;
 /// A batch with this many failures has one that nearly all of its functions hit.
@@ -24,7 +27,12 @@ const PATIENCE: usize = 5;
 impl<O: Observer> Run<'_, O> {
     pub(super) fn posting<'a>(&'a self, target: &'a str, origin: &'a str) -> Posting<'a> {
         let cx = self.harness.context();
-        Posting { cx, target, origin }
+        Posting {
+            cx,
+            target,
+            origin,
+            is_lowered: false,
+        }
     }
 
     pub(super) fn fuzz(&self) -> Result<(), O::Error> {
@@ -80,7 +88,14 @@ impl<O: Observer> Run<'_, O> {
             "{} scenario, seed {}, batch {number}",
             setup.scenario, self.campaign.seed
         );
-        let (Cases { batch, casualties }, mut judgements) = match self.judge(plan, functions) {
+        let (
+            Cases {
+                batch,
+                casualties,
+                is_lowered,
+            },
+            mut judgements,
+        ) = match self.judge(plan, functions) {
             // Options that one LLVM takes together, another may not.
             Err(error) if error.is_about_options() => {
                 let verdict = Verdict::Skipped(error.to_string());
@@ -90,16 +105,22 @@ impl<O: Observer> Run<'_, O> {
             judged => judged?,
         };
         let mut recording = Recording::new(self, format!("{target}, {oracle}, {origin}"));
-        let posting = self.posting(target, &origin);
+        let posting = Posting {
+            is_lowered,
+            ..self.posting(target, &origin)
+        };
         let effects = self.effects(&batch, &judgements)?;
         if !traits(*oracle).is_some_and(|traits| traits.runs_code) {
-            let changed = batch
-                .units
-                .iter()
-                .zip(effects)
-                .filter(|(_, effect)| *effect == Effect::Changed);
-            let bytes = changed.filter_map(|(unit, _)| functions.get(unit.number()?).cloned());
-            self.state().steering.keep(setup, bytes.collect());
+            let novel = self.novelty.of(self.harness, &batch)?;
+            let is_kept =
+                |&index: &usize| effects[index] == Effect::Changed || novel.contains(&index);
+            let kept = (0..effects.len())
+                .filter(is_kept)
+                .map(|index| &batch.units[index]);
+            let bytes = kept.filter_map(|unit| functions.get(unit.number()?).cloned());
+            self.state()
+                .steering
+                .keep(setup, bytes.collect(), !novel.is_empty());
         }
         let regressions = self.take_regressions(&batch, &mut judgements);
         let mut tally = posting.batch(*oracle, &batch, judgements, &mut recording)?;
@@ -178,7 +199,12 @@ impl<O: Observer> Run<'_, O> {
     fn judge(&self, plan: &Plan, functions: &[Vec<u8>]) -> Result<(Cases, Vec<Judgement>), Error> {
         let cx = self.harness.context();
         let functions = Vec::from_iter(functions.iter().map(Vec::as_slice));
-        let mut cases = oracle::cases(cx, plan.oracle, &plan.setup, &functions)?;
+        let takes_ir = traits(plan.oracle).is_some_and(|traits| traits.takes_ir);
+        let make = match plan.is_in_ir && takes_ir && cx.aim.is_none() {
+            true => oracle::cases_in_ir,
+            false => oracle::cases,
+        };
+        let mut cases = make(cx, plan.oracle, &plan.setup, &functions)?;
         if let Limit::Time(_) = self.campaign.limit {
             cases.batch = cases.batch.with_patience(PATIENCE);
         }
@@ -236,9 +262,44 @@ impl<O: Observer> Run<'_, O> {
             deadline: Some(Instant::now() + self.reduction_time()),
         };
         let reproducers = self.harness.reduce(file, &crash.failure, budget)?;
-        self.observer.crashed(Crash {
+        let mut crash = Crash {
             reproducers,
             ..crash.clone()
-        })
+        };
+        self.observer.crashed(crash.clone())?;
+        if let Some(lifted) = self.lifted(&crash, file)? {
+            crash.reproducers.push(lifted);
+            self.observer.crashed(crash)?;
+        }
+        Ok(())
+    }
+
+    /// IR for a crash that has just been reduced from `original`, unless its finding has some.
+    fn lifted(&self, crash: &Crash, original: &Batch) -> Result<Option<Reproducer>, Error> {
+        let signature = &crash.failure.signature;
+        let is_done = original.language == Language::Ir
+            && crash
+                .reproducers
+                .iter()
+                .any(|one| !script::is_mir(&one.text));
+        if is_done
+            || !oracle::can_lift(signature.oracle)
+            || self.state().backlog.lifted.contains(signature)
+        {
+            return Ok(None);
+        }
+        let reduced = crash.reproducers.first().map(|first| {
+            Batch::file(original.args.clone(), Language::Mir, &*first.text).unpromised()
+        });
+        let mut files = Vec::from_iter(reduced.into_iter().chain([original.clone()]));
+        // IR that is known to fail comes before any guess.
+        files.sort_by_key(|file| file.language == Language::Mir);
+        let deadline = Instant::now() + LIFT_TIME * self.harness.llvm.slowdown();
+        let lifted = oracle::lift(self.harness.context(), &files, signature, Some(deadline))?;
+        self.state()
+            .backlog
+            .lifted
+            .extend(lifted.as_ref().map(|_| signature.clone()));
+        Ok(lifted)
     }
 }

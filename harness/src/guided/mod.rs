@@ -200,9 +200,17 @@ impl Fuzzer {
 
         let (began, reached) = (process::cpu_time(), self.reached());
         match self.judge(&input) {
-            Ok((Cases { batch, casualties }, judgements)) => {
+            Ok((
+                Cases {
+                    batch,
+                    casualties,
+                    is_lowered,
+                },
+                judgements,
+            )) => {
                 let target = setup.dialect.target.name();
                 let posting = Posting {
+                    is_lowered,
                     cx,
                     target,
                     origin: "",

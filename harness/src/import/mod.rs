@@ -111,6 +111,7 @@ impl<'a> Importer<'a> {
         };
         let (target, origin) = (&harness.target_of(&file), &source.name);
         let posting = Posting {
+            is_lowered: false,
             cx: harness.context(),
             target,
             origin,

@@ -54,6 +54,28 @@ fn riscv64() {
 }
 
 #[test]
+fn each_further_machine_is_quiet_on_good_code_and_sees_a_planted_fault() {
+    let mut score = Score::default();
+    for target in [
+        "ppc64le",
+        "systemz",
+        "mips",
+        "i686",
+        "arm",
+        "riscv32",
+        "loongarch64",
+        "hexagon",
+    ] {
+        let batch = cases(Execution, target, "pressure", &[], (8, 40));
+        let verdicts = REAL.check(Execution, &batch).unwrap();
+        let is_quiet = verdicts.iter().all(|verdict| *verdict == Verdict::Passed);
+        assert!(is_quiet && verdicts.len() >= 5, "{target}: {verdicts:?}");
+        score.add(Execution, &batch, "copy", "virtregrewriter");
+    }
+    score.expect_percent(85);
+}
+
+#[test]
 fn runs_only_what_it_generated() {
     let file = cases(Execution, "riscv64", "pressure", &[], (1, 20)).alone(0);
     let text = file.text();

@@ -3,7 +3,7 @@
 //! LLVM promises that `-g` does not affect code generation. The input is compiled as it is and with
 //! its debug information taken out. An input that has none is given some first.
 
-use mirfuzz_finding::script::{Compile, Input};
+use mirfuzz_finding::script::{Compile, Input, Script};
 use mirfuzz_finding::{Failure, Oracle};
 use mirfuzz_llvm::Language;
 use mirfuzz_mir::Instruction;
@@ -12,22 +12,36 @@ use mirfuzz_mir::target;
 use super::{Definition, Traits, print_mir, skipped};
 use crate::reproducer::Demonstration;
 use crate::sides::{Outputs, Side, Sides};
-use crate::{Batch, Context, Error, Judgement, code, debug_info, places, runner};
+use crate::{Batch, Context, Error, Judgement, code, debug_info, lift, places, runner};
 
 pub(super) const DEFINITION: Definition = Definition {
     traits: Traits {
         share: 2,
         shows_activity: true,
+        takes_ir: true,
         ..Traits::USUAL
     },
     prepare,
     blame: |cx, file, suspicion| sides(cx, file).blame(suspicion),
     demonstrate,
     explain,
+    lift: Some(lift::translations),
     ..Definition::new(Oracle::Debug, judge)
 };
 
+/// Whether it is IR whose debug records are what makes the difference, as that of a lift is. Other
+/// IR is selected first.
+fn is_about_records(batch: &Batch) -> bool {
+    let text = batch.text();
+    batch.language == Language::Ir
+        && text.contains(debug_info::RECORD)
+        && (!batch.must_compile || Script::read(&text).oracle == Some(Oracle::Debug))
+}
+
 fn prepare(cx: Context<'_>, batch: Batch) -> Result<Batch, Error> {
+    if is_about_records(&batch) {
+        return print_mir(cx, batch);
+    }
     let batch = print_mir(cx, places::selected(cx, batch)?)?;
     let lacks_any = |index| {
         batch
@@ -59,7 +73,10 @@ fn prepare(cx: Context<'_>, batch: Batch) -> Result<Batch, Error> {
 fn sides<'a>(cx: Context<'a>, batch: &Batch) -> Sides<'a> {
     let mut plain = batch.clone();
     for (index, unit) in plain.units.iter_mut().enumerate() {
-        if let Ok(mut module) = batch.module(index) {
+        if batch.language == Language::Ir {
+            unit.ir = debug_info::without_records(&unit.ir);
+            unit.text = debug_info::without_records(&unit.text);
+        } else if let Ok(mut module) = batch.module(index) {
             module.functions.iter_mut().for_each(debug_info::strip);
             unit.text = module.to_string();
         }
@@ -80,7 +97,10 @@ fn sides<'a>(cx: Context<'a>, batch: &Batch) -> Sides<'a> {
 
 fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
     if batch.language == Language::Ir {
-        return Ok(skipped(batch, places::NOT_SELECTED));
+        return match batch.text().contains(debug_info::RECORD) {
+            true => sides(cx, batch).judge(),
+            false => Ok(skipped(batch, places::NOT_SELECTED)),
+        };
     }
     let sides = sides(cx, batch);
     let mut judgements = sides.judge()?;
@@ -125,6 +145,10 @@ fn demonstrate(
     failure: &Failure,
 ) -> Result<Vec<Demonstration>, Error> {
     let (sides, options) = (sides(cx, file), file.args.words());
+    if file.language == Language::Ir {
+        let left = Compile::new(options).reading(Input::IrWithoutDebugRecords);
+        return Ok(vec![sides.demonstration(left, failure)]);
+    }
     let stripping = file.args.target().running(&["mir-strip-debug"]);
     let stripping = stripping.with("-mir-strip-debugify-only=0");
     let lefts = [

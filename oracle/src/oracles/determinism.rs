@@ -34,6 +34,8 @@ const REPEATS: usize = 4;
 const ORDER: &str = "a function's code depends on the functions before it";
 
 fn sides<'a>(cx: Context<'a>, batch: &Batch) -> Sides<'a> {
+    // Forks would all have the same addresses.
+    let cx = cx.plainly();
     Sides {
         oracle: Oracle::Determinism,
         left: Side::new("one run", cx, batch.clone()),

@@ -2,16 +2,20 @@
 
 mod debug;
 mod determinism;
+mod emission;
 pub(crate) mod execution;
 mod native;
+mod pass_manager;
 mod roundtrip;
 mod split;
 mod value_flow;
 pub(crate) mod verifier;
 pub(crate) mod version;
 
+use std::time::Instant;
+
 use mirfuzz_finding::script::Compile;
-use mirfuzz_finding::{Failure, Oracle, Signature};
+use mirfuzz_finding::{Failure, Oracle, Reproducer, Signature};
 use mirfuzz_generator::{Setup, Target};
 use mirfuzz_llvm::Llvm;
 
@@ -32,12 +36,16 @@ const TABLE: &[Definition] = &[
     native::DEFINITION,
     value_flow::DEFINITION,
     execution::DEFINITION,
+    emission::DEFINITION,
+    pass_manager::DEFINITION,
 ];
 
 type Fallible<T> = Result<T, Error>;
 type MakeCases = fn(Context<'_>, &Setup, &[&[u8]]) -> Fallible<Cases>;
 type Judge = fn(Context<'_>, &Batch) -> Fallible<Vec<Judgement>>;
 type Demonstrate = fn(Context<'_>, &Batch, &Failure) -> Fallible<Vec<Demonstration>>;
+type Guess = fn(Context<'_>, &Batch, u64) -> Fallible<Option<Batch>>;
+type ReduceIr = fn(Context<'_>, &Batch, &Failure, Option<Instant>) -> Fallible<Reproducer>;
 
 /// What a scheduler of many cases must know of an oracle.
 #[derive(Clone, Copy, Debug)]
@@ -51,6 +59,8 @@ pub struct Traits {
     pub runs_code: bool,
     /// Its cases run the passes in one plain `llc`, so they show which passes are at work.
     pub shows_activity: bool,
+    /// Whether it has cases that are [whole functions of IR](crate::cases_in_ir).
+    pub takes_ir: bool,
     /// Whether a failure changes no code, and so is of interest only to those who ask for it.
     pub is_note: fn(&Failure) -> bool,
 }
@@ -84,6 +94,12 @@ pub(crate) struct Definition {
     pub(crate) reduce: fn(&mut Reduction<'_>, &Batch) -> Result<(), reduce::Stop>,
     /// Whether a reduction may end the command after the pass at fault.
     pub(crate) may_stop_early: bool,
+    /// Whether it can tell which function of a batch is wrong in assembly.
+    pub(crate) divides_assembly: bool,
+    /// IR that may fail as a file of MIR does, anew for each round of [`crate::lift`].
+    pub(crate) lift: Option<Guess>,
+    /// For what a lift has found.
+    pub(crate) reduce_ir: ReduceIr,
 }
 
 impl Traits {
@@ -92,6 +108,7 @@ impl Traits {
         covers: |_| true,
         runs_code: false,
         shows_activity: false,
+        takes_ir: false,
         is_note: |_| false,
     };
 }
@@ -118,6 +135,9 @@ impl Definition {
             explain: |_, _, _| Ok(()),
             reduce: |reduction, file| reduction.both_forms(file),
             may_stop_early: true,
+            divides_assembly: false,
+            lift: None,
+            reduce_ir: reduce::ir::by_llvm_reduce,
         }
     }
 }

@@ -10,18 +10,20 @@ use mirfuzz_llvm::{Boundary, Language, Role};
 use super::{Definition, Traits};
 use crate::judgement::Halt::Reported;
 use crate::runner::{self, Run, Want};
-use crate::{Batch, Context, Error, Judgement, Suspicion, code, dumps};
+use crate::{Batch, Context, Error, Judgement, Suspicion, code, dumps, lift};
 
 pub(super) const DEFINITION: Definition = Definition {
     traits: Traits {
         share: 16,
         shows_activity: true,
+        takes_ir: true,
         ..Traits::USUAL
     },
     prepare,
     blame,
     reporter: |cx, _| Some(cx.llvm),
     explain,
+    lift: Some(lift::translations),
     ..Definition::new(Oracle::Verifier, judge)
 };
 
@@ -41,14 +43,9 @@ pub(crate) fn needs_tracing(failure: &Failure) -> bool {
 fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
     let judgement = |run: Run| match run {
         Ok(_) => Judgement::Passed,
-        Err(Reported(Report::Failed(failure))) if needs_tracing(&failure) => Suspicion {
-            oracle: Oracle::Verifier,
-            title: failure.signature.title,
-            log: failure.log,
-            instruction: failure.instruction,
-            comparison: None,
+        Err(Reported(Report::Failed(failure))) if needs_tracing(&failure) => {
+            Suspicion::of_failure(*failure).into()
         }
-        .into(),
         Err(Reported(Report::Failed(failure))) => Judgement::Failed(failure),
         Err(halt) => halt.as_prerequisite(),
     };
@@ -112,9 +109,7 @@ fn running_at_error(
         return Ok(Some("MIR parser".to_owned()));
     }
     let (args, input) = (file.args.with("-debug-pass=Executions"), file.text());
-    let finished = cx
-        .llvm
-        .run(&args, file.language, &input, cx.time_for(&input))?;
+    let finished = cx.run(&args, file.language, &input)?;
     let before = finished
         .stderr
         .lines()

@@ -13,7 +13,7 @@ use super::{Definition, Traits, verifier};
 use crate::reproducer::Demonstration;
 use crate::sides::{Outputs, Side, Sides};
 use crate::{Batch, Cases, Context, Contrast, Error, Judgement, Obstacle, Suspicion};
-use crate::{cases, code, dumps, gate, places, runner};
+use crate::{cases, code, dumps, gate, lift, places, runner};
 
 pub(super) const DEFINITION: Definition = Definition {
     traits: Traits {
@@ -26,6 +26,7 @@ pub(super) const DEFINITION: Definition = Definition {
     blame,
     reporter,
     demonstrate,
+    lift: Some(lift::translations),
     ..Definition::new(Oracle::Version, judge)
 };
 

@@ -8,18 +8,6 @@ use crate::Batch;
 use crate::oracles::definition;
 use crate::places::Places;
 
-/// Options that say what the code is for and what is checked. Without one of them a failure might
-/// remain, but on input that the subtarget could not have.
-const ESSENTIAL: &[&str] = &[
-    "mtriple",
-    "march",
-    "mcpu",
-    "mattr",
-    "target-abi",
-    "float-abi",
-    "verify-machineinstrs",
-];
-
 /// The passes of `-run-pass`, however they are spelled.
 pub(super) fn listed_passes(args: &Args) -> Vec<&str> {
     match args.passes() {
@@ -91,7 +79,9 @@ impl Goal<'_> {
     /// Drops each option, and each listed pass, that the failure can do without.
     pub(crate) fn with_fewest_options(&self, mut best: Failing) -> Result<Failing, Stop> {
         let args = best.file.args.clone();
-        let mut optional = args.unsliced().without(ESSENTIAL);
+        // On another subtarget a failure might remain, but on input that it could not have.
+        let optional = args.unsliced().without(Args::SUBTARGET);
+        let mut optional = optional.without(&["verify-machineinstrs"]);
         if !args.prints_mir() {
             // It keeps LLVM from obeying inline assembly, which may be a stranger's.
             optional = optional.without(&["no-integrated-as"]);

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use mirfuzz_finding::{Failure, Signature};
 
-use crate::{Batch, Context, Error, Judgement, check};
+use crate::{Batch, Context, Error, Judgement, check_as_started};
 
 /// Why a reduction ends early.
 #[derive(Debug)]
@@ -29,7 +29,7 @@ pub(crate) struct Goal<'a> {
     pub(crate) deadline: Option<Instant>,
 }
 
-/// A file that has passed the gate, and failed as the goal says in an `llc` of its own.
+/// A file that has passed the gate, and failed as the goal says by itself.
 #[derive(Clone, Debug)]
 pub(crate) struct Failing {
     pub(crate) file: Batch,
@@ -37,6 +37,15 @@ pub(crate) struct Failing {
 }
 
 impl Goal<'_> {
+    /// For confirming a result: in a plain `llc`, and even past the deadline.
+    pub(crate) fn at_leisure(self) -> Self {
+        Goal {
+            cx: self.cx.plainly(),
+            deadline: None,
+            ..self
+        }
+    }
+
     pub(crate) fn heed_deadline(&self) -> Result<(), Stop> {
         match self.deadline {
             Some(deadline) if Instant::now() >= deadline => Err(Stop::Asked),
@@ -46,7 +55,7 @@ impl Goal<'_> {
 
     pub(crate) fn confirm(&self, file: Batch) -> Result<Option<Failing>, Stop> {
         self.heed_deadline()?;
-        let judgement = check(self.cx, self.signature.oracle, &file)?;
+        let judgement = check_as_started(self.cx, self.signature.oracle, &file)?;
         Ok(match judgement {
             Judgement::Failed(failure) if failure.signature == *self.signature => Some(Failing {
                 file,

@@ -7,6 +7,7 @@
 mod command;
 mod forward;
 mod goal;
+pub(crate) mod ir;
 mod predicate;
 mod twin;
 
@@ -198,12 +199,7 @@ impl Reduction<'_> {
 
     /// Runs even past the deadline, so that the last steps are not lost.
     fn confirm(&mut self, file: Batch, form: Form) -> Result<Failing, Stop> {
-        let deadline = None;
-        let goal = Goal {
-            deadline,
-            ..self.goal
-        };
-        let failing = goal.confirm(file)?.ok_or(Stop::Misled)?;
+        let failing = self.goal.at_leisure().confirm(file)?.ok_or(Stop::Misled)?;
         self.record(&failing, form)?;
         Ok(failing)
     }

@@ -129,7 +129,7 @@ impl<'a> SameFailure<'a> {
             args = args.with("-filetype=null");
         }
         let finished = if self.is_signal() {
-            llvm.run(&args, Language::Mir, &input, time)?
+            llvm.run_forked(&args, Language::Mir, &input, time)?
         } else {
             llvm.run_without_trace(&args, Language::Mir, &input, time)?
         };
@@ -227,7 +227,9 @@ impl Predicate for SameFailure<'_> {
 
     fn is_batched(&self) -> bool {
         // Assembly cannot be shared out among the functions of a batch.
-        let is_divisible = self.failing.is_some() || self.start.args.prints_mir();
+        let is_divisible = self.failing.is_some()
+            || self.start.args.prints_mir()
+            || definition(self.goal.signature.oracle).is_ok_and(|own| own.divides_assembly);
         is_divisible && !self.is_hang && self.twin.is_none()
     }
 

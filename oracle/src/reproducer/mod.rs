@@ -2,8 +2,9 @@
 
 mod trial;
 
-use mirfuzz_finding::script::{Compile, Part, Script, Step, Wrapper};
+use mirfuzz_finding::script::{self, Compile, Part, Script, Step, Wrapper};
 use mirfuzz_finding::{Failure, Form, Oracle, Reproducer};
+use mirfuzz_llvm::Language;
 
 use crate::oracles::definition;
 use crate::{Batch, Confirmed, Context, Error};
@@ -139,9 +140,12 @@ fn demonstrations<'a>(
 }
 
 fn written(script: &Script, file: &Batch, failure: &Failure, form: Form) -> Reproducer {
-    let instructions = file
-        .module(0)
-        .map_or(0, |module| module.instruction_count());
+    let instructions = match file.language {
+        Language::Mir => file
+            .module(0)
+            .map_or(0, |module| module.instruction_count()),
+        Language::Ir => script::instructions_of_ir(&file.text()),
+    };
     Reproducer {
         form,
         text: script.write(&file.text()),

@@ -19,6 +19,7 @@ use mirfuzz_generator::{Dialect, Probes, Supplement, Vocabulary};
 use mirfuzz_llvm::{Pass, Role};
 
 use crate::{Batch, Context, Error};
+pub(crate) use intrinsics::{intrinsic_parts, is_own_and_pure, pure_calls};
 use selection::Selection;
 pub use shelf::Studies;
 pub use suite::{Suite, triple_of};

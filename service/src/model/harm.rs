@@ -19,7 +19,8 @@ pub enum Harm {
     #[default]
     #[strum(to_string = "tooling gap")]
     ToolingGap = 0,
-    /// The code changes with debug information, or from one run to the next.
+    /// The code changes with debug information, from one run to the next, or on its way through
+    /// assembly.
     #[strum(to_string = "code differs")]
     Difference = 1,
     #[strum(to_string = "bad machine code")]
@@ -39,6 +40,8 @@ impl Harm {
                 Harm::BadMachineCode
             }
             Oracle::Verifier | Oracle::Version => Harm::Crash,
+            Oracle::Emission if failure.comparison.is_some() => Harm::Difference,
+            Oracle::Emission => Harm::BadMachineCode,
             Oracle::Debug | Oracle::Determinism => Harm::Difference,
             _ => Harm::ToolingGap,
         }

@@ -5,28 +5,31 @@
 //! not matter who wrote the comment.
 
 use mirfuzz_finding::Oracle;
-use mirfuzz_generator::{Program, Setup, Target};
+use mirfuzz_generator::{Listing, Program, Setup};
 use mirfuzz_llvm::{Args, Language};
 use mirfuzz_mir::{
     BlockAttribute, Function, Instruction, MemoryAttribute, Module, Operand, Register,
     RegisterFlags, RegisterOperand,
 };
 
-use super::driver;
 use super::machines::{MACHINES, Machine};
+use super::{calls, comment, driver, selectors};
 use crate::places::end_of_selection;
 use crate::runner::{self, Run};
 use crate::{Batch, Cases, Context, Error, Unit};
 
-const PROGRAM_LINE: &str = "# PROGRAM: ";
+/// Of the setups that have a variation, so many compare selectors, and so many call intrinsics.
+const IN_IR: f64 = 0.35;
+const WITH_CALLS: f64 = 0.35;
 
 pub(super) fn generate(
     cx: Context<'_>,
     setup: &Setup,
     functions: &[&[u8]],
 ) -> Result<Cases, Error> {
-    let subtargets = Machine::of(setup.dialect.target).map(Machine::subtargets);
-    let Some(mut args) = setup.slice.cut.of(&subtargets.unwrap_or_default()).cloned() else {
+    let machine = Machine::of(setup.dialect.target).filter(|machine| machine.is_at_hand(cx.llvm));
+    let subtargets = machine.map(Machine::subtargets).unwrap_or_default();
+    let Some((machine, mut args)) = machine.zip(setup.slice.cut.of(&subtargets).cloned()) else {
         return Ok(Batch::new(Args::default(), None, Vec::new()).into());
     };
     for option in Program::options(setup) {
@@ -34,47 +37,83 @@ pub(super) fn generate(
             args = args.with(option);
         }
     }
-    let args = cx.overriding(args)?;
-    let args = args.starting(end_of_selection(cx, &subtarget(&args))?);
-    let programs = functions.iter().map(|bytes| Program::new(setup, bytes));
-    select(cx, &args, programs.enumerate())
+    let args = after_selection(cx, &cx.overriding(args)?)?;
+    let listings = functions
+        .iter()
+        .map(|bytes| Listing::from(Program::new(setup, bytes)));
+    let mut calls = Vec::new();
+    if let Some(mut dice) = setup.variation() {
+        if cx.aim.is_none() && dice.chance(IN_IR) {
+            let args = selectors::draw(setup.dialect.target, &args, &mut dice);
+            return Ok(selectors::cases(cx, &args, listings.enumerate())?.into());
+        }
+        if dice.chance(WITH_CALLS / (1.0 - IN_IR)) {
+            calls = match calls::draw(cx, machine, &args, &mut dice) {
+                Err(error) if error.is_about_dialect() => Vec::new(),
+                calls => calls?,
+            };
+        }
+    }
+    let with_calls = |listing| Listing {
+        calls: calls.clone(),
+        ..listing
+    };
+    select(cx, &args, listings.map(with_calls).enumerate())
 }
 
-/// The programs as instruction selection leaves them, each named after its number. One that does
-/// not get that far, or needs a library, is left out.
+pub(super) fn after_selection(cx: Context<'_>, args: &Args) -> Result<Args, Error> {
+    Ok(args.starting(end_of_selection(cx, &subtarget(args))?))
+}
+
+/// Cases of the same language and command as `file`.
+pub(super) fn like(
+    cx: Context<'_>,
+    file: &Batch,
+    listings: impl Iterator<Item = (usize, Listing)>,
+) -> Result<Batch, Error> {
+    match file.language {
+        Language::Mir => Ok(select(cx, &file.args, listings)?.batch),
+        Language::Ir => selectors::cases(cx, &file.args, listings),
+    }
+}
+
+/// The IR of as many programs as a driver runs, each named after its number.
+pub(super) fn sources(
+    args: &Args,
+    listings: impl Iterator<Item = (usize, Listing)>,
+) -> (Batch, Vec<Listing>) {
+    let source = |(number, listing): (usize, Listing)| {
+        let name = driver::function_name(number);
+        let (ir, text) = (listing.definition(&name), String::new());
+        (Unit { name, ir, text }, listing)
+    };
+    let (units, listings) = listings.take(driver::FUNCTIONS).map(source).unzip();
+    let batch = Batch {
+        language: Language::Ir,
+        is_safe_to_run: true,
+        ..Batch::new(args.clone(), Some(Program::PRELUDE.into()), units)
+    };
+    (batch, listings)
+}
+
+/// The programs as instruction selection leaves them. One that does not get that far, or needs a
+/// library, is left out.
 pub(super) fn select(
     cx: Context<'_>,
     args: &Args,
-    programs: impl Iterator<Item = (usize, Program)>,
+    listings: impl Iterator<Item = (usize, Listing)>,
 ) -> Result<Cases, Error> {
-    let programs = Vec::from_iter(programs.take(driver::FUNCTIONS));
-    let source = |(number, program): &(usize, Program)| {
-        let name = driver::function_name(*number);
-        Unit {
-            ir: program.definition(&name),
-            name,
-            text: String::new(),
-        }
-    };
     let selection = subtarget(args).stopping(end_of_selection(cx, &subtarget(args))?);
-    let sources = programs.iter().map(source).collect();
-    let mut batch = Batch::new(
-        selection.with("-simplify-mir"),
-        Some(Program::PRELUDE.into()),
-        sources,
-    );
-    batch.language = Language::Ir;
-    let unit = |(run, (_, program)): (Run, &(usize, Program))| {
+    let (batch, listings) = sources(&selection.with("-simplify-mir"), listings);
+    let unit = |(run, listing): (Run, &Listing)| {
         let function = detached(Module::parse(&run.ok()?).ok()?.functions.pop()?)?;
         let ir = format!(
             "define i32 @{}(ptr, i32) nounwind {{\n  unreachable\n}}\n",
             function.name
         );
         let mut unit = Unit::of(&function, ir);
-        let words = [&program.style].into_iter().chain(&program.steps);
-        let words = Vec::from_iter(words.map(|word| format!("{word:x}")));
         unit.text
-            .insert_str(0, &format!("{PROGRAM_LINE}{}\n", words.join(" ")));
+            .insert_str(0, &comment::write(listing, Language::Mir));
         Some(unit)
     };
     let runs = runner::outputs(cx, &batch)?;
@@ -96,12 +135,16 @@ pub(super) fn select(
     };
     let mended = runs.iter().position(needs_mending);
     casualties.extend(mended.map(|index| (Oracle::Roundtrip, batch.alone(index))));
-    let units = runs.into_iter().zip(&programs).filter_map(unit);
+    let units = runs.into_iter().zip(&listings).filter_map(unit);
     let batch = Batch {
         is_safe_to_run: true,
         ..Batch::new(args.clone(), batch.prelude, units.collect())
     };
-    Ok(Cases { batch, casualties })
+    Ok(Cases {
+        batch,
+        casualties,
+        is_lowered: true,
+    })
 }
 
 /// Thumb's selection drops the flags that these declare, and LLVM's parser insists on them.
@@ -116,8 +159,18 @@ fn lacks_flags(instruction: &Instruction) -> bool {
             .any(|def| def.register == Register::physical("cpsr"))
 }
 
+pub(super) fn needs_library(function: &Function) -> bool {
+    let mut operands = function
+        .instructions()
+        .flat_map(|instruction| &instruction.operands);
+    operands.any(|operand| matches!(operand.bare(), Operand::ExternalSymbol { .. }))
+}
+
 /// Without its references to the IR, and fit to be read back.
 fn detached(mut function: Function) -> Option<Function> {
+    if needs_library(&function) {
+        return None;
+    }
     for object in &mut function.stack {
         object.name = None;
     }
@@ -128,11 +181,6 @@ fn detached(mut function: Function) -> Option<Function> {
             .retain(|attribute| !matches!(attribute, BlockAttribute::IrBlock(_)));
     }
     for instruction in function.instructions_mut() {
-        let is_external =
-            |operand: &Operand| matches!(operand.bare(), Operand::ExternalSymbol { .. });
-        if instruction.operands.iter().any(is_external) {
-            return None;
-        }
         if lacks_flags(instruction) {
             let flags = RegisterOperand::def(Register::physical("cpsr"));
             let unread = flags.with_flags(RegisterFlags::IMPLICIT | RegisterFlags::DEAD);
@@ -170,19 +218,8 @@ pub(super) fn machine(args: &Args) -> Option<&'static Machine> {
 }
 
 /// The program that a unit says it is.
-pub(super) fn program(args: &Args, text: &str) -> Option<Program> {
-    let line = text
-        .lines()
-        .find_map(|line| line.strip_prefix(PROGRAM_LINE))?;
-    let mut words = line
-        .split_whitespace()
-        .map(|word| u64::from_str_radix(word, 16).ok());
-    let program = Program {
-        target: Target::named(machine(args)?.target)?,
-        style: words.next()??,
-        steps: words.collect::<Option<_>>()?,
-    };
-    (program.steps.len() <= Program::MOST_STEPS).then_some(program)
+pub(super) fn listing(args: &Args, text: &str) -> Option<Listing> {
+    comment::read(machine(args)?.target(), text)
 }
 
 /// The batch if this process generated it, or else mirfuzz's own copy of the only function in the
@@ -196,14 +233,24 @@ pub(super) fn runnable(
         return Ok(Ok(file.clone()));
     }
     let (args, text) = (&file.args, file.text());
-    if text.contains(PROGRAM_LINE) && machine(args).is_none() {
+    if comment::is_in(&text) && machine(args).is_none() {
         return Ok(Err("its subtarget cannot be run here"));
     }
-    let (Some(program), Ok(module)) = (program(args, &text), Module::parse(&text)) else {
+    let Some(listing) = listing(args, &text) else {
         return Ok(Err(FOREIGN));
     };
-    let end = end_of_selection(cx, &subtarget(args))?;
-    let starts_there = args.starting(end).passes() == args.passes() && !args.prints_mir();
+    for call in &listing.calls {
+        if !calls::is_pure(cx, args, call)? {
+            return Ok(Err(FOREIGN));
+        }
+    }
+    let is_ir = file.language == Language::Ir;
+    let start = if is_ir {
+        args.unsliced()
+    } else {
+        after_selection(cx, args)?
+    };
+    let starts_there = start.passes() == args.passes() && !args.prints_mir();
     let options = args.unsliced().without(&[
         "mtriple",
         "mcpu",
@@ -212,25 +259,38 @@ pub(super) fn runnable(
         "verify-machineinstrs",
     ]);
     let is_ours = |option: &String| {
-        Program::may_have_option(program.target, option) || cx.options.words().contains(option)
+        Program::may_have_option(listing.program.target, option)
+            || is_ir && selectors::is_option(option)
+            || cx.options.words().contains(option)
     };
     if !starts_there || !options.words().iter().all(is_ours) {
         return Ok(Err("code is only run under options that mirfuzz generates"));
     }
-    let number = module
-        .functions
-        .first()
-        .and_then(|function| driver::function_number(&function.name));
-    let own = select(cx, args, number.zip(Some(program)).into_iter())?.batch;
-    let code = |mut module: Module| {
-        module
-            .functions
-            .iter_mut()
-            .for_each(|function| function.comments = Default::default());
-        (module.ir, module.functions)
+    let own = like(cx, file, number_in(&text).zip(Some(listing)).into_iter())?;
+    let is_same = match file.language {
+        Language::Mir => {
+            code_of_mir(&own.text()).is_some_and(|own| Some(own) == code_of_mir(&text))
+        }
+        Language::Ir => code_of_ir(&own.text()).eq(code_of_ir(&text)),
     };
-    let is_same = Module::parse(&own.text())
-        .map(code)
-        .is_ok_and(|own| own == code(module));
     Ok(if is_same { Ok(own) } else { Err(FOREIGN) })
+}
+
+/// That of the first function of a file.
+pub(super) fn number_in(text: &str) -> Option<usize> {
+    let (name, _) = text.split_once("define i32 @")?.1.split_once('(')?;
+    driver::function_number(name)
+}
+
+fn code_of_mir(text: &str) -> Option<(Option<String>, Vec<Function>)> {
+    let mut module = Module::parse(text).ok()?;
+    for function in &mut module.functions {
+        function.comments = Default::default();
+    }
+    Some((module.ir, module.functions))
+}
+
+fn code_of_ir(text: &str) -> impl Iterator<Item = &str> {
+    let lines = text.lines().map(str::trim);
+    lines.filter(|line| !line.is_empty() && !line.starts_with(';'))
 }

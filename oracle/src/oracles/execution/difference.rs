@@ -3,7 +3,7 @@
 use mirfuzz_generator::Program;
 use mirfuzz_llvm::process::Ending;
 
-use super::driver::{Behaviour, MEMORY_OFFSET, SLOT_BYTES, STATE_BYTES};
+use super::driver::{Behaviour, SLOT_BYTES};
 use super::machines::Machine;
 
 const WORD_BYTES: usize = size_of::<u32>();
@@ -25,13 +25,15 @@ pub(super) struct Difference {
 }
 
 /// Whether the function returned, with the stack pointer and the callee-saved registers intact.
-pub(super) fn keeps_convention(behaviour: &Behaviour) -> bool {
+pub(super) fn keeps_convention(behaviour: &Behaviour, machine: &Machine) -> bool {
     let Behaviour::Returns { before, after } = behaviour else {
         return false;
     };
-    let mut states = before.chunks(STATE_BYTES).zip(after.chunks(STATE_BYTES));
+    let mut states = before
+        .chunks(machine.state_bytes())
+        .zip(after.chunks(machine.state_bytes()));
     states.all(|(before, after)| {
-        before[SLOT_BYTES..MEMORY_OFFSET] == after[SLOT_BYTES..MEMORY_OFFSET]
+        before[SLOT_BYTES..machine.memory_offset()] == after[SLOT_BYTES..machine.memory_offset()]
     })
 }
 
@@ -59,22 +61,26 @@ pub(super) fn between(
         _ => return None,
     };
     let [inputs, expected, found] =
-        [inputs, expected, found].map(|states| states.chunks(STATE_BYTES));
+        [inputs, expected, found].map(|states| states.chunks(machine.state_bytes()));
     let (input, (expected, found)) = inputs
         .zip(expected.zip(found))
         .find(|(_, (one, other))| one != other)?;
 
     let word = |state: &[u8], offset: usize| {
-        let bytes = state[offset..offset + WORD_BYTES].iter().rev();
-        String::from_iter(bytes.map(|byte| format!("{byte:02x}")))
+        let mut bytes = state[offset..offset + WORD_BYTES].to_vec();
+        if !machine.is_big_endian {
+            bytes.reverse();
+        }
+        String::from_iter(bytes.iter().map(|byte| format!("{byte:02x}")))
     };
-    let offsets = (0..STATE_BYTES).step_by(WORD_BYTES);
+    let offsets = (0..machine.state_bytes()).step_by(WORD_BYTES);
     let offsets = Vec::from_iter(offsets.filter(|&at| word(expected, at) != word(found, at)));
     let mut account = format!(
         "With the argument 0x{} and these words in memory:\n",
         word(input, 0)
     );
-    let memory = (MEMORY_OFFSET..MEMORY_OFFSET + Program::INPUT_BYTES).step_by(WORD_BYTES);
+    let memory = (machine.memory_offset()..machine.memory_offset() + Program::INPUT_BYTES)
+        .step_by(WORD_BYTES);
     for line in Vec::from_iter(memory.map(|at| word(input, at))).chunks(WORDS_IN_LINE) {
         account += &format!("  {}\n", line.join(" "));
     }
@@ -84,7 +90,7 @@ pub(super) fn between(
     }
     let computes = offsets
         .iter()
-        .any(|at| !(SLOT_BYTES..MEMORY_OFFSET).contains(at));
+        .any(|at| !(SLOT_BYTES..machine.memory_offset()).contains(at));
     let title = match computes {
         true => "the optimised code computes another result",
         false => "the optimised code does not preserve a register",
@@ -99,10 +105,10 @@ fn place(offset: usize, machine: &Machine) -> String {
         .chain(registers);
     match slots.nth(offset / SLOT_BYTES) {
         Some(slot) if offset.is_multiple_of(SLOT_BYTES) => slot.to_owned(),
-        Some(slot) => format!("the upper half of {slot}"),
+        Some(slot) => format!("the second word of {slot}"),
         None => format!(
             "memory at byte {}",
-            offset as isize - MEMORY_OFFSET as isize
+            offset as isize - machine.memory_offset() as isize
         ),
     }
 }

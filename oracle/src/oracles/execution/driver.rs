@@ -5,7 +5,6 @@ use std::process::Command;
 use std::time::Duration;
 
 use mirfuzz_finding::Oracle;
-use mirfuzz_generator::Program;
 use mirfuzz_llvm::process::{self, Ending, Limits};
 use mirfuzz_llvm::{Args, Language};
 
@@ -18,10 +17,6 @@ pub(super) const LINKER: &str = "ld.lld";
 pub(super) const FUNCTIONS: usize = 128;
 pub(super) const INPUTS: usize = 16;
 pub(super) const SLOT_BYTES: usize = 8;
-/// The drivers' assembly has this offset too.
-pub(super) const MEMORY_OFFSET: usize = 256;
-pub(super) const STATE_BYTES: usize = MEMORY_OFFSET + Program::INPUT_BYTES + Program::OUTPUT_BYTES;
-const RECORD_BYTES: usize = INPUTS * STATE_BYTES;
 /// A function takes milliseconds, most of which QEMU spends translating it.
 const RUN_TIME: Duration = Duration::from_secs(2);
 
@@ -57,10 +52,11 @@ pub(super) fn source(machine: &Machine, numbers: impl Iterator<Item = usize>) ->
         names.len(),
         table.join(", ")
     );
+    let record = INPUTS * machine.state_bytes();
     let main = include_str!("drivers/main.ll")
-        .replace("${WORDS}", &(RECORD_BYTES / size_of::<u32>()).to_string())
-        .replace("${BYTES}", &RECORD_BYTES.to_string())
-        .replace("${STATE_BYTES}", &STATE_BYTES.to_string())
+        .replace("${WORDS}", &(record / size_of::<u32>()).to_string())
+        .replace("${BYTES}", &record.to_string())
+        .replace("${STATE_BYTES}", &machine.state_bytes().to_string())
         .replace("${FUNCTIONS}", &names.len().to_string());
     lines.chain(declarations).chain([table, main]).collect()
 }
@@ -119,7 +115,9 @@ impl<'a> Driver<'a> {
                 break;
             };
             let finished = self.run(&program)?;
-            let mut records = finished.stdout.chunks_exact(RECORD_BYTES);
+            let mut records = finished
+                .stdout
+                .chunks_exact(INPUTS * self.machine.state_bytes());
             let never_ran = || off(Obstacle::DriverDoesNotStart(finished.complaint()));
             let before = records.next().ok_or_else(never_ran)?;
             while let Some(&index) = left.split_off_first() {
@@ -139,8 +137,7 @@ impl<'a> Driver<'a> {
         let (cx, batch) = (self.cx, batch.with_args(batch.args.with("-filetype=obj")));
         let object = |indices: &[usize]| {
             let input = batch.text_of(indices.iter().map(|&index| &batch.units[index]));
-            cx.llvm
-                .run(&batch.args, Language::Mir, &input, cx.time_for(&input))
+            cx.run(&batch.args, batch.language, &input)
         };
         let mut indices = Vec::from_iter(0..batch.units.len());
         let mut finished = object(&indices)?;

@@ -2,25 +2,30 @@
 //!
 //! A generated program, as instruction selection leaves it, is compiled with `-O0` and with the
 //! case's options. Both are run on the same inputs. Programs are well defined, so the result, the
-//! memory, the stack pointer and the callee-saved registers must agree.
+//! memory, the stack pointer and the callee-saved registers must agree. Some cases start from IR, so
+//! that the [selectors] are compared too.
 
+mod calls;
 mod cases;
+mod comment;
 mod difference;
 mod driver;
 mod machines;
 mod narrow;
 mod reduce;
+mod selectors;
 
+use std::num::NonZero;
 use std::path::PathBuf;
+use std::time::Instant;
 
-use mirfuzz_finding::script::{Compile, DRIVER_LINE, Input, Step, View};
-use mirfuzz_finding::{Failure, Oracle};
-use mirfuzz_generator::Target;
-use mirfuzz_llvm::{Args, Llvm};
+use mirfuzz_finding::script::{Compile, DRIVER, Input, Step, View};
+use mirfuzz_finding::{Failure, Form, Oracle, Reproducer};
+use mirfuzz_llvm::{Args, Language, Llvm};
 
 use super::{Definition, Traits};
 use crate::reproducer::{Demonstration, Evidence};
-use crate::{Batch, Context, Error, Judgement, Obstacle, Suspicion, code, places, runner};
+use crate::{Batch, Budget, Context, Error, Judgement, Obstacle, Suspicion, code, runner};
 use driver::Driver;
 use machines::{MACHINES, Machine};
 
@@ -40,14 +45,15 @@ pub(super) const DEFINITION: Definition = Definition {
     witness: |_, batch, index| Ok(with_driver(batch, index)),
     demonstrate,
     reduce: reduce::program,
+    lift: Some(in_ir),
+    reduce_ir,
     ..Definition::new(Oracle::Execution, judge)
 };
 
 /// The programs that the `execution` oracle needs, each with where it is.
 pub fn tools(llvm: &Llvm) -> Vec<(&'static str, Option<PathBuf>)> {
-    let is_built =
-        |name| Target::named(name).is_some_and(|target| target.is_among(llvm.architectures()));
-    let machines = MACHINES.iter().filter(|machine| is_built(machine.target));
+    let is_built = |machine: &&Machine| machine.target().is_among(llvm.architectures());
+    let machines = MACHINES.iter().filter(is_built);
     let emulators = machines.filter_map(|machine| machine.emulator.first().copied());
     let tools = [driver::LINKER].into_iter().chain(emulators);
     tools.map(|tool| (tool, llvm.tool(tool))).collect()
@@ -57,20 +63,28 @@ fn require(cx: Context<'_>) -> Result<(), Error> {
     if let Some(option) = cases::subtarget(cx.options).words().first() {
         return Err(Obstacle::OtherSubtarget(option.clone()).to(Oracle::Execution));
     }
+    // A machine whose emulator is missing has no cases, and `doctor` names it.
+    let is_built = |machine: &&Machine| machine.target().is_among(cx.llvm.architectures());
+    let can_run = MACHINES
+        .iter()
+        .filter(is_built)
+        .any(|machine| machine.is_at_hand(cx.llvm));
+    if can_run && cx.llvm.tool(driver::LINKER).is_some() {
+        return Ok(());
+    }
     let missing = tools(cx.llvm)
         .into_iter()
         .filter(|(_, path)| path.is_none());
-    match Vec::from_iter(missing.map(|(tool, _)| tool.to_owned())) {
-        missing if missing.is_empty() => Ok(()),
-        missing => Err(Obstacle::MissingTools(missing).to(Oracle::Execution)),
-    }
+    let missing = missing.map(|(tool, _)| tool.to_owned()).collect();
+    Err(Obstacle::MissingTools(missing).to(Oracle::Execution))
 }
 
-fn minimal(cx: Context<'_>, args: &Args) -> Result<Args, Error> {
-    let subtarget = cases::subtarget(args);
-    Ok(subtarget
-        .with("-O0")
-        .starting(places::end_of_selection(cx, &subtarget)?))
+/// The command of the side that is taken to be right.
+fn minimal(cx: Context<'_>, case: &Batch) -> Result<Args, Error> {
+    match case.language {
+        Language::Mir => cases::after_selection(cx, &cases::subtarget(&case.args).with("-O0")),
+        Language::Ir => Ok(selectors::minimal(&case.args)),
+    }
 }
 
 fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
@@ -87,12 +101,12 @@ fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
         return Ok(Vec::new());
     };
     let driver = Driver::new(cx, machine, &cases::subtarget(&batch.args))?;
-    let expected = driver.behaviours(&batch.with_args(minimal(cx, &batch.args)?))?;
+    let expected = driver.behaviours(&batch.with_args(minimal(cx, batch)?))?;
     let judgement = |runs| {
         let (Some(expected), Some(found)) = runs else {
             return Judgement::Skipped("llc fails or refuses".to_owned());
         };
-        if !difference::keeps_convention(&expected) {
+        if !difference::keeps_convention(&expected, machine) {
             return Judgement::Skipped("unknown: the minimal code fails too".to_owned());
         }
         difference::between(&expected, &found, machine).map_or(Judgement::Passed, |difference| {
@@ -115,7 +129,7 @@ fn blame(cx: Context<'_>, file: &Batch, mut suspicion: Suspicion) -> Result<Judg
     let (Ok(case), Some(machine)) = (cases::runnable(cx, file)?, cases::machine(&file.args)) else {
         return unrepeated();
     };
-    let minimal = minimal(cx, &case.args)?;
+    let minimal = minimal(cx, &case)?;
     // Code that the verifier rejects, on either side, proves nothing.
     for args in [&minimal, &case.args] {
         let verified = case.with_args(args.verifying().with("-filetype=null"));
@@ -131,6 +145,15 @@ fn blame(cx: Context<'_>, file: &Batch, mut suspicion: Suspicion) -> Result<Judg
     else {
         return unrepeated();
     };
+    if case.language == Language::Ir {
+        return match after_shared_selection(cx, &case)? {
+            Some(judgement) => Ok(judgement),
+            None => {
+                let selector = selectors::culprit(cx, &driver, &case, &expected)?;
+                Ok(suspicion.blaming(Some(&selector)).into())
+            }
+        };
+    }
     let culprit = narrow::culprit(cx, &driver, &case, (&minimal, &expected))?;
     let code = culprit.pass.as_ref().zip(culprit.code);
     suspicion.comparison = code
@@ -138,21 +161,58 @@ fn blame(cx: Context<'_>, file: &Batch, mut suspicion: Suspicion) -> Result<Judg
     Ok(suspicion.blaming(culprit.pass.as_deref()).into())
 }
 
+/// The failure of a case in IR, if it also fails where both sides share one selection.
+fn after_shared_selection(cx: Context<'_>, case: &Batch) -> Result<Option<Judgement>, Error> {
+    let (text, words) = (case.text(), case.args.words());
+    if words.iter().any(|word| selectors::is_option(word)) {
+        return Ok(None);
+    }
+    let listing = cases::number_in(&text).zip(cases::listing(&case.args, &text));
+    let selected = cases::select(
+        cx,
+        &cases::after_selection(cx, &case.args)?,
+        listing.into_iter(),
+    )?;
+    match judge(cx, &selected.batch)?.pop() {
+        Some(Judgement::Suspect(suspicion)) => blame(cx, &selected.batch, *suspicion).map(Some),
+        _ => Ok(None),
+    }
+}
+
+/// A program is IR to begin with.
+fn in_ir(cx: Context<'_>, file: &Batch, round: u64) -> Result<Option<Batch>, Error> {
+    let listing = cases::listing(&file.args, &file.text()).filter(|_| round == 0);
+    let is_ours = listing.is_some() && cases::runnable(cx, file)?.is_ok();
+    let listings = listing.into_iter().enumerate();
+    is_ours
+        .then(|| selectors::cases(cx, &file.args.unsliced(), listings))
+        .transpose()
+}
+
+fn reduce_ir(
+    cx: Context<'_>,
+    file: &Batch,
+    failure: &Failure,
+    deadline: Option<Instant>,
+) -> Result<Reproducer, Error> {
+    let jobs = NonZero::<usize>::MIN;
+    let reduced = crate::reduce(cx, file, failure, Budget { jobs, deadline }, None)?.pop();
+    reduced.map_or_else(|| crate::reproducer(cx, file, failure, Form::Reduced), Ok)
+}
+
 /// A unit's file, which ends with the driver in comments.
 fn with_driver(batch: &Batch, index: usize) -> Batch {
     let mut file = batch.alone(index);
     if let Some(machine) = cases::machine(&batch.args) {
+        let start = format!("{} {DRIVER}", comment::sign(batch.language));
         let text = &mut file.units[0].text;
-        let number = runner::documents(text).find_map(|(name, _)| driver::function_number(name));
-        let number = number.or_else(|| driver::function_number(&batch.units[index].name));
-        let own = text
-            .lines()
-            .filter(|line| !line.starts_with(DRIVER_LINE.trim_end()));
-        *text = own.flat_map(|line| [line, "\n"]).collect();
-        for line in driver::source(machine, number.into_iter()).lines() {
-            file.units[0].text += format!("{DRIVER_LINE}{line}").trim_end();
-            file.units[0].text += "\n";
-        }
+        let source = driver::source(machine, cases::number_in(text).into_iter());
+        let own = text.lines().filter(|line| !line.starts_with(&start));
+        let driver = source.lines().map(|line| format!("{start} {line}"));
+        let lines = own.map(str::to_owned).chain(driver);
+        *text = lines
+            .map(|line| line.trim_end().to_owned() + "\n")
+            .collect();
     }
     file
 }
@@ -174,9 +234,12 @@ fn demonstrate(
     };
     let mut steps = vec![
         object(&file.args).writing("optimised.o"),
-        object(&minimal(cx, &file.args)?).writing("minimal.o"),
+        object(&minimal(cx, file)?).writing("minimal.o"),
         object(&cases::subtarget(&file.args))
-            .reading(Input::Driver)
+            .reading(match file.language {
+                Language::Mir => Input::Driver,
+                Language::Ir => Input::DriverInIr,
+            })
             .writing("driver.o"),
         execute("minimal"),
         execute("optimised"),

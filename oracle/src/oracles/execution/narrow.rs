@@ -2,12 +2,14 @@
 //!
 //! The optimising pipeline runs up to some place, and the minimal one finishes the work from there.
 //! With none of the first the code is right, and with all of it wrong, so bisection finds the place
-//! between.
+//! between. That pass may only expose a fault of the minimal pipeline, which is then found by leaving
+//! its passes out.
 
 use std::ops::Range;
 
-use mirfuzz_llvm::{Args, Boundary, Pass, Role};
+use mirfuzz_llvm::{Args, Boundary, Pass, Pipeline, Role};
 
+use super::cases;
 use super::driver::{Behaviour, Driver};
 use crate::places::Places;
 use crate::{Batch, Context, Error, runner};
@@ -34,7 +36,8 @@ pub(super) fn culprit(
         let stop = case.args.stopping(Boundary::Before(&passes[place]));
         runner::output(cx, &case.with_args(stop.with("-simplify-mir")))
     };
-    let is_right_at = |place: usize| -> Result<Option<bool>, Error> {
+    // The MIR at a place, under the command that finishes it, and the first pass of that.
+    let unfinished = |place: usize| -> Result<Option<(Batch, usize)>, Error> {
         let is_done = |pass: &Pass| {
             passes[..place]
                 .iter()
@@ -69,12 +72,13 @@ pub(super) fn culprit(
             .args
             .without(&["O1", "O3", "regalloc", "stress-regalloc"]);
         let rest = rest.with("-O0").starting(Boundary::Before(next));
-        let behaviour = driver
-            .behaviours(&case.continued(rest, vec![(0, text)]))?
-            .pop()
-            .flatten();
+        Ok(Some((case.continued(rest, vec![(0, text)]), resume)))
+    };
+    let is_right = |batch: &Batch| -> Result<Option<bool>, Error> {
+        let behaviour = driver.behaviours(batch)?.pop().flatten();
         Ok(behaviour.map(|behaviour| behaviour == *expected))
     };
+    let is_right_at = |place| unfinished(place)?.map_or(Ok(None), |(batch, _)| is_right(&batch));
 
     let mut suspects = pipeline.slice(&case.args).start..places.end();
     let mut cuts = places.resumable();
@@ -91,6 +95,20 @@ pub(super) fn culprit(
         }
     }
     let Range { start, end } = suspects;
+    if let Some((rest, resume)) = (end < places.end())
+        .then(|| unfinished(end))
+        .transpose()?
+        .flatten()
+    {
+        for place in (resume..Places(&plain).end()).rev() {
+            if let Some(without) = left_out(cx, &rest, &plain, place)?
+                && is_right(&without)? == Some(true)
+            {
+                let pass = Some(plain.passes[place].description.clone());
+                return Ok(Culprit { pass, code: None });
+            }
+        }
+    }
     let principal = passes[start..end]
         .iter()
         .find(|pass| PRINCIPALS.iter().any(|&role| pass.has(role)));
@@ -104,4 +122,31 @@ pub(super) fn culprit(
         pass: pass.map(|pass| pass.description.clone()),
         code: printed(start)?.ok().zip(after),
     })
+}
+
+/// What finishes `rest` without the pass at `place`, if that can be done. Before frames are laid out,
+/// the minimal pipeline has only passes that it needs.
+fn left_out(
+    cx: Context<'_>,
+    rest: &Batch,
+    plain: &Pipeline,
+    place: usize,
+) -> Result<Option<Batch>, Error> {
+    let pass = &plain.passes[place];
+    let curbs = cases::machine(&rest.args).map_or(&[][..], |machine| machine.curbs);
+    if let Some(&(_, option)) = curbs.iter().find(|(name, _)| pass.is_named(name)) {
+        return Ok(cx
+            .has_option(option)?
+            .then(|| rest.with_args(rest.args.with(option))));
+    }
+    if plain
+        .find(Role::CopyLowering)
+        .is_none_or(|last| place <= last)
+    {
+        return Ok(None);
+    }
+    let before = rest.with_args(rest.args.stopping(Boundary::Before(pass)));
+    let after = rest.args.starting(Boundary::After(pass));
+    let text = runner::output(cx, &before)?.ok();
+    Ok(text.map(|text| rest.continued(after, vec![(0, text)])))
 }

@@ -9,7 +9,7 @@ mod instances;
 
 use std::collections::{HashMap, HashSet};
 
-use mirfuzz_generator::{Dialect, Probes, Target};
+use mirfuzz_generator::{Dialect, Probes, Supplement, Target};
 use mirfuzz_llvm::{Selectable, Sieve, Signature};
 use mirfuzz_mir::target::{Description, Intrinsic};
 
@@ -113,6 +113,43 @@ fn names(target: Target, tables: &Description) -> Vec<&str> {
 
 pub(super) fn parts(target: Target, tables: &Description) -> usize {
     names(target, tables).len().div_ceil(INTRINSICS_IN_A_PART)
+}
+
+pub(crate) fn intrinsic_parts(cx: Context<'_>, dialect: Dialect) -> Result<usize, Error> {
+    let tables = cx.llvm.describe(&cx.flags(dialect)?)?;
+    Ok(parts(dialect.target, &tables))
+}
+
+/// Whether the intrinsic `name` is the target's, and only computes. Many of the common ones are
+/// poison for some operands.
+pub(crate) fn is_own_and_pure(tables: &Description, name: &str) -> bool {
+    own_prefix(tables).is_some_and(|own| name.starts_with(own))
+        && tables
+            .intrinsic(name)
+            .is_some_and(|found| !found.accesses_memory)
+}
+
+/// Those of one part that select, and that a program could hold.
+pub(crate) fn pure_calls(
+    cx: Context<'_>,
+    dialect: Dialect,
+    part: usize,
+) -> Result<Vec<mirfuzz_generator::Call>, Error> {
+    let tables = cx.llvm.describe(&cx.flags(dialect)?)?;
+    let names = names(dialect.target, &tables);
+    let mut own = names
+        .iter()
+        .skip(part * INTRINSICS_IN_A_PART)
+        .take(INTRINSICS_IN_A_PART);
+    if !own.any(|name| is_own_and_pure(&tables, name)) {
+        return Ok(Vec::new());
+    }
+    let dialect = dialect.on(dialect.subtarget(), Supplement::Intrinsics(part));
+    let mut probes = Probes::described(dialect, &tables);
+    add(cx, dialect, part, &mut probes)?;
+    let mut calls = probes.calls();
+    calls.retain(|call| is_own_and_pure(&tables, call.intrinsic()));
+    Ok(calls)
 }
 
 /// Returns how many intrinsics of this part select for no type.

@@ -1,5 +1,5 @@
 ; Prints the states that functions start from, and then the states that each function leaves.
-; A state is 32 slots of 8 bytes and then the memory. The first slot is the argument and then the
+; A state is slots of 8 bytes and then the memory. The first slot is the argument and then the
 ; result, the second grows by what the stack pointer does, and the rest are callee-saved registers.
 ; A function that is not linked in is left out, and so are those before the linker's `first`.
 @states = internal global [${WORDS} x i32] zeroinitializer, align 64

@@ -1,0 +1,68 @@
+// Preloaded into llc, this stops it just before main, and forks it once for each request.
+//
+// By then the libraries are loaded and relocated and their constructors have run, which is most of
+// what a short run costs. llc has not yet seen its arguments, so each fork can have its own.
+//
+// Standard input is a socket of packets. A request is the words of a command line, each ended by a
+// NUL, and carries the fork's three standard files. The answer is the fork's id, or -1. The server
+// ends when the socket is closed.
+
+#include <csignal>
+#include <cstring>
+#include <dlfcn.h>
+#include <sched.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+using Main = int (*)(int, char **, char **);
+
+static constexpr int Files = 3;
+// Nothing is allocated, so that a fork starts with the heap of a plain start.
+static char Request[1 << 16];
+static char *Words[sizeof Request + 1];
+static Main RealMain;
+
+static int becomeLlc(ssize_t Length, const int (&Standard)[Files], char **Environment) {
+  setpgid(0, 0);
+  for (int File = 0; File < Files; ++File)
+    dup2(Standard[File], File);
+  for (int File : Standard)
+    close(File);
+  int Count = 0;
+  for (char *Word = Request; Word < Request + Length; Word += std::strlen(Word) + 1)
+    Words[Count++] = Word;
+  return RealMain(Count, Words, Environment);
+}
+
+static int serve(int, char **, char **Environment) {
+  for (;;) {
+    int Standard[Files];
+    alignas(cmsghdr) char Control[CMSG_SPACE(sizeof Standard)];
+    iovec Text{Request, sizeof Request};
+    msghdr Message{};
+    Message.msg_iov = &Text;
+    Message.msg_iovlen = 1;
+    Message.msg_control = Control;
+    Message.msg_controllen = sizeof Control;
+    ssize_t Length = recvmsg(STDIN_FILENO, &Message, 0);
+    if (Length <= 0 || (Message.msg_flags & (MSG_TRUNC | MSG_CTRUNC)) || !CMSG_FIRSTHDR(&Message))
+      _exit(0);
+    std::memcpy(Standard, CMSG_DATA(CMSG_FIRSTHDR(&Message)), sizeof Standard);
+    // The fork is mirfuzz's own child, which mirfuzz limits, waits for and counts like any other.
+    pid_t Fork = syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0);
+    if (Fork == 0)
+      return becomeLlc(Length, Standard, Environment);
+    for (int File : Standard)
+      close(File);
+    if (write(STDIN_FILENO, &Fork, sizeof Fork) < 0)
+      _exit(0);
+  }
+}
+
+extern "C" int __libc_start_main(Main Own, int Count, char **Arguments, void *Init, void *Fini,
+                                 void *LoaderFini, void *StackEnd) {
+  RealMain = Own;
+  auto Start = reinterpret_cast<decltype(&__libc_start_main)>(dlsym(RTLD_NEXT, __func__));
+  return Start(serve, Count, Arguments, Init, Fini, LoaderFini, StackEnd);
+}

@@ -1,0 +1,260 @@
+//! Looks for IR that has the failure of some MIR, in plain `llc` and with no place to start at.
+
+use std::collections::HashSet;
+use std::time::Instant;
+
+use mirfuzz_finding::{Failure, Oracle, Reproducer, Signature};
+use mirfuzz_generator::{Dialect, Dice, Heading, Lifter, Probes, Supplement, Target};
+use mirfuzz_llvm::{Args, Language, Role};
+use mirfuzz_mir::{Function, Module};
+
+use crate::oracles::definition;
+use crate::{Batch, Context, Error, Judgement, Obstacle, Unit, debug_info};
+use crate::{check, judge, study, triple_of};
+
+/// Each tries every file once, with new dice.
+const ROUNDS: u64 = 6;
+const MOST_VARIANTS: usize = 32;
+/// As many as one `llc` compiles in about a second.
+const INSTRUCTIONS_IN_ROUND: usize = 1200;
+/// Another failure that many variants have costs a run for each.
+const PATIENCE: usize = 8;
+const FAST: &[&str] = &["-fast-isel"];
+const GLOBAL: &[&str] = &["-global-isel", "-global-isel-abort=0"];
+
+/// IR with the failure `signature`, which `files` have, reduced as far as time and tools allow. The
+/// smallest file should come first.
+pub fn lift(
+    cx: Context<'_>,
+    files: &[Batch],
+    signature: &Signature,
+    deadline: Option<Instant>,
+) -> Result<Option<Reproducer>, Error> {
+    let Some((file, failure)) = search(cx, files, signature, deadline)? else {
+        return Ok(None);
+    };
+    let shrink = definition(signature.oracle)?.reduce_ir;
+    shrink(cx, &file, &failure, deadline).map(Some)
+}
+
+fn search(
+    cx: Context<'_>,
+    files: &[Batch],
+    signature: &Signature,
+    deadline: Option<Instant>,
+) -> Result<Option<(Batch, Failure)>, Error> {
+    let (oracle, own) = (signature.oracle, definition(signature.oracle)?);
+    let guess = own.lift.ok_or(Obstacle::NotForIr.to(oracle))?;
+    let mut tried = HashSet::new();
+    for (round, file) in (0..ROUNDS).flat_map(|round| files.iter().map(move |file| (round, file))) {
+        if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            break;
+        }
+        let guessed = match file.language {
+            Language::Ir => Some(file.with_args(file.args.unsliced())),
+            Language::Mir => guess(cx, &file.with_triple(), round)?,
+        };
+        let Some(mut batch) = guessed else { continue };
+        let key = |unit: &Unit| unit.ir.replace(&format!("@{}(", unit.name), "") + &unit.text;
+        let args = batch.args.clone();
+        batch
+            .units
+            .retain(|unit| tried.insert((args.clone(), key(unit))));
+        if batch.units.is_empty() {
+            continue;
+        }
+        let mut batch = (own.prepare)(cx, batch)?.with_patience(PATIENCE);
+        batch.sought = Some(signature.clone().into());
+        let judgements = judge(cx, oracle, &batch)?;
+        for index in (0..judgements.len()).filter(|&index| judgements[index].may_be(signature)) {
+            let file = (own.witness)(cx, &batch, index)?;
+            if let Judgement::Failed(failure) = check(cx, oracle, &file)?
+                && failure.signature == *signature
+                && file.language == Language::Ir
+            {
+                return Ok(Some((file, *failure)));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// Whether [`lift`] can work on the failures of `oracle`.
+pub fn can_lift(oracle: Oracle) -> bool {
+    definition(oracle).is_ok_and(|own| own.lift.is_some())
+}
+
+/// Translations of the functions of a file. Most rounds use the selector that gave the file.
+pub(crate) fn translations(
+    cx: Context<'_>,
+    file: &Batch,
+    round: u64,
+) -> Result<Option<Batch>, Error> {
+    let (Ok(module), Some(triple)) = (file.module(0), triple_of(&file.args, &file.text())) else {
+        return Ok(None);
+    };
+    let is_generic = |function: &Function| {
+        let mut instructions = function.instructions();
+        instructions.any(|instruction| instruction.opcode.starts_with("G_"))
+    };
+    let generic = module.functions.iter().any(is_generic);
+    let Some(dialect) = dialect_of(file, &triple, generic) else {
+        return Ok(None);
+    };
+    let args = file.args.unsliced().without(&["filetype"]);
+    let args = match round {
+        _ if generic => with_all(&args, GLOBAL),
+        2 => with_selector(cx, dialect, &args, GLOBAL)?,
+        4 => with_all(&args, FAST),
+        _ => args,
+    };
+    let count = INSTRUCTIONS_IN_ROUND / module.instruction_count().max(1);
+    let functions = module.functions.iter().cycle();
+    let functions = functions.take(count.clamp(
+        module.functions.len(),
+        MOST_VARIANTS.max(module.functions.len()),
+    ));
+    let ir = module.ir.as_deref().unwrap_or_default();
+    let functions = functions.map(|function| (function, attributes(ir, &function.name)));
+    match translated(cx, dialect, args, functions, round) {
+        Err(error) if error.is_about_dialect() => Ok(None),
+        batch => batch.map(Some),
+    }
+}
+
+fn dialect_of(file: &Batch, triple: &str, generic: bool) -> Option<Dialect> {
+    let target = Target::nearest(triple, &Target::all()).or_else(|| triple.parse().ok())?;
+    let words = file.args.target().words().to_vec();
+    let modes = file.args.words().iter();
+    let modes = modes.filter(|word| target.modes().contains(&word.as_str()));
+    let options = Vec::from_iter(words.into_iter().chain(modes.cloned()));
+    let dialect = Dialect::of_options(target, generic, &options);
+    let supplement = Supplement::of_file(&file.text()).unwrap_or(Supplement::None);
+    Some(dialect.on(dialect.subtarget(), supplement))
+}
+
+/// Generated functions as whole functions of IR, for one of the selectors.
+pub(crate) fn whole(
+    cx: Context<'_>,
+    dialect: Dialect,
+    batch: &Batch,
+    dice: &mut Dice,
+) -> Result<Batch, Error> {
+    const SELECTORS: [(&[&str], u32); 3] = [(&[], 6), (FAST, 2), (GLOBAL, 2)];
+    let selector = dice.weighted(&SELECTORS, |selector| selector.1);
+    let selector = selector.map_or(&[][..], |selector| selector.0);
+    let args = match dialect.generic {
+        true => batch.args.unsliced(),
+        false => with_selector(cx, dialect, &batch.args.unsliced(), selector)?,
+    };
+    let parse = |unit: &Unit| {
+        let function = Module::parse(&unit.text).ok()?.functions.pop()?;
+        Some((function, attributes(&unit.ir, &unit.name)))
+    };
+    let parsed = Vec::from_iter(batch.units.iter().filter_map(parse));
+    let functions = parsed.iter().map(|(function, own)| (function, own.clone()));
+    translated(cx, dialect, args, functions, dice.below(usize::MAX) as u64)
+}
+
+fn with_all(args: &Args, options: &[&str]) -> Args {
+    options
+        .iter()
+        .fold(args.clone(), |args, &one| args.with(one))
+}
+
+/// Most back ends have no GlobalISel, or only the beginnings of one.
+fn with_selector(
+    cx: Context<'_>,
+    dialect: Dialect,
+    args: &Args,
+    selector: &[&str],
+) -> Result<Args, Error> {
+    let chosen = with_all(args, selector);
+    let has_global = || {
+        Target::tuned().contains(&dialect.target) && cx.llvm.pass(&chosen, Role::Selector).is_ok()
+    };
+    Ok(match selector == GLOBAL && !has_global() {
+        true => args.clone(),
+        false => chosen,
+    })
+}
+
+/// Each function comes with its attributes.
+fn translated<'a>(
+    cx: Context<'_>,
+    dialect: Dialect,
+    args: Args,
+    functions: impl Iterator<Item = (&'a Function, String)>,
+    seed: u64,
+) -> Result<Batch, Error> {
+    let vocabulary = study::vocabulary(cx, dialect, false)?;
+    let tables = cx.llvm.describe(&args)?;
+    let (lifter, mut nodes) = (Lifter::new(&vocabulary, &tables), debug_info::Nodes::at(0));
+    let (shared, mut has_debug_info) = (nodes.shared(false), false);
+    let unit = |(index, (function, attributes)): (u64, (&Function, String))| {
+        let name = format!("f{index}");
+        let is_described = function.instructions().any(|one| one.is_debug());
+        let heading = Heading {
+            name: &name,
+            attributes: &attributes,
+            scope: is_described.then(|| nodes.next_scope()),
+        };
+        let mut ir = lifter.lift(function, heading, Dice::new(&[seed, index]));
+        has_debug_info |= is_described && nodes.describe(&mut ir, &name).is_some();
+        let text = String::new();
+        Unit { name, ir, text }
+    };
+    let units = (0..).zip(functions).map(unit).collect();
+    let prelude = Probes::prelude(dialect) + if has_debug_info { &shared } else { "" };
+    let mut batch = Batch::new(args, Some(prelude.into()), units);
+    batch.language = Language::Ir;
+    Ok(batch)
+}
+
+/// Those of the function `name` in the module `ir`, without what refers to the rest of the module.
+fn attributes(ir: &str, name: &str) -> String {
+    let mention = format!("@{name}(");
+    let mut lines = ir.lines().map(str::trim);
+    let header = lines.find(|line| line.starts_with("define") && line.contains(&mention));
+    let parameters = header.and_then(|line| Some(line.split_once(&mention)?.1));
+    let mut depth = 1;
+    let closes = |letter| {
+        depth += i32::from(letter == '(') - i32::from(letter == ')');
+        depth == 0
+    };
+    let after = parameters.and_then(|rest| Some(rest.split_once(closes)?.1));
+    let after = after.unwrap_or_default();
+    let ends = [
+        " gc \"",
+        " personality ",
+        " !",
+        " {",
+        " section ",
+        " comdat",
+    ];
+    let end = ends.iter().filter_map(|end| after.find(end)).min();
+    let spell = |word: &'_ str| {
+        let start = format!("attributes {word} = {{");
+        let group = ir.lines().find_map(|line| line.trim().strip_prefix(&start));
+        group
+            .map_or(word, |group| group.trim_end_matches('}').trim())
+            .to_owned()
+    };
+    let words = after[..end.unwrap_or(0)].split_whitespace();
+    Vec::from_iter(words.map(spell)).join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn attributes_are_read_in_place_and_from_groups() {
+        let ir = "define void @f(ptr addrspace(1) %a) #0 personality ptr @p {\n}\n\
+                  define void @g() uwtable(sync) \"a\"=\"b\" !dbg !3 {\n}\n\
+                  attributes #0 = { minsize nounwind }\n";
+        assert_eq!(attributes(ir, "f"), "minsize nounwind");
+        assert_eq!(attributes(ir, "g"), r#"uwtable(sync) "a"="b""#);
+        assert_eq!(attributes(ir, "h"), "");
+    }
+}

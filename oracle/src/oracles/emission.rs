@@ -1,0 +1,290 @@
+//! Code that LLVM prints as assembly can be written as an object too, the assembly assembles, and the
+//! two objects disassemble alike.
+//!
+//! Fixups that are out of range and broken unwind tables show only here. Encodings may differ: an
+//! assembler is free to pick a shorter one, or other padding, and so addresses are not compared.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use mirfuzz_finding::script::{Compile, Step, View};
+use mirfuzz_finding::{Failure, Oracle, Report};
+use mirfuzz_generator::Setup;
+use mirfuzz_llvm::process::{self, Finished};
+use mirfuzz_llvm::{Args, Language};
+
+use super::{Definition, skipped};
+use crate::reproducer::{Demonstration, Evidence};
+use crate::runner::{self, Want};
+use crate::{Batch, Cases, Context, Error, Judgement, Obstacle, Suspicion, cases, code, lift};
+
+pub(super) const DEFINITION: Definition = Definition {
+    require: |cx| tool(cx, ASSEMBLER).and(tool(cx, DISASSEMBLER)).map(drop),
+    cases: Some(to_the_end),
+    prepare,
+    demonstrate,
+    may_stop_early: false,
+    divides_assembly: true,
+    lift: Some(lift::translations),
+    ..Definition::new(Oracle::Emission, judge)
+};
+
+const ASSEMBLER: &str = "llvm-mc";
+const DISASSEMBLER: &str = "llvm-objdump";
+const UNWRITTEN: &str = "no object is written";
+const UNASSEMBLED: &str = "the assembly does not assemble";
+const DIFFERENT: &str = "the object and the assembly differ";
+/// These back ends' assemblers change instructions by design: Hexagon's forms packets anew, and
+/// MSP430's takes small constants from registers.
+const REWRITING: &[&str] = &["hexagon", "msp430"];
+/// Finding the function that fails takes about as long as this many failures of one `llc`.
+const COST: usize = 3;
+
+fn tool(cx: Context<'_>, name: &'static str) -> Result<PathBuf, Error> {
+    let missing = || Obstacle::MissingSibling(name).to(Oracle::Emission);
+    cx.llvm.own_tool(name).ok_or_else(missing)
+}
+
+fn to_the_end(cx: Context<'_>, setup: &Setup, functions: &[&[u8]]) -> Result<Cases, Error> {
+    Ok(cases::generate(cx, setup, functions)?.into())
+}
+
+fn prepare(_: Context<'_>, batch: Batch) -> Result<Batch, Error> {
+    Ok(batch.with_args(batch.args.without(&["filetype"])))
+}
+
+/// The subtarget of `args`, as the assembler and the disassembler spell it.
+fn subtarget(args: &Args, with_abi: bool) -> Vec<String> {
+    let triple = args.value("mtriple").unwrap_or_default();
+    // Only here does `llc` take a CPU for granted that the assembler does not.
+    let cpu = args
+        .value("mcpu")
+        .or(triple.starts_with("wasm").then_some("generic"));
+    let features = Some(Vec::from_iter(args.values("mattr")).join(","));
+    let options = [
+        ("triple", Some(triple)),
+        ("mcpu", cpu),
+        ("mattr", features.as_deref().filter(|list| !list.is_empty())),
+        ("target-abi", args.value("target-abi").filter(|_| with_abi)),
+    ];
+    let spell = |(name, value): (&str, Option<&str>)| Some(format!("--{name}={}", value?));
+    options.into_iter().filter_map(spell).collect()
+}
+
+fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
+    if batch.args.prints_mir() || !batch.args.has("mtriple") {
+        return Ok(skipped(
+            batch,
+            "the command prints no assembly for a triple",
+        ));
+    }
+    if !has_objects(cx, &batch.args)? {
+        return Ok(skipped(batch, "the target has no objects or no assembler"));
+    }
+    let mut judgements = vec![Judgement::Unjudged; batch.units.len()];
+    let (mut groups, mut failures) = (vec![Vec::from_iter(0..batch.units.len())], 0);
+    while let Some(group) = groups.pop().filter(|_| failures < batch.patience) {
+        let some = batch.subset(group.iter().copied());
+        match (together(cx, &some)?, &group[..]) {
+            (Judgement::Passed, _) => group
+                .iter()
+                .for_each(|&i| judgements[i] = Judgement::Passed),
+            (judgement, &[only]) => {
+                // Bad machine code is for the `verifier` oracle.
+                let verified = some.with_args(some.args.verifying().with("-filetype=null"));
+                judgements[only] = match runner::run(cx, &verified, Want::Verdicts)?.pop() {
+                    Some(Err(halt)) => halt.as_prerequisite(),
+                    _ => judgement,
+                };
+                if batch
+                    .sought
+                    .iter()
+                    .any(|sought| judgements[only].may_be(sought))
+                {
+                    break;
+                }
+                failures += COST;
+            }
+            _ => {
+                let (front, back) = group.split_at(group.len() / 2);
+                groups.extend(
+                    [back.to_vec(), front.to_vec()]
+                        .into_iter()
+                        .filter(|half| !half.is_empty()),
+                );
+            }
+        }
+    }
+    Ok(judgements)
+}
+
+fn has_objects(cx: Context<'_>, args: &Args) -> Result<bool, Error> {
+    let args = args.target();
+    let answer = cx.llvm.cached("objects", &[&args.to_string()], || {
+        let empty = Batch::file(args.clone(), Language::Ir, "define void @f() { ret void }");
+        Ok::<_, Error>(vec![(together(cx, &empty)? == Judgement::Passed).into()])
+    })?;
+    Ok(answer == [1])
+}
+
+/// One judgement on all the units.
+fn together(cx: Context<'_>, batch: &Batch) -> Result<Judgement, Error> {
+    let (args, input) = (&batch.args, batch.text());
+    let printed = cx.run(args, batch.language, &input)?;
+    if !printed.succeeded() {
+        return Ok(Judgement::Skipped(format!(
+            "llc fails: {}",
+            printed.complaint()
+        )));
+    }
+    let fails = |title: String, log: String| {
+        let suspicion = Suspicion::new(Oracle::Emission, &title, log);
+        Ok(suspicion.blaming(Some(&printer(cx, args)?)).into())
+    };
+    let written = cx.run(&args.with("-filetype=obj"), batch.language, &input)?;
+    if !written.succeeded() {
+        let log = Report::log(&written.stderr, written.ending);
+        return fails(format!("{UNWRITTEN}: {}", reason(&written)), log);
+    }
+    let run = |name, options: Vec<String>, input: &[u8]| -> Result<Finished, Error> {
+        let mut command = Command::new(tool(cx, name)?);
+        command
+            .args(options)
+            .arg("-")
+            .env("LLVM_DISABLE_SYMBOLIZATION", "1");
+        let limits = cx.llvm.limits(input.len(), cx.time_limit);
+        Ok(process::run(&mut command, input, limits)?)
+    };
+    let options = [subtarget(args, true), vec!["--filetype=obj".to_owned()]].concat();
+    let assembled = run(ASSEMBLER, options, &printed.stdout)?;
+    if !assembled.succeeded() {
+        // Assembly need not say which features a function has of its own.
+        let has_own = ["\"target-features\"", "\"target-cpu\""].map(|key| input.contains(key));
+        if has_own.contains(&true) && assembled.stderr.contains("requires") {
+            return Ok(Judgement::Skipped(
+                "a function has features of its own".to_owned(),
+            ));
+        }
+        let log = Report::log(&assembled.stderr, assembled.ending).replace("llc ended", "It ended");
+        return fails(format!("{UNASSEMBLED}: {}", reason(&assembled)), log);
+    }
+    let triple = args.value("mtriple").unwrap_or_default();
+    if written.stdout == assembled.stdout || REWRITING.iter().any(|name| triple.starts_with(name)) {
+        return Ok(Judgement::Passed);
+    }
+    let listing = |object: &[u8]| {
+        let options = Step::DISASSEMBLING.iter().map(|&option| option.to_owned());
+        let finished = run(
+            DISASSEMBLER,
+            options.chain(subtarget(args, false)).collect(),
+            object,
+        );
+        finished.map(|finished| instructions(&finished.stdout_text()))
+    };
+    let (direct, indirect) = (listing(&written.stdout)?, listing(&assembled.stdout)?);
+    let Some((one, other)) = code::first_difference(&direct, &indirect) else {
+        return Ok(Judgement::Passed);
+    };
+    let title = format!("{DIFFERENT}: {} against {}", mnemonic(one), mnemonic(other));
+    let comparison = code::comparison(("written by llc", &direct), ("assembled", &indirect));
+    let suspicion = Suspicion::of_difference(Oracle::Emission, &title, comparison);
+    Ok(suspicion.blaming(Some(&printer(cx, args)?)).into())
+}
+
+/// Each back end has its own, and the pipeline does not list it.
+fn printer(cx: Context<'_>, args: &Args) -> Result<String, Error> {
+    let listing = args.target().with("-debug-pass=Structure");
+    let listing = cx.run(&listing, Language::Ir, "")?.stderr;
+    let own = listing.lines().rfind(|line| line.ends_with("Printer"));
+    Ok(own.map_or("Assembly Printer", str::trim).to_owned())
+}
+
+/// The message of a run that failed, and the instruction that it quotes.
+fn reason(finished: &Finished) -> String {
+    if let Some(failure) = Failure::from_log(&Report::log(&finished.stderr, finished.ending)) {
+        return failure.signature.title;
+    }
+    let mut lines = finished.stderr.lines();
+    match lines.find_map(|line| line.split_once("error: ")) {
+        Some((place, message)) if place.starts_with("<stdin>") => {
+            format!(
+                "{message} in {}",
+                mnemonic(lines.next().unwrap_or_default())
+            )
+        }
+        Some((_, message)) => message.to_owned(),
+        None => finished.complaint(),
+    }
+}
+
+/// Without its suffixes, so that one operation on several types is one finding.
+fn mnemonic(line: &str) -> &str {
+    let word = line.split_whitespace().next().unwrap_or("nothing");
+    let stem = word.split('.').next().filter(|stem| !stem.is_empty());
+    // BPF starts with the register that it assigns.
+    if line.contains(" = ") {
+        "an assignment"
+    } else {
+        stem.unwrap_or(word)
+    }
+}
+
+/// What [`View::Disassembly`] keeps: no padding, no address and no comment.
+fn instructions(listing: &str) -> String {
+    let lines = listing.lines().filter(|line| line.starts_with([' ', '\t']));
+    let kept = lines.filter(|line| !line.contains("nop")).map(|line| {
+        let comment = ["# ", "// ", "@ ", "; "]
+            .iter()
+            .filter_map(|sign| line.find(sign))
+            .min();
+        let line = &line[..comment.unwrap_or(line.len())];
+        let line = line.split_once(" <").map_or(line, |(before, _)| {
+            before.trim_end_matches(|letter: char| letter.is_ascii_hexdigit() || letter == 'x')
+        });
+        line.trim().to_owned() + "\n"
+    });
+    kept.collect()
+}
+
+fn demonstrate(
+    _: Context<'_>,
+    file: &Batch,
+    failure: &Failure,
+) -> Result<Vec<Demonstration>, Error> {
+    let (args, title) = (&file.args, &failure.signature.title);
+    let object = Compile::new(args.with("-filetype=obj").words()).writing("direct.o");
+    let printed = Compile::new(args.words()).writing("s");
+    let assembled = Step::Assemble {
+        options: subtarget(args, true),
+        from: "s".to_owned(),
+        to: "assembled.o".to_owned(),
+    };
+    let listed = |name: &str| Step::Disassemble {
+        options: subtarget(args, false),
+        from: format!("{name}.o"),
+        to: name.to_owned(),
+    };
+    let complaint = failure.log.lines().find_map(|line| {
+        let parts = line
+            .split_once("error: ")
+            .or(line.split_once("LLVM ERROR: "));
+        Some(parts?.1.to_owned())
+    });
+    let message = Evidence::Message(complaint.unwrap_or("Stack dump".to_owned()));
+    Ok(vec![if title.starts_with(UNWRITTEN) {
+        Demonstration::new(vec![object], message)
+    } else if title.starts_with(UNASSEMBLED) {
+        Demonstration::new(vec![printed, assembled], message)
+    } else {
+        let compared = Step::compare(View::Disassembly, "direct", "assembled");
+        let steps = vec![
+            object,
+            printed,
+            assembled,
+            listed("direct"),
+            listed("assembled"),
+            compared,
+        ];
+        Demonstration::new(steps, Evidence::Difference)
+    }])
+}

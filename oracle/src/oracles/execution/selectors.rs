@@ -1,0 +1,96 @@
+//! Cases in IR, whose two sides have instruction selections of their own.
+//!
+//! The minimal side is SelectionDAG at `-O0`. The other is SelectionDAG with its combines, FastISel or
+//! GlobalISel. Where two disagree, a third says which is wrong.
+
+use mirfuzz_generator::{Dice, Listing, Target};
+use mirfuzz_llvm::{Args, Boundary, Language, Role};
+use mirfuzz_mir::Module;
+
+use super::driver::{Behaviour, Driver};
+use super::{cases, comment};
+use crate::{Batch, Context, Error, runner};
+
+const DAG: &[&str] = &["-O0", "-fast-isel=false", "-global-isel=false"];
+const FAST: &[&str] = &["-fast-isel", "-global-isel=false"];
+const GLOBAL: &[&str] = &["-global-isel", "-global-isel-abort=0"];
+const UNOPTIMISED: &str = "-O0";
+const SELECTORS: [(&[&str], &str); 3] = [
+    (&[], "SelectionDAG"),
+    (FAST, "FastISel"),
+    (GLOBAL, "GlobalISel"),
+];
+
+fn with(args: &Args, options: &[&str]) -> Args {
+    options
+        .iter()
+        .fold(args.clone(), |args, &one| args.with(one))
+}
+
+pub(super) fn minimal(args: &Args) -> Args {
+    with(&cases::subtarget(args), DAG)
+}
+
+pub(super) fn is_option(option: &str) -> bool {
+    [FAST, GLOBAL, &[UNOPTIMISED]].concat().contains(&option)
+}
+
+/// `args` with some selector, from the start of the pipeline.
+pub(super) fn draw(target: Target, args: &Args, dice: &mut Dice) -> Args {
+    // Elsewhere GlobalISel is only begun.
+    let count = SELECTORS.len() - usize::from(!Target::tuned().contains(&target));
+    match SELECTORS[dice.below(count)].0 {
+        [] => args.unsliced(),
+        selector if dice.chance(0.5) => with(&args.unsliced(), selector),
+        selector => with(&cases::subtarget(args).with(UNOPTIMISED), selector),
+    }
+}
+
+/// The programs that both sides compile with no library, each named after its number.
+pub(super) fn cases(
+    cx: Context<'_>,
+    args: &Args,
+    listings: impl Iterator<Item = (usize, Listing)>,
+) -> Result<Batch, Error> {
+    let (mut batch, listings) = cases::sources(args, listings);
+    for (unit, listing) in batch.units.iter_mut().zip(&listings) {
+        unit.text = comment::write(listing, Language::Ir);
+    }
+    for side in [&minimal(args), args] {
+        let end = Boundary::After(cx.llvm.pass(side, Role::EndOfSelection)?);
+        let runs = runner::outputs(cx, &batch.with_args(side.stopping(end)))?;
+        let is_whole = |text: &str| {
+            Module::parse(text)
+                .is_ok_and(|module| !module.functions.iter().any(cases::needs_library))
+        };
+        batch = batch
+            .subset((0..runs.len()).filter(|&index| runs[index].as_deref().is_ok_and(is_whole)));
+    }
+    Ok(batch)
+}
+
+/// The name of the selector that is wrong, for a case whose minimal side behaves as `expected`.
+pub(super) fn culprit(
+    cx: Context<'_>,
+    driver: &Driver<'_>,
+    case: &Batch,
+    expected: &Behaviour,
+) -> Result<String, Error> {
+    let is_used = |(options, _): &&(&[&str], &str)| {
+        options
+            .first()
+            .is_none_or(|first| case.args.words().iter().any(|word| word == first))
+    };
+    let (own, mut name) = *SELECTORS.iter().rfind(is_used).unwrap_or(&SELECTORS[0]);
+    let third = if own.is_empty() { FAST } else { &[] };
+    let third = case.with_args(with(&cases::subtarget(&case.args), third));
+    let (opinion, found) = (
+        driver.behaviours(&third)?.pop(),
+        driver.behaviours(case)?.pop(),
+    );
+    if opinion == found && opinion.flatten().as_ref() != Some(expected) {
+        name = "SelectionDAG at -O0";
+    }
+    let backend = &cx.llvm.describe(&case.args)?.backend;
+    Ok(format!("{name} ({backend})"))
+}

@@ -1,0 +1,111 @@
+//! `mirfuzz lift`: IR that fails as some MIR does.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use mirfuzz_harness::{Batch, Budget, Harness, Source, declared_oracle};
+use mirfuzz_llvm::Language;
+use mirfuzz_oracle as oracle;
+use mirfuzz_service::StoredReproducer;
+
+use crate::output::{self, Status};
+use crate::subject::Subject;
+use crate::{reduce, toolchain};
+
+const EXAMPLES: &str = "\
+Examples:
+  mirfuzz lift crash.mir -o bug.ll
+  mirfuzz lift 3f2a -o bug.ll       and the finding then leads with it
+
+Exit status: 0 it wrote IR with the same failure, 1 it found none.";
+
+/// Find IR that fails in plain llc as some MIR does, and reduce it
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Options {
+    #[command(flatten)]
+    subject: Subject,
+
+    /// The file of IR
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+
+    /// Stop after this long, with the best so far
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    time: Option<std::time::Duration>,
+
+    #[command(flatten)]
+    against: toolchain::Against,
+
+    /// llc's options [default: those of the file's first RUN: line]
+    #[arg(last = true, value_name = "LLC_ARGS")]
+    llc_args: Vec<String>,
+}
+
+pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
+    let harness = toolchain.comparing(&options.against)?;
+    let deadline = options
+        .time
+        .and_then(|time| Instant::now().checked_add(time));
+    let (source, file) = options.subject.read(&harness, &options.llc_args)?;
+    let (file, failure) = reduce::learn(&harness, &source, &file, declared_oracle(&source.text))?;
+    let signature = &failure.signature;
+    ensure!(
+        oracle::can_lift(signature.oracle),
+        "{} fails the `{}` oracle, whose reproducers need MIR",
+        source.name,
+        signature.oracle
+    );
+    eprintln!("lifting {signature}");
+    let mut files = vec![file.clone()];
+    let stored = options
+        .subject
+        .id()
+        .map(|id| options.subject.smallest(id))
+        .transpose()?;
+    if let Some(smallest) = &stored {
+        files.extend(others(&harness, &options.subject, smallest)?);
+    } else if file.language == Language::Mir {
+        let jobs = toolchain::jobs(None);
+        let reduced = harness.reduce(&file, &failure, Budget { jobs, deadline })?;
+        let smaller = reduced.first().map(|first| &*first.text);
+        files.splice(
+            ..0,
+            smaller.map(|text| Batch::file(file.args, Language::Mir, text)),
+        );
+    }
+    let Some(lifted) = oracle::lift(harness.context(), &files, signature, deadline)? else {
+        eprintln!(
+            "no IR that was tried fails in this way; {} is left alone",
+            options.output.display()
+        );
+        return Ok(Status::Found);
+    };
+    output::replace(&options.output, &lifted.text)?;
+    eprintln!(
+        "{}: {} instructions",
+        options.output.display(),
+        lifted.instructions
+    );
+    if let Some(StoredReproducer {
+        finding, target, ..
+    }) = &stored
+    {
+        let sink = options.subject.store.for_triage()?;
+        sink.add_reproducer(finding, target, harness.llvm.build(), lifted)?;
+    }
+    Ok(Status::Clean)
+}
+
+/// A finding's other reproducers for the same target, which have more of their context.
+fn others(harness: &Harness, subject: &Subject, smallest: &StoredReproducer) -> Result<Vec<Batch>> {
+    let all = subject.store.for_triage()?.reproducers(&smallest.finding)?;
+    let is_other = |one: &&StoredReproducer| one.target == smallest.target && one.id != smallest.id;
+    let admit = |one: &StoredReproducer| {
+        Source::new(one.id.clone(), &one.text)
+            .as_strangers(harness)
+            .ok()
+    };
+    Ok(all.iter().filter(is_other).filter_map(admit).collect())
+}
