@@ -1,4 +1,4 @@
-//! What the wrong-code oracles report on the LLVM under test, and their speed beside `verifier`.
+//! What the oracles for wrong code, emission and pass managers report on the LLVM under test, and their speed beside `verifier`.
 //!
 //! `cargo bench -p mirfuzz-harness --bench wrong_code [-- ORACLE... TARGET...]`. `MIRFUZZ_LLC` picks
 //! the LLVM, `CASES` the number of cases for each oracle and target, and `SEED` the cases. Each
@@ -14,22 +14,26 @@ use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
 use mirfuzz_harness::{Harness, Verdict};
 use mirfuzz_llvm::Llvm;
 use mirfuzz_llvm::process::cpu_time;
+use mirfuzz_oracle::traits;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const CASES: u64 = 20_000;
+const CASES: u64 = 1000;
+const ORACLES: [Oracle; 4] = [Oracle::ValueFlow, Oracle::Execution, Oracle::Emission, Oracle::PassManager];
 /// The first batches are timed, under the oracle and under `verifier`.
 const TIMED_BATCHES: u64 = 8;
+/// Small batches draw more setups.
+const MOST_IN_A_BATCH: u64 = 40;
 
 fn main() -> Result<()> {
     let llc = std::env::var_os("MIRFUZZ_LLC");
     let harness = Harness::new(Llvm::locate(llc.as_deref().map(Path::new))?);
     let number = |name, default| std::env::var(name).map_or(Ok(default), |text| text.parse());
     let (cases, seed) = (number("CASES", CASES)?, number("SEED", 0)?);
-    for oracle in named(vec![Oracle::ValueFlow, Oracle::Execution]) {
+    for oracle in named(ORACLES.to_vec()) {
         harness.require(oracle)?;
-        for target in named(Target::tuned()) {
-            if oracle != Oracle::Execution || target.name() != "amdgpu" {
+        for target in named(Target::all()) {
+            if traits(oracle).is_some_and(|traits| (traits.covers)(target)) {
                 report(&harness, oracle, target, cases, seed)?;
             }
         }
@@ -46,12 +50,14 @@ fn named<T: ToString + Clone>(all: Vec<T>) -> Vec<T> {
 
 fn report(harness: &Harness, oracle: Oracle, target: Target, cases: u64, seed: u64) -> Result<()> {
     let menu = Menu::new(&[target], &Scenario::all()).ok_or("no scenario")?;
+    // Only programs have other variations than another vocabulary.
+    let menu = if oracle == Oracle::Execution { menu.varied() } else { menu };
     let mut counts = BTreeMap::<String, u64>::new();
     let (mut done, mut seconds, mut verifier_seconds) = (0, 0.0, 0.0);
     for number in 0.. {
         let mut dice = Dice::new(&[seed, number]);
         let setup = Setup::draw(&mut Unstructured::new(&dice.bytes(Setup::BYTES)), &menu);
-        let count = (cases - done).min(setup.batch_size() as u64);
+        let count = (cases - done).min(MOST_IN_A_BATCH.min(setup.batch_size() as u64));
         if count == 0 {
             break;
         }
@@ -66,7 +72,7 @@ fn report(harness: &Harness, oracle: Oracle, target: Target, cases: u64, seed: u
             Ok((batch, verdicts, (cpu_time() - start).as_secs_f64()))
         };
         let (batch, verdicts, spent) = timed(oracle)?;
-        if number < TIMED_BATCHES {
+        if number < TIMED_BATCHES && setup.variation().is_none() {
             seconds += spent;
             verifier_seconds += timed(Oracle::Verifier)?.2;
         }
@@ -76,10 +82,11 @@ fn report(harness: &Harness, oracle: Oracle, target: Target, cases: u64, seed: u
                 Verdict::Passed => "passed".to_owned(),
                 Verdict::Invalid(reason) => format!("invalid: {reason}"),
                 Verdict::Skipped(reason) if reason.starts_with("unknown") => reason,
+                Verdict::Skipped(reason) if reason.starts_with("the ") => reason,
                 Verdict::Skipped(_) => "llc fails or refuses".to_owned(),
                 Verdict::Failed(_) => match harness.crash(oracle, &batch, index, target.name())? {
                     Some((crash, _)) => {
-                        let name = format!("{oracle}-{target}-{seed}-{number}-{index}.mir");
+                        let name = format!("{oracle}-{target}-{seed}-{number}-{index}.txt");
                         let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
                         std::fs::write(path, &crash.reproducers[0].text)?;
                         format!("REPORTED {}", crash.failure.signature)

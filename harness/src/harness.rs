@@ -63,6 +63,7 @@ impl Harness {
             time_limit: self.time_limit,
             studies: &self.studies,
             may_fork: true,
+            patience: usize::MAX,
         }
     }
 

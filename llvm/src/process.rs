@@ -441,7 +441,7 @@ mod tests {
     fn a_child_is_killed_at_its_last_words() {
         let mut command = Command::new("sh");
         command.args(["-c", "echo farewell >&2; sleep 600"]);
-        let finished = run_until(&mut command, b"", second(), Some("farewell")).unwrap();
+        let finished = run_in(None, &mut command, b"", second(), Some("farewell")).unwrap();
         assert_eq!(finished.ending.to_string(), "SIGKILL");
     }
 

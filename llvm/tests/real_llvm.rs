@@ -1,6 +1,7 @@
 use std::path::Path;
+use std::time::Duration;
 
-use mirfuzz_llvm::{Args, Error, Llvm};
+use mirfuzz_llvm::{Args, Error, Language, Llvm};
 use mirfuzz_mir::target::Traits;
 
 fn llvm() -> Llvm {
@@ -50,6 +51,31 @@ fn the_pipeline_counts_repeated_passes() {
             .count(),
         1
     );
+}
+
+#[test]
+fn a_fork_ends_as_a_plain_llc_does_and_leaves_no_option_to_the_next() {
+    const GOOD: &str = "define i32 @f(i32 %a) { %r = mul i32 %a, 9 ret i32 %r }";
+    const FATAL: &str = "define i32 @f() { %r = call i32 @llvm.x86.rdpid() ret i32 %r }\n\
+                         declare i32 @llvm.x86.rdpid()";
+    let (llvm, time) = (llvm(), Duration::from_secs(10));
+    assert!(llvm.can_fork());
+    for (options, input, succeeds) in [
+        ("-mtriple=aarch64 -O0", GOOD, true),
+        ("-mtriple=aarch64", FATAL, false),
+        ("-mtriple=aarch64", "no IR", false),
+        ("-mtriple=aarch64 -no-such-option", GOOD, false),
+        ("-mtriple=aarch64", GOOD, true),
+    ] {
+        let args = Args::new(options.split(' '));
+        let [plain, forked] = [Llvm::run, Llvm::run_forked].map(|run| {
+            let finished = run(&llvm, &args, Language::Ir, input, time).unwrap();
+            let complaint = finished.stderr.split(": 0x").next().unwrap().lines().next();
+            (finished.ending, complaint.map(str::to_owned), finished.stdout)
+        });
+        assert_eq!(plain, forked, "{options}");
+        assert_eq!(forked.1.is_none(), succeeds, "{options}");
+    }
 }
 
 #[test]

@@ -93,11 +93,8 @@ pub(crate) fn generate_with(
     } else {
         printing_mir(cx, &args)?
     };
-    Ok(Batch::new(
-        args,
-        Some(setup.prelude().into()),
-        units.collect(),
-    ))
+    let batch = Batch::new(args, Some(setup.prelude().into()), units.collect());
+    Ok(batch.with_patience(cx.patience))
 }
 
 /// As [`generate`], but in the setup's slice of the pipeline and prepared for `oracle`.

@@ -39,6 +39,8 @@ pub struct Context<'a> {
     pub studies: &'a Studies,
     /// Whether a fork of an `llc` that has already started will do for a plain start.
     pub may_fork: bool,
+    /// After this many failures, the rest of a generated batch is given up.
+    pub patience: usize,
 }
 
 impl<'a> Context<'a> {

@@ -8,13 +8,19 @@ use mirfuzz_mir::{
 use crate::{Batch, Unit};
 
 /// How a line of IR starts that holds a debug record.
-pub(crate) const RECORD: &str = "#dbg_";
+const RECORD: &str = "#dbg_";
 /// A function gets a `DBG_VALUE` at one place in so many: at every place, at some, or at few.
 const SPACINGS: [u32; 3] = [1, 3, 8];
 
 pub(crate) fn is_present(function: &Function) -> bool {
     let has_any = |one: &Instruction| one.is_debug() || one.debug_location().is_some();
     function.instructions().any(has_any)
+}
+
+/// Whether `ir` has debug records, and a function with the subprogram that gives them a meaning.
+pub(crate) fn has_records(ir: &str) -> bool {
+    let is_described = |line: &str| line.starts_with("define") && line.contains("!dbg");
+    ir.contains(RECORD) && ir.lines().any(is_described)
 }
 
 pub(crate) fn without_records(ir: &str) -> String {

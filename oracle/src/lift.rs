@@ -13,7 +13,7 @@ use crate::{Batch, Context, Error, Judgement, Obstacle, Unit, debug_info};
 use crate::{check, judge, study, triple_of};
 
 /// Each tries every file once, with new dice.
-const ROUNDS: u64 = 6;
+const ROUNDS: u64 = 24;
 const MOST_VARIANTS: usize = 32;
 /// As many as one `llc` compiles in about a second.
 const INSTRUCTIONS_IN_ROUND: usize = 1200;
@@ -84,7 +84,7 @@ pub fn can_lift(oracle: Oracle) -> bool {
     definition(oracle).is_ok_and(|own| own.lift.is_some())
 }
 
-/// Translations of the functions of a file. Most rounds use the selector that gave the file.
+/// Translations of the functions of a file. Half of the rounds use the selector that gave the file.
 pub(crate) fn translations(
     cx: Context<'_>,
     file: &Batch,
@@ -102,10 +102,10 @@ pub(crate) fn translations(
         return Ok(None);
     };
     let args = file.args.unsliced().without(&["filetype"]);
-    let args = match round {
+    let args = match round % 4 {
         _ if generic => with_all(&args, GLOBAL),
-        2 => with_selector(cx, dialect, &args, GLOBAL)?,
-        4 => with_all(&args, FAST),
+        1 => with_all(&args, FAST),
+        3 => with_selector(cx, dialect, &args, GLOBAL)?,
         _ => args,
     };
     let count = INSTRUCTIONS_IN_ROUND / module.instruction_count().max(1);

@@ -40,11 +40,17 @@ pub(super) struct Body<'a> {
     current: usize,
     names: usize,
     /// The type of `@data`.
-    pointer: &'a str,
+    pub(super) pointer: &'a str,
 }
 
 pub(super) fn label(block: usize) -> String {
     format!("bb{block}")
+}
+
+/// Whether a scalable vector has a part of that size at that offset, with lanes of 32 bits.
+fn is_in_words([whole, part, offset]: [u32; 3]) -> bool {
+    let are_words = [whole, part].map(|bits| bits.is_multiple_of(u32::BITS));
+    are_words == [true; 2] && offset.is_multiple_of(part)
 }
 
 impl<'a> Body<'a> {
@@ -155,8 +161,16 @@ impl<'a> Body<'a> {
         let is_in_lanes = !to.has_pointers() && from % unit == 0 && offset % unit == 0;
         if from == bits {
             self.reinterpreted(value, to)
-        } else if is_scalable {
+        } else if is_scalable && !is_in_words([from, bits, offset]) {
             self.unrelated(&value, to)
+        } else if is_scalable && from < bits {
+            self.inserted(Value::new(to.clone(), "poison"), value, 0)
+        } else if is_scalable {
+            let (words, part) = (self.in_words(value, from), IrType::of_size(bits, true));
+            let first = offset / u32::BITS;
+            let call = format_args!("call {part} @llvm.vector.extract({words}, i64 {first})");
+            let part = self.define(&part, call);
+            self.reinterpreted(part, to)
         } else if from < bits && to.lanes().is_some() {
             self.inserted(Value::new(to.clone(), "poison"), value, 0)
         } else if from > bits && is_in_lanes && value.ty.lanes().is_some() {
@@ -180,14 +194,22 @@ impl<'a> Body<'a> {
     pub(super) fn inserted(&mut self, whole: Value, part: Value, offset: u32) -> Value {
         let ty = whole.ty.clone();
         let sizes = ty.bits().zip(part.ty.bits()).zip(part.ty.element());
-        let is_fixed = !ty.is_scalable() && !part.ty.is_scalable();
-        let Some(((all, bits), element)) = sizes.filter(|_| is_fixed) else {
+        let fits = |&((all, bits), _): &((u32, u32), Element)| match ty.is_scalable() {
+            true => part.ty.is_scalable() && is_in_words([all, bits, offset]),
+            false => !part.ty.is_scalable(),
+        };
+        let Some(((all, bits), element)) = sizes.filter(fits) else {
             self.observe(&part);
             return whole;
         };
         let unit = element.bits();
         let changed = if offset + bits > all || bits == all {
             return self.coerced(part, &ty);
+        } else if ty.is_scalable() {
+            let (words, part) = (self.in_words(whole, all), self.in_words(part, bits));
+            let (own, first) = (&words.ty, offset / u32::BITS);
+            let call = format_args!("call {own} @llvm.vector.insert({words}, {part}, i64 {first})");
+            self.define(own, call)
         } else if ty.lanes().is_some() && all % unit == 0 && offset % unit == 0 {
             let vector = self.reinterpreted(whole, &IrType::fixed(all / unit, element));
             self.in_lanes(&vector, &part, offset / unit)
@@ -197,6 +219,10 @@ impl<'a> Body<'a> {
             self.define(&wide.ty, format_args!("or {integer}, {}", moved.name))
         };
         self.reinterpreted(changed, &ty)
+    }
+
+    fn in_words(&mut self, scalable: Value, bits: u32) -> Value {
+        self.reinterpreted(scalable, &IrType::of_size(bits, true))
     }
 
     fn in_lanes(&mut self, vector: &Value, part: &Value, first: u32) -> Value {

@@ -4,7 +4,7 @@ use mirfuzz_mir::Instruction;
 use mirfuzz_mir::target::Traits;
 
 use super::Lifting;
-use super::body::{Value, label};
+use super::body::{Body, Value, label};
 use super::ty::IrType;
 
 /// Enough for a jump table on every target that has them.
@@ -58,7 +58,7 @@ impl Lifting<'_> {
                 let value = self.read(operand);
                 self.body.coerced(value, ty).name
             }
-            None => self.undefined.to_owned(),
+            None => self.style.undefined.to_owned(),
         };
         format!("[ {name}, %{} ]", self.body.text().last_label)
     }
@@ -76,16 +76,16 @@ impl Lifting<'_> {
     fn branch(&mut self, block: usize) -> String {
         let (edges, condition) = (self.edges(block), self.condition.take());
         let to = |&block: &usize| format!("label %{}", label(block));
-        let mut condition = || {
-            condition
-                .clone()
-                .unwrap_or_else(|| self.body.unknown(&IrType::WORD))
-        };
+        let condition = |body: &mut Body<'_>| condition.unwrap_or_else(|| body.unknown(&IrType::WORD));
         match &edges[..] {
             [] => "ret void".to_owned(),
+            [only] if self.dice.chance(self.style.forking) => {
+                let (stays, exit) = (self.body.unknown(&IrType::integer(1)), self.body.number());
+                format!("br {stays}, {}, label %exit{exit}\nexit{exit}:\n  ret void", to(only))
+            }
             [only] => format!("br {}", to(only)),
             [one, other] => {
-                let mut test = condition();
+                let mut test = condition(&mut self.body);
                 if test.ty != IrType::integer(1) {
                     let word = self.body.coerced(test, &IrType::WORD);
                     let compare = format_args!("icmp ne {word}, 0");
@@ -94,7 +94,7 @@ impl Lifting<'_> {
                 format!("br {test}, {}, {}", to(one), to(other))
             }
             [default, cases @ ..] => {
-                let index = condition();
+                let index = condition(&mut self.body);
                 let index = self.body.coerced(index, &IrType::WORD);
                 let case = |(number, block)| format!("    i32 {number}, {}\n", to(block));
                 let cases = String::from_iter(cases.iter().enumerate().map(case));
@@ -107,9 +107,10 @@ impl Lifting<'_> {
     pub(super) fn terminator(&mut self, instruction: &Instruction) -> Option<()> {
         let opcode = self.lifter.target.opcodes.get(&instruction.opcode)?;
         opcode.is(Traits::BRANCH | Traits::RETURN).then_some(())?;
+        let reads = Vec::from_iter(instruction.uses().filter(|read| read.register.is_virtual()));
         if opcode.is(Traits::RETURN) {
             self.opaque(instruction);
-        } else if let Some(read) = instruction.uses().find(|read| read.register.is_virtual()) {
+        } else if let Some(read) = self.dice.pick(&reads) {
             self.condition = Some(self.read(read));
         }
         Some(())

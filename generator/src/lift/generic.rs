@@ -13,6 +13,8 @@ const INTEGER_CALLS: &str = "smin smax umin umax ctpop bswap bitreverse fshl fsh
 /// These have an `f` more than their intrinsics.
 const FLOAT_CALLS: &str =
     "fsqrt ffloor fceil frint fnearbyint fminnum fmaxnum fminimum fmaximum fcopysign";
+/// Each has an `o` after its name, and gives a flag too.
+const OVERFLOWING: &str = "uadd sadd usub ssub umul smul";
 const RENAMED_CALLS: [(&str, &str); 8] = [
     ("fabs", "fabs"),
     ("fma", "fma"),
@@ -48,6 +50,14 @@ impl Lifting<'_> {
                 let part = self.body.part(whole.clone(), index * ty.bits()?, &ty);
                 self.write(result, part);
             }
+            return Some(());
+        }
+        if let Some(operation) = name.strip_suffix('o').filter(|stem| is_among(OVERFLOWING, stem)) {
+            let (one, other) = (self.typed(reads.first()?), self.typed(reads.get(1)?));
+            let both = IrType::Struct(vec![ty.clone(), ty.of(Element::Integer(1))]);
+            let call = format_args!("call {both} @llvm.{operation}.with.overflow({one}, {other})");
+            let both = self.body.define(&both, call);
+            self.deliver(both, &Vec::from_iter(instruction.defs().cloned()));
             return Some(());
         }
         let value = self.operation(&name, &reads, &ty);
@@ -116,13 +126,25 @@ impl Lifting<'_> {
         let text = match (name, operands) {
             ("constant", [Operand::TypedInteger { bits, value }]) => {
                 let constant = Value::new(IrType::integer(*bits), &**value);
+                let constant = self.hoisted(constant);
                 return Some(self.body.coerced(constant, ty));
             }
             ("fconstant", [Operand::Float { ty, value }]) => {
-                return Some(Value::new(IrType::read(ty, &self.lifter.layout), &**value));
+                let ty = IrType::read(ty, &self.lifter.layout);
+                return Some(self.hoisted(Value::new(ty, &**value)));
             }
             ("freeze", [Read(value)]) => format!("freeze {}", self.read_as(value, ty)),
             ("load", [Read(address)]) => format!("load {ty}, {}", self.typed(address)),
+            (_, [Read(address), Read(value)]) if name.starts_with("atomicrmw_") => {
+                let operation = &name["atomicrmw_".len()..];
+                let own = match operation.starts_with('f') {
+                    true => ty.floating()?,
+                    false => ty.clone(),
+                };
+                let (address, value) = (self.typed(address), self.read_as(value, &own));
+                let change = format_args!("atomicrmw {operation} {address}, {value} monotonic");
+                return Some(self.body.define(&own, change));
+            }
             ("ptr_add", [Read(base), Read(offset)]) => {
                 format!(
                     "getelementptr i8, {}, {}",
@@ -168,18 +190,16 @@ impl Lifting<'_> {
                 return Some(self.body.shuffle(&one, &other.name, mask.iter().copied()));
             }
             ("build_vector" | "concat_vectors" | "merge_values", parts) => {
-                let start = if ty.lanes().is_some() {
-                    "poison"
-                } else {
-                    "zeroinitializer"
-                };
-                let mut whole = Value::new(ty.clone(), start);
-                for (index, part) in (0..).zip(parts.iter().filter_map(Operand::as_register)) {
+                let parts = Vec::from_iter(parts.iter().filter_map(Operand::as_register));
+                let bits = self.type_of(&parts.first()?.register).bits()?;
+                let lanes = IrType::fixed(parts.len() as u32, Element::Integer(bits));
+                let mut whole = Value::new(ty.lanes().map_or(lanes, |_| ty.clone()), "poison");
+                for (index, part) in (0..).zip(parts) {
                     let part = self.typed(part);
                     let offset = index * part.ty.bits()?;
                     whole = self.body.inserted(whole, part, offset);
                 }
-                return Some(whole);
+                return Some(self.body.coerced(whole, ty));
             }
             _ => return None,
         };

@@ -13,6 +13,8 @@ use crate::vocabulary::{Idiom, number};
 
 /// From how many of the shortest idioms that hold an opcode one is picked.
 const SHORTEST: usize = 6;
+/// How often, of the probes that give the same code, one with the widest result is picked.
+const WIDEST: f64 = 0.7;
 /// These alone say nothing of a probe.
 const MOVES: [&str; 5] = [
     "COPY",
@@ -53,6 +55,15 @@ impl Lifting<'_> {
         let mut rated = Vec::from_iter(candidates.filter_map(|&one| Some((rate(one)?, one))));
         let best = rated.iter().map(|&(rating, _)| rating).max()?;
         rated.retain(|&(rating, _)| rating == best);
+        // A narrow operation is selected as a wide one, but not the reverse.
+        let width = |idiom: &Idiom| {
+            let result = &idiom.source.as_ref()?.result;
+            IrType::read(result, &self.lifter.layout).bits()
+        };
+        if self.dice.chance(WIDEST) {
+            let widest = rated.iter().map(|&(_, idiom)| width(idiom)).max()?;
+            rated.retain(|&(_, idiom)| width(idiom) == widest);
+        }
         let &((length, _), idiom) = self.dice.pick(&rated)?;
 
         let mut bound = HashMap::new();
@@ -161,7 +172,7 @@ impl Lifting<'_> {
     }
 
     /// Shares a probe's result out among the registers that its idiom defines.
-    fn deliver(&mut self, result: Value, outputs: &[RegisterOperand]) {
+    pub(super) fn deliver(&mut self, result: Value, outputs: &[RegisterOperand]) {
         let field = |(index, ty)| {
             self.body
                 .define(ty, format_args!("extractvalue {result}, {index}"))

@@ -10,6 +10,7 @@ mod control;
 mod generic;
 mod idioms;
 mod moves;
+mod style;
 mod ty;
 
 use std::collections::{BTreeSet, HashMap};
@@ -22,6 +23,7 @@ use mirfuzz_mir::{
 use crate::vocabulary::Idiom;
 use crate::{Dice, Vocabulary};
 use body::{Body, Value};
+use style::Style;
 use ty::{IrType, Layout};
 
 /// The variables that follow a subprogram's node are so few that their values replace one another.
@@ -64,8 +66,7 @@ struct Lifting<'a> {
     clauses: BTreeSet<&'static str>,
     /// What the current block branches on.
     condition: Option<Value>,
-    /// How an undefined value is spelled.
-    undefined: &'static str,
+    style: Style,
 }
 
 impl<'a> Lifter<'a> {
@@ -91,6 +92,12 @@ impl<'a> Lifter<'a> {
                 by_class.entry(&**name).or_default().push(result);
             }
         }
+        // The first lane of a scalable register may be copied out as a scalar.
+        for types in by_class.values_mut() {
+            if types.iter().any(IrType::is_scalable) {
+                types.retain(IrType::is_scalable);
+            }
+        }
         Lifter {
             vocabulary,
             target,
@@ -111,7 +118,7 @@ impl<'a> Lifter<'a> {
             dominators: Dominators::new(&cfg),
             body: Body::new(cfg.block_count(), pointer),
             cfg,
-            undefined: ["undef", "poison", "zeroinitializer"][dice.below(3)],
+            style: Style::draw(&mut dice),
             dice,
             scope: heading.scope,
             values: HashMap::new(),
@@ -144,7 +151,7 @@ impl Lifting<'_> {
             self.debug_record(first);
         } else if is_observer {
             self.opaque(first);
-        } else if self.generic(first).is_none() {
+        } else if self.generic(first).or_else(|| self.constant(first)).is_none() {
             if let Some(count) = self.whole_idiom(rest) {
                 return count;
             }
@@ -174,10 +181,13 @@ impl Lifting<'_> {
     }
 
     fn debug_record(&mut self, instruction: &Instruction) {
-        let Some(scope) = self.scope else { return };
         let register = instruction.registers().next();
         let value = register.and_then(|operand| self.known(&operand.register));
-        let value = value.map_or("i32 poison".to_owned(), |value| value.to_string());
+        self.record(&value.unwrap_or(Value::new(IrType::WORD, "poison")));
+    }
+
+    fn record(&mut self, value: &Value) {
+        let Some(scope) = self.scope else { return };
         let variable = scope + 1 + self.dice.below(DEBUG_VARIABLES as usize) as u32;
         self.body.line(format_args!(
             "  #dbg_value({value}, !{variable}, !DIExpression(), !DILocation(line: 1, scope: !{scope}))"
@@ -197,7 +207,8 @@ impl Lifting<'_> {
             _ => {
                 let ty = self.type_of(&operand.register);
                 match operand.is_undef() {
-                    true => Value::new(ty, self.undefined),
+                    true => Value::new(ty, self.style.undefined),
+                    false if self.dice.chance(self.style.passing) => self.parameter(ty),
                     false => self.body.unknown(&ty),
                 }
             }
@@ -215,6 +226,17 @@ impl Lifting<'_> {
                 ..operand.clone()
             });
             value = self.with_subregister(whole, value, index, &operand.register);
+        }
+        if operand.register.is_virtual() && value.name.starts_with('%') {
+            if self.dice.chance(self.style.freezing) {
+                value = self.body.define(&value.ty, format_args!("freeze {value}"));
+            }
+            if self.dice.chance(self.style.observing) {
+                self.body.observe(&value);
+            }
+            if self.dice.chance(self.style.recording) {
+                self.record(&value);
+            }
         }
         let block = self.body.current();
         self.values.insert(operand.register.clone(), (block, value));

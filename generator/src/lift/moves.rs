@@ -1,5 +1,6 @@
-//! Copies of registers and of their parts.
+//! Constants, and copies of registers and of their parts.
 
+use mirfuzz_mir::target::Traits;
 use mirfuzz_mir::{Instruction, Operand, Register};
 
 use super::Lifting;
@@ -15,7 +16,7 @@ impl Lifting<'_> {
         let (result, operands) = instruction.operands.split_first()?;
         let result = result.as_register().filter(|result| result.is_def())?;
         let ty = self.type_of(&result.register);
-        let undefined = Value::new(ty.clone(), self.undefined);
+        let undefined = Value::new(ty.clone(), self.style.undefined);
         let value = match (&*instruction.opcode, operands) {
             ("IMPLICIT_DEF" | "G_IMPLICIT_DEF", _) if self.dice.chance(FROZEN) => {
                 self.body.define(&ty, format_args!("freeze {ty} poison"))
@@ -50,7 +51,40 @@ impl Lifting<'_> {
         Some(())
     }
 
-    fn parameter(&mut self, ty: IrType) -> Value {
+    /// None unless it sets a register to one integer or to the address of `@data`.
+    pub(super) fn constant(&mut self, instruction: &Instruction) -> Option<()> {
+        let result = instruction.defs().next()?;
+        let opcode = self.lifter.target.opcodes.get(&instruction.opcode)?;
+        let reads = instruction.uses().any(|read| read.register.is_virtual());
+        (!reads && result.register.is_virtual() && !opcode.is(Traits::MAY_LOAD)).then_some(())?;
+        let ty = self.type_of(&result.register);
+        let value = match instruction.operands.get(1)?.bare() {
+            Operand::Immediate(number) if opcode.is(Traits::MOVE_IMMEDIATE) => {
+                let bits = ty.bits().filter(|_| !ty.is_scalable())?;
+                Value::new(IrType::integer(bits), number.to_string())
+            }
+            Operand::Global { name, .. } if name.to_string().ends_with("data") => {
+                let ty = IrType::read(self.body.pointer, &self.lifter.layout);
+                Value::new(ty, "@data")
+            }
+            _ => return None,
+        };
+        let value = self.hoisted(value);
+        self.write(result, value);
+        Some(())
+    }
+
+    pub(super) fn hoisted(&mut self, constant: Value) -> Value {
+        let Value { ty, .. } = &constant;
+        match self.dice.chance(self.style.hoisting) {
+            true => self
+                .body
+                .define(ty, format_args!("bitcast {constant} to {ty}")),
+            false => constant,
+        }
+    }
+
+    pub(super) fn parameter(&mut self, ty: IrType) -> Value {
         let value = self.body.fresh(ty);
         self.parameters.push(value.to_string());
         value

@@ -6,8 +6,8 @@ use crate::options::{Choice, FRAME_POINTER, OUTLINER, SELDOM, STACK_PROBES};
 use crate::probes::ProbeList;
 use crate::probes::Width::Scalable;
 
-/// Vendors' extensions, drafts, and least lengths of vectors.
-const SOLITARY: &[&str] = &["x", "experimental", "zvl"];
+/// Vendors' extensions, drafts, least lengths of vectors, and the base with half of the registers.
+const SOLITARY: &[&str] = &["x", "e", "zvl"];
 /// The loops of masked atomics need their operands shifted into place.
 const UNPROBED: &[&str] = &["llvm.riscv.masked.atomic", "llvm.riscv.masked.cmpxchg"];
 

@@ -6,9 +6,9 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use mirfuzz_mir::target::Description;
+use mirfuzz_mir::target::{Description, Traits};
 use mirfuzz_mir::{
-    Block, Cfg, Function, Instruction, MemoryAttribute, Operand, Register, Successor, Value,
+    Block, Cfg, Function, Instruction, MemoryAttribute, Operand, Register, RegisterOperand, Successor, Value,
 };
 
 use super::portable::{detach, is_portable};
@@ -88,12 +88,13 @@ impl Idiom {
         } else {
             MOST_INSTRUCTIONS
         };
-        let (uses_stack, calls) = (uses_stack(function, stack_space), has_calls(function));
+        let (uses_stack, calls) = (uses_stack(function, stack_space), has_calls(function, target));
         let sizes = 1..=most + MORE_PER_BLOCK * (function.blocks.len() - 1);
         if !sizes.contains(&function.instruction_count())
             || !is_portable(function)
             || !is_closed(function, &exits)
             || overfills_a_part(&probe)
+            || copies_across_scales(&probe)
             || !function
                 .blocks
                 .iter()
@@ -140,9 +141,25 @@ fn has_free_gaps(block: &Block, target: &Description) -> bool {
     after_gaps.all(|run| is_fed(run, target))
 }
 
-fn has_calls(function: &Function) -> bool {
+/// GlobalISel says so only once it has selected them.
+fn has_calls(function: &Function, target: &Description) -> bool {
     let calls = function.properties.get_in("frameInfo", "hasCalls");
-    calls.and_then(Value::as_bool) == Some(true)
+    let mut opcodes = function
+        .instructions()
+        .filter_map(|instruction| target.opcodes.get(&instruction.opcode));
+    calls.and_then(Value::as_bool) == Some(true) || opcodes.any(|opcode| opcode.is(Traits::CALL))
+}
+
+/// Whether it copies between a scalable register and another, which no machine does. An intrinsic
+/// selects so when it is given a vector in place of a scalar.
+fn copies_across_scales(probe: &SelectedProbe<'_>) -> bool {
+    let is_scalable = |operand: &RegisterOperand| {
+        let class = probe.registers.class(&operand.register)?;
+        let class = probe.target.classes.get(class)?;
+        operand.subregister.is_none().then_some(class.scalable)
+    };
+    let mut copies = probe.function.instructions().filter_map(copy);
+    copies.any(|(to, from)| is_scalable(to).zip(is_scalable(from)).is_some_and(|(to, from)| to != from))
 }
 
 /// Whether each block that it names is its own or an exit.

@@ -197,7 +197,10 @@ impl<O: Observer> Run<'_, O> {
     }
 
     fn judge(&self, plan: &Plan, functions: &[Vec<u8>]) -> Result<(Cases, Vec<Judgement>), Error> {
-        let cx = self.harness.context();
+        let mut cx = self.harness.context();
+        if let Limit::Time(_) = self.campaign.limit {
+            cx.patience = PATIENCE;
+        }
         let functions = Vec::from_iter(functions.iter().map(Vec::as_slice));
         let takes_ir = traits(plan.oracle).is_some_and(|traits| traits.takes_ir);
         let make = match plan.is_in_ir && takes_ir && cx.aim.is_none() {
@@ -205,9 +208,7 @@ impl<O: Observer> Run<'_, O> {
             false => oracle::cases,
         };
         let mut cases = make(cx, plan.oracle, &plan.setup, &functions)?;
-        if let Limit::Time(_) = self.campaign.limit {
-            cases.batch = cases.batch.with_patience(PATIENCE);
-        }
+        cases.batch = cases.batch.with_patience(cx.patience);
         let judgements = oracle::judge(cx, plan.oracle, &cases.batch)?;
         Ok((cases, judgements))
     }

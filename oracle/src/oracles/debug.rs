@@ -34,7 +34,7 @@ pub(super) const DEFINITION: Definition = Definition {
 fn is_about_records(batch: &Batch) -> bool {
     let text = batch.text();
     batch.language == Language::Ir
-        && text.contains(debug_info::RECORD)
+        && debug_info::has_records(&text)
         && (!batch.must_compile || Script::read(&text).oracle == Some(Oracle::Debug))
 }
 
@@ -97,7 +97,7 @@ fn sides<'a>(cx: Context<'a>, batch: &Batch) -> Sides<'a> {
 
 fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
     if batch.language == Language::Ir {
-        return match batch.text().contains(debug_info::RECORD) {
+        return match debug_info::has_records(&batch.text()) {
             true => sides(cx, batch).judge(),
             false => Ok(skipped(batch, places::NOT_SELECTED)),
         };

@@ -33,6 +33,12 @@ const REPEATS: usize = 4;
 
 const ORDER: &str = "a function's code depends on the functions before it";
 
+/// NVPTX names a function's frame by the function's place in the file.
+fn unnumbered(code: &str) -> String {
+    let lines = code.lines().filter(|line| !line.contains("MOV_DEPOT_ADDR"));
+    lines.flat_map(|line| [line, "\n"]).collect()
+}
+
 fn sides<'a>(cx: Context<'a>, batch: &Batch) -> Sides<'a> {
     // Forks would all have the same addresses.
     let cx = cx.plainly();
@@ -45,7 +51,7 @@ fn sides<'a>(cx: Context<'a>, batch: &Batch) -> Sides<'a> {
             ..Side::new("another run", cx, batch.clone())
         },
         outputs: Some(Outputs {
-            view: code::without_addresses,
+            view: |output| unnumbered(&code::without_addresses(output)),
             title: "two runs give different output",
         }),
     }
@@ -107,7 +113,7 @@ fn compare_twins(cx: Context<'_>, file: &Batch) -> Result<Judgement, Error> {
     let twin = format!("{name}{TWIN}");
     let code_of = |name: &str| {
         let document = documents(output).find(|(other, _)| *other == name);
-        code::of_mir(document.map_or("", |(_, document)| document))
+        unnumbered(&code::of_mir(document.map_or("", |(_, document)| document)))
     };
     let (first, last) = (code_of(&name), code_of(&twin));
     if first == last {

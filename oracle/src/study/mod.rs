@@ -132,9 +132,11 @@ fn learn(
     }
     let tables = cx.llvm.describe(&args)?;
     let mut probes = Probes::described(dialect, &tables);
-    if let Supplement::Intrinsics(part) = dialect.supplement() {
-        study.unselected += intrinsics::add(cx, dialect, part, &mut probes)?;
-    }
+    let added = match dialect.supplement() {
+        Supplement::Intrinsics(part) => intrinsics::add(cx, dialect, part, &mut probes)?,
+        _ => Default::default(),
+    };
+    study.unselected += added.unselected;
     let selection = Selection::of(cx, dialect, &probes)?;
     let mut selected = selection.functions(&probes, study);
     if let Some(other) = cx.against.filter(|_| shared) {
@@ -158,6 +160,8 @@ fn learn(
         |name| selection.file(&probes, name),
         study,
     )?;
+    let casualties = &mut study.casualties;
+    casualties.retain(|(_, file)| !added.is_guess(&file.text()));
     Ok(vocabulary)
 }
 

@@ -190,6 +190,11 @@ impl<'a> Checker<'a> {
         if self.changes == Changes::Allocation && self.has_opaque_folds(after) {
             return Err("a spill has been folded in a way that changes other instructions");
         }
+        let slots = moves::spill_slots(before);
+        let joins_slots = |one| moves::joins_slots(one, &slots);
+        if self.changes == Changes::Frame && before.instructions().any(joins_slots) {
+            return Err("one spill slot is copied to another");
+        }
         let frame = (self.changes == Changes::Frame).then(|| Frame::new(self, before, after));
         let frame = frame.transpose()?;
         let [old_names, new_names] = blocks::names(before, after, self.changes);

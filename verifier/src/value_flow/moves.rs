@@ -121,7 +121,8 @@ pub(super) fn spilled_registers<'a>(
     let (place, _) = slot_operand(instruction, slots)?;
     let (front, back) = instruction.operands.split_at(place);
     // Those after the slot are part of the address, unless the address comes first.
-    let registers = Vec::from_iter(explicit(if front.is_empty() { back } else { front }));
+    let is_address_first = explicit(front).next().is_none();
+    let registers = Vec::from_iter(explicit(if is_address_first { back } else { front }));
     let [memory] = &instruction.memory[..] else {
         return None;
     };
@@ -131,6 +132,12 @@ pub(super) fn spilled_registers<'a>(
         _ => false,
     };
     (is_plain && !registers.is_empty() && memory.stack_slot().is_some()).then_some(registers)
+}
+
+/// Whether it names two spill slots, as a copy from one to the other does.
+pub(super) fn joins_slots(instruction: &Instruction, slots: &HashSet<StackSlot>) -> bool {
+    let is_slot = |operand: &&Operand| matches!(operand, Operand::Stack(slot) if slots.contains(slot));
+    instruction.operands.iter().filter(is_slot).count() > 1
 }
 
 /// The spill slot that it names, after the index of that operand.

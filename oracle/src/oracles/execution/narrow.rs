@@ -100,7 +100,7 @@ pub(super) fn culprit(
         .transpose()?
         .flatten()
     {
-        for place in (resume..Places(&plain).end()).rev() {
+        for place in (resume..plain.passes.len()).rev() {
             if let Some(without) = left_out(cx, &rest, &plain, place)?
                 && is_right(&without)? == Some(true)
             {
@@ -139,10 +139,8 @@ fn left_out(
             .has_option(option)?
             .then(|| rest.with_args(rest.args.with(option))));
     }
-    if plain
-        .find(Role::CopyLowering)
-        .is_none_or(|last| place <= last)
-    {
+    let last_needed = plain.find(Role::CopyLowering);
+    if last_needed.is_none_or(|last| place <= last) || place >= Places(plain).end() {
         return Ok(None);
     }
     let before = rest.with_args(rest.args.stopping(Boundary::Before(pass)));

@@ -8,6 +8,7 @@ use mirfuzz_llvm::{Parameter, Signature};
 pub(super) const CONSTANTS: [u32; 4] = [1, 0, 4, 90];
 
 pub(super) struct Call {
+    pub(super) callee: String,
     pub(super) result: String,
     pub(super) parameters: Vec<String>,
     pub(super) body: String,
@@ -59,6 +60,7 @@ impl Call {
         let assign = if result == "void" { "" } else { "%r = " };
         Some(Call {
             body: format!("{assign}call {result} @{name}({})", arguments.join(", ")),
+            callee: name.clone(),
             result: result.clone(),
             has_constants: parameters.len() < arguments.len(),
             parameters,

@@ -75,6 +75,7 @@ struct Search<'a> {
     legal: Vec<String>,
     selected: Vec<Call>,
     crashing: Vec<Call>,
+    guesses: HashSet<String>,
 }
 
 /// How the names of a target's own intrinsics start. LLVM lists them after the others, which end
@@ -152,13 +153,29 @@ pub(crate) fn pure_calls(
     Ok(calls)
 }
 
-/// Returns how many intrinsics of this part select for no type.
+#[derive(Default)]
+pub(super) struct Added {
+    /// How many intrinsics select for no type.
+    pub(super) unselected: usize,
+    /// The functions that are called with types or constants which may not be valid.
+    guesses: HashSet<String>,
+}
+
+impl Added {
+    /// Whether a failure on `ir` may be that of a call which LLVM is free to reject.
+    pub(super) fn is_guess(&self, ir: &str) -> bool {
+        let mut called = ir.split(['@', '(']);
+        called.any(|name| self.guesses.contains(name))
+    }
+}
+
+/// Adds the probes of one part of the intrinsics.
 pub(super) fn add(
     cx: Context<'_>,
     dialect: Dialect,
     part: usize,
     probes: &mut Probes,
-) -> Result<usize, Error> {
+) -> Result<Added, Error> {
     let args = cx.flags(dialect)?;
     // A constant that was guessed wrongly may select, to code that is not valid.
     let options = [dialect.target.modes(), &["-verify-machineinstrs"]].concat();
@@ -201,12 +218,14 @@ pub(super) fn add(
         legal: types.legal.iter().map(Ty::to_string).collect(),
         selected: Vec::new(),
         crashing: Vec::new(),
+        guesses: HashSet::new(),
     };
     let selecting = search.run(&instances)?;
     let Search {
         probes,
         selected,
         crashing,
+        guesses,
         ..
     } = search;
     let spread = selected
@@ -215,7 +234,11 @@ pub(super) fn add(
     for call in spread.chain(crashing.iter().take(MOST_CRASHES)) {
         probes.add(&call.result, &call.parameters, &call.body);
     }
-    Ok(names.len() - selecting)
+    let unselected = names.len() - selecting;
+    Ok(Added {
+        unselected,
+        guesses,
+    })
 }
 
 impl Search<'_> {
@@ -281,7 +304,12 @@ impl Search<'_> {
             let is_surely_valid = call.parameters.iter().chain([&call.result]).all(is_legal)
                 && !call.has_constants
                 && (instance.types.is_empty()
-                    || !is_own(instance.name) && instance.types.len() == 1);
+                    || !is_own(instance.name)
+                        && instance.types.len() == 1
+                        && !call.parameters.is_empty());
+            if !is_surely_valid && answer == Selectable::Yes {
+                self.guesses.insert(call.callee.clone());
+            }
             match answer {
                 Selectable::Yes => self.selected.push(call),
                 Selectable::Crashes if is_surely_valid => self.crashing.push(call),
