@@ -19,7 +19,12 @@ use mirfuzz_oracle::traits;
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const CASES: u64 = 1000;
-const ORACLES: [Oracle; 4] = [Oracle::ValueFlow, Oracle::Execution, Oracle::Emission, Oracle::PassManager];
+const ORACLES: [Oracle; 4] = [
+    Oracle::ValueFlow,
+    Oracle::Execution,
+    Oracle::Emission,
+    Oracle::PassManager,
+];
 /// The first batches are timed, under the oracle and under `verifier`.
 const TIMED_BATCHES: u64 = 8;
 /// Small batches draw more setups.
@@ -51,7 +56,11 @@ fn named<T: ToString + Clone>(all: Vec<T>) -> Vec<T> {
 fn report(harness: &Harness, oracle: Oracle, target: Target, cases: u64, seed: u64) -> Result<()> {
     let menu = Menu::new(&[target], &Scenario::all()).ok_or("no scenario")?;
     // Only programs have other variations than another vocabulary.
-    let menu = if oracle == Oracle::Execution { menu.varied() } else { menu };
+    let menu = if oracle == Oracle::Execution {
+        menu.varied()
+    } else {
+        menu
+    };
     let mut counts = BTreeMap::<String, u64>::new();
     let (mut done, mut seconds, mut verifier_seconds) = (0, 0.0, 0.0);
     for number in 0.. {

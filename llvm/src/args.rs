@@ -111,6 +111,12 @@ impl Args {
     }
 
     #[must_use]
+    pub fn with_all(&self, options: &[&str]) -> Args {
+        let with = |args: Args, &option| args.with(option);
+        options.iter().fold(self.clone(), with)
+    }
+
+    #[must_use]
     pub fn without(&self, names: &[&str]) -> Self {
         self.filtered(|name| !names.contains(&name))
     }

@@ -71,7 +71,11 @@ fn a_fork_ends_as_a_plain_llc_does_and_leaves_no_option_to_the_next() {
         let [plain, forked] = [Llvm::run, Llvm::run_forked].map(|run| {
             let finished = run(&llvm, &args, Language::Ir, input, time).unwrap();
             let complaint = finished.stderr.split(": 0x").next().unwrap().lines().next();
-            (finished.ending, complaint.map(str::to_owned), finished.stdout)
+            (
+                finished.ending,
+                complaint.map(str::to_owned),
+                finished.stdout,
+            )
         });
         assert_eq!(plain, forked, "{options}");
         assert_eq!(forked.1.is_none(), succeeds, "{options}");

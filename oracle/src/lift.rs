@@ -103,8 +103,8 @@ pub(crate) fn translations(
     };
     let args = file.args.unsliced().without(&["filetype"]);
     let args = match round % 4 {
-        _ if generic => with_all(&args, GLOBAL),
-        1 => with_all(&args, FAST),
+        _ if generic => args.with_all(GLOBAL),
+        1 => args.with_all(FAST),
         3 => with_selector(cx, dialect, &args, GLOBAL)?,
         _ => args,
     };
@@ -156,12 +156,6 @@ pub(crate) fn whole(
     translated(cx, dialect, args, functions, dice.below(usize::MAX) as u64)
 }
 
-fn with_all(args: &Args, options: &[&str]) -> Args {
-    options
-        .iter()
-        .fold(args.clone(), |args, &one| args.with(one))
-}
-
 /// Most back ends have no GlobalISel, or only the beginnings of one.
 fn with_selector(
     cx: Context<'_>,
@@ -169,7 +163,7 @@ fn with_selector(
     args: &Args,
     selector: &[&str],
 ) -> Result<Args, Error> {
-    let chosen = with_all(args, selector);
+    let chosen = args.with_all(selector);
     let has_global = || {
         Target::tuned().contains(&dialect.target) && cx.llvm.pass(&chosen, Role::Selector).is_ok()
     };

@@ -154,7 +154,7 @@ fn emission_sees_each_way_in_which_an_object_and_its_assembly_part() {
     for (script, title) in [
         (
             when("-start-after*-filetype=obj", refuses),
-            "no object is written: fixup value out of range",
+            "no object is written: LLVM ERROR: fixup value out of range",
         ),
         (when("-start-after", misprints), "does not assemble: "),
         (

@@ -4,7 +4,7 @@ use crate::check::GOOD;
 use crate::reduce::read;
 use crate::support::{Folder, LLC};
 
-/// Dies in the first function that has a division after selection, whether it starts from IR or MIR.
+/// Dies in the first function that is selected to a count and then a division, from IR or from MIR.
 const DIVIDES: &str = r#"case "$*" in
 *-debug-pass* | *-help* | *-stop-after=finalize-isel* | *-run-pass*) exec "$LLC" "$@" ;;
 esac
@@ -14,8 +14,9 @@ case $input in
 *body:*) selected=$input ;;
 *) selected=$(printf '%s\n' "$input" | "$LLC" -mtriple=aarch64 -stop-after=finalize-isel) ;;
 esac
-name=$(printf '%s\n' "$selected" | awk '/^name:/ { name = $2 } / SDIVWr / { print name; exit }')
-if [ -n "$name" ] && printf '%s\n' "$selected" | grep -q ' CLZWr '; then
+name=$(printf '%s\n' "$selected" | awk '/^name:/ { name = $2; counts = 0 } / CLZWr / { counts = 1 }
+    counts && / SDIVWr / { print name; exit }')
+if [ -n "$name" ]; then
     printf "LLVM ERROR: planted\n1.\tRunning pass 'Mine' on function '@%s'\n" "$name" >&2
     kill -ABRT $$
 fi
@@ -36,7 +37,10 @@ fn a_crash_becomes_reduced_ir_with_no_place_to_start_at() {
         .mirfuzz(&["lift", "crash.mir", "--llc", "./llc", "-o", "bug.ll"])
         .expect(0);
     let ir = read(&folder, "bug.ll");
-    assert!(ir.starts_with("; RUN: llc ") && !ir.contains("-start-"), "{ir}");
+    assert!(
+        ir.starts_with("; RUN: llc ") && !ir.contains("-start-"),
+        "{ir}"
+    );
     assert!(ir.contains(" sdiv ") && !ir.contains("bitreverse"), "{ir}");
     let ran = folder.run_lines(&ir, &folder.path("llc"));
     assert!(ran.stderr.contains("LLVM ERROR: planted"), "{ran:?}");
@@ -46,12 +50,21 @@ fn a_crash_becomes_reduced_ir_with_no_place_to_start_at() {
 #[test]
 fn a_failure_that_needs_mir_leaves_the_output_alone() {
     let folder = Folder::new();
-    folder.patched_llc("llc", "case \"$*\" in *-x=mir*) grep -q ', 42,' && kill -SEGV $$; exit ;; esac");
+    folder.patched_llc(
+        "llc",
+        "case \"$*\" in *-x=mir*) grep -q ', 42,' && kill -SEGV $$; exit ;; esac",
+    );
     folder.write("crash.mir", GOOD);
     folder.write("bug.ll", "mine");
     let lift = ["lift", "crash.mir", "-o", "bug.ll", "--time", "5s"];
     let ran = folder.mirfuzz(&[&lift[..], &["--llc", "./llc"]].concat());
     assert!(ran.expect(1).stderr.contains("no IR that was tried"));
     assert_eq!(read(&folder, "bug.ll"), "mine");
-    assert!(folder.mirfuzz(&lift).expect(2).stderr.contains("does not fail"));
+    assert!(
+        folder
+            .mirfuzz(&lift)
+            .expect(2)
+            .stderr
+            .contains("does not fail")
+    );
 }

@@ -108,12 +108,17 @@ impl Folder {
 
     /// Runs a file's `RUN:` lines as lit does, with `llc` for llc, up to the first that fails.
     pub(crate) fn run_lines(&self, text: &str, llc: &Path) -> Ran {
-        self.write("test.mir", text);
+        let name = if text.starts_with(';') {
+            "test.ll"
+        } else {
+            "test.mir"
+        };
+        self.write(name, text);
         let commands = text
             .lines()
             .filter_map(|line| Some(line.split_once("RUN: ")?.1));
         let script: Vec<_> = commands
-            .map(|line| line.replace("%s", "test.mir").replace("%t", "tmp"))
+            .map(|line| line.replace("%s", name).replace("%t", "tmp"))
             .collect();
         assert!(!script.is_empty(), "no RUN: line in\n{text}");
         let script = format!(

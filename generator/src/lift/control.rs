@@ -76,12 +76,16 @@ impl Lifting<'_> {
     fn branch(&mut self, block: usize) -> String {
         let (edges, condition) = (self.edges(block), self.condition.take());
         let to = |&block: &usize| format!("label %{}", label(block));
-        let condition = |body: &mut Body<'_>| condition.unwrap_or_else(|| body.unknown(&IrType::WORD));
+        let condition =
+            |body: &mut Body<'_>| condition.unwrap_or_else(|| body.unknown(&IrType::WORD));
         match &edges[..] {
             [] => "ret void".to_owned(),
             [only] if self.dice.chance(self.style.forking) => {
                 let (stays, exit) = (self.body.unknown(&IrType::integer(1)), self.body.number());
-                format!("br {stays}, {}, label %exit{exit}\nexit{exit}:\n  ret void", to(only))
+                format!(
+                    "br {stays}, {}, label %exit{exit}\nexit{exit}:\n  ret void",
+                    to(only)
+                )
             }
             [only] => format!("br {}", to(only)),
             [one, other] => {

@@ -52,7 +52,10 @@ impl Lifting<'_> {
             }
             return Some(());
         }
-        if let Some(operation) = name.strip_suffix('o').filter(|stem| is_among(OVERFLOWING, stem)) {
+        if let Some(operation) = name
+            .strip_suffix('o')
+            .filter(|stem| is_among(OVERFLOWING, stem))
+        {
             let (one, other) = (self.typed(reads.first()?), self.typed(reads.get(1)?));
             let both = IrType::Struct(vec![ty.clone(), ty.of(Element::Integer(1))]);
             let call = format_args!("call {both} @llvm.{operation}.with.overflow({one}, {other})");

@@ -151,7 +151,11 @@ impl Lifting<'_> {
             self.debug_record(first);
         } else if is_observer {
             self.opaque(first);
-        } else if self.generic(first).or_else(|| self.constant(first)).is_none() {
+        } else if self
+            .generic(first)
+            .or_else(|| self.constant(first))
+            .is_none()
+        {
             if let Some(count) = self.whole_idiom(rest) {
                 return count;
             }

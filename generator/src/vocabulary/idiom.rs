@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use mirfuzz_mir::target::{Description, Traits};
 use mirfuzz_mir::{
-    Block, Cfg, Function, Instruction, MemoryAttribute, Operand, Register, RegisterOperand, Successor, Value,
+    Block, Cfg, Function, Instruction, MemoryAttribute, Operand, Register, RegisterOperand,
+    Successor, Value,
 };
 
 use super::portable::{detach, is_portable};
@@ -88,7 +89,10 @@ impl Idiom {
         } else {
             MOST_INSTRUCTIONS
         };
-        let (uses_stack, calls) = (uses_stack(function, stack_space), has_calls(function, target));
+        let (uses_stack, calls) = (
+            uses_stack(function, stack_space),
+            has_calls(function, target),
+        );
         let sizes = 1..=most + MORE_PER_BLOCK * (function.blocks.len() - 1);
         if !sizes.contains(&function.instruction_count())
             || !is_portable(function)
@@ -159,7 +163,11 @@ fn copies_across_scales(probe: &SelectedProbe<'_>) -> bool {
         operand.subregister.is_none().then_some(class.scalable)
     };
     let mut copies = probe.function.instructions().filter_map(copy);
-    copies.any(|(to, from)| is_scalable(to).zip(is_scalable(from)).is_some_and(|(to, from)| to != from))
+    copies.any(|(to, from)| {
+        is_scalable(to)
+            .zip(is_scalable(from))
+            .is_some_and(|(to, from)| to != from)
+    })
 }
 
 /// Whether each block that it names is its own or an exit.

@@ -6,7 +6,7 @@ use mirfuzz_finding::Oracle;
 use mirfuzz_generator::Setup;
 use mirfuzz_oracle::{self as oracle, Allowance, Loss, traits};
 
-use super::plan::Plan;
+use super::plan::{PLAIN_BATCHES, Plan};
 use super::recording::Recording;
 use super::{Limit, Notice, Observer, Run};
 use crate::Error;
@@ -15,9 +15,7 @@ use crate::Error;
 /// lower share, so that a target with no vocabulary yet comes first.
 const LEARNING_SHARE: f64 = 0.45;
 const VARYING_SHARE: f64 = 0.3;
-/// A variation may take seconds to learn, which is not worth it in a campaign of fewer batches, or
-/// with less time.
-const PLAIN_BATCHES: u64 = 24;
+/// A variation may take seconds to learn, which is not worth it with less time.
 const LEAST_TIME: Duration = Duration::from_secs(30);
 
 impl<O: Observer> Run<'_, O> {

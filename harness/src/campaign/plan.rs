@@ -17,6 +17,8 @@ const CORPUS_SHARE: f64 = 0.8;
 const MUTANTS_OF_A_FILE: usize = 6;
 /// Of the batches of an oracle that takes IR, so many are whole functions of it.
 const IR_SHARE: f64 = 0.2;
+/// The first batches keep to the recipes and to MIR, which need the least learning.
+pub(super) const PLAIN_BATCHES: u64 = 24;
 /// A short campaign makes smaller batches, so that it still draws this many setups.
 const FEWEST_BATCHES: u64 = 20;
 
@@ -100,7 +102,8 @@ impl Plan {
             oracle,
             count,
             mutates,
-            is_in_ir: Dice::new(&[number, campaign.seed]).chance(IR_SHARE),
+            is_in_ir: number >= PLAIN_BATCHES
+                && Dice::new(&[number, campaign.seed]).chance(IR_SHARE),
             dice,
         }
     }

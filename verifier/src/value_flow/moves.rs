@@ -136,7 +136,8 @@ pub(super) fn spilled_registers<'a>(
 
 /// Whether it names two spill slots, as a copy from one to the other does.
 pub(super) fn joins_slots(instruction: &Instruction, slots: &HashSet<StackSlot>) -> bool {
-    let is_slot = |operand: &&Operand| matches!(operand, Operand::Stack(slot) if slots.contains(slot));
+    let is_slot =
+        |operand: &&Operand| matches!(operand, Operand::Stack(slot) if slots.contains(slot));
     instruction.operands.iter().filter(is_slot).count() > 1
 }
 

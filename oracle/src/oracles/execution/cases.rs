@@ -104,7 +104,8 @@ pub(super) fn select(
     listings: impl Iterator<Item = (usize, Listing)>,
 ) -> Result<Cases, Error> {
     let selection = subtarget(args).stopping(end_of_selection(cx, &subtarget(args))?);
-    let (batch, listings) = sources(&selection.with("-simplify-mir"), listings);
+    let own = machine(args).map_or(&[][..], |machine| machine.selecting);
+    let (batch, listings) = sources(&selection.with_all(own).with("-simplify-mir"), listings);
     let unit = |(run, listing): (Run, &Listing)| {
         let function = detached(Module::parse(&run.ok()?).ok()?.functions.pop()?)?;
         let ir = format!(
@@ -147,16 +148,15 @@ pub(super) fn select(
     })
 }
 
-/// Thumb's selection drops the flags that these declare, and LLVM's parser insists on them.
-const CARRYING: [&str; 2] = ["t2ADC", "t2SBC"];
+/// ARM's selection drops the flags that these declare, and LLVM's parser insists on them.
+const CARRYING: [&str; 3] = ["ADC", "SBC", "RSC"];
 
 fn lacks_flags(instruction: &Instruction) -> bool {
-    CARRYING
-        .iter()
-        .any(|name| instruction.opcode.starts_with(name))
-        && !instruction
-            .defs()
-            .any(|def| def.register == Register::physical("cpsr"))
+    let stem = instruction.opcode.trim_start_matches("t2");
+    let is_flags = |operand: &RegisterOperand| operand.register == Register::physical("cpsr");
+    CARRYING.iter().any(|name| stem.starts_with(name))
+        && instruction.uses().any(is_flags)
+        && !instruction.defs().any(is_flags)
 }
 
 pub(super) fn needs_library(function: &Function) -> bool {

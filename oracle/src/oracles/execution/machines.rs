@@ -11,7 +11,7 @@ type Subtarget = (&'static str, fn() -> bool);
 pub(super) struct Machine {
     pub(super) target: &'static str,
     subtargets: &'static [Subtarget],
-    /// Defines `_start`, `print`, `run` and `callee`.
+    /// Defines the entry point, `print`, `run` and `callee`.
     pub(super) assembly: &'static str,
     /// Those that `run` keeps in a state, in order.
     pub(super) callee_saved: &'static str,
@@ -19,7 +19,9 @@ pub(super) struct Machine {
     /// The words before the program's path.
     pub(super) emulator: &'static [&'static str],
     pub(super) is_big_endian: bool,
-    /// Passes that no pipeline can do without, each with an option that has it do the least.
+    /// Options that keep selection from making what the minimal pipeline cannot finish.
+    pub(super) selecting: &'static [&'static str],
+    /// Optimising passes that no pipeline can do without, each with an option that has it do the least.
     pub(super) curbs: &'static [(&'static str, &'static str)],
 }
 
@@ -31,6 +33,7 @@ const USUAL: Machine = Machine {
     link: &[],
     emulator: &[],
     is_big_endian: false,
+    selecting: &[],
     curbs: &[],
 };
 
@@ -108,17 +111,15 @@ pub(super) const MACHINES: &[Machine] = &[
         ],
         ..USUAL
     },
+    // Older CPUs need a table of contents, and MIR does not say that a function uses that.
     Machine {
         target: "ppc64le",
-        subtargets: &[
-            ("-mcpu=pwr8", EMULATED),
-            ("-mcpu=pwr9", EMULATED),
-            ("-mcpu=pwr10", EMULATED),
-        ],
+        subtargets: &[("-mcpu=pwr10", EMULATED)],
         assembly: include_str!("drivers/ppc64le.s"),
         callee_saved: "r14 r15 r16 r17 r18 r19 r20 r21 r22 r23 r24 r25 r26 r27 r28 r29 r30 r31 \
                        f14 f15 f16 f17 f18 f19 f20 f21 f22 f23 f24 f25 f26 f27 f28 f29 f30 f31 cr",
         emulator: &["qemu-ppc64le", "-cpu", "power10"],
+        selecting: &["-disable-ppc-ctrloops"],
         ..USUAL
     },
     Machine {

@@ -3,7 +3,7 @@
 //! The optimising pipeline runs up to some place, and the minimal one finishes the work from there.
 //! With none of the first the code is right, and with all of it wrong, so bisection finds the place
 //! between. That pass may only expose a fault of the minimal pipeline, which is then found by leaving
-//! its passes out.
+//! its passes out. A pass that neither pipeline can do without is first asked to do the least.
 
 use std::ops::Range;
 
@@ -78,6 +78,15 @@ pub(super) fn culprit(
         let behaviour = driver.behaviours(batch)?.pop().flatten();
         Ok(behaviour.map(|behaviour| behaviour == *expected))
     };
+    for &(name, option) in cases::machine(&case.args).map_or(&[][..], |machine| machine.curbs) {
+        if let Some(pass) = passes.iter().find(|pass| pass.is_named(name))
+            && cx.has_option(option)?
+            && is_right(&case.with_args(case.args.with(option)))? == Some(true)
+        {
+            let pass = Some(pass.description.clone());
+            return Ok(Culprit { pass, code: None });
+        }
+    }
     let is_right_at = |place| unfinished(place)?.map_or(Ok(None), |(batch, _)| is_right(&batch));
 
     let mut suspects = pipeline.slice(&case.args).start..places.end();
@@ -100,7 +109,7 @@ pub(super) fn culprit(
         .transpose()?
         .flatten()
     {
-        for place in (resume..plain.passes.len()).rev() {
+        for place in (resume..Places(&plain).end()).rev() {
             if let Some(without) = left_out(cx, &rest, &plain, place)?
                 && is_right(&without)? == Some(true)
             {
@@ -133,14 +142,8 @@ fn left_out(
     place: usize,
 ) -> Result<Option<Batch>, Error> {
     let pass = &plain.passes[place];
-    let curbs = cases::machine(&rest.args).map_or(&[][..], |machine| machine.curbs);
-    if let Some(&(_, option)) = curbs.iter().find(|(name, _)| pass.is_named(name)) {
-        return Ok(cx
-            .has_option(option)?
-            .then(|| rest.with_args(rest.args.with(option))));
-    }
     let last_needed = plain.find(Role::CopyLowering);
-    if last_needed.is_none_or(|last| place <= last) || place >= Places(plain).end() {
+    if last_needed.is_none_or(|last| place <= last) {
         return Ok(None);
     }
     let before = rest.with_args(rest.args.stopping(Boundary::Before(pass)));

@@ -21,14 +21,8 @@ const SELECTORS: [(&[&str], &str); 3] = [
     (GLOBAL, "GlobalISel"),
 ];
 
-fn with(args: &Args, options: &[&str]) -> Args {
-    options
-        .iter()
-        .fold(args.clone(), |args, &one| args.with(one))
-}
-
 pub(super) fn minimal(args: &Args) -> Args {
-    with(&cases::subtarget(args), DAG)
+    cases::subtarget(args).with_all(DAG)
 }
 
 pub(super) fn is_option(option: &str) -> bool {
@@ -41,8 +35,8 @@ pub(super) fn draw(target: Target, args: &Args, dice: &mut Dice) -> Args {
     let count = SELECTORS.len() - usize::from(!Target::tuned().contains(&target));
     match SELECTORS[dice.below(count)].0 {
         [] => args.unsliced(),
-        selector if dice.chance(0.5) => with(&args.unsliced(), selector),
-        selector => with(&cases::subtarget(args).with(UNOPTIMISED), selector),
+        selector if dice.chance(0.5) => args.unsliced().with_all(selector),
+        selector => cases::subtarget(args).with(UNOPTIMISED).with_all(selector),
     }
 }
 
@@ -83,7 +77,7 @@ pub(super) fn culprit(
     };
     let (own, mut name) = *SELECTORS.iter().rfind(is_used).unwrap_or(&SELECTORS[0]);
     let third = if own.is_empty() { FAST } else { &[] };
-    let third = case.with_args(with(&cases::subtarget(&case.args), third));
+    let third = case.with_args(cases::subtarget(&case.args).with_all(third));
     let (opinion, found) = (
         driver.behaviours(&third)?.pop(),
         driver.behaviours(case)?.pop(),

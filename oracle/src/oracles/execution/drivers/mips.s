@@ -1,4 +1,4 @@
-.globl _start, print, run, callee
+.globl __start, print, run, callee
 .bss
 .balign 8
 frame: .zero 152
@@ -18,7 +18,7 @@ frame: .zero 152
   .endr
 .endm
 .balign 4
-_start:
+__start:
   jal main
   addiu $sp, $sp, -16
   li $4, 0
