@@ -1,7 +1,7 @@
 //! What guidance by LLVM's coverage gains and costs.
 //!
-//! `cargo bench --bench coverage -- [SECONDS] [TARGET]...` gives each way of
-//! making functions the same CPU time, which includes making them. It needs cargo-fuzz.
+//! `cargo bench --bench coverage -- [SECONDS] [TARGET]... [WAY]...` gives each way of making functions
+//! the same CPU time, which includes making them. It needs cargo-fuzz.
 //! With `MIRFUZZ_LEARN`, the `.ll` tests in that folder are a further peer, and then a teacher.
 
 use std::collections::BTreeSet;
@@ -27,6 +27,8 @@ const DEFAULT_SECONDS: f64 = 600.0;
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 const STRESS_FUNCTIONS_IN_BATCH: u64 = 8;
 const COST_RUNS: usize = 20;
+/// The peers come first.
+const WAYS: [&str; 5] = ["tests", "llvm-stress", "unguided", "guided", "learning"];
 
 struct Reach {
     cases: u64,
@@ -45,6 +47,11 @@ fn main() {
     if targets.is_empty() {
         targets.extend(["aarch64", "amdgpu"].into_iter().filter_map(Target::named));
     }
+    let mut ways = WAYS.to_vec();
+    if words.iter().any(|word| WAYS.contains(&word.as_str())) {
+        ways.retain(|way| words.iter().any(|word| word == way));
+    }
+    let tests = std::env::var_os("MIRFUZZ_LEARN").map(PathBuf::from);
     let chosen = std::env::var_os("MIRFUZZ_LLC");
     let plain = Harness::new(Llvm::locate(chosen.as_deref().map(Path::new)).unwrap());
     let fuzzer = build_fuzzer();
@@ -64,42 +71,41 @@ fn main() {
             .for_each(|&dialect| plain.study(dialect).unwrap());
         let empty = empty_function(&plain, &dialects, &menu);
         println!("{target}: an empty function reaches {empty} blocks");
-        let stress = stress(&plain, &dialects, seconds);
-        let show = |name: &str, reach: &Reach| {
-            println!(
-                "{target}: {name:11} {:6} cases, {:6} blocks, {:6} beyond, {:.2} of llvm-stress, {} findings",
-                reach.cases,
-                reach.blocks,
-                reach.blocks - empty,
-                (reach.blocks - empty) as f64 / (stress.blocks - empty) as f64,
-                reach.findings,
-            );
-        };
-        show("llvm-stress", &stress);
-        let tests = std::env::var_os("MIRFUZZ_LEARN").map(PathBuf::from);
-        let mut runs = vec![
-            ("unguided", Guidance::Measure, None),
-            ("guided", Guidance::On, None),
-        ];
-        if let Some(tests) = tests {
-            show("tests", &lowered_tests(&plain, target, &tests, seconds));
-            runs.push(("learning", Guidance::On, Some(tests)));
-        }
-        for (name, guidance, learn) in runs {
+        let generated = |guidance, learn| {
             let folder = tempfile::tempdir().unwrap();
             let mut settings = Settings::of(&plain, folder.path().to_owned());
             (settings.targets, settings.scenarios) = (vec![target], scenarios.clone());
             (settings.guidance, settings.keep_going, settings.learn) = (guidance, true, learn);
-            show(name, &fuzz(&fuzzer, &settings, seconds));
+            fuzz(&fuzzer, &settings, seconds)
+        };
+        let mut peer = None;
+        for &way in &ways {
+            let reach = match (way, &tests) {
+                ("tests", Some(tests)) => lowered_tests(&plain, target, tests, seconds),
+                ("llvm-stress", _) => stress(&plain, &dialects, seconds),
+                ("unguided", _) => generated(Guidance::Measure, None),
+                ("guided", _) => generated(Guidance::On, None),
+                ("learning", Some(_)) => generated(Guidance::On, tests.clone()),
+                _ => continue,
+            };
+            let beyond = reach.blocks - empty;
+            let (peer, peers) = *peer.get_or_insert((way, beyond));
+            println!(
+                "{target}: {way:11} {:6} cases, {:6} blocks, {beyond:6} beyond, {:.2} of {peer}, {} findings",
+                reach.cases,
+                reach.blocks,
+                beyond as f64 / peers as f64,
+                reach.findings,
+            );
         }
     }
 }
 
 fn build_fuzzer() -> PathBuf {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut build = Command::new("cargo");
     build.args(["fuzz", "build", "-s", "none", "passes"]);
-    assert!(build.current_dir(&root).status().unwrap().success());
+    assert!(build.current_dir(root).status().unwrap().success());
     let host = Command::new("rustc").arg("--print=host-tuple").output();
     let host = String::from_utf8(host.unwrap().stdout).unwrap();
     root.join(format!("fuzz/target/{}/release/passes", host.trim()))

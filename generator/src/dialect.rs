@@ -81,6 +81,20 @@ impl Dialect {
         self.subtarget
     }
 
+    /// Whether it is in the mode that `intrinsic` needs, if that needs one.
+    pub fn may_call(self, intrinsic: &str) -> bool {
+        let recipe = self.target.recipe();
+        let is_modal = recipe
+            .modal
+            .iter()
+            .any(|start| intrinsic.starts_with(start));
+        !is_modal
+            || recipe
+                .modes
+                .iter()
+                .any(|mode| self.subtarget.contains(mode))
+    }
+
     pub fn supplement(self) -> Supplement {
         self.supplement
     }

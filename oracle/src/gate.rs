@@ -8,13 +8,14 @@ use std::collections::HashSet;
 
 use mirfuzz_finding::Report;
 use mirfuzz_llvm::{Args, Language};
-use mirfuzz_mir::{Function, Property};
+use mirfuzz_mir::{Function, Instruction, Property};
 
 use crate::judgement::Halt;
 use crate::runner::{self, Want};
 use crate::{Batch, Context, Error, Judgement};
 
 const LIVE_INTERVALS: &str = "liveintervals";
+const UNEQUAL_TIES: &str = "Two-address instruction operands must be identical";
 
 /// For each unit, why it is invalid, if it is. A crash of LLVM's parser is no such reason: no input
 /// may cause one. Nor is running out of time or memory.
@@ -38,6 +39,16 @@ pub(crate) fn failures(
     batch: &Batch,
     judgements: &mut [Judgement],
 ) -> Result<(), Error> {
+    for (index, judgement) in judgements.iter_mut().enumerate() {
+        if matches!(judgement, Judgement::Failed(failure) if failure.signature.title == UNEQUAL_TIES)
+            && batch
+                .module(index)
+                .is_ok_and(|module| module.functions.iter().any(seems_rewritten))
+        {
+            *judgement =
+                Judgement::Skipped("LLVM takes its tied operands for rewritten".to_owned());
+        }
+    }
     let in_doubt = |&index: &usize| judgements[index].is_bad() && needs_intervals(batch, index);
     let indices: Vec<usize> = (0..judgements.len()).filter(in_doubt).collect();
     for (index, reason) in without_intervals(cx, batch, &indices)? {
@@ -96,6 +107,21 @@ fn needs_intervals(batch: &Batch, index: usize) -> bool {
         && batch
             .module(index)
             .is_ok_and(|module| module.functions.iter().any(needs))
+}
+
+/// The MIR parser infers from ties that are all of physical registers that the two-address pass has run.
+fn seems_rewritten(function: &Function) -> bool {
+    let updates_physical = |instruction: &Instruction| {
+        let mut reads = instruction
+            .uses()
+            .filter(|read| !read.is_implicit() && read.register.is_physical());
+        reads.any(|read| {
+            instruction
+                .defs()
+                .any(|def| !def.is_implicit() && def.register == read.register)
+        })
+    };
+    !has_left_ssa(function) && function.instructions().any(updates_physical)
 }
 
 /// Whether it has virtual registers, and is not in SSA form as the MIR parser decides that.

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use mirfuzz_mir::target::Description;
 use mirfuzz_mir::{
-    Function, InstructionFlags, MemorySize, Module, Operand, Pointer, StackSlot, Type,
+    Function, Instruction, InstructionFlags, MemorySize, Module, Operand, Pointer, Register,
+    RegisterFlags, RegisterOperand, StackSlot, Type,
 };
 
 /// The last release known to read neither `nusw` nor the size of a scalable access.
@@ -15,11 +16,27 @@ pub(crate) fn readable(mut module: Module, target: &Description) -> String {
     for function in &mut module.functions {
         close_gaps_in_stack(function);
         for instruction in function.instructions_mut() {
-            // One that lacks an operand is left for `llc` to turn down.
-            target.spell_implicit_operands(instruction);
+            if target.spell_implicit_operands(instruction).is_none() {
+                add_dropped_reads(instruction, target);
+            }
         }
     }
     module.to_string()
+}
+
+/// x87's instructions lose the `$st0` that they declare. One that lacks a definition is left for `llc`
+/// to turn down.
+fn add_dropped_reads(instruction: &mut Instruction, target: &Description) {
+    let declared = target.opcodes.get(&instruction.opcode).into_iter();
+    for &id in declared.flat_map(|opcode| &opcode.implicit_uses) {
+        let register = Register::Physical(target.registers[id].name.clone());
+        let is_there = |read: &RegisterOperand| read.is_implicit() && read.register == register;
+        if !instruction.uses().any(is_there) {
+            let flags = RegisterFlags::IMPLICIT | RegisterFlags::UNDEF;
+            let read = RegisterOperand::read(register).with_flags(flags);
+            instruction.operands.push(read.into());
+        }
+    }
 }
 
 /// LLVM prints AMDGPU's `scavengeFI` as an object's number, and reads it as a place in the list. The two

@@ -159,7 +159,7 @@ fn emission_sees_each_way_in_which_an_object_and_its_assembly_part() {
         (when("-start-after", misprints), "does not assemble: "),
         (
             when("-start-after*-filetype=obj", encodes),
-            "the object and the assembly differ: add against add",
+            "the object and the assembly differ at add",
         ),
     ] {
         let found = planted("emission", &script);

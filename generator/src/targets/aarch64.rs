@@ -35,6 +35,7 @@ pub(super) fn recipe() -> Recipe {
         ],
         pipeliner: Some("-aarch64-enable-pipeliner"),
         modes: &["-force-streaming"],
+        modal: &["llvm.aarch64.sme."],
         // They change the vector length, or belong to the calling convention.
         unprobed: &[
             "llvm.aarch64.sme.za.",

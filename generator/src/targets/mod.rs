@@ -5,6 +5,7 @@ mod amdgpu;
 mod arm;
 mod i686;
 mod nvptx64;
+mod ppc;
 mod recipe;
 mod riscv64;
 mod thumb2;
@@ -31,8 +32,8 @@ const TABLE: &[fn() -> Recipe] = &[
     arm::recipe,
     arm::thumb1_recipe,
     riscv64::narrow_recipe,
-    || Recipe::plain("ppc64le", "powerpc64le-unknown-linux-gnu", &["ppc64le"], &["-mcpu=pwr10"]).and(&["powerpc64", "ppc64"]),
-    || Recipe::plain("ppc32", "powerpc-unknown-linux-gnu", &["ppc32"], &[""]).and(&["ppc"]),
+    ppc::recipe,
+    ppc::narrow_recipe,
     || Recipe::plain("systemz", "s390x-unknown-linux-gnu", &["systemz"], &["-mcpu=z15"]).and(&["systemz"]),
     || Recipe::plain("hexagon", "hexagon-unknown-elf", &["hexagon"], &["-mcpu=hexagonv68 -mattr=+hvxv68,+hvx-length64b"]),
     || Recipe::plain("mips", "mips-unknown-linux-gnu", &["mips"], &["-mcpu=mips32r2"]),

@@ -41,6 +41,10 @@ pub(crate) struct Recipe {
     pub(crate) solitary: &'static [&'static str],
     /// How the names of the intrinsics start that mean nothing outside of a larger pattern.
     pub(crate) unprobed: &'static [&'static str],
+    /// How the names of the intrinsics start that mean something only in one of `modes`.
+    pub(crate) modal: &'static [&'static str],
+    /// How the opcodes start that LLVM silently mishandles once it has read them from MIR.
+    pub(crate) unresumed: &'static [&'static str],
     /// The probes that only this target has.
     pub(crate) probes: fn(&mut ProbeList),
     /// Registers for inline assembly to clobber, in groups.
@@ -134,6 +138,8 @@ impl Recipe {
             has_free_features: true,
             solitary: &[],
             unprobed: &[],
+            modal: &[],
+            unresumed: &[],
             flag_outputs: &[],
             has_stack_maps: false,
             confined: &[],

@@ -98,7 +98,7 @@ impl Idiom {
             || !is_portable(function)
             || !is_closed(function, &exits)
             || overfills_a_part(&probe)
-            || copies_across_scales(&probe)
+            || has_impossible_copy(&probe)
             || !function
                 .blocks
                 .iter()
@@ -133,6 +133,12 @@ impl Idiom {
         })
     }
 
+    /// Whether one of its opcodes starts with one of `starts`.
+    pub(super) fn has_any(&self, starts: &[&str]) -> bool {
+        let mut opcodes = self.body.instructions().map(|one| &one.opcode);
+        opcodes.any(|opcode| starts.iter().any(|start| opcode.starts_with(start)))
+    }
+
     /// Whether it is one block with no gap that can stand in any function.
     pub(super) fn is_plain(&self) -> bool {
         self.body.blocks.len() == 1 && !self.needs_frame && !self.body.instructions().any(is_gap)
@@ -154,9 +160,9 @@ fn has_calls(function: &Function, target: &Description) -> bool {
     calls.and_then(Value::as_bool) == Some(true) || opcodes.any(|opcode| opcode.is(Traits::CALL))
 }
 
-/// Whether it copies between a scalable register and another, which no machine does. An intrinsic
-/// selects so when it is given a vector in place of a scalar.
-fn copies_across_scales(probe: &SelectedProbe<'_>) -> bool {
+/// Whether it copies to or from no register, or between a scalable one and another. An intrinsic
+/// selects so when it is given a constant or a type that it is not meant for.
+fn has_impossible_copy(probe: &SelectedProbe<'_>) -> bool {
     let is_scalable = |operand: &RegisterOperand| {
         let class = probe.registers.class(&operand.register)?;
         let class = probe.target.classes.get(class)?;
@@ -164,9 +170,9 @@ fn copies_across_scales(probe: &SelectedProbe<'_>) -> bool {
     };
     let mut copies = probe.function.instructions().filter_map(copy);
     copies.any(|(to, from)| {
-        is_scalable(to)
-            .zip(is_scalable(from))
-            .is_some_and(|(to, from)| to != from)
+        let scales = is_scalable(to).zip(is_scalable(from));
+        scales.is_some_and(|(to, from)| to != from)
+            || [to, from].iter().any(|end| end.register == Register::None)
     })
 }
 

@@ -109,6 +109,7 @@ impl Vocabulary {
                     );
                     let source = source.and_then(|probe| probe.source.clone());
                     let idiom = idiom.map(|idiom| Idiom { source, ..idiom });
+                    let idiom = idiom.filter(|idiom| !idiom.has_any(recipe.unresumed));
                     vocabulary.idioms.entry(feature).or_default().extend(idiom);
                 }
             }

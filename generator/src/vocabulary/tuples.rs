@@ -70,7 +70,8 @@ impl Tuples {
 }
 
 /// AMDGPU's selection puts whole registers into 16-bit parts, and counts on its next pass to mend
-/// that. Where the operands are other values than it expects, that pass cannot.
+/// that. Where the operands are other values than it expects, that pass cannot. An intrinsic with a
+/// type that it is not meant for may get more parts than its register has.
 pub(super) fn overfills_a_part(probe: &SelectedProbe<'_>) -> bool {
     let target = probe.target;
     let bits = |index: &str| target.subreg_indices.get(index)?.bits.map(u32::from);
@@ -91,7 +92,11 @@ pub(super) fn overfills_a_part(probe: &SelectedProbe<'_>) -> bool {
     };
     let instructions = probe.function.instructions();
     let mut sequences = instructions.filter(|one| one.opcode == "REG_SEQUENCE");
-    sequences.any(|sequence| sequence.operands.windows(2).any(overfills))
+    sequences.any(|sequence| {
+        let room = sequence.defs().next().and_then(size);
+        let parts = sequence.uses().map(size).sum::<Option<u32>>();
+        sequence.operands.windows(2).any(overfills) || room.is_some() && parts > room
+    })
 }
 
 fn add<T: PartialEq>(known: &mut Vec<T>, items: impl IntoIterator<Item = T>) {

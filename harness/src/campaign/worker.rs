@@ -4,6 +4,7 @@ use std::num::NonZero;
 use std::time::{Duration, Instant};
 
 use mirfuzz_finding::{Crash, Oracle, Reproducer, script};
+use mirfuzz_generator::Supplement;
 use mirfuzz_llvm::Language;
 use mirfuzz_oracle::{self as oracle, Cases, Effect, Judgement, traits};
 
@@ -203,7 +204,9 @@ impl<O: Observer> Run<'_, O> {
         }
         let functions = Vec::from_iter(functions.iter().map(Vec::as_slice));
         let takes_ir = traits(plan.oracle).is_some_and(|traits| traits.takes_ir);
-        let make = match plan.is_in_ir && takes_ir && cx.aim.is_none() {
+        // Selection may fail on a call whose operands were guessed, as soon as they are other values.
+        let has_guesses = matches!(plan.setup.dialect.supplement(), Supplement::Intrinsics(_));
+        let make = match plan.is_in_ir && takes_ir && !has_guesses && cx.aim.is_none() {
             true => oracle::cases_in_ir,
             false => oracle::cases,
         };

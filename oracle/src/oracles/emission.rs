@@ -34,9 +34,11 @@ const DISASSEMBLER: &str = "llvm-objdump";
 const UNWRITTEN: &str = "no object is written";
 const UNASSEMBLED: &str = "the assembly does not assemble";
 const DIFFERENT: &str = "the object and the assembly differ";
-/// These back ends' assemblers change instructions by design: Hexagon's forms packets anew, and
-/// MSP430's takes small constants from registers.
-const REWRITING: &[&str] = &["hexagon", "msp430"];
+/// These back ends' assemblers change instructions by design: Hexagon's forms packets anew,
+/// MSP430's takes small constants from registers, and BPF's adds a label's offset to its load.
+const REWRITING: &[&str] = &["hexagon", "msp430", "bpf"];
+/// How the assembler's messages start that say nothing without their instruction.
+const VAGUE: [&str; 4] = ["invalid", "unknown", "unexpected", "unrecognized"];
 /// Finding the function that fails takes about as long as this many failures of one `llc`.
 const COST: usize = 3;
 
@@ -46,7 +48,11 @@ fn tool(cx: Context<'_>, name: &'static str) -> Result<PathBuf, Error> {
 }
 
 fn to_the_end(cx: Context<'_>, setup: &Setup, functions: &[&[u8]]) -> Result<Cases, Error> {
-    Ok(cases::generate(cx, setup, functions)?.into())
+    // Some of what an optimising selection makes, only optimising passes expand.
+    let batch = cases::generate(cx, setup, functions)?;
+    Ok(batch
+        .with_args(cx.overriding(batch.args.without(&["O0"]))?)
+        .into())
 }
 
 fn prepare(_: Context<'_>, batch: Batch) -> Result<Batch, Error> {
@@ -182,10 +188,10 @@ fn together(cx: Context<'_>, batch: &Batch) -> Result<Judgement, Error> {
         finished.map(|finished| instructions(&finished.stdout_text()))
     };
     let (direct, indirect) = (listing(&written.stdout)?, listing(&assembled.stdout)?);
-    let Some((one, other)) = code::first_difference(&direct, &indirect) else {
+    let Some((written, _)) = code::first_difference(&direct, &indirect) else {
         return Ok(Judgement::Passed);
     };
-    let title = format!("{DIFFERENT}: {} against {}", mnemonic(one), mnemonic(other));
+    let title = format!("{DIFFERENT} at {}", mnemonic(written));
     let comparison = code::comparison(("written by llc", &direct), ("assembled", &indirect));
     let suspicion = Suspicion::of_difference(Oracle::Emission, &title, comparison);
     Ok(suspicion.blaming(Some(&printer(cx, args)?)).into())
@@ -202,11 +208,20 @@ fn printer(cx: Context<'_>, args: &Args) -> Result<String, Error> {
 /// The message of a run that failed, and the instruction that it quotes.
 fn reason(finished: &Finished) -> String {
     if let Some(failure) = Failure::from_log(&Report::log(&finished.stderr, finished.ending)) {
-        return failure.signature.title;
+        // The operands of an instruction that it cannot encode would tell equal failures apart.
+        let title = &failure.signature.title;
+        return title
+            .split(" <MCOperand")
+            .next()
+            .unwrap_or(title)
+            .to_owned();
     }
     let mut lines = finished.stderr.lines();
     match lines.find_map(|line| line.split_once("error: ")) {
-        Some((place, message)) if place.starts_with("<stdin>") => {
+        Some((place, message))
+            if place.starts_with("<stdin>")
+                && VAGUE.iter().any(|start| message.starts_with(start)) =>
+        {
             format!(
                 "{message} in {}",
                 mnemonic(lines.next().unwrap_or_default())

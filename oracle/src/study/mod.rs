@@ -4,6 +4,7 @@
 //! idioms it then [resumes](trials). A [variation](variation) of a setup reaches beyond its recipe,
 //! to the build's [CPUs](survey) and [intrinsics] and to the user's [tests](suite).
 
+mod availability;
 mod intrinsics;
 mod selection;
 mod shelf;

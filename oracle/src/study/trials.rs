@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use mirfuzz_finding::{Oracle, Report};
-use mirfuzz_generator::{Dialect, Generated, Probes, Vocabulary};
+use mirfuzz_generator::{Dialect, Generated, Probes, Supplement, Vocabulary};
 use mirfuzz_llvm::{Boundary, Scope};
 use mirfuzz_verifier::{Origin, Verifier};
 
+use super::availability::unavailable;
 use super::selection::is_refusal;
 use super::{Loss, Study, counted, entry, one_of_each};
 use crate::judgement::Halt;
@@ -18,6 +19,7 @@ const TRIALS_AT_ONCE: usize = 96;
 /// Starts the reason for a function that does not load, and for one on which LLVM fails.
 const UNREADABLE: &str = "it does not load: ";
 const CRASH: &str = "it crashes ";
+const UNAVAILABLE: &str = "the subtarget lacks one of its instructions";
 
 /// `file` gives the IR of a probe, under the command that selects it.
 pub(super) fn hold(
@@ -71,7 +73,10 @@ fn failures(cx: Context<'_>, dialect: Dialect, trials: Vec<Generated>) -> Result
     let units = trials
         .iter()
         .map(|trial| Unit::of(&trial.function, &*trial.ir));
-    let args = args.verifying().with("-filetype=null");
+    let (args, want) = match dialect.supplement() {
+        Supplement::Intrinsics(_) => (args.verifying(), Want::Outputs),
+        _ => (args.verifying().with("-filetype=null"), Want::Verdicts),
+    };
     let all = Batch::new(args, Some(Probes::prelude(dialect).into()), units.collect());
     let key = [all.args.to_string(), all.text()];
     let text = cx
@@ -79,7 +84,13 @@ fn failures(cx: Context<'_>, dialect: Dialect, trials: Vec<Generated>) -> Result
         .cached_in(Scope::Selection, "trials", &[&key[0], &key[1]], || {
             let (tables, mut text) = (cx.llvm.describe(&all.args)?, String::new());
             for units in all.units.chunks(TRIALS_AT_ONCE) {
-                let runs = runner::run(cx, &all.with_units(units.to_vec()), Want::Verdicts)?;
+                let runs = runner::run(cx, &all.with_units(units.to_vec()), want)?;
+                if want == Want::Outputs {
+                    let printed = runs.iter().map(|run| run.as_deref().unwrap_or_default());
+                    for index in unavailable(cx, &all.args, &Vec::from_iter(printed))? {
+                        text += &format!("{} {UNAVAILABLE}\n", units[index].name);
+                    }
+                }
                 for (unit, halt) in units
                     .iter()
                     .zip(runs)

@@ -13,6 +13,8 @@ pub(super) struct Call {
     pub(super) parameters: Vec<String>,
     pub(super) body: String,
     pub(super) has_constants: bool,
+    /// Whether it passes an integer that the intrinsic may take for a constant.
+    pub(super) may_need_constants: bool,
 }
 
 fn integer_bits(ty: &str) -> Option<u32> {
@@ -63,6 +65,8 @@ impl Call {
             callee: name.clone(),
             result: result.clone(),
             has_constants: parameters.len() < arguments.len(),
+            may_need_constants: is_of_target
+                && parameters.iter().any(|ty| integer_bits(ty).is_some()),
             parameters,
         })
     }

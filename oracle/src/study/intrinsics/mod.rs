@@ -195,7 +195,8 @@ pub(super) fn add(
         pointers: probes.pointers(),
     };
     let mut instances = Vec::new();
-    for (&name, slots) in names.iter().zip(sieve.slots(names)?) {
+    let callable = names.iter().zip(sieve.slots(names)?);
+    for (&name, slots) in callable.filter(|(name, _)| dialect.may_call(name)) {
         for (slots, &lead) in slots
             .iter()
             .flat_map(|slots| types.legal.iter().map(move |lead| (slots, lead)))
@@ -303,6 +304,7 @@ impl Search<'_> {
                 |ty: &String| ty == "void" || ty.starts_with("ptr") || self.legal.contains(ty);
             let is_surely_valid = call.parameters.iter().chain([&call.result]).all(is_legal)
                 && !call.has_constants
+                && !call.may_need_constants
                 && (instance.types.is_empty()
                     || !is_own(instance.name)
                         && instance.types.len() == 1
