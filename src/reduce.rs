@@ -96,7 +96,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     let language = match extension.map(|extension| extension.to_ascii_lowercase()) {
         Some(named) if named == "ll" => Language::Ir,
         Some(named) if named == "mir" => Language::Mir,
-        _ if options.test.is_some() => input.language,
+        _ if options.test.is_some() || ir::is_program(&input) => input.language,
         _ => Language::Mir,
     };
     match (input.language, language) {
@@ -113,6 +113,9 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     let mut meter = Meter::new();
     let reduced = match (&built, &options.test, language) {
         (Some(harness), _, Language::Mir) => {
+            built_in(harness, &input, options, &mut destination, &mut meter)
+        }
+        (Some(harness), _, Language::Ir) if ir::is_program(&input) => {
             built_in(harness, &input, options, &mut destination, &mut meter)
         }
         (Some(harness), _, Language::Ir) => {

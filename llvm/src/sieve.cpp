@@ -1,11 +1,11 @@
 // Answers many small questions about one subtarget for mirfuzz:
-// sieve TRIPLE CPU FEATURES ABI [OPTION...].
+// MILLISECONDS=N sieve TRIPLE CPU FEATURES ABI [OPTION...].
 //
 // Most intrinsics do not select for most types, and each such failure ends an llc. Here it costs a
 // fraction of a millisecond. The answers only choose what llc is given: they are never a verdict.
 //
 // Each question on standard input ends in a NUL, and gets one line. An empty line means no, and
-// "!" that LLVM crashed.
+// "!" that LLVM crashed. One that takes more than N ms of CPU time gets a no.
 //
 //   slots NAME               "=", and a letter for each type that the intrinsic is overloaded on
 //   signature NAME\tTYPE...  its full name, result and parameters, with "#" before an immediate
@@ -38,8 +38,6 @@ using namespace llvm;
 
 // A refusal leaks all that the question had allocated, so a child answers only this many.
 static constexpr size_t QuestionsOfAChild = 400;
-// Selection never ends on some calls. One second of CPU time is a thousand times the usual.
-static constexpr itimerval TimeOfAQuestion{{0, 0}, {1, 0}};
 
 static TargetMachine *Machine;
 static std::string Layout;
@@ -167,6 +165,8 @@ int main(int Count, char **Argv) {
   // Each child would otherwise make the subtarget anew.
   answer("select define void @f() { ret void }");
 
+  long Milliseconds = std::atol(std::getenv("MILLISECONDS"));
+  itimerval TimeOfAQuestion{{0, 0}, {Milliseconds / 1000, Milliseconds % 1000 * 1000}};
   auto Input = MemoryBuffer::getSTDIN();
   SmallVector<StringRef> Questions;
   (*Input)->getBuffer().split(Questions, '\0', -1, /*KeepEmpty=*/false);

@@ -15,6 +15,8 @@ use crate::{Args, Boundary, Error, Llvm, Role};
 const SOURCE: &str = include_str!("sieve.cpp");
 /// For a few thousand questions, on an optimized build.
 const TIME: Duration = Duration::from_secs(120);
+/// Selection never ends on some calls. This is about fifty times what the others take.
+const TIME_OF_A_QUESTION: Duration = Duration::from_millis(60);
 
 /// For one subtarget. Each method gives one answer for each question.
 #[derive(Debug)]
@@ -161,6 +163,8 @@ impl Sieve<'_> {
             &[SOURCE, &flags, &input],
             || {
                 let mut command = Command::new(self.llvm.sieve_program()?);
+                let time = TIME_OF_A_QUESTION * self.llvm.slowdown();
+                command.env("MILLISECONDS", time.as_millis().to_string());
                 let limits = Limits::of_tool(TIME * self.llvm.slowdown());
                 let finished =
                     process::run(command.args(&self.arguments), input.as_bytes(), limits)?;

@@ -6,12 +6,18 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use mirfuzz_finding::Form;
 use mirfuzz_finding::script::{Compile, Script, instructions_of_ir};
-use mirfuzz_harness::{Batch, Harness, Source};
+use mirfuzz_harness::{Batch, Harness, Source, declared_oracle};
 use mirfuzz_llvm::{Language, interrupt};
 use mirfuzz_oracle::{self as oracle, IrReduction, Judgement};
 
 use super::destination::Destination;
 use super::{Options, learn};
+
+/// Whether its oracle runs it. It is then reduced as it was generated, so that it stays well defined.
+pub(super) fn is_program(input: &Source) -> bool {
+    let traits = declared_oracle(&input.text).and_then(oracle::traits);
+    traits.is_some_and(|traits| traits.runs_code)
+}
 
 pub(super) fn under_oracle(
     harness: &Harness,

@@ -6,6 +6,7 @@ mod builds;
 mod check;
 mod coverage;
 mod dashboard;
+mod false_alarms;
 mod fmt;
 mod fuzz;
 mod generate;

@@ -98,7 +98,7 @@ impl Idiom {
             || !is_portable(function)
             || !is_closed(function, &exits)
             || overfills_a_part(&probe)
-            || has_impossible_copy(&probe)
+            || has_impossible_copy(&probe, feature == Feature::Borrowed)
             || !function
                 .blocks
                 .iter()
@@ -160,18 +160,21 @@ fn has_calls(function: &Function, target: &Description) -> bool {
     calls.and_then(Value::as_bool) == Some(true) || opcodes.any(|opcode| opcode.is(Traits::CALL))
 }
 
-/// Whether it copies to or from no register, or between a scalable one and another. An intrinsic
-/// selects so when it is given a constant or a type that it is not meant for.
-fn has_impossible_copy(probe: &SelectedProbe<'_>) -> bool {
-    let is_scalable = |operand: &RegisterOperand| {
+/// Whether it copies to or from no register, between a scalable one and another, or if it `is_guess`
+/// between two sizes. An intrinsic selects so when it is given a constant or a type that it is not
+/// meant for.
+fn has_impossible_copy(probe: &SelectedProbe<'_>, is_guess: bool) -> bool {
+    let size = |operand: &RegisterOperand| {
         let class = probe.registers.class(&operand.register)?;
         let class = probe.target.classes.get(class)?;
-        operand.subregister.is_none().then_some(class.scalable)
+        let size = (class.scalable, is_guess.then_some(class.bits));
+        operand.subregister.is_none().then_some(size)
     };
     let mut copies = probe.function.instructions().filter_map(copy);
     copies.any(|(to, from)| {
-        let scales = is_scalable(to).zip(is_scalable(from));
-        scales.is_some_and(|(to, from)| to != from)
+        size(to)
+            .zip(size(from))
+            .is_some_and(|(to, from)| to != from)
             || [to, from].iter().any(|end| end.register == Register::None)
     })
 }

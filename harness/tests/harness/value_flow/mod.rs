@@ -39,9 +39,6 @@ fn is_quiet_and_catches_planted_faults(target: &str, stress: &'static str) {
     }
     assert!(seen.len() >= LEAST_PASSES, "{seen:?}");
     assert_eq!(verdicts.iter().find_map(Verdict::failure), None);
-    // LLVM cannot read back x87 code once it has put it on the register stack.
-    let is_x87 = |verdict: &Verdict| matches!(verdict, Verdict::Skipped(reason) if reason.contains("implicit $st0"));
-    verdicts.retain(|verdict| !is_x87(verdict));
     assert!(verdicts.len() * 4 >= seen.len() * FUNCTIONS * 3);
     let passed = verdicts
         .iter()

@@ -183,10 +183,10 @@ pub(super) const MACHINES: &[Machine] = &[
         emulator: &["qemu-loongarch64"],
         ..USUAL
     },
-    // lld has no relocations for small data.
+    // lld has no relocations for small data, and QEMU 7 may load before a store of the same packet.
     Machine {
         target: "hexagon",
-        subtargets: &[("-mcpu=hexagonv67 -mattr=-small-data", EMULATED)],
+        subtargets: &[("-mcpu=hexagonv67 -mattr=-small-data,-mem_noshuf", EMULATED)],
         assembly: include_str!("drivers/hexagon.s"),
         callee_saved: "r16 r17 r18 r19 r20 r21 r22 r23 r24 r25 r26 r27",
         emulator: &["qemu-hexagon"],

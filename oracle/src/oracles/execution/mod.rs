@@ -163,16 +163,10 @@ fn blame(cx: Context<'_>, file: &Batch, mut suspicion: Suspicion) -> Result<Judg
 
 /// The failure of a case in IR, if it also fails where both sides share one selection.
 fn after_shared_selection(cx: Context<'_>, case: &Batch) -> Result<Option<Judgement>, Error> {
-    let (text, words) = (case.text(), case.args.words());
-    if words.iter().any(|word| selectors::is_option(word)) {
-        return Ok(None);
-    }
+    let (text, words) = (case.text(), case.args.words().iter());
+    let args = Args::new(words.filter(|word| !selectors::is_option(word)));
     let listing = cases::number_in(&text).zip(cases::listing(&case.args, &text));
-    let selected = cases::select(
-        cx,
-        &cases::after_selection(cx, &case.args)?,
-        listing.into_iter(),
-    )?;
+    let selected = cases::select(cx, &cases::after_selection(cx, &args)?, listing.into_iter())?;
     match judge(cx, &selected.batch)?.pop() {
         Some(Judgement::Suspect(suspicion)) => blame(cx, &selected.batch, *suspicion).map(Some),
         _ => Ok(None),

@@ -57,6 +57,10 @@ impl Ty {
         })
     }
 
+    pub(super) fn is_scalable(self) -> bool {
+        self.scalable
+    }
+
     pub(super) fn class(self) -> Class {
         Class(
             self.element,

@@ -147,7 +147,7 @@ pub(crate) fn pure_calls(
     }
     let dialect = dialect.on(dialect.subtarget(), Supplement::Intrinsics(part));
     let mut probes = Probes::described(dialect, &tables);
-    add(cx, dialect, part, &mut probes)?;
+    add_for(cx, dialect, part, &mut probes, |ty| !ty.is_scalable())?;
     let mut calls = probes.calls();
     calls.retain(|call| is_own_and_pure(&tables, call.intrinsic()));
     Ok(calls)
@@ -176,6 +176,17 @@ pub(super) fn add(
     part: usize,
     probes: &mut Probes,
 ) -> Result<Added, Error> {
+    add_for(cx, dialect, part, probes, |_| true)
+}
+
+/// On those of the legal types that are wanted.
+fn add_for(
+    cx: Context<'_>,
+    dialect: Dialect,
+    part: usize,
+    probes: &mut Probes,
+    is_wanted: fn(&Ty) -> bool,
+) -> Result<Added, Error> {
     let args = cx.flags(dialect)?;
     // A constant that was guessed wrongly may select, to code that is not valid.
     let options = [dialect.target.modes(), &["-verify-machineinstrs"]].concat();
@@ -191,6 +202,7 @@ pub(super) fn add(
             .legal_types
             .iter()
             .filter_map(|name| Ty::named(name))
+            .filter(is_wanted)
             .collect(),
         pointers: probes.pointers(),
     };

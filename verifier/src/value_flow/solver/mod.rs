@@ -113,7 +113,8 @@ impl<'a> Solver<'a> {
             let (one, other) = (self.before.instruction(old), self.after.instruction(new));
             let may_change = self.changes() == Changes::Allocation
                 || self.changes() == Changes::Order && one.is(Traits::COMMUTABLE)
-                || one.source.opcode != other.source.opcode;
+                || one.source.opcode != other.source.opcode
+                || one.label != other.label && self.may_be_folded(old, new);
             let operands = match () {
                 _ if is_same || is_branch && self.changes().follows_reserved() => {
                     self.same_operands(old, new, true)

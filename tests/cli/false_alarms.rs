@@ -1,0 +1,60 @@
+//! Good code that looks bad at first sight.
+
+use crate::support::{Folder, Ran};
+
+fn checked(oracle: &str, options: &str, keys: &str, body: &str) -> Ran {
+    let folder = Folder::new();
+    let head = format!("# RUN: llc {options} %s\n---\nname: f\ntracksRegLiveness: true\n{keys}");
+    folder.write(
+        "good.mir",
+        &format!("{head}\nbody: |\n  bb.0:{body}\n...\n"),
+    );
+    folder.mirfuzz(&["check", "good.mir", "--oracle", oracle])
+}
+
+#[test]
+fn an_offset_may_be_folded_into_a_store_of_the_same_opcode() {
+    let body = "
+    liveins: $x10, $x11
+    %0:gpr = COPY $x10
+    %1:gpr = COPY $x11
+    %2:gpr = ADDI %1, 4
+    SW %0, %2, 0 :: (store (s32))
+    PseudoRET";
+    let options = "-mtriple=riscv32 -start-before=machine-sink -stop-after=machine-sink";
+    let printed = checked("value-flow", options, "", body).expect(0).stdout;
+    assert_eq!(printed, "value-flow: passed: machine-sink\n");
+}
+
+#[test]
+fn a_copy_between_spill_slots_is_not_followed_through_the_frame() {
+    let slots =
+        "stack: [{ id: 0, type: spill-slot, size: 8 }, { id: 1, type: spill-slot, size: 8 }]";
+    let body = "
+    liveins: $r2d
+    STG $r2d, %stack.1, 0, $noreg :: (store (s64) into %stack.1)
+    MVC %stack.0, 0, 8, %stack.1, 0 :: (load (s64) from %stack.1), (store (s64) into %stack.0)
+    $r2d = LG %stack.0, 0, $noreg :: (load (s64) from %stack.0)
+    Return implicit $r2d";
+    let printed = checked(
+        "value-flow",
+        "-mtriple=s390x -run-pass=prologepilog",
+        slots,
+        body,
+    );
+    let printed = printed.expect(0).stdout;
+    assert!(printed.contains("one spill slot is copied"), "{printed}");
+}
+
+#[test]
+fn a_tie_of_physical_registers_does_not_end_ssa() {
+    let body = "
+    liveins: $q0, $w1
+    %0:fpr128 = COPY $q0
+    %1:fpr128 = MULv4i32 %0, %0
+    %2:fpr128 = SUBv4i32 %0, %1
+    $w1 = MOVKWi $w1, 1, 0
+    RET_ReallyLR implicit %2, implicit $w1";
+    let options = "-mtriple=aarch64 -run-pass=machine-combiner";
+    checked("verifier", options, "", body).expect_error("takes its tied operands for rewritten");
+}
