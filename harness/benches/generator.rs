@@ -2,6 +2,7 @@
 //!
 //! `cargo bench -p mirfuzz-harness --bench generator [-- TARGET...]`. `MIRFUZZ_LLC` picks the LLVM,
 //! `CASES` the number of cases for each target, and `MIRFUZZ_LEARN` a folder of tests to learn from.
+//! One case of each failure is written to cargo's `target/tmp`, to be examined.
 
 use std::collections::{BTreeMap, HashSet};
 use std::error::Error;
@@ -82,12 +83,22 @@ fn report(harness: &Harness, target: Target, cases: u64) -> Result<(), Box<dyn E
         let counts = counts.entry(setup.scenario.name()).or_default();
         let mut count = |what: String, more: u64| *counts.entry(what).or_default() += more;
         count("cases".to_owned(), CASES_OF_A_SETUP);
-        for verdict in harness.check(Oracle::Verifier, &batch)? {
+        for (index, verdict) in harness
+            .check(Oracle::Verifier, &batch)?
+            .into_iter()
+            .enumerate()
+        {
             let (outcome, reason) = match verdict {
                 Verdict::Passed => continue,
                 Verdict::Invalid(reason) => ("rejected", reason),
                 Verdict::Skipped(reason) => ("skipped", reason),
-                Verdict::Failed(failure) => ("failed", failure.signature.to_string()),
+                Verdict::Failed(failure) => {
+                    let file = batch.alone(index);
+                    let name = format!("{target}-{}.mir", failure.signature.id());
+                    let text = format!("# RUN: llc {} %s\n{}", file.args, file.text());
+                    std::fs::write(Path::new(env!("CARGO_TARGET_TMPDIR")).join(name), text)?;
+                    ("failed", failure.signature.to_string())
+                }
             };
             eprintln!("{target} seed {seed} {outcome}: {reason}");
             count(outcome.to_owned(), 1);

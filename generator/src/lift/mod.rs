@@ -259,7 +259,7 @@ impl Lifting<'_> {
         let seen = self.lifter.by_class.get(&*class.name);
         let choose = || {
             let seen = seen.and_then(|types| self.dice.pick(types)).cloned();
-            seen.unwrap_or_else(|| IrType::of_size(class.bits, class.scalable))
+            seen.unwrap_or_else(|| IrType::of_size(class.bits, class.holds_scalable_values()))
         };
         let ty = self.class_types.entry(class.name.clone());
         ty.or_insert_with(choose).clone()

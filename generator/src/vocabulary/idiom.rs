@@ -167,7 +167,10 @@ fn has_impossible_copy(probe: &SelectedProbe<'_>, is_guess: bool) -> bool {
     let size = |operand: &RegisterOperand| {
         let class = probe.registers.class(&operand.register)?;
         let class = probe.target.classes.get(class)?;
-        let size = (class.scalable, is_guess.then_some(class.bits));
+        let size = (
+            class.holds_scalable_values(),
+            is_guess.then_some(class.bits),
+        );
         operand.subregister.is_none().then_some(size)
     };
     let mut copies = probe.function.instructions().filter_map(copy);

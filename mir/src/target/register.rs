@@ -61,6 +61,12 @@ impl Class {
         self.sorted_members.binary_search(&reg).is_ok()
     }
 
+    /// Also where the target gives its registers a fixed size, as AArch64 does.
+    pub fn holds_scalable_values(&self) -> bool {
+        let is_scalable = |ty: &Type| matches!(ty, Type::Vector { scalable: true, .. });
+        self.scalable || self.types.iter().any(is_scalable)
+    }
+
     pub fn has_subclass(&self, other: Id<Class>) -> bool {
         self.subclasses.binary_search(&other).is_ok()
     }
