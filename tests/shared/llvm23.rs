@@ -16,7 +16,8 @@ fn each_oracle_judges_generated_cases_on_both_builds() {
     for (name, target) in [("x86", "x86_64"), ("all", "aarch64")] {
         let llc = build(name).join("bin/llc");
         let (mut cases, mut skipped) = (0, 0);
-        for oracle in mirfuzz_harness::oracles() {
+        // Neither build has `llvm-mc`.
+        for oracle in mirfuzz_harness::oracles().filter(|oracle| oracle.name() != "emission") {
             let mut command = folder.command(&[
                 "fuzz",
                 "--target",

@@ -158,7 +158,8 @@ impl<'a> Body<'a> {
         };
         let offset = if offset + bits <= from { offset } else { 0 };
         let unit = element.bits();
-        let is_in_lanes = !to.has_pointers() && from % unit == 0 && offset % unit == 0;
+        let is_in_lanes =
+            !to.has_pointers() && from.is_multiple_of(unit) && offset.is_multiple_of(unit);
         if from == bits {
             self.reinterpreted(value, to)
         } else if is_scalable && !is_in_words([from, bits, offset]) {
@@ -210,7 +211,7 @@ impl<'a> Body<'a> {
             let (own, first) = (&words.ty, offset / u32::BITS);
             let call = format_args!("call {own} @llvm.vector.insert({words}, {part}, i64 {first})");
             self.define(own, call)
-        } else if ty.lanes().is_some() && all % unit == 0 && offset % unit == 0 {
+        } else if ty.lanes().is_some() && all.is_multiple_of(unit) && offset.is_multiple_of(unit) {
             let vector = self.reinterpreted(whole, &IrType::fixed(all / unit, element));
             self.in_lanes(&vector, &part, offset / unit)
         } else {

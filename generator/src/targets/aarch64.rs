@@ -36,6 +36,8 @@ pub(super) fn recipe() -> Recipe {
         pipeliner: Some("-aarch64-enable-pipeliner"),
         modes: &["-force-streaming"],
         modal: &["llvm.aarch64.sme."],
+        // LLVM can neither copy nor spill the tuples of LS64.
+        confined: &["gpr64x8class"],
         // They change the vector length, or belong to the calling convention.
         unprobed: &[
             "llvm.aarch64.sme.za.",

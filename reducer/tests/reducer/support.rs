@@ -55,6 +55,6 @@ pub(crate) fn complaint(args: &Args, text: &str) -> Option<String> {
     let args = args.target().with("-run-pass=none");
     let args = args.with("-verify-machineinstrs");
     let time = Duration::from_secs(60);
-    let finished = LLVM.run(&args, Language::Mir, text, time).unwrap();
+    let finished = LLVM.run_forked(&args, Language::Mir, text, time).unwrap();
     (!finished.succeeded()).then_some(finished.stderr)
 }

@@ -47,7 +47,7 @@ fn verify(text: &str, flags: &Args, strict: bool) -> Vec<Diagnostic> {
 fn reprint(text: &str, flags: &Args) -> Result<String, String> {
     const TIME_LIMIT: Duration = Duration::from_secs(60);
     let finished = LLVM
-        .run(
+        .run_forked(
             &flags.with("-run-pass=none"),
             Language::Mir,
             text,
