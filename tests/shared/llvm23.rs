@@ -16,8 +16,10 @@ fn each_oracle_judges_generated_cases_on_both_builds() {
     for (name, target) in [("x86", "x86_64"), ("all", "aarch64")] {
         let llc = build(name).join("bin/llc");
         let (mut cases, mut skipped) = (0, 0);
-        // Neither build has `llvm-mc`.
-        for oracle in mirfuzz_harness::oracles().filter(|oracle| oracle.name() != "emission") {
+        // Neither build has `llvm-mc`, and the small driver has no `-passes`.
+        let lacks =
+            |oracle: &str| oracle == "emission" || (name, oracle) == ("all", "pass-manager");
+        for oracle in mirfuzz_harness::oracles().filter(|oracle| !lacks(oracle.name())) {
             let mut command = folder.command(&[
                 "fuzz",
                 "--target",

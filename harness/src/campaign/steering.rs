@@ -12,8 +12,9 @@ use super::{Campaign, Limit};
 const MUTANT_SHARE: f64 = 0.75;
 /// The oldest families go, so that the search moves on.
 const MOST_FAMILIES: usize = 64;
-/// How many times as often a family is drawn if it has reached new code.
-const NOVELTY_WEIGHT: u32 = 4;
+/// How many times as often a family is drawn if the pass changes it, and if it has reached new code.
+const CHANGE_WEIGHT: u32 = 12;
+const NOVELTY_WEIGHT: u32 = 2;
 const MOST_CHANGES: usize = 4;
 
 /// What one pass did in a campaign.
@@ -86,7 +87,13 @@ impl Steering {
         self.reach.changed += at_least(Effect::Changed);
     }
 
-    pub(super) fn keep(&mut self, setup: &Setup, parents: Vec<Vec<u8>>, is_novel: bool) {
+    pub(super) fn keep(
+        &mut self,
+        setup: &Setup,
+        parents: Vec<Vec<u8>>,
+        is_changed: bool,
+        is_novel: bool,
+    ) {
         if parents.is_empty() {
             return;
         }
@@ -96,7 +103,7 @@ impl Steering {
         self.families.push(Family {
             setup: setup.clone(),
             parents,
-            weight: if is_novel { NOVELTY_WEIGHT } else { 1 },
+            weight: CHANGE_WEIGHT.pow(is_changed.into()) * NOVELTY_WEIGHT.pow(is_novel.into()),
         });
     }
 }
