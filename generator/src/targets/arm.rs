@@ -2,10 +2,14 @@
 
 use super::Recipe;
 
+/// The first need a coprocessor to be configured, and the second belongs to a prologue.
+const UNPROBED: &[&str] = &["llvm.arm.cde.", "llvm.arm.gnu.eabi.mcount"];
+
 pub(super) fn recipe() -> Recipe {
     let subtargets = ["-mcpu=cortex-a9 -mattr=+neon"];
     Recipe {
         has_free_features: false,
+        unprobed: UNPROBED,
         ..Recipe::plain(
             "arm",
             "armv7a-unknown-linux-gnueabihf",
@@ -28,6 +32,7 @@ pub(super) fn thumb1_recipe() -> Recipe {
             "arm1136",
         ],
         has_free_features: false,
+        unprobed: UNPROBED,
         ..Recipe::plain("thumb1", "thumbv6m-none-eabi", &["thumb"], &[""]).and(&relatives)
     }
 }

@@ -48,6 +48,8 @@ pub(super) fn recipe() -> Recipe {
             r#""target-features"="+reserve-r9""#,
             r#""target-features"="+use-mipipeliner""#,
         ],
+        // It belongs to a prologue.
+        unprobed: &["llvm.arm.gnu.eabi.mcount"],
         ..Recipe::tuned("thumb2", "thumbv8.1m.main-none-eabihf").and(&["thumb"])
     }
 }

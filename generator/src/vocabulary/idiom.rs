@@ -164,21 +164,22 @@ fn has_calls(function: &Function, target: &Description) -> bool {
 /// between two sizes. An intrinsic selects so when it is given a constant or a type that it is not
 /// meant for.
 fn has_impossible_copy(probe: &SelectedProbe<'_>, is_guess: bool) -> bool {
-    let size = |operand: &RegisterOperand| {
-        let class = probe.registers.class(&operand.register)?;
-        let class = probe.target.classes.get(class)?;
-        let size = (
-            class.holds_scalable_values(),
-            is_guess.then_some(class.bits),
-        );
-        operand.subregister.is_none().then_some(size)
+    let target = probe.target;
+    let class = |end: &RegisterOperand| target.classes.get(probe.registers.class(&end.register)?);
+    let is_scalable = |end: &RegisterOperand| {
+        let is_whole = end.subregister.is_none();
+        is_whole.then_some(class(end)?.holds_scalable_values())
+    };
+    let bits = |end: &RegisterOperand| match &end.subregister {
+        Some(index) => target.subreg_indices.get(index)?.bits.map(u32::from),
+        None => Some(class(end)?.bits),
     };
     let mut copies = probe.function.instructions().filter_map(copy);
     copies.any(|(to, from)| {
-        size(to)
-            .zip(size(from))
-            .is_some_and(|(to, from)| to != from)
-            || [to, from].iter().any(|end| end.register == Register::None)
+        let ends = [to, from];
+        matches!(ends.map(is_scalable), [Some(to), Some(from)] if to != from)
+            || is_guess && matches!(ends.map(bits), [Some(to), Some(from)] if to != from)
+            || ends.iter().any(|end| end.register == Register::None)
     })
 }
 

@@ -21,7 +21,7 @@ pub(super) struct Machine {
     pub(super) is_big_endian: bool,
     /// Options that keep selection from making what the minimal pipeline cannot finish.
     pub(super) selecting: &'static [&'static str],
-    /// Optimising passes that no pipeline can do without, each with an option that has it do the least.
+    /// Passes that cutting the pipeline does not find, each with an option that has it do the least.
     pub(super) curbs: &'static [(&'static str, &'static str)],
 }
 
@@ -183,13 +183,15 @@ pub(super) const MACHINES: &[Machine] = &[
         emulator: &["qemu-loongarch64"],
         ..USUAL
     },
-    // lld has no relocations for small data, and QEMU 7 may load before a store of the same packet.
+    // lld has no relocations for small data, and QEMU 7 gets wrong the order of accesses that v65
+    // allows in one packet.
     Machine {
         target: "hexagon",
-        subtargets: &[("-mcpu=hexagonv67 -mattr=-small-data,-mem_noshuf", EMULATED)],
+        subtargets: &[("-mcpu=hexagonv62 -mattr=-small-data", EMULATED)],
         assembly: include_str!("drivers/hexagon.s"),
         callee_saved: "r16 r17 r18 r19 r20 r21 r22 r23 r24 r25 r26 r27",
         emulator: &["qemu-hexagon"],
+        curbs: &[("pipeliner", "-enable-pipeliner=false")],
         ..USUAL
     },
 ];

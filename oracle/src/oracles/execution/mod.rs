@@ -145,6 +145,9 @@ fn blame(cx: Context<'_>, file: &Batch, mut suspicion: Suspicion) -> Result<Judg
     else {
         return unrepeated();
     };
+    if let Some(pass) = narrow::curbed(cx, &driver, &case, &expected)? {
+        return Ok(suspicion.blaming(Some(&pass)).into());
+    }
     if case.language == Language::Ir {
         return match after_shared_selection(cx, &case)? {
             Some(judgement) => Ok(judgement),

@@ -3,7 +3,7 @@
 //! The optimising pipeline runs up to some place, and the minimal one finishes the work from there.
 //! With none of the first the code is right, and with all of it wrong, so bisection finds the place
 //! between. That pass may only expose a fault of the minimal pipeline, which is then found by leaving
-//! its passes out. A pass that neither pipeline can do without is first asked to do the least.
+//! its passes out.
 
 use std::ops::Range;
 
@@ -78,15 +78,6 @@ pub(super) fn culprit(
         let behaviour = driver.behaviours(batch)?.pop().flatten();
         Ok(behaviour.map(|behaviour| behaviour == *expected))
     };
-    for &(name, option) in cases::machine(&case.args).map_or(&[][..], |machine| machine.curbs) {
-        if let Some(pass) = passes.iter().find(|pass| pass.is_named(name))
-            && cx.has_option(option)?
-            && is_right(&case.with_args(case.args.with(option)))? == Some(true)
-        {
-            let pass = Some(pass.description.clone());
-            return Ok(Culprit { pass, code: None });
-        }
-    }
     let is_right_at = |place| unfinished(place)?.map_or(Ok(None), |(batch, _)| is_right(&batch));
 
     let mut suspects = pipeline.slice(&case.args).start..places.end();
@@ -131,6 +122,26 @@ pub(super) fn culprit(
         pass: pass.map(|pass| pass.description.clone()),
         code: printed(start)?.ok().zip(after),
     })
+}
+
+/// The pass whose [curb](super::machines::Machine::curbs) makes `case` behave as `expected`.
+pub(super) fn curbed(
+    cx: Context<'_>,
+    driver: &Driver<'_>,
+    case: &Batch,
+    expected: &Behaviour,
+) -> Result<Option<String>, Error> {
+    let pipeline = cx.llvm.pipeline(&case.args)?;
+    for &(name, option) in cases::machine(&case.args).map_or(&[][..], |machine| machine.curbs) {
+        let curbed = case.with_args(case.args.with(option));
+        if let Some(pass) = pipeline.passes.iter().find(|pass| pass.is_named(name))
+            && cx.has_option(option)?
+            && driver.behaviours(&curbed)?.pop().flatten().as_ref() == Some(expected)
+        {
+            return Ok(Some(pass.description.clone()));
+        }
+    }
+    Ok(None)
 }
 
 /// What finishes `rest` without the pass at `place`, if that can be done. Before frames are laid out,
