@@ -159,6 +159,15 @@ impl Target {
             .any(|start| intrinsic.starts_with(start))
     }
 
+    /// Whether one of its own intrinsics may have `types` in its `slots`, of which `i` is for integers.
+    /// Selection never ends on many that it may not.
+    pub fn may_overload(self, slots: &str, types: &[String]) -> bool {
+        let is_fixed = |ty: &String| ty.starts_with('<') && !ty.starts_with("<vscale");
+        let ends_in_vector =
+            slots.ends_with('i') && types.last().is_some_and(|ty| ty.starts_with('<'));
+        !self.recipe().has_vector_lengths || !(ends_in_vector || types.iter().any(is_fixed))
+    }
+
     pub(crate) fn recipe(self) -> &'static Recipe {
         RECIPES.read().unwrap_or_else(PoisonError::into_inner)[self.0]
     }

@@ -43,6 +43,8 @@ pub(crate) struct Recipe {
     pub(crate) unprobed: &'static [&'static str],
     /// How the names of the intrinsics start that mean something only in one of `modes`.
     pub(crate) modal: &'static [&'static str],
+    /// Whether its own intrinsics take no fixed vectors, and end in a scalar length.
+    pub(crate) has_vector_lengths: bool,
     /// How the opcodes start that LLVM silently mishandles once it has read them from MIR.
     pub(crate) unresumed: &'static [&'static str],
     /// The probes that only this target has.
@@ -139,6 +141,7 @@ impl Recipe {
             solitary: &[],
             unprobed: &[],
             modal: &[],
+            has_vector_lengths: false,
             unresumed: &[],
             flag_outputs: &[],
             has_stack_maps: false,

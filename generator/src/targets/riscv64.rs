@@ -15,6 +15,7 @@ pub(super) fn narrow_recipe() -> Recipe {
     Recipe {
         solitary: SOLITARY,
         unprobed: UNPROBED,
+        has_vector_lengths: true,
         ..Recipe::plain(
             "riscv32",
             "riscv32-unknown-elf",
@@ -42,6 +43,7 @@ pub(super) fn recipe() -> Recipe {
         pipeliner: Some("-riscv-enable-pipeliner"),
         solitary: SOLITARY,
         unprobed: UNPROBED,
+        has_vector_lengths: true,
         has_stack_maps: true,
         probes,
         clobbers: &[

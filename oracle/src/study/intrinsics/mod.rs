@@ -206,7 +206,7 @@ fn add_for(
             .collect(),
         pointers: probes.pointers(),
     };
-    let mut instances = Vec::new();
+    let (own, mut instances) = (own_prefix(&tables), Vec::new());
     let callable = names.iter().zip(sieve.slots(names)?);
     for (&name, slots) in callable.filter(|(name, _)| dialect.may_call(name)) {
         for (slots, &lead) in slots
@@ -220,10 +220,13 @@ fn add_for(
                 types,
                 is_sample,
             };
-            instances.extend(types.instances(slots, lead).into_iter().map(instance));
+            let mut shapes = types.instances(slots, lead);
+            if own.is_some_and(|own| name.starts_with(own)) {
+                shapes.retain(|(_, types)| dialect.target.may_overload(slots, types));
+            }
+            instances.extend(shapes.into_iter().map(instance));
         }
     }
-    let own = own_prefix(&tables);
     let mut search = Search {
         sieve,
         probes,
