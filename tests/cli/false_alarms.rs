@@ -27,6 +27,17 @@ fn an_offset_may_be_folded_into_a_store_of_the_same_opcode() {
 }
 
 #[test]
+fn a_copy_may_be_widened() {
+    let body = "
+    liveins: $w8
+    $w0 = COPY $w8
+    RET_ReallyLR implicit $w0";
+    let options = "-mtriple=aarch64 -mcpu=apple-m1 -run-pass=postrapseudos";
+    let printed = checked("value-flow", options, "", body).expect(0).stdout;
+    assert_eq!(printed, "value-flow: passed: postrapseudos\n");
+}
+
+#[test]
 fn a_copy_between_spill_slots_is_not_followed_through_the_frame() {
     let slots =
         "stack: [{ id: 0, type: spill-slot, size: 8 }, { id: 1, type: spill-slot, size: 8 }]";

@@ -272,7 +272,9 @@ impl<'a> Solver<'a> {
         if sources.is_empty() && instruction.source.opcode == "COPY" {
             return Ok(());
         }
-        if sources.is_empty() || keeps_a_part || output.def > 0 {
+        // A copy that is widened names the zero register, and reads its source implicitly.
+        let names_no_source = sources.iter().all(|&source| source == Value::Constant);
+        if names_no_source || keeps_a_part || output.def > 0 {
             sources.extend(values(&Vec::from_iter(inputs), None));
         }
         sources.dedup();
