@@ -96,6 +96,12 @@ fn llvm_s_own_tests_draw_no_report() {
 }
 
 #[test]
+fn a_dead_write_of_a_register_that_is_not_yet_saved_may_go() {
+    let file = test_file("llvm-tests/CodeGen/MIR/AMDGPU/stack-id-assert.mir").unwrap();
+    assert_eq!(REAL.check_one(ValueFlow, &file).unwrap().failure(), None);
+}
+
+#[test]
 fn names_the_register_and_both_values_of_a_broken_copy_chain() {
     let mut file = file(
         "cases/copy-chain-wrong-value.mir",

@@ -179,6 +179,10 @@ impl Solver<'_> {
                 kept
             };
             let found = self.after.kept_by(new, nth);
+            // Before its prologue saves the register, the earlier code may still overwrite it.
+            if !is_reserved && self.after.simplify(found) == Value::Argument(leaf) {
+                continue;
+            }
             self.equal(expected, found).map_err(|difference| {
                 let mut wholes = target.callee_saved.iter().chain(&target.stack_pointer);
                 let holds = |&&whole: &&_| {
