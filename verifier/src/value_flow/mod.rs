@@ -35,6 +35,7 @@
 //!
 //! Where a pass has done anything else, the answer is [`Comparison::Unknown`].
 
+mod blind_spots;
 mod blocks;
 mod branches;
 mod fault;
@@ -187,13 +188,8 @@ impl<'a> Checker<'a> {
                 .then_some(Comparison::Same)
                 .ok_or("a function has no code");
         }
-        if self.changes == Changes::Allocation && self.has_opaque_folds(after) {
-            return Err("a spill has been folded in a way that changes other instructions");
-        }
-        let slots = moves::spill_slots(before);
-        let joins_slots = |one| moves::joins_slots(one, &slots);
-        if self.changes == Changes::Frame && before.instructions().any(joins_slots) {
-            return Err("one spill slot is copied to another");
+        if let Some(reason) = self.blind_spot(before, after) {
+            return Err(reason);
         }
         let frame = (self.changes == Changes::Frame).then(|| Frame::new(self, before, after));
         let frame = frame.transpose()?;
@@ -214,17 +210,6 @@ impl<'a> Checker<'a> {
             Err(fault) => Comparison::Wrong(fault),
             Ok(()) => doubt.map_or(Comparison::Same, Comparison::Unknown),
         })
-    }
-
-    /// SystemZ folds a spill into a copy from memory to memory, and swaps the operands of a
-    /// comparison to fold one, mending whatever reads the condition.
-    fn has_opaque_folds(self, function: &Function) -> bool {
-        let slots = moves::spill_slots(function);
-        let is_fold = |instruction: &Instruction| {
-            moves::slot_operand(instruction, &slots).is_some()
-                && !moves::is_move(instruction, &slots)
-        };
-        &*self.target.backend == "systemz" && function.instructions().any(is_fold)
     }
 
     /// Whether the target's list of callee-saved registers holds for `function`, and its callers
