@@ -20,7 +20,8 @@ const INSTRUCTIONS_IN_ROUND: usize = 1200;
 /// Another failure that many variants have costs a run for each.
 const PATIENCE: usize = 8;
 const FAST: &[&str] = &["-fast-isel"];
-const GLOBAL: &[&str] = &["-global-isel", "-global-isel-abort=0"];
+/// What GlobalISel cannot select falls back to SelectionDAG.
+pub(crate) const GLOBAL: &[&str] = &["-global-isel", "-global-isel-abort=0"];
 
 /// IR with the failure `signature`, which `files` have, reduced as far as time and tools allow. The
 /// smallest file should come first.

@@ -87,24 +87,36 @@ impl Steering {
         self.reach.changed += at_least(Effect::Changed);
     }
 
+    /// Of one batch, the cases that the pass changed become a family, and so do the others that are
+    /// `novel`. `bytes` gives those of a case by its index.
     pub(super) fn keep(
         &mut self,
         setup: &Setup,
-        parents: Vec<Vec<u8>>,
-        is_changed: bool,
-        is_novel: bool,
+        effects: &[Effect],
+        novel: &[usize],
+        bytes: impl Fn(usize) -> Option<Vec<u8>>,
     ) {
-        if parents.is_empty() {
+        let (changed, mut others): (Vec<_>, Vec<_>) =
+            (0..effects.len()).partition(|&index| effects[index] == Effect::Changed);
+        others.retain(|index| novel.contains(index));
+        for (cases, weight) in [(changed, CHANGE_WEIGHT), (others, 1)] {
+            let is_novel = cases.iter().any(|index| novel.contains(index));
+            self.add(Family {
+                setup: setup.clone(),
+                parents: cases.into_iter().filter_map(&bytes).collect(),
+                weight: weight * if is_novel { NOVELTY_WEIGHT } else { 1 },
+            });
+        }
+    }
+
+    fn add(&mut self, family: Family) {
+        if family.parents.is_empty() {
             return;
         }
         if self.families.len() == MOST_FAMILIES {
             self.families.remove(0);
         }
-        self.families.push(Family {
-            setup: setup.clone(),
-            parents,
-            weight: CHANGE_WEIGHT.pow(is_changed.into()) * NOVELTY_WEIGHT.pow(is_novel.into()),
-        });
+        self.families.push(family);
     }
 }
 

@@ -113,18 +113,8 @@ impl<O: Observer> Run<'_, O> {
         let effects = self.effects(&batch, &judgements)?;
         if !traits(*oracle).is_some_and(|traits| traits.runs_code) {
             let novel = self.novelty.of(self.harness, &batch)?;
-            for is_changed in [true, false] {
-                let kept = Vec::from_iter((0..effects.len()).filter(|index| {
-                    (effects[*index] == Effect::Changed) == is_changed
-                        && (is_changed || novel.contains(index))
-                }));
-                let is_novel = kept.iter().any(|index| novel.contains(index));
-                let bytes = |&index: &usize| functions.get(batch.units[index].number()?).cloned();
-                let parents = kept.iter().filter_map(bytes).collect();
-                self.state()
-                    .steering
-                    .keep(setup, parents, is_changed, is_novel);
-            }
+            let bytes = |index: usize| functions.get(batch.units[index].number()?).cloned();
+            self.state().steering.keep(setup, &effects, &novel, bytes);
         }
         let regressions = self.take_regressions(&batch, &mut judgements);
         let mut tally = posting.batch(*oracle, &batch, judgements, &mut recording)?;

@@ -9,11 +9,11 @@ use mirfuzz_mir::Module;
 
 use super::driver::{Behaviour, Driver};
 use super::{cases, comment};
+use crate::lift::GLOBAL;
 use crate::{Batch, Context, Error, runner};
 
 const DAG: &[&str] = &["-O0", "-fast-isel=false", "-global-isel=false"];
 const FAST: &[&str] = &["-fast-isel", "-global-isel=false"];
-const GLOBAL: &[&str] = &["-global-isel", "-global-isel-abort=0"];
 const UNOPTIMISED: &str = "-O0";
 const SELECTORS: [(&[&str], &str); 3] = [
     (&[], "SelectionDAG"),
