@@ -2,7 +2,7 @@
 //!
 //! `cargo bench -p mirfuzz-harness --bench wrong_code [-- ORACLE... TARGET...]`. `MIRFUZZ_LLC` picks
 //! the LLVM, `CASES` the number of cases for each oracle and target, and `SEED` the cases. Each
-//! report is written to cargo's `target/tmp`, to be examined.
+//! report, and each case that is unknown, is written to cargo's `target/tmp`, to be examined.
 
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -87,17 +87,23 @@ fn report(harness: &Harness, oracle: Oracle, target: Target, cases: u64, seed: u
         }
         *counts.entry("not selected".to_owned()).or_default() += count - verdicts.len() as u64;
         for (index, verdict) in verdicts.into_iter().enumerate() {
+            let keep = |kind: &str, text: &str| {
+                let name = format!("{kind}-{target}-{seed}-{number}-{index}.txt");
+                std::fs::write(Path::new(env!("CARGO_TARGET_TMPDIR")).join(name), text)
+            };
             let outcome = match verdict {
                 Verdict::Passed => "passed".to_owned(),
                 Verdict::Invalid(reason) => format!("invalid: {reason}"),
-                Verdict::Skipped(reason) if reason.starts_with("unknown") => reason,
+                Verdict::Skipped(reason) if reason.starts_with("unknown") => {
+                    let (args, text) = (&batch.args, batch.alone(index).text());
+                    keep("unknown", &format!("# RUN: llc {args} %s\n# {reason}\n{text}"))?;
+                    reason
+                }
                 Verdict::Skipped(reason) if reason.starts_with("the ") => reason,
                 Verdict::Skipped(_) => "llc fails or refuses".to_owned(),
                 Verdict::Failed(_) => match harness.crash(oracle, &batch, index, target.name())? {
                     Some((crash, _)) => {
-                        let name = format!("{oracle}-{target}-{seed}-{number}-{index}.txt");
-                        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
-                        std::fs::write(path, &crash.reproducers[0].text)?;
+                        keep(&oracle.to_string(), &crash.reproducers[0].text)?;
                         format!("REPORTED {}", crash.failure.signature)
                     }
                     None => "unknown: not confirmed".to_owned(),

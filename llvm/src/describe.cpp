@@ -71,7 +71,7 @@ namespace backend {
 static void subregIndices(const TargetRegisterInfo &TRI) {
   u32(TRI.getNumSubRegIndices());
   for (unsigned I = 0; I < TRI.getNumSubRegIndices(); ++I) {
-    text(I ? StringRef(TRI.getSubRegIndexName(I)).lower() : "");
+    text(I ? TRI.getSubRegIndexName(I) : "");
     u64(TRI.getSubRegIndexLaneMask(I).getAsInteger());
   }
 }

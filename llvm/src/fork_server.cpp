@@ -7,6 +7,7 @@
 // NUL, and carries the fork's three standard files. The answer is the fork's id, or -1. The server
 // ends when the socket is closed.
 
+#include <cerrno>
 #include <csignal>
 #include <cstring>
 #include <dlfcn.h>
@@ -22,6 +23,32 @@ static constexpr int Files = 3;
 static char Request[1 << 16];
 static char *Words[sizeof Request + 1];
 static Main RealMain;
+
+// LLVM writes each word of a dump to standard error by itself. Whole lines take far fewer calls.
+static char Line[4096];
+static size_t LineLength;
+
+[[gnu::destructor]] static void flushLine() {
+  for (size_t Done = 0; Done < LineLength;) {
+    long Count = syscall(SYS_write, STDERR_FILENO, Line + Done, LineLength - Done);
+    if (Count < 0 && errno != EINTR)
+      break;
+    Done += Count < 0 ? 0 : Count;
+  }
+  LineLength = 0;
+}
+
+extern "C" ssize_t write(int File, const void *Bytes, size_t Count) {
+  if (File == STDERR_FILENO && Count > sizeof Line - LineLength)
+    flushLine();
+  if (File != STDERR_FILENO || Count > sizeof Line)
+    return syscall(SYS_write, File, Bytes, Count);
+  std::memcpy(Line + LineLength, Bytes, Count);
+  LineLength += Count;
+  if (std::memchr(Bytes, '\n', Count))
+    flushLine();
+  return Count;
+}
 
 static int becomeLlc(ssize_t Length, const int (&Standard)[Files], char **Environment) {
   setpgid(0, 0);

@@ -7,7 +7,7 @@
 use std::collections::HashSet;
 
 use mirfuzz_finding::Report;
-use mirfuzz_llvm::{Args, Language};
+use mirfuzz_llvm::{Args, Language, Role};
 use mirfuzz_mir::{Function, Instruction, Property};
 
 use crate::judgement::Halt;
@@ -40,10 +40,12 @@ pub(crate) fn failures(
     judgements: &mut [Judgement],
 ) -> Result<(), Error> {
     for (index, judgement) in judgements.iter_mut().enumerate() {
-        if matches!(judgement, Judgement::Failed(failure) if failure.signature.title == UNEQUAL_TIES)
+        if let Judgement::Failed(failure) = judgement
+            && failure.signature.title == UNEQUAL_TIES
             && batch
                 .module(index)
                 .is_ok_and(|module| module.functions.iter().any(seems_rewritten))
+            && precedes_rewriting(cx, &batch.args, &failure.signature.pass)?
         {
             *judgement =
                 Judgement::Skipped("LLVM takes its tied operands for rewritten".to_owned());
@@ -107,6 +109,14 @@ fn needs_intervals(batch: &Batch, index: usize) -> bool {
         && batch
             .module(index)
             .is_ok_and(|module| module.functions.iter().any(needs))
+}
+
+/// Whether ties may still differ after the pass with this description.
+fn precedes_rewriting(cx: Context<'_>, args: &Args, pass: &str) -> Result<bool, Error> {
+    let pipeline = cx.llvm.pipeline(args)?;
+    let rewriting = pipeline.find(Role::TwoAddress);
+    let later = &pipeline.passes[rewriting.unwrap_or(pipeline.passes.len())..];
+    Ok(!later.iter().any(|one| one.description == pass))
 }
 
 /// The MIR parser infers from ties that are all of physical registers that the two-address pass has run.

@@ -60,17 +60,27 @@ pub(crate) fn run(cx: Context<'_>, batch: &Batch, want: Want) -> Result<Vec<Run>
             continue;
         };
         let (before, after) = (&group[..culprit], &group[culprit + 1..]);
-        match report {
-            // All functions are loaded before the first one is compiled.
-            Report::Invalid(_) => groups.push([before, after].concat()),
-            _ if want == Want::Outputs => groups.extend([after.to_vec(), before.to_vec()]),
-            _ => groups.push(after.to_vec()),
-        }
         let is_runaway = matches!(&report, Report::Failed(failure) if failure.is_runaway());
         failures += if is_runaway { RUNAWAY_COST } else { 1 };
+        // All functions are loaded before the first one is compiled.
+        if let Report::Invalid(_) = report {
+            groups.push([before, after].concat());
+        } else {
+            let size = group_size(group[culprit] + 1, failures);
+            groups.extend(after.chunks(size).rev().map(<[usize]>::to_vec));
+            groups.extend((want == Want::Outputs).then(|| before.to_vec()));
+        }
         runs[group[culprit]] = Err(Halt::Reported(report));
     }
     Ok(runs)
+}
+
+/// Each group costs a start, and each failure the loading of half a group for nothing. This size
+/// makes the sum least, given that `failures` came among so many `units`.
+fn group_size(units: usize, failures: usize) -> usize {
+    /// A start costs as much as loading this many functions.
+    const START: usize = 16;
+    (2 * START * units / failures).isqrt().max(START / 2)
 }
 
 /// The log of a run of `batch` that did not succeed, and what it says.

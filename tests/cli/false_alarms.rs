@@ -69,3 +69,39 @@ fn a_tie_of_physical_registers_does_not_end_ssa() {
     let options = "-mtriple=aarch64 -run-pass=machine-combiner";
     checked("verifier", options, "", body).expect_error("takes its tied operands for rewritten");
 }
+
+#[test]
+fn a_copy_may_write_the_bits_above_its_register() {
+    let body = "
+    liveins: $w2, $x20
+    $w20 = COPY $w2
+    STRXui $x20, $sp, 0
+    RET_ReallyLR";
+    let options = "-mtriple=aarch64 -mcpu=apple-m1 -run-pass=postrapseudos";
+    let printed = checked("value-flow", options, "", body).expect(0).stdout;
+    assert_eq!(printed, "value-flow: passed: postrapseudos\n");
+}
+
+#[test]
+fn a_part_may_be_killed_with_a_register_that_has_fewer_parts() {
+    let body = "
+    %0:qpr = VMOVv4i32 0, 14, $noreg
+    BX_RET 14, $noreg, implicit %0.dsub_1";
+    let options = "-mtriple=armv7a -mattr=+neon -run-pass=greedy,virtregrewriter";
+    let printed = checked("value-flow", options, "", body).expect(0).stdout;
+    assert_eq!(printed, "value-flow: passed: greedy, virtregrewriter\n");
+}
+
+#[test]
+fn avr_keeps_its_flags_around_a_far_reload() {
+    let slots = "stack: [{ id: 0, size: 64 }, { id: 1, type: spill-slot, size: 1 }]";
+    let body = "
+    liveins: $r31
+    CPIRdK $r31, 0, implicit-def $sreg
+    $r24 = LDDRdPtrQ %stack.1, 0
+    $r24 = ADCRdRr $r24, $r24, implicit-def $sreg, implicit $sreg
+    RET implicit $r24";
+    let options = "-mtriple=avr -mcpu=atmega328p -run-pass=prologepilog";
+    let printed = checked("value-flow", options, slots, body).expect(0).stdout;
+    assert_eq!(printed, "value-flow: passed: prologepilog\n");
+}

@@ -25,7 +25,7 @@ use score::{Score, pass_of};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const BATCHES: u64 = 400;
+const BATCHES: u64 = 40;
 /// Fewer than a campaign's batch has, so that more sets of options are seen.
 const FUNCTIONS: usize = 8;
 
@@ -43,7 +43,7 @@ fn main() -> Result<()> {
     harness.require(ValueFlow)?;
     let is_named = |name: &str| std::env::args().any(|word| word == name);
     if !is_named("growth") {
-        let mut targets = Target::tuned();
+        let mut targets = Target::all();
         if targets.iter().any(|target| is_named(target.name())) {
             targets.retain(|target| is_named(target.name()));
         }

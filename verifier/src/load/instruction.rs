@@ -96,11 +96,7 @@ impl<'a> Loader<'a> {
     }
 
     fn subregister(&self, name: &str, place: &Place, complaint: &str) -> Result<Id<SubregIndex>> {
-        let indices = &self.target.subreg_indices;
-        match indices
-            .id(name)
-            .or_else(|| indices.id(&name.to_lowercase()))
-        {
+        match self.target.subreg_indices.id(name) {
             Some(id) => Ok(id),
             None => refuse(
                 place.at_text(name),

@@ -1,6 +1,6 @@
 //! What single back ends do that the checker would take for a fault.
 
-use mirfuzz_mir::{Function, Instruction};
+use mirfuzz_mir::{BlockAttribute, Function, Instruction, Operand, Register};
 
 use super::{Changes, Checker, moves};
 
@@ -8,56 +8,65 @@ impl Checker<'_> {
     /// Why the two functions cannot be compared, if they cannot.
     pub(super) fn blind_spot(self, before: &Function, after: &Function) -> Option<&'static str> {
         let is = |backend| self.target.backend.starts_with(backend);
-        let has_access = |function: &Function, holds: &dyn Fn(&Instruction, bool) -> bool| {
-            let slots = moves::spill_slots(function);
-            let mut code = function.instructions();
-            code.any(|one| {
-                moves::slot_operand(one, &slots).is_some()
-                    && holds(one, moves::is_move(one, &slots))
-            })
-        };
-        let is_fold = |_: &Instruction, is_move: bool| !is_move;
-        let is_pseudo = |one: &Instruction, _| {
-            ["PS_v", "STriw_", "LDriw_"]
-                .iter()
-                .any(|start| one.opcode.starts_with(start))
-        };
-        let slots = moves::spill_slots(before);
-        let joins_slots = |one| moves::joins_slots(one, &slots);
-        let has = |start| {
-            before
-                .instructions()
-                .any(|one| one.opcode.starts_with(start))
-        };
+        let had = |holds: &dyn Fn(&Instruction) -> bool| before.instructions().any(holds);
         Some(match self.changes {
             // It folds a spill into a copy from memory to memory, and swaps the operands of a
             // comparison to fold one, mending whatever reads the condition.
-            Changes::Allocation if is("systemz") && has_access(after, &is_fold) => {
+            Changes::Allocation if is("systemz") && has_folded_spill(after) => {
                 "a spill has been folded in a way that changes other instructions"
             }
-            Changes::Allocation if is("bpf") && has_access(after, &is_fold) => {
-                "a spill has no memory operand"
-            }
-            Changes::Allocation if is("hexagon") && has("C2_mux") => {
-                "a selection becomes conditional copies"
-            }
-            Changes::Frame if is("wasm") && !before.stack.is_empty() => {
+            Changes::Frame if has_funclets(after) => "each funclet has a frame of its own",
+            Changes::Frame if copies_slots(before) => "one spill slot is copied to another",
+            Changes::Frame if is("wasm") && had(&adds_to_stack_object) => {
                 "offsets are added to the function's own constants"
             }
-            Changes::Frame if before.instructions().any(joins_slots) => {
-                "one spill slot is copied to another"
+            // A leaf function gets the registers of its caller.
+            Changes::Frame if is("sparc") && had(&names_window) && !opens_window(after) => {
+                "the registers have been renamed"
             }
-            Changes::Frame if is("bpf") => "the machine itself saves registers",
-            Changes::Frame if is("hexagon") && has_access(before, &is_pseudo) => {
-                "a spill is expanded with the frame"
-            }
-            Changes::Frame if is("sparc") && has_access(before, &|_, _| true) => {
-                "a spill names its address first"
-            }
-            Changes::Layout if is("sparc") && has("BPR") => {
-                "the opposite of a branch on a register is not known"
+            // MIR does not say so, and LLVM then makes the frame of a function that pushes none.
+            Changes::Frame if is("x86") && had(&announces_pushes) => {
+                "the function pushes arguments"
             }
             _ => return None,
         })
     }
+}
+
+fn has_folded_spill(function: &Function) -> bool {
+    let slots = moves::spill_slots(function);
+    let mut code = function.instructions();
+    code.any(|one| moves::slot_operand(one, &slots).is_some() && !moves::is_move(one, &slots))
+}
+
+fn has_funclets(function: &Function) -> bool {
+    let mut blocks = function.blocks.iter();
+    blocks.any(|block| block.attributes.contains(&BlockAttribute::EhFuncletEntry))
+}
+
+fn copies_slots(function: &Function) -> bool {
+    let slots = moves::spill_slots(function);
+    let is_slot = |one: &&Operand| matches!(one, Operand::Stack(slot) if slots.contains(slot));
+    let mut code = function.instructions();
+    code.any(|one| one.operands.iter().filter(is_slot).count() > 1)
+}
+
+fn adds_to_stack_object(instruction: &Instruction) -> bool {
+    let mut operands = instruction.operands.iter();
+    instruction.opcode.starts_with("ADD_I") && operands.any(|one| matches!(one, Operand::Stack(_)))
+}
+
+fn names_window(instruction: &Instruction) -> bool {
+    let is_input = |name: &str| name.starts_with('i') && name != "icc";
+    let mut registers = instruction.registers();
+    registers.any(|one| matches!(&one.register, Register::Physical(name) if is_input(name)))
+}
+
+fn opens_window(function: &Function) -> bool {
+    function.instructions().any(|one| one.opcode.starts_with("SAVE"))
+}
+
+fn announces_pushes(instruction: &Instruction) -> bool {
+    instruction.opcode.starts_with("ADJCALLSTACKDOWN")
+        && instruction.operands.get(2).and_then(Operand::as_immediate) > Some(0)
 }

@@ -22,14 +22,16 @@ const OPPOSITES: &[(&str, &str)] = &[
     ("IF", "UNLESS"),
 ];
 
-/// By back end, the bit of a condition code that inverts it. On others any change is taken to.
-const INVERTING_BITS: &[(&str, i64)] = &[
-    ("x86", 1),
-    ("aarch64", 1),
-    ("arm", 1),
-    ("thumb", 1),
-    ("ppc", 8),
-    ("sparc", 8),
+/// By how the names of the back end and the branch start, the bit of a condition code that inverts it.
+/// On others any change is taken to.
+const INVERTING_BITS: &[(&str, &str, i64)] = &[
+    ("x86", "", 1),
+    ("aarch64", "", 1),
+    ("arm", "", 1),
+    ("thumb", "", 1),
+    ("ppc", "", 8),
+    ("sparc", "BPR", 4),
+    ("sparc", "", 8),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,11 +69,12 @@ pub(super) fn relation(
     let [(Shape::Immediate(one), Shape::Immediate(other))] = Vec::from_iter(changed)[..] else {
         return Relation::Unknown;
     };
-    let mut rows = INVERTING_BITS.iter();
-    match rows.find(|(backend, _)| before.target().backend.starts_with(backend)) {
+    let (backend, opcode) = (&before.target().backend, &before.code[old].source.opcode);
+    let applies = |row: &&(&str, &str, _)| backend.starts_with(row.0) && opcode.starts_with(row.1);
+    match INVERTING_BITS.iter().find(applies) {
         // x86 tests floats with two branches, which may come in either order.
-        Some((_, bit)) if one ^ other != *bit && forks_twice(before, old) => Relation::Unknown,
-        Some((_, bit)) if one ^ other != *bit => Relation::Different,
+        Some((.., bit)) if one ^ other != *bit && forks_twice(before, old) => Relation::Unknown,
+        Some((.., bit)) if one ^ other != *bit => Relation::Different,
         _ => Relation::Opposite,
     }
 }

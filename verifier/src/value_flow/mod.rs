@@ -45,6 +45,7 @@ mod moves;
 mod pairing;
 mod parts;
 mod product;
+mod restate;
 mod shapes;
 mod side;
 mod solver;
@@ -110,6 +111,9 @@ const PASSES: &[(&str, Changes)] = &[
     ("blockplacement", Changes::Layout),
 ];
 
+/// Back ends whose machine gives each function registers of its own.
+const VIRTUAL_MACHINES: &[&str] = &["bpf", "wasm"];
+
 impl Changes {
     /// Those of the pass that `-run-pass` knows as `name`. The passes of register allocation are left
     /// to the caller, since they must be run together.
@@ -135,6 +139,7 @@ impl Changes {
 /// Gives each instruction but the moves a `debug-instr-number`, which no pass heeds. An instruction
 /// keeps its number for as long as it lives, and a clone does not inherit it.
 pub fn label(function: &mut Function) {
+    restate::bare_spills(function);
     let slots = moves::spill_slots(function);
     for (number, instruction) in (1..).zip(function.instructions_mut()) {
         remove_label(instruction);
@@ -178,7 +183,8 @@ impl<'a> Checker<'a> {
 
     /// `before` has been through [`label`], and `after` is what some passes made of it.
     pub fn compare(self, before: &'a Function, after: &'a Function) -> Comparison {
-        self.run(before, after).unwrap_or_else(Comparison::Unknown)
+        let after = restate::output(after, &self.target.backend);
+        self.run(before, &after).unwrap_or_else(Comparison::Unknown)
     }
 
     fn run(self, before: &'a Function, after: &'a Function) -> Result<Comparison, &'static str> {
@@ -228,6 +234,7 @@ impl<'a> Checker<'a> {
                 .iter()
                 .any(|key| is(key) == Some(true))
             && listed.is_none()
+            && !VIRTUAL_MACHINES.iter().any(|name| self.target.backend.starts_with(name))
     }
 }
 

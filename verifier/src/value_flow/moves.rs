@@ -134,13 +134,6 @@ pub(super) fn spilled_registers<'a>(
     (is_plain && !registers.is_empty() && memory.stack_slot().is_some()).then_some(registers)
 }
 
-/// Whether it names two spill slots, as a copy from one to the other does.
-pub(super) fn joins_slots(instruction: &Instruction, slots: &HashSet<StackSlot>) -> bool {
-    let is_slot =
-        |operand: &&Operand| matches!(operand, Operand::Stack(slot) if slots.contains(slot));
-    instruction.operands.iter().filter(is_slot).count() > 1
-}
-
 /// The spill slot that it names, after the index of that operand.
 pub(super) fn slot_operand(
     instruction: &Instruction,

@@ -28,8 +28,10 @@ pub(super) fn of(register: Id<PhysReg>, target: &Description) -> Vec<Part> {
             lanes: u64::MAX,
         }];
     }
+    // Hexagon tells a pair of vectors from its reverse by a part that holds nothing.
+    let has_bits = |index| target.subreg_indices[index].name != "vsub_fake";
     let subregs = target.registers[register].subregs();
-    let mut leaves: Vec<_> = subregs.filter(|&(_, leaf)| is_leaf(leaf)).collect();
+    let mut leaves: Vec<_> = subregs.filter(|&(index, leaf)| is_leaf(leaf) && has_bits(index)).collect();
     let offset = |index| target.subreg_indices[index].offset;
     leaves.sort_by_key(|&(index, _)| offset(index));
     let are_distinct = leaves.is_sorted_by(|one, next| offset(one.0) < offset(next.0));
@@ -44,4 +46,16 @@ pub(super) fn of(register: Id<PhysReg>, target: &Description) -> Vec<Part> {
     let mut parts: Vec<Part> = leaves.iter().map(part).collect();
     parts.sort_by_key(|part| part.key);
     parts
+}
+
+/// The parts that LLVM has for the bits above one of AArch64's registers. No operand can name them.
+pub(super) fn above(
+    register: Id<PhysReg>,
+    target: &Description,
+) -> impl Iterator<Item = Id<PhysReg>> {
+    let (letter, number) = target.registers[register].name.split_at_checked(1).unwrap_or_default();
+    let sizes = if letter == "w" { "w" } else { "bhsdq" };
+    let larger = sizes.find(letter).map_or("", |first| &sizes[first..]);
+    let names = larger.chars().map(move |size| format!("{size}{number}_hi"));
+    names.filter_map(|name| target.registers.id(&name))
 }

@@ -74,6 +74,29 @@ fn amdgpu() {
 }
 
 #[test]
+fn frames_are_followed_on_the_small_back_ends() {
+    let scenarios = ["pressure", "frames"].map(|name| Scenario::named(name).unwrap());
+    for target in ["avr", "bpf", "hexagon", "m68k", "sparcv9", "xcore"] {
+        let menu = Menu::new(&[Target::named(target).unwrap()], &scenarios).unwrap();
+        let mut dice = Dice::new(&[1]);
+        let batch = std::iter::repeat_with(|| {
+            let mut setup = Setup::draw(&mut Unstructured::new(&dice.bytes(Setup::BYTES)), &menu);
+            (setup.options, setup.size) = (Vec::new(), SIZE);
+            let functions = Vec::from_iter((0..12).map(|_| dice.bytes(SIZE * STEP_BYTES)));
+            REAL.cases(ValueFlow, &setup, &functions).unwrap()
+        })
+        .find(|batch| pass_of(batch) == Some("prologepilog"))
+        .unwrap();
+        let verdicts = REAL.check(ValueFlow, &batch).unwrap();
+        assert_eq!(verdicts.iter().find_map(Verdict::failure), None, "{target}");
+        let passed = verdicts.iter().filter(|&one| *one == Verdict::Passed);
+        assert!(passed.count() >= 9, "{target}: {verdicts:?}");
+        let score = Score::of(&REAL, &batch, &mut dice);
+        assert!(score.caught() * 100 > score.planted * 70, "{target}: {score:?}");
+    }
+}
+
+#[test]
 fn a_dropped_kill_is_blamed_on_its_pass() {
     let text = "---
 name: f

@@ -13,7 +13,8 @@ const NO_PUSHES: &str = "-no-x86-call-frame-opt";
 
 pub(super) fn cases(cx: Context<'_>, setup: &Setup, functions: &[&[u8]]) -> Result<Cases, Error> {
     let mut batch = crate::generate(cx, setup, functions)?;
-    if setup.dialect.target.triple().starts_with("x86") && cx.has_option(NO_PUSHES)? {
+    let is_x86 = cx.llvm.describe(&batch.args)?.backend.starts_with("x86");
+    if is_x86 && cx.has_option(NO_PUSHES)? {
         batch.args = batch.args.with(NO_PUSHES);
     }
     let stretches = Stretch::all(cx, &batch.args)?;

@@ -16,7 +16,10 @@ const REWRITING: &[&str] = &[
     "amdgpu-pre-ra-optimizations",
     "si-wqm",
     "riscv-insert-vsetvli",
+    "expand-condsets",
 ];
+/// Hexagon rewrites copies in a pass that `llc` cannot stop before. This option leaves it out.
+const CLEANUP: (&str, &str) = ("tfr-cleanup", "-hexagon-tfr-cleanup=false");
 /// With this option, and after copies are lowered, `machine-cp` takes other instructions for copies.
 const TARGET_COPIES: &str = "mcp-use-is-copy-instr";
 
@@ -96,10 +99,14 @@ impl Stretch {
         };
         let stretch = |(changes, range): (Changes, Range<usize>)| {
             let first = Boundary::Before(&passes[range.start]);
+            let start = match passes.iter().any(|pass| pass.is_named(CLEANUP.0)) {
+                true if changes == Changes::Allocation => args.starting(first).with(CLEANUP.1),
+                _ => args.starting(first),
+            };
             let step = |index: usize| {
                 Ok((
                     passes[index].clone(),
-                    args.starting(first).stopping(end_of(index)?),
+                    start.stopping(end_of(index)?),
                 ))
             };
             Ok(Stretch {

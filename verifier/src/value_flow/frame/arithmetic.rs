@@ -99,6 +99,11 @@ impl<'a> Frame<'a> {
                 (other.as_number().map(|factor| one * factor))
                     .or_else(|| Some(other * one.as_number()?))
             }
+            Action::FromStack(scale) => {
+                let mut operands = instruction.operands.iter();
+                let is_stack = |one: &&Operand| one.as_register().is_some_and(|one| self.is_stack_pointer(one));
+                Some(base(operands.find(is_stack)?)? + Amount::bytes(first) * scale)
+            }
             Action::VectorLength(scale) => Some(Amount::vectors(scale)),
             Action::Address => self
                 .address(instruction, base)
@@ -204,7 +209,9 @@ impl<'a> Frame<'a> {
             Some(Action::Push(bytes)) => moved(-bytes, false),
             Some(Action::Pop(bytes)) => moved(bytes, true),
             Some(Action::Leave | Action::RestoreAll) if writes_stack => Some(Amount::ENTRY),
-            _ if first.is_some_and(|def| self.is_stack_pointer(def)) => result,
+            Some(Action::Stay) => stack,
+            Some(Action::CloseWindow) => Some(Amount::ENTRY),
+            _ if first.map_or(writes_stack, |def| self.is_stack_pointer(def)) => result,
             _ => stack.filter(|_| !writes_stack),
         };
         let reads_stack = instruction.uses().any(|one| self.is_stack_pointer(one));

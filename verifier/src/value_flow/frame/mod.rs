@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 use mirfuzz_mir::target::{Description, Id, PhysReg, Traits};
 use mirfuzz_mir::{
-    Block, BlockAttribute, Cfg, Function, Instruction, Operand, RegisterOperand, StackObject,
+    Block, Cfg, Function, Instruction, Operand, RegisterOperand, StackObject,
     StackSlot,
 };
 
@@ -26,7 +26,7 @@ use amounts::{Amount, Amounts};
 use rows::Action;
 
 /// Back ends whose stores name the address before the value.
-const VALUE_COMES_LAST: &[&str] = &["x86", "hexagon", "msp430", "m68k", "avr"];
+const VALUE_COMES_LAST: &[&str] = &["x86", "hexagon", "msp430", "m68k", "avr", "sparc"];
 
 /// Where a register is kept that no memory operand tells of.
 #[derive(Clone, Copy)]
@@ -65,28 +65,6 @@ impl<'a> Frame<'a> {
         before: &'a Function,
         after: &'a Function,
     ) -> Result<Self, &'static str> {
-        let mut blocks = after.blocks.iter();
-        if blocks.any(|block| block.attributes.contains(&BlockAttribute::EhFuncletEntry)) {
-            return Err("each funclet has a frame of its own");
-        }
-        // SPARC gives a leaf function the registers of its caller.
-        let arguments = &after.blocks[0].live_ins;
-        if checker.target.backend.starts_with("sparc")
-            && !before.blocks[0]
-                .live_ins
-                .iter()
-                .all(|one| arguments.contains(one))
-        {
-            return Err("the registers have been renamed");
-        }
-        // MIR does not say so, and LLVM then makes the frame of a function that pushes none.
-        let pushes = |one: &Instruction| {
-            one.opcode.starts_with("ADJCALLSTACKDOWN")
-                && one.operands.get(2).and_then(Operand::as_immediate) > Some(0)
-        };
-        if checker.target.backend.starts_with("x86") && before.instructions().any(pushes) {
-            return Err("the function pushes arguments");
-        }
         let mut frame = Frame {
             target: checker.target,
             rows: rows::of(&checker.target.backend),
@@ -298,6 +276,7 @@ impl<'a> Frame<'a> {
         let is_signing =
             instruction.is(Traits::PSEUDO) && instruction.source.opcode.starts_with("PAUTH_");
         is_signing
+            || self.action(instruction.source) == Some(Action::Convert)
             || (may_copy || instruction.is(Traits::MOVE_REGISTER))
                 && self.copied(instruction.source).is_some()
     }

@@ -6,6 +6,8 @@ use foldhash::HashMap;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Action {
     Copy,
+    /// Gives the value of its first register in another form, or back in its own.
+    Convert,
     /// Makes the sum.
     Add(i32),
     /// The same, and a second immediate shifts the first.
@@ -37,6 +39,12 @@ pub(super) enum Action {
     RestoreAll,
     /// Gives the stack pointer its value on entry.
     Leave,
+    /// The same, though it does not name the stack pointer.
+    CloseWindow,
+    /// Leaves the stack pointer alone, though it says otherwise.
+    Stay,
+    /// Adds its immediate, times a scale, to the stack pointer. That is the result too, if it has no other.
+    FromStack(i32),
 }
 
 use Action::*;
@@ -186,12 +194,37 @@ const SYSTEMZ: Rows = &[
 ];
 
 const HEXAGON: Rows = &[
-    ("A2_tfr", Copy),
+    ("A2_tfr C2_tfrpr C2_tfrrp", Copy),
+    ("V6_vandqrt V6_vandvrt", Convert),
     ("A2_addi", Add(1)),
     ("L2_deallocframe L4_return", Leave),
 ];
 
-const SPARC: Rows = &[("ADDri", Add(1)), ("RESTORErr", Leave)];
+const SPARC: Rows = &[("ADDri SAVEri", Add(1)), ("RESTORErr", CloseWindow)];
+
+const AVR: Rows = &[
+    ("MOVWRdRr SPREAD SPWRITE", Copy),
+    ("ADIWRdK", Add(1)),
+    ("SBIWRdK SUBIWRdK", Add(-1)),
+    ("STDPtrQRr STDWPtrQRr", Stay),
+    ("PUSHRr", Push(1)),
+    ("POPRd", Pop(1)),
+];
+
+const XCORE: Rows = &[
+    ("SETSP_1r", Copy),
+    ("ENTSP_u6 ENTSP_lu6 EXTSP_u6 EXTSP_lu6", FromStack(-4)),
+    ("RETSP_u6 RETSP_lu6 LDAWSP_ru6 LDAWSP_lru6", FromStack(4)),
+];
+
+const M68K: Rows = &[
+    ("MOV32aa", Copy),
+    ("ADD32ai", Add(1)),
+    ("SUB32ai", Add(-1)),
+    ("MOVM32pm", SaveAll),
+    ("MOVM32mp", RestoreAll),
+    ("UNLK", CloseWindow),
+];
 
 const MSP430: Rows = &[
     ("MOV16rr", Copy),
@@ -217,6 +250,9 @@ const BACK_ENDS: &[(&str, Rows)] = &[
     ("hexagon", HEXAGON),
     ("sparc", SPARC),
     ("msp430", MSP430),
+    ("avr", AVR),
+    ("xcore", XCORE),
+    ("m68k", M68K),
 ];
 
 pub(super) fn of(backend: &str) -> HashMap<&'static str, Action> {

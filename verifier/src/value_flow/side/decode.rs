@@ -9,7 +9,7 @@ use super::{
 };
 use crate::value_flow::frame::Frame;
 use crate::value_flow::moves::{self, Move};
-use crate::value_flow::parts::Key;
+use crate::value_flow::parts::{self, Key};
 use crate::value_flow::trace::Value;
 use crate::value_flow::{Changes, label_of, memory};
 
@@ -310,6 +310,7 @@ impl<'s, 'a> Decoder<'s, 'a> {
             }
             Move::Copy { to, from } => {
                 let from = self.read(from)?;
+                writes.extend(self.cleared_by_copy(to).map(|cell| (cell, UNDEFINED)));
                 self.assign(to, writes, |key| Source::Plain(part(&from, key)))
             }
             Move::Widen { to, index, from } => {
@@ -343,6 +344,16 @@ impl<'s, 'a> Decoder<'s, 'a> {
                 self.assign(to, writes, |key| Source::Lane(part(&from, key), lane))
             }
         }
+    }
+
+    /// Whatever a copy becomes on AArch64, it also writes the bits above its register.
+    fn cleared_by_copy(&mut self, to: &RegisterOperand) -> impl Iterator<Item = Cell> {
+        let side = &mut *self.side;
+        let applies = side.when == When::Before && side.changes() == Changes::Expansion;
+        let register = side.cells.physical(&to.register).filter(|_| applies);
+        let target = side.target();
+        let above = register.into_iter().flat_map(|register| parts::above(register, target));
+        above.map(|leaf| side.cells.at(Location::Physical(leaf)))
     }
 
     fn phi(&mut self, to: &'a RegisterOperand, decoded: &mut Decoded<'a>) -> Option<()> {

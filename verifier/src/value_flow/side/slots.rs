@@ -5,7 +5,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 use mirfuzz_mir::target::Traits;
 use mirfuzz_mir::{
-    Instruction, MemoryFlags, MemoryOperand, RegisterOperand, StackObjectKind, StackSlot,
+    Instruction, MemoryFlags, MemoryOperand, Register, RegisterOperand, StackObjectKind, StackSlot,
 };
 
 use super::cells::Slot;
@@ -148,12 +148,28 @@ impl<'a> Decoder<'_, 'a> {
                 / registers.len() as u32;
             let mut start = u32::try_from(access.offset).ok()?.saturating_mul(8);
             for register in registers {
+                if let Some(half) = self.half_of_pair(instruction, register, slot) {
+                    pieces.push(piece(*register, Slot::Object(slot), half * bits / 2..(half + 1) * bits / 2));
+                    continue;
+                }
                 let end = start.saturating_add(bits);
                 pieces.push(piece(*register, Slot::Object(slot), start..end));
                 start = end;
             }
         }
         Some(pieces)
+    }
+
+    /// Hexagon spills a pair of vectors in halves, each of which claims to access the whole.
+    fn half_of_pair(&self, instruction: &Instruction, register: &RegisterOperand, slot: StackSlot) -> Option<u32> {
+        let vector_bytes = self.side.objects.get(&slot)?.1.alignment?;
+        let is_half = instruction.opcode.starts_with("V6_v")
+            && memory::bytes(instruction.memory.first()?)? == 2 * vector_bytes;
+        let Register::Physical(name) = &register.register else {
+            return None;
+        };
+        let number: u32 = name.strip_prefix('v')?.parse().ok()?;
+        is_half.then_some(number % 2)
     }
 
     /// Whether the access is to a spill slot, or to one that frame lowering has added.

@@ -248,9 +248,12 @@ impl<'a> Solver<'a> {
                     .map(|part| part.0)
                     .eq(expected.iter().map(|part| part.0))
             };
-            let mut candidates = Vec::from_iter(parts.filter(is_as_large));
+            let (mut candidates, mut smaller): (Vec<_>, Vec<_>) = parts.partition(is_as_large);
             if is_as_large(&whole) || candidates.is_empty() {
+                // Only the first half of ARM's D registers have parts.
+                smaller.retain(|found| found.len() < expected.len() && !is_as_large(&whole));
                 candidates.insert(0, whole);
+                candidates.append(&mut smaller);
             }
             for found in candidates {
                 match self.equal_readings(&expected, &found) {

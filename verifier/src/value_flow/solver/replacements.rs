@@ -99,6 +99,10 @@ impl<'a> Solver<'a> {
             return Ok(0);
         }
         for (place, input) in inputs.iter().enumerate() {
+            // That is where the stack object was.
+            if input.is_reserved && self.frame.is_some() {
+                continue;
+            }
             match self.equal_readings(expected, &self.after.reading(new, input)) {
                 Ok(()) => return Ok(place),
                 // The slot is the likelier to be at fault.

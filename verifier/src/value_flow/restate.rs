@@ -1,0 +1,64 @@
+//! Spells out what a back end leaves unsaid, so that its moves look like those of the others.
+
+use std::borrow::Cow;
+
+use mirfuzz_mir::{
+    Function, Instruction, MemoryFlags, MemoryOperand, Operand, Pointer, Register, RegisterOperand,
+    Type,
+};
+
+use super::{label_of, moves};
+
+/// BPF's spills and reloads, which LLVM makes without memory operands.
+const BARE_SPILLS: &[(&str, MemoryFlags, u32)] = &[
+    ("STD", MemoryFlags::STORE, 64),
+    ("STW32", MemoryFlags::STORE, 32),
+    ("LDD", MemoryFlags::LOAD, 64),
+    ("LDW32", MemoryFlags::LOAD, 32),
+];
+
+/// The port at which AVR has its flags.
+const STATUS_PORT: i64 = 63;
+
+/// What passes have made, as the checker should see it.
+pub(super) fn output<'a>(function: &'a Function, backend: &str) -> Cow<'a, Function> {
+    let mut function = Cow::Borrowed(function);
+    if backend.starts_with("bpf") {
+        bare_spills(function.to_mut());
+    } else if backend == "avr" {
+        let code = function.to_mut().instructions_mut();
+        code.filter(|one| label_of(one).is_none())
+            .for_each(status_copy);
+    }
+    function
+}
+
+pub(super) fn bare_spills(function: &mut Function) {
+    let slots = moves::spill_slots(function);
+    for instruction in function.instructions_mut() {
+        let row = BARE_SPILLS.iter().find(|row| instruction.opcode == row.0);
+        if let Some(&(_, flags, bits)) = row.filter(|_| instruction.memory.is_empty())
+            && let Some((_, slot)) = moves::slot_operand(instruction, &slots)
+        {
+            instruction.memory.push(MemoryOperand {
+                pointer: Some(Pointer::StackObject(slot)),
+                ..MemoryOperand::new(flags, Type::Scalar(bits))
+            });
+        }
+    }
+}
+
+/// Frame lowering keeps the flags in a register while it moves the frame pointer.
+fn status_copy(instruction: &mut Instruction) {
+    let flags = Register::physical("sreg");
+    match (&*instruction.opcode, &mut instruction.operands[..]) {
+        ("INRdA", [_, port @ Operand::Immediate(STATUS_PORT)]) => {
+            *port = RegisterOperand::read(flags).into();
+        }
+        ("OUTARr", [port @ Operand::Immediate(STATUS_PORT), _]) => {
+            *port = RegisterOperand::def(flags).into();
+        }
+        _ => return,
+    }
+    instruction.opcode = "COPY".into();
+}
