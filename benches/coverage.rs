@@ -74,7 +74,7 @@ fn main() {
         let generated = |guidance, learn| {
             let folder = tempfile::tempdir().unwrap();
             let mut settings = Settings::of(&plain, folder.path().to_owned());
-            (settings.targets, settings.scenarios) = (vec![target], scenarios.clone());
+            (settings.targets, settings.scenarios) = (kin(target), scenarios.clone());
             (settings.guidance, settings.keep_going, settings.learn) = (guidance, true, learn);
             fuzz(&fuzzer, &settings, seconds)
         };
@@ -99,6 +99,13 @@ fn main() {
             );
         }
     }
+}
+
+/// With its forms for other systems, whose tests count as its own too.
+fn kin(target: Target) -> Vec<Target> {
+    let mut targets = Target::all();
+    targets.retain(|other| Target::nearest(other.triple(), &[target]).is_some());
+    targets
 }
 
 fn build_fuzzer() -> PathBuf {
@@ -215,6 +222,8 @@ fn lowered_tests(plain: &Harness, target: Target, folder: &Path, seconds: f64) -
     let in_time = entries.take_while(|_| (cpu_time() - began).as_secs_f64() < seconds);
     for file in in_time.filter_map(|entry| lower(entry.path())) {
         cases += file.text().matches("\nname:").count() as u64;
+        // Generated functions are not printed either.
+        let file = file.with_args(file.args.with("-filetype=null"));
         let verdict = covered.check_one(
             Oracle::Verifier,
             &covered.prepare(Oracle::Verifier, file).unwrap(),

@@ -95,6 +95,17 @@ pub(crate) fn versions_on_path(program: &str) -> impl Iterator<Item = PathBuf> {
     versions.map(|(_, path)| path)
 }
 
+/// The plain `program` on `PATH`, or else the newest `program-N`. Debian's plain one is only a link to
+/// one of those, and often to the oldest.
+pub(crate) fn of_any_version(program: &str) -> Option<PathBuf> {
+    let is_own = |plain: &PathBuf| {
+        let file = plain.canonicalize().ok();
+        versions_on_path(program).all(|other| other.canonicalize().ok() != file)
+    };
+    let plain = on_path(program).filter(is_own);
+    plain.or_else(|| versions_on_path(program).next())
+}
+
 /// The newest `llc` or `llc-N` on `PATH`. Between equals, the earlier one wins.
 pub(crate) fn newest_llc() -> Option<(PathBuf, (Banner, Linkage))> {
     let mut newest: Option<(PathBuf, (Banner, Linkage))> = None;

@@ -156,8 +156,7 @@ impl Llvm {
     pub fn tool(&self, name: &str) -> Option<PathBuf> {
         self.own_tool(name)
             .or_else(|| discover::on_path(format!("{name}-{}", self.major())))
-            .or_else(|| discover::on_path(name))
-            .or_else(|| discover::versions_on_path(name).next())
+            .or_else(|| discover::of_any_version(name))
     }
 
     /// Runs `llc` on `input`, with its output on standard output. A stack trace has only the names

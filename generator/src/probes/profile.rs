@@ -39,6 +39,7 @@ pub(crate) struct Profile {
     pub(crate) fenced: bool,
     pub(crate) has_funclets: bool,
     pub(crate) has_stack_maps: bool,
+    pub(crate) has_va_arg: bool,
     /// The types that an intrinsic takes only from scalar registers.
     pub(crate) uniform_types: &'static [&'static str],
     /// Empty without tables.

@@ -18,7 +18,9 @@ pub(super) fn add(probes: &mut ProbeList) {
     assembly_branches(probes, &word);
     statepoints(probes, &word);
     for ty in [&word, "double"] {
-        probes.add(Variadic, ty, &["ptr"], format!("%r = va_arg ptr %a, {ty}"));
+        if probes.profile.has_va_arg {
+            probes.add(Variadic, ty, &["ptr"], format!("%r = va_arg ptr %a, {ty}"));
+        }
         let call = format!("call void ({word}, ...) @callee({word} %a, {ty} %b)");
         probes.add(Variadic, "void", &[&word, ty], call);
         let fake = format!("call void (...) @llvm.fake.use({ty} %a)");

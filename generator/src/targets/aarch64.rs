@@ -47,6 +47,7 @@ pub(super) fn recipe() -> Recipe {
         ],
         flag_outputs: &["={@cceq},r,~{cc}", "={@cclt},r,~{cc}"],
         has_stack_maps: true,
+        va_arg_system: "-apple-",
         probes,
         clobbers: &[
             "x19 x20 x21 x22 x23 x24",

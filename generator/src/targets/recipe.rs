@@ -56,6 +56,8 @@ pub(crate) struct Recipe {
     /// The constraints of inline assembly that reads an `i32` and gives a condition.
     pub(crate) flag_outputs: &'static [&'static str],
     pub(crate) has_stack_maps: bool,
+    /// What a triple must hold for the back end to lower `va_arg`. Elsewhere front ends expand it.
+    pub(crate) va_arg_system: &'static str,
     /// How the names of the classes start whose values must stay inside of their idiom.
     pub(crate) confined: &'static [&'static str],
     /// The keys of `machineFunctionInfo` that its own probes may need.
@@ -145,6 +147,7 @@ impl Recipe {
             unresumed: &[],
             flag_outputs: &[],
             has_stack_maps: false,
+            va_arg_system: "",
             confined: &[],
             carried: &[],
             uniform_types: &[],
@@ -231,6 +234,7 @@ impl Recipe {
             fenced: !self.passes_in_registers,
             has_funclets: dialect.has_funclets(),
             has_stack_maps: self.has_stack_maps,
+            has_va_arg: dialect.triple().contains(self.va_arg_system),
             flag_outputs: self.flag_outputs,
             uniform_types: self.uniform_types,
             legal_types: tables

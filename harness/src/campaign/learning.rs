@@ -17,6 +17,8 @@ const LEARNING_SHARE: f64 = 0.45;
 const VARYING_SHARE: f64 = 0.3;
 /// A variation may take seconds to learn, which is not worth it with less time.
 const LEAST_TIME: Duration = Duration::from_secs(30);
+/// One that is begun this near the end would overrun it.
+const CLOSING_TIME: Duration = Duration::from_secs(10);
 
 impl<O: Observer> Run<'_, O> {
     /// The plan's setup with a dialect that is learned. None if there is no time for that now, or
@@ -76,6 +78,9 @@ impl<O: Observer> Run<'_, O> {
         match self.campaign.limit {
             Limit::Time(_) if spent > worked.mul_f64(LEARNING_SHARE) => Allowance::Nothing,
             Limit::Time(_) if spent >= worked.mul_f64(VARYING_SHARE) => Allowance::Recipe,
+            Limit::Time(time) if time >= LEAST_TIME && self.elapsed() + CLOSING_TIME > time => {
+                Allowance::Recipe
+            }
             _ => Allowance::Anything,
         }
     }

@@ -10,7 +10,7 @@ use crate::ledger::{Entry, Ledger};
 /// After this many crashes, a finding makes its ingredients rarer.
 const FAMILIAR: u64 = 3;
 /// After this many on a target, a campaign against the clock confirms only shorter ones.
-const WELL_KNOWN: u64 = 10;
+const WELL_KNOWN: u64 = 3;
 
 pub(super) struct Recording<'a, O> {
     run: &'a Run<'a, O>,

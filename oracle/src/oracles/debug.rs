@@ -16,7 +16,7 @@ use crate::{Batch, Context, Error, Judgement, code, debug_info, lift, places, ru
 
 pub(super) const DEFINITION: Definition = Definition {
     traits: Traits {
-        share: 2,
+        share: 5,
         shows_activity: true,
         takes_ir: true,
         ..Traits::USUAL

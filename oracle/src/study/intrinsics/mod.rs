@@ -64,6 +64,8 @@ struct Instance<'a> {
     kind: (Class, Shape),
     types: Vec<String>,
     is_sample: bool,
+    /// Whether the table allows only types of its kind, and the subtarget is sure to have it.
+    is_certain: bool,
 }
 
 struct Search<'a> {
@@ -214,7 +216,13 @@ fn add_for(
             .flat_map(|slots| types.legal.iter().map(move |lead| (slots, lead)))
         {
             let is_sample = types.is_sample(lead) || slots.chars().all(|slot| slot == 'p');
+            // Where later CPUs drop instructions, a release build may still select them.
+            let is_certain = match own.is_some_and(|own| name.starts_with(own)) {
+                true => slots.is_empty() && dialect.target.has_free_features(),
+                false => matches!(&**slots, "" | "i" | "f" | "p"),
+            };
             let instance = |(shape, types)| Instance {
+                is_certain,
                 name,
                 kind: (lead.class(), shape),
                 types,
@@ -320,10 +328,8 @@ impl Search<'_> {
             let is_surely_valid = call.parameters.iter().chain([&call.result]).all(is_legal)
                 && !call.has_constants
                 && !call.may_need_constants
-                && (instance.types.is_empty()
-                    || !is_own(instance.name)
-                        && instance.types.len() == 1
-                        && !call.parameters.is_empty());
+                && instance.is_certain
+                && (instance.types.is_empty() || !call.parameters.is_empty());
             if !is_surely_valid && answer == Selectable::Yes {
                 self.guesses.insert(call.callee.clone());
             }
