@@ -2,22 +2,37 @@
 //!
 //! `cargo bench -p mirfuzz-harness --bench batching [-- TARGET...]`. Both sides get the cases that a
 //! campaign draws for the `verifier` oracle. Only the batches pay for making them, and for
-//! confirming each failure alone.
+//! confirming the first failures of each finding alone, as a campaign does.
 
+use std::collections::HashMap;
 use std::error::Error;
 use std::path::Path;
 
 use arbitrary::Unstructured;
 use mirfuzz_finding::Oracle::Verifier;
 use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
-use mirfuzz_harness::Harness;
+use mirfuzz_harness::{Batch, Harness, Verdict};
 use mirfuzz_llvm::Llvm;
 use mirfuzz_llvm::process::cpu_time;
 
 const BATCHES: u64 = 20;
+const CONFIRMED: u32 = 3;
 
 fn cpu_seconds() -> f64 {
     cpu_time().as_secs_f64()
+}
+
+/// The CPU seconds that LLVM's own timers give to its passes, the verifier's runs among them.
+fn in_passes(harness: &Harness, batch: &Batch) -> Result<f64, Box<dyn Error>> {
+    let args = batch.args.with("-time-passes");
+    let finished =
+        harness
+            .llvm
+            .run(&args, batch.language, &batch.text(), 4 * harness.time_limit)?;
+    let report = finished.stderr.split_once("Pass execution timing report");
+    let total = report.and_then(|(_, report)| report.split_once("Total Execution Time: "));
+    let seconds = total.and_then(|(_, rest)| rest.split(' ').next());
+    Ok(seconds.map_or(Ok(0.0), str::parse)?)
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -28,7 +43,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .filter_map(|name| Target::named(&name))
         .collect();
     println!(
-        "| target | cases | failures | batched, cases/s | alone, cases/s | ratio |\n|---|--:|--:|--:|--:|--:|"
+        "| target | cases | failures | batched, cases/s | alone, cases/s | ratio | in passes |\n|---|--:|--:|--:|--:|--:|--:|"
     );
     for target in if named.is_empty() {
         Target::tuned()
@@ -37,6 +52,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     } {
         let menu = Menu::new(&[target], &Scenario::all()).ok_or("no scenario")?;
         let (mut cases, mut failures, mut batched, mut alone) = (0, 0, 0.0, 0.0);
+        let (mut useful, mut hits) = (0.0, HashMap::<_, u32>::new());
         for seed in 0..batches {
             let mut dice = Dice::new(&[seed]);
             let setup = Setup::draw(&mut Unstructured::new(&dice.bytes(Setup::BYTES)), &menu);
@@ -48,10 +64,17 @@ fn main() -> Result<(), Box<dyn Error>> {
 
             let start = cpu_seconds();
             let batch = harness.cases(Verifier, &setup, &functions)?;
+            let mut passed = Vec::new();
             for (index, verdict) in harness.check(Verifier, &batch)?.iter().enumerate() {
-                if verdict.failure().is_some() {
-                    failures += usize::from(harness.confirm(Verifier, &batch, index)?.is_some());
-                }
+                let Some(failure) = verdict.failure() else {
+                    passed.extend((*verdict == Verdict::Passed).then_some(index));
+                    continue;
+                };
+                let hits = hits.entry(failure.signature.clone()).or_default();
+                *hits += 1;
+                let fails =
+                    *hits > CONFIRMED || harness.confirm(Verifier, &batch, index)?.is_some();
+                failures += usize::from(fails);
             }
             let middle = cpu_seconds();
             for file in (0..batch.units.len()).map(|index| batch.alone(index)) {
@@ -62,13 +85,15 @@ fn main() -> Result<(), Box<dyn Error>> {
             cases += batch.units.len();
             batched += middle - start;
             alone += cpu_seconds() - middle;
+            useful += in_passes(&harness, &batch.subset(passed))?;
         }
         let rate = |seconds: f64| cases as f64 / seconds;
         println!(
-            "| {target} | {cases} | {failures} | {:.0} | {:.0} | {:.1} |",
+            "| {target} | {cases} | {failures} | {:.0} | {:.0} | {:.1} | {:.0}% |",
             rate(batched),
             rate(alone),
-            alone / batched
+            alone / batched,
+            100.0 * useful / batched
         );
     }
     Ok(())

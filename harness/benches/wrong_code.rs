@@ -96,7 +96,10 @@ fn report(harness: &Harness, oracle: Oracle, target: Target, cases: u64, seed: u
                 Verdict::Invalid(reason) => format!("invalid: {reason}"),
                 Verdict::Skipped(reason) if reason.starts_with("unknown") => {
                     let (args, text) = (&batch.args, batch.alone(index).text());
-                    keep("unknown", &format!("# RUN: llc {args} %s\n# {reason}\n{text}"))?;
+                    keep(
+                        "unknown",
+                        &format!("# RUN: llc {args} %s\n# {reason}\n{text}"),
+                    )?;
                     reason
                 }
                 Verdict::Skipped(reason) if reason.starts_with("the ") => reason,

@@ -63,7 +63,9 @@ fn names_window(instruction: &Instruction) -> bool {
 }
 
 fn opens_window(function: &Function) -> bool {
-    function.instructions().any(|one| one.opcode.starts_with("SAVE"))
+    function
+        .instructions()
+        .any(|one| one.opcode.starts_with("SAVE"))
 }
 
 fn announces_pushes(instruction: &Instruction) -> bool {

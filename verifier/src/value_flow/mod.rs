@@ -234,7 +234,9 @@ impl<'a> Checker<'a> {
                 .iter()
                 .any(|key| is(key) == Some(true))
             && listed.is_none()
-            && !VIRTUAL_MACHINES.iter().any(|name| self.target.backend.starts_with(name))
+            && !VIRTUAL_MACHINES
+                .iter()
+                .any(|name| self.target.backend.starts_with(name))
     }
 }
 

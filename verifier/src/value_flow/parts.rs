@@ -31,7 +31,9 @@ pub(super) fn of(register: Id<PhysReg>, target: &Description) -> Vec<Part> {
     // Hexagon tells a pair of vectors from its reverse by a part that holds nothing.
     let has_bits = |index| target.subreg_indices[index].name != "vsub_fake";
     let subregs = target.registers[register].subregs();
-    let mut leaves: Vec<_> = subregs.filter(|&(index, leaf)| is_leaf(leaf) && has_bits(index)).collect();
+    let mut leaves: Vec<_> = subregs
+        .filter(|&(index, leaf)| is_leaf(leaf) && has_bits(index))
+        .collect();
     let offset = |index| target.subreg_indices[index].offset;
     leaves.sort_by_key(|&(index, _)| offset(index));
     let are_distinct = leaves.is_sorted_by(|one, next| offset(one.0) < offset(next.0));
@@ -53,7 +55,10 @@ pub(super) fn above(
     register: Id<PhysReg>,
     target: &Description,
 ) -> impl Iterator<Item = Id<PhysReg>> {
-    let (letter, number) = target.registers[register].name.split_at_checked(1).unwrap_or_default();
+    let (letter, number) = target.registers[register]
+        .name
+        .split_at_checked(1)
+        .unwrap_or_default();
     let sizes = if letter == "w" { "w" } else { "bhsdq" };
     let larger = sizes.find(letter).map_or("", |first| &sizes[first..]);
     let names = larger.chars().map(move |size| format!("{size}{number}_hi"));

@@ -92,7 +92,10 @@ fn frames_are_followed_on_the_small_back_ends() {
         let passed = verdicts.iter().filter(|&one| *one == Verdict::Passed);
         assert!(passed.count() >= 9, "{target}: {verdicts:?}");
         let score = Score::of(&REAL, &batch, &mut dice);
-        assert!(score.caught() * 100 > score.planted * 70, "{target}: {score:?}");
+        assert!(
+            score.caught() * 100 > score.planted * 70,
+            "{target}: {score:?}"
+        );
     }
 }
 

@@ -103,12 +103,7 @@ impl Stretch {
                 true if changes == Changes::Allocation => args.starting(first).with(CLEANUP.1),
                 _ => args.starting(first),
             };
-            let step = |index: usize| {
-                Ok((
-                    passes[index].clone(),
-                    start.stopping(end_of(index)?),
-                ))
-            };
+            let step = |index: usize| Ok((passes[index].clone(), start.stopping(end_of(index)?)));
             Ok(Stretch {
                 changes,
                 lowering: (range.start > slice.start).then(|| args.stopping(first)),

@@ -101,7 +101,10 @@ impl<'a> Frame<'a> {
             }
             Action::FromStack(scale) => {
                 let mut operands = instruction.operands.iter();
-                let is_stack = |one: &&Operand| one.as_register().is_some_and(|one| self.is_stack_pointer(one));
+                let is_stack = |one: &&Operand| {
+                    one.as_register()
+                        .is_some_and(|one| self.is_stack_pointer(one))
+                };
                 Some(base(operands.find(is_stack)?)? + Amount::bytes(first) * scale)
             }
             Action::VectorLength(scale) => Some(Amount::vectors(scale)),

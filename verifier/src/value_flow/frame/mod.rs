@@ -15,8 +15,7 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 use mirfuzz_mir::target::{Description, Id, PhysReg, Traits};
 use mirfuzz_mir::{
-    Block, Cfg, Function, Instruction, Operand, RegisterOperand, StackObject,
-    StackSlot,
+    Block, Cfg, Function, Instruction, Operand, RegisterOperand, StackObject, StackSlot,
 };
 
 use super::fault::Checked;

@@ -352,7 +352,9 @@ impl<'s, 'a> Decoder<'s, 'a> {
         let applies = side.when == When::Before && side.changes() == Changes::Expansion;
         let register = side.cells.physical(&to.register).filter(|_| applies);
         let target = side.target();
-        let above = register.into_iter().flat_map(|register| parts::above(register, target));
+        let above = register
+            .into_iter()
+            .flat_map(|register| parts::above(register, target));
         above.map(|leaf| side.cells.at(Location::Physical(leaf)))
     }
 

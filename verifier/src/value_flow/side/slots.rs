@@ -149,7 +149,11 @@ impl<'a> Decoder<'_, 'a> {
             let mut start = u32::try_from(access.offset).ok()?.saturating_mul(8);
             for register in registers {
                 if let Some(half) = self.half_of_pair(instruction, register, slot) {
-                    pieces.push(piece(*register, Slot::Object(slot), half * bits / 2..(half + 1) * bits / 2));
+                    pieces.push(piece(
+                        *register,
+                        Slot::Object(slot),
+                        half * bits / 2..(half + 1) * bits / 2,
+                    ));
                     continue;
                 }
                 let end = start.saturating_add(bits);
@@ -161,7 +165,12 @@ impl<'a> Decoder<'_, 'a> {
     }
 
     /// Hexagon spills a pair of vectors in halves, each of which claims to access the whole.
-    fn half_of_pair(&self, instruction: &Instruction, register: &RegisterOperand, slot: StackSlot) -> Option<u32> {
+    fn half_of_pair(
+        &self,
+        instruction: &Instruction,
+        register: &RegisterOperand,
+        slot: StackSlot,
+    ) -> Option<u32> {
         let vector_bytes = self.side.objects.get(&slot)?.1.alignment?;
         let is_half = instruction.opcode.starts_with("V6_v")
             && memory::bytes(instruction.memory.first()?)? == 2 * vector_bytes;

@@ -1,0 +1,18 @@
+//! What a benchmark's campaign has left in its database.
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+
+pub(crate) fn mirfuzz(subcommand: &str, database: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_mirfuzz"));
+    command.args([subcommand, "--db"]).arg(database);
+    command
+}
+
+pub(crate) fn findings(database: &Path) -> Vec<Value> {
+    let output = mirfuzz("list", database).arg("--json").output().unwrap();
+    let mut listed: Value = serde_json::from_slice(&output.stdout).unwrap();
+    serde_json::from_value(listed["findings"].take()).unwrap()
+}
