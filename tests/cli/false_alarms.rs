@@ -105,3 +105,36 @@ fn avr_keeps_its_flags_around_a_far_reload() {
     let printed = checked("value-flow", options, slots, body).expect(0).stdout;
     assert_eq!(printed, "value-flow: passed: prologepilog\n");
 }
+
+#[test]
+fn code_may_move_across_a_branch_to_the_next_instruction() {
+    let body = "
+    liveins: $x4, $v5, $cr7
+    renamable $r9 = LWARX $zero8, renamable $x4, implicit-def $x9
+    renamable $vsl7 = LXV 0, renamable $x4
+    renamable $v0 = XVADDDP renamable $vsl7, renamable $v5, implicit $rm
+    CTRL_DEP 70, $cr7, 1
+    ISYNC implicit-def dead $cr7
+  bb.1:
+    liveins: $v0
+    BLR8 implicit $lr8, implicit $rm, implicit $v0";
+    let options =
+        "-mtriple=powerpc64le -mcpu=pwr10 -start-before=postmisched -stop-after=postmisched";
+    let printed = checked("value-flow", options, "", body).expect(0).stdout;
+    assert_eq!(printed, "value-flow: passed: postmisched\n");
+}
+
+#[test]
+fn a_reserved_register_that_is_marked_dead_may_be_lost() {
+    let body = "
+    %0:gr8 = MOV8rm %stack.0, 0
+    %1:gr8 = SUB8rr %0, %0, implicit-def dead $sr
+    JCC %bb.2, 5, implicit $sr
+  bb.1:
+  bb.2:
+    RET";
+    let options = "-mtriple=msp430 -start-before=machine-sink -stop-after=machine-sink";
+    let stack = "stack: [{ id: 0, size: 2 }]";
+    let printed = checked("value-flow", options, stack, body).expect(0).stdout;
+    assert_eq!(printed, "value-flow: passed: machine-sink\n");
+}

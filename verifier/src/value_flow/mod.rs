@@ -139,7 +139,7 @@ impl Changes {
 /// Gives each instruction but the moves a `debug-instr-number`, which no pass heeds. An instruction
 /// keeps its number for as long as it lives, and a clone does not inherit it.
 pub fn label(function: &mut Function) {
-    restate::bare_spills(function);
+    restate::input(function);
     let slots = moves::spill_slots(function);
     for (number, instruction) in (1..).zip(function.instructions_mut()) {
         remove_label(instruction);

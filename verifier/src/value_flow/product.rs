@@ -4,6 +4,7 @@
 //! where both enter a block that several edges lead to, so that what follows is run only once.
 
 use foldhash::{HashMap, HashSet};
+use mirfuzz_mir::target::Traits;
 use mirfuzz_mir::{Cfg, Dominators};
 
 use super::Changes;
@@ -141,7 +142,10 @@ impl Walk<'_, '_> {
             .try_for_each(|&cursor| self.spend(after, cursor))?;
         let turns = [(before, &legs), (after, &others)]
             .map(|(side, legs)| &side.legs[legs[legs.len() - 1].leg].turn);
-        let ending = self.ending(turns);
+        let ending = match self.lost_exit(&legs, turns) {
+            Some(fault) => Err(Mismatch::Wrong(fault)),
+            None => self.ending(turns),
+        };
         // Where the two may have lost step, what they did on the way proves nothing.
         if !matches!(ending, Err(Mismatch::Unknown(_))) {
             let branch = |turn: &Turn<'_>| match turn {
@@ -190,6 +194,24 @@ impl Walk<'_, '_> {
             legs.push(cursor);
         }
         Ok(None)
+    }
+
+    /// The code ran over `legs` to a return or a branch, and now it circles without one.
+    fn lost_exit(&self, legs: &[Cursor], turns: [&Turn<'_>; 2]) -> Option<Box<Fault>> {
+        let before = self.before;
+        let exit = match turns {
+            [Turn::End, Turn::Go(_)] => {
+                let last = before.legs[legs.last()?.leg].code.clone().next_back();
+                last.filter(|&last| before.code[last].is(Traits::RETURN))?
+            }
+            // Layout may drop a branch whose ways all circle alike.
+            [Turn::Fork { branch, .. }, Turn::Go(_)] if self.after.changes() != Changes::Layout => {
+                (*branch)?
+            }
+            _ => return None,
+        };
+        let found = "the code loops for ever";
+        Some(before.fault("a way out is lost", exit, "be reached", found))
     }
 
     fn ending(&self, turns: [&Turn<'_>; 2]) -> Result<Vec<Pair>, Mismatch> {

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use mirfuzz_mir::{
-    Function, Instruction, MemoryFlags, MemoryOperand, Operand, Pointer, Register, RegisterOperand,
-    Type,
+    Function, Instruction, MemoryFlags, MemoryOperand, Operand, Pointer, Register, RegisterFlags,
+    RegisterOperand, Type,
 };
 
 use super::{label_of, moves};
@@ -33,7 +33,24 @@ pub(super) fn output<'a>(function: &'a Function, backend: &str) -> Cow<'a, Funct
     function
 }
 
-pub(super) fn bare_spills(function: &mut Function) {
+/// What passes are given, as the checker should see it.
+pub(super) fn input(function: &mut Function) {
+    bare_spills(function);
+    function.instructions_mut().for_each(clearing_of_carry);
+}
+
+/// MSP430 clears the carry by masking its flags, wherever those come from.
+fn clearing_of_carry(instruction: &mut Instruction) {
+    if instruction.opcode == "BIC16rc"
+        && let [_, Operand::Register(flags), Operand::Immediate(1), ..] =
+            &mut instruction.operands[..]
+        && flags.register == Register::physical("sr")
+    {
+        flags.flags |= RegisterFlags::UNDEF;
+    }
+}
+
+fn bare_spills(function: &mut Function) {
     let slots = moves::spill_slots(function);
     for instruction in function.instructions_mut() {
         let row = BARE_SPILLS.iter().find(|row| instruction.opcode == row.0);

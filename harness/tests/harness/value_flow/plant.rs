@@ -342,10 +342,11 @@ impl Planter<'_> {
     }
 
     fn shift_offset(&mut self) -> Option<()> {
-        let distance = if self.target.backend.starts_with("x86") {
-            3
-        } else {
-            1
+        let is = |backend| self.target.backend.starts_with(backend);
+        let distance = match () {
+            _ if is("x86") => 3,
+            _ if is("ppc") || is("m68k") => -1,
+            _ => 1,
         };
         let (block, at, offset) = self.pick(|planter, block, at| {
             let one = &planter.code(block)[at];
@@ -359,9 +360,10 @@ impl Planter<'_> {
                 one.as_register()
                     .is_some_and(|one| !one.is_implicit() && one.register == stack)
             })?;
-            one.operands.get(base + distance)?.as_immediate()?;
+            let offset = base.checked_add_signed(distance)?;
+            one.operands.get(offset)?.as_immediate()?;
             let is_of_object = one.memory.first()?.stack_slot().is_some();
-            (planter.changes == Changes::Frame && is_of_object).then_some(base + distance)
+            (planter.changes == Changes::Frame && is_of_object).then_some(offset)
         })?;
         let operand = &mut self.after.blocks[block].instructions[at].operands[offset];
         *operand = Operand::Immediate(operand.as_immediate()? + 8);

@@ -28,18 +28,21 @@ fn differ((expected, found): &(Amount, Amount)) -> bool {
 impl<'a> Frame<'a> {
     /// By its offset, on a back end whose accesses have rows.
     fn laid_out(&self, object: &StackObject) -> Option<Amount> {
-        // On x86 the offsets count from above the return address.
-        let return_address = match &*self.target.backend {
+        // Offsets count from above a pushed return address, or the area that a caller sets aside.
+        let origin = match &*self.target.backend {
+            "systemz" => 160,
             "x86-64" => 8,
-            "x86" => 4,
+            "x86" | "m68k" => 4,
+            "msp430" => 2,
             _ => 0,
         };
-        let offset =
-            Amount::bytes(object.offset.unwrap_or(0) as i32) + Amount::bytes(return_address);
-        let is_followed = self
-            .rows
-            .values()
-            .any(|action| matches!(action, Action::Access(_) | Action::Address));
+        let offset = Amount::bytes(object.offset.unwrap_or(0) as i32) + Amount::bytes(origin);
+        let is_followed = self.rows.values().any(|action| {
+            matches!(
+                action,
+                Action::Access(_) | Action::OffsetAccess | Action::Address
+            )
+        });
         (is_followed && is_plain(object)).then_some(Amount::ENTRY + offset)
     }
 

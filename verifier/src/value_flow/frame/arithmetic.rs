@@ -156,17 +156,24 @@ impl<'a> Frame<'a> {
                     _ => None,
                 })?;
         }
-        let scale = match self.action(instruction)? {
+        let action = self.action(instruction)?;
+        let scale = match action {
             Action::Access(scale) | Action::PreIndexed(scale) => scale,
+            Action::OffsetAccess => 1,
             Action::PostIndexed(_) => 0,
             _ => return None,
         };
-        match self.sources(instruction)[..] {
-            [.., from, &Immediate(offset)] => {
-                Some(base(from)? + Amount::bytes(offset as i32) * scale)
-            }
-            _ => None,
-        }
+        let sources = self.sources(instruction);
+        let last = sources
+            .iter()
+            .rposition(|one| one.as_immediate().is_some())?;
+        let from = match action {
+            Action::OffsetAccess => sources.get(last + 1)?,
+            // On SystemZ an index may follow.
+            _ if last + 1 < sources.len() && self.target.backend == "systemz" => return None,
+            _ => sources.get(last.checked_sub(1)?)?,
+        };
+        Some(base(from)? + Amount::bytes(sources[last].as_immediate()? as i32) * scale)
     }
 
     pub(super) fn held(&self, amounts: &Amounts, operand: &Operand) -> Option<Amount> {

@@ -26,8 +26,10 @@ pub(super) enum Action {
     VectorLength(i32),
     /// Makes the address in x86's five operands.
     Address,
-    /// Accesses the sum of its base and its offset.
+    /// Accesses the sum of its base and the offset after that.
     Access(i32),
+    /// The same, with the offset first.
+    OffsetAccess,
     /// The same, and moves the stack pointer there: before the access, or after it.
     PreIndexed(i32),
     PostIndexed(i32),
@@ -166,6 +168,10 @@ const POWERPC: Rows = &[
     ("ORI ORI8", Or),
     ("STDU STWU", PreIndexed(1)),
     ("LD LWZ", Leave),
+    (
+        "STD STW STB STH LBZ LHZ STFD STFS LFD LFS DFSTOREf64 DFLOADf64",
+        OffsetAccess,
+    ),
 ];
 
 const MIPS: Rows = &[
@@ -191,6 +197,10 @@ const SYSTEMZ: Rows = &[
     ("AGHI AGFI", Add(1)),
     ("STMG", SaveAll),
     ("LMG", RestoreAll),
+    (
+        "LG STG LMux STMux LD STD LDY STDY VL VST VL64 VST64",
+        Access(1),
+    ),
 ];
 
 const HEXAGON: Rows = &[
@@ -224,6 +234,10 @@ const M68K: Rows = &[
     ("MOVM32pm", SaveAll),
     ("MOVM32mp", RestoreAll),
     ("UNLK", CloseWindow),
+    (
+        "MOV32rp MOV32pr MOV16rp MOV16pr MOV8dp MOV8pd",
+        OffsetAccess,
+    ),
 ];
 
 const MSP430: Rows = &[
@@ -232,6 +246,7 @@ const MSP430: Rows = &[
     ("SUB16ri", Add(-1)),
     ("PUSH16r", Push(2)),
     ("POP16r", Pop(2)),
+    ("MOV16rm MOV16mr MOV8rm MOV8mr", Access(1)),
 ];
 
 /// By how the back end's name starts.

@@ -165,7 +165,8 @@ fn of_block<'a>(side: &Side<'a>, block: usize, code: Range<usize>, second: usize
         let mut ways = match targets[..] {
             _ if instruction.role == Role::Inert => continue,
             [] if !instruction.is(Traits::BRANCH | Traits::INDIRECT_BRANCH) => continue,
-            [] if instruction.is(Traits::RETURN) => continue,
+            // PowerPC orders loads with a branch to the next instruction, which is no terminator.
+            [] if instruction.is(Traits::RETURN) || !instruction.is(Traits::TERMINATOR) => continue,
             [] => indirect(side, block),
             [only] if is_last && is_jump(instruction) => {
                 legs.push(leg(start..position, Turn::Go(to(only))));

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 use mirfuzz_mir::target::Traits;
-use mirfuzz_mir::{Instruction, Operand, Register, RegisterOperand, StackSlot};
+use mirfuzz_mir::{Instruction, Operand, Register, RegisterFlags, RegisterOperand, StackSlot};
 
 use super::{
     Cell, Decoded, Input, InputKind, Location, Mask, Output, Plain, Read, Role, Side, Source, When,
@@ -284,7 +284,15 @@ impl<'s, 'a> Decoder<'s, 'a> {
                     key,
                 })
             };
-            self.assign(def, &mut decoded.writes, output)?;
+            // A pass may believe the flag, which LLVM's verifier does not check on a reserved register.
+            let is_dropped = self.side.when == When::Before
+                && def.flags.contains(RegisterFlags::DEAD)
+                && register != target.stack_pointer
+                && register.is_some_and(|id| target.registers[id].reserved);
+            match is_dropped {
+                true => self.assign(def, &mut decoded.writes, |_| UNDEFINED)?,
+                false => self.assign(def, &mut decoded.writes, output)?,
+            }
             *count = count.saturating_add(1);
         }
         decoded.mask = instruction
