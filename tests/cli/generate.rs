@@ -7,7 +7,7 @@ use arbitrary::Unstructured;
 use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Target, mutate};
 use mirfuzz_harness::{Batch, Harness};
 use mirfuzz_llvm::Llvm;
-use mirfuzz_mir::Module;
+use mirfuzz_mir::{Module, Register};
 use mirfuzz_verifier::Verifier;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -219,4 +219,21 @@ proptest! {
         prop_assert!(changes > 0 || donors[0].instruction_count() < 30);
         prop_assert_eq!(strict_errors(&module, &batch), [""; 0], "{}", module);
     }
+}
+
+#[test]
+fn a_landing_pad_reads_the_registers_that_arrive_in_it() {
+    let batches = (0..6).map(|seed| batch("arm", "runtime", seed));
+    let modules = Vec::from_iter(batches.map(|batch| Module::parse(&batch.text()).unwrap()));
+    let functions = modules.iter().flat_map(|module| &module.functions);
+    let mut arrivals = 0;
+    for block in functions.flat_map(|function| &function.blocks[1..]) {
+        for live_in in &block.live_ins {
+            let register = Register::physical(live_in.register.clone());
+            let mut reads = block.instructions[..3].iter().flat_map(|one| one.uses());
+            assert!(reads.any(|read| read.register == register), "{register:?}");
+            arrivals += 1;
+        }
+    }
+    assert!(arrivals > 0);
 }

@@ -287,6 +287,9 @@ fn unpacked(probe: &SelectedProbe<'_>, output: u32, inputs: &[u32]) -> u32 {
 
 /// Returns the registers that are still read.
 fn remove_dead_copies(function: &mut Function, outputs: &[u32]) -> HashSet<u32> {
+    // The fast allocator loses a value in a landing pad's live-in register, unless that is read.
+    let live_ins = function.blocks.iter().flat_map(|block| &block.live_ins);
+    let arriving = Vec::from_iter(live_ins.map(|one| Register::physical(one.register.clone())));
     loop {
         let read: HashSet<u32> = function
             .instructions()
@@ -294,7 +297,8 @@ fn remove_dead_copies(function: &mut Function, outputs: &[u32]) -> HashSet<u32> 
             .filter_map(number)
             .collect();
         let is_dead = |instruction: &Instruction| {
-            let to = copy(instruction).and_then(|(to, _)| number(to));
+            let copy = copy(instruction).filter(|(_, from)| !arriving.contains(&from.register));
+            let to = copy.and_then(|(to, _)| number(to));
             to.is_some_and(|to| !read.contains(&to) && !outputs.contains(&to))
         };
         if !function.instructions().any(is_dead) {

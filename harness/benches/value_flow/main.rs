@@ -72,7 +72,10 @@ fn passes(harness: &Harness, targets: &[Target]) -> Result<()> {
         let setup = Setup::draw(&mut Unstructured::new(&dice.bytes(Setup::BYTES)), &menu);
         let functions = Vec::from_iter((0..FUNCTIONS).map(|_| dice.bytes(setup.size * STEP_BYTES)));
         let batch = harness.cases(ValueFlow, &setup, &functions)?;
-        let pass = pass_of(&batch).ok_or("no pass")?;
+        // A batch may be aimed at an allocator that the target lacks.
+        let Some(pass) = pass_of(&batch) else {
+            continue;
+        };
         let (tally, name) = (
             tallies.entry(pass.to_owned()).or_default(),
             format!("{pass}-{target}-{seed}-{number}"),

@@ -34,6 +34,8 @@ impl<'a> Frame<'a> {
             "x86-64" => 8,
             "x86" | "m68k" => 4,
             "msp430" => 2,
+            // Those of arguments, and all in a function that has one, count from below the frame record.
+            "hexagon" if self.has_record || object.offset > Some(0) => -8,
             _ => 0,
         };
         let offset = Amount::bytes(object.offset.unwrap_or(0) as i32) + Amount::bytes(origin);

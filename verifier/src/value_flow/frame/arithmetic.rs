@@ -80,6 +80,7 @@ impl<'a> Frame<'a> {
                 Some(amounts.nth(1)?? + amounts.next()??)
             }
             Action::Add(scale) => sum(Amount::bytes(first) * scale),
+            Action::Link(record) => sum(Amount::bytes(-record) + Amount::bytes(first) * -1),
             Action::AddShifted(sign) => {
                 sum(Amount::bytes(first.checked_shl(*numbers.get(1)? as u32)?) * sign)
             }
@@ -243,6 +244,18 @@ impl<'a> Frame<'a> {
             .for_each(|register| amounts.set(register, None, target));
         if let Some(register) = first.and_then(id) {
             amounts.set(register, result, target);
+        }
+        if let Some(Action::Link(record)) = action
+            && let Some(register) = instruction
+                .defs()
+                .find(|def| def.is_implicit())
+                .and_then(id)
+        {
+            amounts.set(
+                register,
+                stack.map(|stack| stack + Amount::bytes(-record)),
+                target,
+            );
         }
         if let Some(register) = target.stack_pointer {
             amounts.set(register, new_stack, target);

@@ -50,6 +50,8 @@ pub(super) struct Frame<'a> {
     /// What each instruction accesses, or else makes, if that is on the stack.
     addresses: HashMap<usize, Amount>,
     has_plain_layout: bool,
+    /// Whether the prologue has an [`Action::Link`].
+    has_record: bool,
     /// Where each object was first accessed, if the layout does not tell.
     places: RefCell<HashMap<StackSlot, Amount>>,
     /// The first return with the stack pointer elsewhere, and where if all paths agree.
@@ -74,11 +76,14 @@ impl<'a> Frame<'a> {
             stacked: HashMap::default(),
             addresses: HashMap::default(),
             has_plain_layout: after.stack.iter().all(addresses::is_plain),
+            has_record: false,
             places: RefCell::default(),
             unbalanced: None,
             saves_by_call: false,
             doubt: None,
         };
+        let links = |one| matches!(frame.action(one), Some(Action::Link(_)));
+        frame.has_record = after.instructions().any(links);
         let (mut position, is_c) = (0, checker.is_called_as_in_c(before));
         for (block, entry) in after.blocks.iter().zip(frame.entries()) {
             if let Some(mut amounts) = entry {

@@ -39,6 +39,9 @@ pub(super) enum Action {
     /// Of all registers that it names, at places of the target's own choice.
     SaveAll,
     RestoreAll,
+    /// Pushes a record of this many bytes, points its implicit definition there, and makes room for its
+    /// immediate below.
+    Link(i32),
     /// Gives the stack pointer its value on entry.
     Leave,
     /// The same, though it does not name the stack pointer.
@@ -207,7 +210,16 @@ const HEXAGON: Rows = &[
     ("A2_tfr C2_tfrpr C2_tfrrp", Copy),
     ("V6_vandqrt V6_vandvrt", Convert),
     ("A2_addi", Add(1)),
+    ("S2_allocframe", Link(8)),
     ("L2_deallocframe L4_return", Leave),
+    (
+        "L2_loadrb_io L2_loadrub_io L2_loadrh_io L2_loadruh_io L2_loadri_io L2_loadrd_io",
+        Access(1),
+    ),
+    (
+        "S2_storerb_io S2_storerh_io S2_storeri_io S2_storerd_io",
+        Access(1),
+    ),
 ];
 
 const SPARC: Rows = &[("ADDri SAVEri", Add(1)), ("RESTORErr", CloseWindow)];
