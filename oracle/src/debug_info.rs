@@ -2,7 +2,7 @@
 
 use mirfuzz_generator::DEBUG_VARIABLES as VARIABLES;
 use mirfuzz_mir::{
-    Attachment, Block, Function, Instruction, Metadata, Operand, Register, RegisterOperand,
+    Attachment, BlockAttribute, Function, Instruction, Metadata, Operand, Register, RegisterOperand,
 };
 
 use crate::{Batch, Unit};
@@ -163,6 +163,10 @@ impl Nodes {
     }
 }
 
+fn is_eh_label(instruction: &Instruction) -> bool {
+    instruction.opcode == "EH_LABEL"
+}
+
 fn annotate(function: &mut Function, scope: u32, is_terminator: &dyn Fn(&Instruction) -> bool) {
     // Call sites would need their offsets moved, and serve only debug information.
     function.call_sites.clear();
@@ -190,7 +194,11 @@ fn annotate(function: &mut Function, scope: u32, is_terminator: &dyn Fn(&Instruc
         .any(|operand| operand.register.is_virtual());
     let is_value =
         |def: &&RegisterOperand| !def.is_implicit() && (is_allocated || def.register.is_virtual());
-    for Block { instructions, .. } in &mut function.blocks {
+    for block in &mut function.blocks {
+        let instructions = &mut block.instructions;
+        // A landing pad starts at its label, and LLVM puts nothing before that.
+        let mut awaits_label = block.attributes.contains(&BlockAttribute::LandingPad)
+            && instructions.iter().any(is_eh_label);
         let mut values: Vec<Operand> = vec![RegisterOperand::read(Register::None).into()];
         let mut ended = false;
         // The place after the last instruction is visited as `None`.
@@ -203,7 +211,7 @@ fn annotate(function: &mut Function, scope: u32, is_terminator: &dyn Fn(&Instruc
             let is_open = next
                 .as_ref()
                 .is_none_or(|next| !next.is_phi() && !next.bundled);
-            if is_open && !ended && place.is_multiple_of(spacing) {
+            if is_open && !awaits_label && !ended && place.is_multiple_of(spacing) {
                 // Mostly the newest value, and at times one that has long been dead.
                 let age = if place.is_multiple_of(4) {
                     place as usize % values.len()
@@ -214,6 +222,7 @@ fn annotate(function: &mut Function, scope: u32, is_terminator: &dyn Fn(&Instruc
             }
             let Some(mut next) = next else { break };
             ended |= is_terminator(&next);
+            awaits_label &= !is_eh_label(&next);
             values.extend(next.defs().filter(is_value).map(|def| {
                 Operand::from(RegisterOperand {
                     subregister: def.subregister.clone(),
@@ -224,5 +233,24 @@ fn annotate(function: &mut Function, scope: u32, is_terminator: &dyn Fn(&Instruc
             next.attachments.push(location(place));
             instructions.push(next);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mirfuzz_mir::Module;
+
+    use super::*;
+
+    #[test]
+    fn nothing_stands_before_the_label_of_a_landing_pad() {
+        let text = "---\nname: f\nbody: |\n  bb.0:\n    NOP\n  bb.1 (landing-pad):\n    EH_LABEL <mcsymbol a>\n    NOP\n...\n";
+        let mut function = Module::parse(text).unwrap().functions.remove(0);
+        annotate(&mut function, 0, &|_| false);
+        let pad = function.blocks[1].instructions.iter();
+        assert_eq!(
+            Vec::from_iter(pad.map(|one| one.opcode.to_string())),
+            ["EH_LABEL", "DBG_VALUE", "NOP", "DBG_VALUE"]
+        );
     }
 }
