@@ -237,3 +237,10 @@ fn a_landing_pad_reads_the_registers_that_arrive_in_it() {
     }
     assert!(arrivals > 0);
 }
+
+#[test]
+fn hexagon_gets_no_object_of_variable_size() {
+    let texts = Vec::from_iter((0..6).map(|seed| batch("hexagon", "frames", seed).text()));
+    assert!(texts.iter().any(|text| text.contains("%stack.")));
+    assert!(!texts.iter().any(|text| text.contains("variable-sized")));
+}

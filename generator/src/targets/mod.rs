@@ -3,6 +3,7 @@
 mod aarch64;
 mod amdgpu;
 mod arm;
+mod hexagon;
 mod i686;
 mod nvptx64;
 mod ppc;
@@ -35,7 +36,7 @@ const TABLE: &[fn() -> Recipe] = &[
     ppc::recipe,
     ppc::narrow_recipe,
     || Recipe::plain("systemz", "s390x-unknown-linux-gnu", &["systemz"], &["-mcpu=z15"]).and(&["systemz"]),
-    || Recipe::plain("hexagon", "hexagon-unknown-elf", &["hexagon"], &["-mcpu=hexagonv68 -mattr=+hvxv68,+hvx-length64b"]),
+    hexagon::recipe,
     || Recipe::plain("mips", "mips-unknown-linux-gnu", &["mips"], &["-mcpu=mips32r2"]),
     || Recipe::plain("mips64el", "mips64el-unknown-linux-gnuabi64", &["mips64el"], &["-mcpu=mips64r6 -mattr=+msa"]).and(&["mips64"]),
     || Recipe::plain("loongarch64", "loongarch64-unknown-linux-gnu", &["loongarch64"], &["-mattr=+d,+lasx"]).and(&["loongarch"]),

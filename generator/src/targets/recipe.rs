@@ -45,7 +45,7 @@ pub(crate) struct Recipe {
     pub(crate) modal: &'static [&'static str],
     /// Whether its own intrinsics take no fixed vectors, and end in a scalar length.
     pub(crate) has_vector_lengths: bool,
-    /// How the opcodes start that LLVM silently mishandles once it has read them from MIR.
+    /// How the opcodes start that go wrong without some state that selection leaves for them.
     pub(crate) unresumed: &'static [&'static str],
     /// The probes that only this target has.
     pub(crate) probes: fn(&mut ProbeList),

@@ -11,6 +11,8 @@ use crate::{Context, Error};
 
 /// How the assemblers say so.
 const COMPLAINTS: [&str; 2] = [" requires", "not supported on"];
+/// ARM's cannot even parse NEON's register lists where there is only MVE.
+const ARM_COMPLAINTS: [&str; 3] = ["invalid instruction", "invalid operand", "'}' expected"];
 
 /// The indices of those among `assemblies`.
 pub(super) fn unavailable(
@@ -29,11 +31,54 @@ pub(super) fn unavailable(
     let log = cx
         .run(&args.target().with("-filetype=obj"), Language::Ir, &module)?
         .stderr;
+    let is_arm = ["arm", "armeb", "thumb", "thumbeb"].contains(&&*cx.llvm.describe(args)?.backend);
+    let complaints = [&COMPLAINTS[..], if is_arm { &ARM_COMPLAINTS } else { &[] }].concat();
     let owner = |line: &str| {
         let (number, message) = line.split_once("<inline asm>:")?.1.split_once(':')?;
-        let is_lacking = COMPLAINTS.iter().any(|words| message.contains(words));
+        let is_lacking = complaints.iter().any(|words| message.contains(words));
         let place = number.parse::<usize>().ok()?.checked_sub(1)?;
         owners.get(place).copied().filter(|_| is_lacking)
     };
     Ok(log.lines().filter_map(owner).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+    use std::time::Duration;
+
+    use mirfuzz_llvm::Llvm;
+
+    use super::*;
+
+    #[test]
+    fn neon_is_unavailable_where_there_is_only_mve() {
+        let chosen = std::env::var_os("MIRFUZZ_LLC");
+        let cx = Context {
+            llvm: &Llvm::locate(chosen.as_deref().map(Path::new)).unwrap(),
+            against: None,
+            contrast: Default::default(),
+            options: &Args::default(),
+            aim: None,
+            time_limit: Duration::from_secs(60),
+            studies: &Default::default(),
+            may_fork: false,
+            patience: usize::MAX,
+        };
+        let assemblies = [
+            "\tvadd.i32 q0, q1, q2",
+            "\tvld3.32 {d0[], d2[], d4[]}, [r0]",
+            "\tvld1.8 {d0, d1, d2}, [r0]!",
+            "\tvadd.i8 d0, d1, d2",
+        ];
+        let lacking = |triple, feature| {
+            let found = unavailable(cx, &Args::new([triple, feature]), &assemblies);
+            Vec::from_iter(found.unwrap())
+        };
+        assert_eq!(
+            lacking("-mtriple=thumbv8.1m.main", "-mattr=+mve"),
+            [1, 2, 3]
+        );
+        assert_eq!(lacking("-mtriple=thumbv7a", "-mattr=+neon"), [0; 0]);
+    }
 }
