@@ -1,8 +1,9 @@
 //! AArch64, with Neon and SVE.
 
+use super::recipe::with_statepoint_registers;
 use super::{Recipe, Subtarget};
 use crate::Setup;
-use crate::feature::Feature::{Peculiar, Switch, TupleMemory};
+use crate::feature::Feature::{Float, Peculiar, Switch, TupleMemory};
 use crate::options::{Choice, FRAME_POINTER, OFTEN, OUTLINER, SELDOM, STACK_PROBES};
 use crate::probes::ProbeList;
 use crate::probes::Width::{Fixed, Scalable};
@@ -17,6 +18,9 @@ pub(super) fn recipe() -> Recipe {
             Subtarget::with("", &[Fixed(128)]),
             Subtarget::with("-mcpu=cortex-a57", &[Fixed(64)]),
             Subtarget::with("-mcpu=neoverse-v1", &[Scalable(128)]).and_half(),
+            Subtarget::new(with_statepoint_registers!(
+                "-mcpu=cortex-a53 -mattr=+fix-cortex-a53-835769"
+            )),
         ],
         nop: Some("HINT 0"),
         options: vec![
@@ -125,6 +129,12 @@ fn peculiarities(probes: &mut ProbeList) {
     let load_and_multiply =
         "%x = load volatile i64, ptr %a %y = mul i64 %x, %b %r = add i64 %y, %c";
     probes.add(Peculiar, "i64", &["ptr", "i64", "i64"], load_and_multiply);
+    // `aarch64-a57-fp-load-balancing`
+    let two_chains =
+        "%x = fmul double %a, %b %y = call double @llvm.fma.f64(double %b, double %c, double %x)
+         %z = fmul double %a, %c %w = call double @llvm.fma.f64(double %a, double %a, double %z)
+         %r = fsub double %y, %w";
+    probes.add(Float, "double", &["double"; 3], two_chains);
     // `aarch64-simdinstr-opt`
     let by_lane = "%x = shufflevector <4 x float> %b, <4 x float> poison, <4 x i32> splat (i32 3)
          %r = fmul <4 x float> %a, %x";

@@ -93,6 +93,17 @@ pub(crate) struct Types {
     half: bool,
 }
 
+/// `flags`, with the options under which selection leaves a statepoint's values in registers.
+macro_rules! with_statepoint_registers {
+    ($flags:literal) => {
+        concat!(
+            $flags,
+            " -max-registers-for-gc-values=4 -use-registers-for-deopt-values"
+        )
+    };
+}
+pub(super) use with_statepoint_registers;
+
 impl Subtarget {
     pub(super) fn new(flags: &'static str) -> Subtarget {
         Subtarget { flags, types: None }

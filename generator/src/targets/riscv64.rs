@@ -1,7 +1,8 @@
 //! RV64GC with the vector extension, and RV32.
 
+use super::recipe::with_statepoint_registers;
 use super::{Recipe, Subtarget};
-use crate::feature::Feature::TupleMemory;
+use crate::feature::Feature::{TupleMemory, Vector};
 use crate::options::{Choice, FRAME_POINTER, OUTLINER, SELDOM, STACK_PROBES};
 use crate::probes::ProbeList;
 use crate::probes::Width::Scalable;
@@ -33,6 +34,9 @@ pub(super) fn recipe() -> Recipe {
             Subtarget::with("-mcpu=sifive-x280", &[Scalable(128)]).and_half(),
             Subtarget::with("-mcpu=sifive-p670", &[Scalable(256)]),
             Subtarget::new("-mattr=+m,+a,+zba,+zbb,+zcmp"),
+            Subtarget::new(with_statepoint_registers!(
+                "-mattr=+m,+a,+f,+d -code-model=medium"
+            )),
         ],
         nop: Some("FENCE 3, 3"),
         options: vec![
@@ -61,10 +65,18 @@ pub(super) fn recipe() -> Recipe {
     }
 }
 
-/// Segment loads and stores, as LLVM 20 and later spell them, and parts of register groups.
+/// Segment loads and stores, as LLVM 20 and later spell them, parts of register groups, and
+/// rounding modes.
 fn probes(probes: &mut ProbeList) {
     if !probes.is_legal("nxv1i64") {
         return;
+    }
+    let vector = "<vscale x 2 x i32>";
+    for mode in [0, 2] {
+        let average = format!(
+            "%r = call {vector} @llvm.riscv.vaadd.nxv2i32.nxv2i32.i64({vector} poison, {vector} %a, {vector} %b, i64 {mode}, i64 %c)"
+        );
+        probes.add_apart(Vector, vector, &[vector, vector, "i64"], average);
     }
     for (bytes, count) in [(8, 2), (8, 3), (8, 4), (16, 2)] {
         let tuple = format!("target(\"riscv.vector.tuple\", <vscale x {bytes} x i8>, {count})");

@@ -1,5 +1,6 @@
 //! x86-64, with SSE2, AVX2 and AVX-512.
 
+use super::recipe::with_statepoint_registers;
 use super::{Recipe, Subtarget};
 use crate::feature::Feature::{Float, Memory, Peculiar, Select};
 use crate::options::{Choice, FRAME_POINTER, OUTLINER, SELDOM, SOMETIMES, STACK_PROBES};
@@ -14,6 +15,7 @@ pub(super) fn recipe() -> Recipe {
             Subtarget::with("-mcpu=x86-64", &[Fixed(128)]),
             Subtarget::with("-mcpu=x86-64-v4", &[Fixed(512)]),
             Subtarget::new("-mcpu=sapphirerapids"),
+            Subtarget::new(with_statepoint_registers!("-mcpu=znver3")),
         ],
         nop: Some("PAUSE"),
         stress: &[
