@@ -170,6 +170,8 @@ fn is_eh_label(instruction: &Instruction) -> bool {
 fn annotate(function: &mut Function, scope: u32, is_terminator: &dyn Fn(&Instruction) -> bool) {
     // Call sites would need their offsets moved, and serve only debug information.
     function.call_sites.clear();
+    // Where values are known by their instructions, none may be named by a virtual register.
+    function.properties.remove("debugInstrRef");
     let mut place = function.instruction_count() as u32;
     let spacing = SPACINGS[place as usize % SPACINGS.len()];
     let location = |line: u32| {
@@ -241,6 +243,16 @@ mod tests {
     use mirfuzz_mir::Module;
 
     use super::*;
+
+    #[test]
+    fn values_in_virtual_registers_end_the_referring_to_instructions() {
+        let text = "---\nname: f\ndebugInstrRef: true\nbody: |\n  bb.0:\n    %0:gr32 = MOV32ri 1\n    NOP\n    NOP\n...\n";
+        let mut module = Module::parse(text).unwrap();
+        annotate(&mut module.functions[0], 0, &|_| false);
+        let annotated = module.to_string();
+        assert!(annotated.contains("DBG_VALUE %0"), "{annotated}");
+        assert!(!annotated.contains("debugInstrRef"), "{annotated}");
+    }
 
     #[test]
     fn nothing_stands_before_the_label_of_a_landing_pad() {

@@ -138,3 +138,15 @@ fn a_reserved_register_that_is_marked_dead_may_be_lost() {
     let printed = checked("value-flow", options, stack, body).expect(0).stdout;
     assert_eq!(printed, "value-flow: passed: machine-sink\n");
 }
+
+#[test]
+fn powerpc_may_save_a_register_before_it_makes_the_frame() {
+    let options = "-mtriple=powerpc64le-unknown-linux-gnu -mcpu=pwr10 -run-pass=prologepilog";
+    let body = "
+    liveins: $f0
+    renamable $f31 = XSCVUXDSP renamable $f0
+    BLR8 implicit $lr8, implicit $rm";
+    let frame = "frameInfo: { adjustsStack: true }";
+    let printed = checked("value-flow", options, frame, body).expect(0).stdout;
+    assert_eq!(printed, "value-flow: passed: prologepilog\n");
+}

@@ -14,7 +14,9 @@ pub(super) fn implicit(function: &mut Function, facts: &Facts, picker: &mut Pick
     for (index, instruction) in function.instructions().enumerate() {
         let is_optional = |&(_, operand): &(usize, &Operand)| {
             operand.as_register().is_some_and(|operand| {
-                let allowed = operand.register.is_virtual()
+                // An expansion finds its scratch register by its position.
+                let is_scratch = operand.flags.contains(RegisterFlags::EARLY_CLOBBER);
+                let allowed = (operand.register.is_virtual() && !is_scratch)
                     || facts.liberty == AllowedChanges::Free
                     || facts.is_argument(instruction, operand);
                 operand.is_implicit() && allowed && !facts.implies(instruction, operand)

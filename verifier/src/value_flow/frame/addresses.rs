@@ -51,9 +51,12 @@ impl<'a> Frame<'a> {
     /// Of an object after the pass, which an instruction has `seen` somewhere. The first access is believed.
     fn place(&self, slot: StackSlot, seen: Amount, is_access: bool) -> Option<Amount> {
         let laid_out = self.laid_out(self.new_objects.get(&slot)?.1)?;
+        // PowerPC may save registers before it makes the frame, and then adds that to their offsets.
+        let may_be_shifted =
+            self.target.backend.starts_with("ppc") && matches!(slot, StackSlot::Fixed(_));
         let mut places = self.places.borrow_mut();
         match () {
-            _ if self.has_plain_layout && seen.entry == 1 => Some(laid_out),
+            _ if self.has_plain_layout && seen.entry == 1 && !may_be_shifted => Some(laid_out),
             _ if is_access => Some(*places.entry(slot).or_insert(seen)),
             _ => places.get(&slot).copied(),
         }
