@@ -9,10 +9,11 @@ use mirfuzz_service::Sink;
 use crate::reduce::FAILING;
 use crate::support::{Folder, LLC, Ran};
 
+/// The subtargets of `thumb2` need no trial, which an `llc` that always fails would not pass.
 const FUZZ: [&str; 10] = [
     "fuzz",
     "--target",
-    "x86_64",
+    "thumb2",
     "--scenario",
     "subregs",
     "--oracle",
@@ -31,6 +32,12 @@ const FAULTS: [(&str, &str); 3] = [
     ("exit 0", "prints nothing"),
     ("kill -KILL $$", "killed from outside"),
 ];
+
+fn crash_in(pass: &str) -> String {
+    format!(
+        r#"printf 'LLVM ERROR: planted\n1.\tRunning pass "{pass}" on function "f0"\n' >&2; kill -ABRT $$"#
+    )
+}
 
 fn states(folder: &Folder) -> Vec<String> {
     let findings = Sink::open(&folder.path("mirfuzz.db"))
@@ -98,7 +105,7 @@ fn a_retest_stops_when_llc_is_replaced() {
 #[test]
 fn a_campaign_waits_out_a_relink_and_goes_on_under_the_new_id() {
     let folder = Folder::new();
-    folder.patched_llc("llc", "printf 'LLVM ERROR: planted\\n1.\\tRunning pass \"Planted\" on function \"f0\"\\n' >&2; kill -ABRT $$");
+    folder.patched_llc("llc", &crash_in("Planted"));
     let mut command = folder.command(&[&FUZZ[..], &["--time", "1h", "-j1"]].concat());
     let mut child = command
         .stdout(Stdio::null())
@@ -112,7 +119,7 @@ fn a_campaign_waits_out_a_relink_and_goes_on_under_the_new_id() {
     wait_for("Planted");
     fs::remove_file(folder.path("llc")).unwrap();
     wait_for("llc has changed");
-    folder.patched_llc("llc", "printf 'LLVM ERROR: planted\\n1.\\tRunning pass \"Relinked\" on function \"f0\"\\n' >&2; kill -ABRT $$");
+    folder.patched_llc("llc", &crash_in("Relinked"));
     let announcement = wait_for("going on with");
     wait_for("Relinked");
     Ran::of(Command::new("kill").args(["-INT", &child.id().to_string()])).expect(0);
@@ -180,6 +187,18 @@ fn what_a_failing_llc_taught_is_not_kept_and_a_damaged_entry_is_made_again() {
 }
 
 #[test]
+fn idioms_that_a_faulty_pass_has_cost_come_back_with_its_fix() {
+    let folder = Folder::new();
+    let generate = ["generate", "--llc", "./llc", "--target", "m68k"];
+    folder.patched_llc("llc", &crash_in("Planted"));
+    folder
+        .mirfuzz(&generate)
+        .expect_error("no function that returns");
+    folder.patched_llc("llc", "");
+    assert!(folder.mirfuzz(&generate).expect(0).stdout.contains("RET"));
+}
+
+#[test]
 fn passes_are_found_under_the_names_of_trunk() {
     let folder = Folder::new();
     let script = r#"case "$*" in
@@ -224,7 +243,7 @@ fn a_build_tree_without_its_source_gets_no_other_llvms_tables() {
 #[test]
 fn findings_that_no_server_has_taken_are_no_clean_run() {
     let folder = Folder::new();
-    folder.patched_llc("llc", "printf 'LLVM ERROR: planted\\n1.\\tRunning pass \"Planted\" on function \"f0\"\\n' >&2; kill -ABRT $$");
+    folder.patched_llc("llc", &crash_in("Planted"));
     let closed = std::net::TcpListener::bind("127.0.0.1:0")
         .unwrap()
         .local_addr()

@@ -43,7 +43,8 @@ const TABLE: &[fn() -> Recipe] = &[
     || Recipe::plain("wasm32", "wasm32-unknown-unknown", &["wasm32"], &["-mattr=+simd128"]).and(&["wasm"]),
     nvptx64::recipe,
     || Recipe::plain("avr", "avr", &["avr"], &["-mcpu=atmega328p"]),
-    || Recipe::plain("bpf", "bpfel", &["bpfel"], &["-mcpu=v4"]).and(&["bpf"]),
+    // The kernel's 512 bytes of stack would refuse most functions. Offsets have 16 bits.
+    || Recipe::plain("bpf", "bpfel", &["bpfel"], &["-mcpu=v4 -bpf-stack-size=32000"]).and(&["bpf"]),
     || Recipe::plain("msp430", "msp430", &["msp430"], &[""]),
     || Recipe::plain("sparc", "sparc-unknown-linux-gnu", &["sparc"], &[""]),
     || Recipe::plain("sparcv9", "sparcv9-unknown-linux-gnu", &["sparcv9"], &[""]).and(&["sparc64"]),

@@ -11,8 +11,6 @@ use crate::{Context, Error};
 
 /// How the assemblers say so.
 const COMPLAINTS: [&str; 2] = [" requires", "not supported on"];
-/// ARM's cannot even parse NEON's register lists where there is only MVE.
-const ARM_COMPLAINTS: [&str; 3] = ["invalid instruction", "invalid operand", "'}' expected"];
 
 /// The indices of those among `assemblies`.
 pub(super) fn unavailable(
@@ -20,24 +18,26 @@ pub(super) fn unavailable(
     args: &Args,
     assemblies: &[&str],
 ) -> Result<BTreeSet<usize>, Error> {
+    let is_arm = ["arm", "armeb", "thumb", "thumbeb"].contains(&&*cx.llvm.describe(args)?.backend);
     let (mut owners, mut module) = (Vec::new(), String::new());
     for (index, assembly) in assemblies.iter().enumerate() {
         let lines = assembly.lines().filter_map(|line| line.strip_prefix('\t'));
         for line in lines.filter(|line| !line.starts_with('.') && !line.contains(['"', '\\'])) {
-            owners.push(index);
+            // Where there is only MVE, ARM's cannot even parse NEON, and says so in many ways. It has
+            // no other complaint, but for the labels that are left out here.
+            owners.push((index, is_arm && !line.contains(".L")));
             module += &format!("module asm \"{line}\"\n");
         }
     }
     let log = cx
         .run(&args.target().with("-filetype=obj"), Language::Ir, &module)?
         .stderr;
-    let is_arm = ["arm", "armeb", "thumb", "thumbeb"].contains(&&*cx.llvm.describe(args)?.backend);
-    let complaints = [&COMPLAINTS[..], if is_arm { &ARM_COMPLAINTS } else { &[] }].concat();
     let owner = |line: &str| {
         let (number, message) = line.split_once("<inline asm>:")?.1.split_once(':')?;
-        let is_lacking = complaints.iter().any(|words| message.contains(words));
         let place = number.parse::<usize>().ok()?.checked_sub(1)?;
-        owners.get(place).copied().filter(|_| is_lacking)
+        let &(owner, must_assemble) = owners.get(place)?;
+        let is_lacking = COMPLAINTS.iter().any(|words| message.contains(words));
+        (is_lacking || (must_assemble && message.contains("error: "))).then_some(owner)
     };
     Ok(log.lines().filter_map(owner).collect())
 }
@@ -70,6 +70,8 @@ mod tests {
             "\tvld3.32 {d0[], d2[], d4[]}, [r0]",
             "\tvld1.8 {d0, d1, d2}, [r0]!",
             "\tvadd.i8 d0, d1, d2",
+            "\tvld4.16 {d0, d2, d4, d6}, [r0]!",
+            "\tvldr s0, .LCPI0_0",
         ];
         let lacking = |triple, feature| {
             let found = unavailable(cx, &Args::new([triple, feature]), &assemblies);
@@ -77,7 +79,7 @@ mod tests {
         };
         assert_eq!(
             lacking("-mtriple=thumbv8.1m.main", "-mattr=+mve"),
-            [1, 2, 3]
+            [1, 2, 3, 4]
         );
         assert_eq!(lacking("-mtriple=thumbv7a", "-mattr=+neon"), [0; 0]);
     }

@@ -66,7 +66,38 @@ pub(super) fn hold(
 }
 
 /// A line for each trial that fails, with its name and the reason.
-fn failures(cx: Context<'_>, dialect: Dialect, trials: Vec<Generated>) -> Result<String, Error> {
+fn failures(
+    cx: Context<'_>,
+    dialect: Dialect,
+    mut trials: Vec<Generated>,
+) -> Result<String, Error> {
+    let build = &cx.llvm.build().id;
+    let first = kept_failures(cx, Scope::Selection, dialect, &trials)?;
+    if first.build == *build {
+        return Ok(first.lines);
+    }
+    // They failed on a build that selects alike, perhaps in a pass that has been fixed since.
+    let names = first
+        .lines
+        .lines()
+        .filter_map(|line| line.split(' ').next());
+    let names = HashSet::<_>::from_iter(names);
+    trials.retain(|trial| names.contains(&*trial.function.name));
+    Ok(kept_failures(cx, Scope::Build, dialect, &trials)?.lines)
+}
+
+struct Failures {
+    /// The id of the build that ran the trials.
+    build: String,
+    lines: String,
+}
+
+fn kept_failures(
+    cx: Context<'_>,
+    scope: Scope,
+    dialect: Dialect,
+    trials: &[Generated],
+) -> Result<Failures, Error> {
     let args = cx
         .flags(dialect)?
         .starting(Boundary::After(entry(cx, dialect)?));
@@ -79,36 +110,47 @@ fn failures(cx: Context<'_>, dialect: Dialect, trials: Vec<Generated>) -> Result
     };
     let all = Batch::new(args, Some(Probes::prelude(dialect).into()), units.collect());
     let key = [all.args.to_string(), all.text()];
-    let text = cx
+    let make = || {
+        let lines = run(cx, &all, want, trials)?;
+        Ok::<_, Error>(format!("{}\n{lines}", cx.llvm.build().id).into_bytes())
+    };
+    let kept = cx
         .llvm
-        .cached_in(Scope::Selection, "trials", &[&key[0], &key[1]], || {
-            let (tables, mut text) = (cx.llvm.describe(&all.args)?, String::new());
-            for units in all.units.chunks(TRIALS_AT_ONCE) {
-                let runs = runner::run(cx, &all.with_units(units.to_vec()), want)?;
-                if want == Want::Outputs {
-                    let printed = runs.iter().map(|run| run.as_deref().unwrap_or_default());
-                    for index in unavailable(cx, &all.args, &Vec::from_iter(printed))? {
-                        text += &format!("{} {UNAVAILABLE}\n", units[index].name);
-                    }
-                }
-                for (unit, halt) in units
-                    .iter()
-                    .zip(runs)
-                    .filter_map(|(unit, run)| Some((unit, run.err()?)))
-                {
-                    text += &format!("{} {}\n", unit.name, reason(halt).replace('\n', " "));
-                }
+        .cached_in(scope, "failed-trials", &[&key[0], &key[1]], make)?;
+    let kept = String::from_utf8_lossy(&kept);
+    let (build, lines) = kept.split_once('\n').unwrap_or_default();
+    Ok(Failures {
+        build: build.to_owned(),
+        lines: lines.to_owned(),
+    })
+}
+
+fn run(cx: Context<'_>, all: &Batch, want: Want, trials: &[Generated]) -> Result<String, Error> {
+    let (tables, mut text) = (cx.llvm.describe(&all.args)?, String::new());
+    for units in all.units.chunks(TRIALS_AT_ONCE) {
+        let runs = runner::run(cx, &all.with_units(units.to_vec()), want)?;
+        if want == Want::Outputs {
+            let printed = runs.iter().map(|run| run.as_deref().unwrap_or_default());
+            for index in unavailable(cx, &all.args, &Vec::from_iter(printed))? {
+                text += &format!("{} {UNAVAILABLE}\n", units[index].name);
             }
-            // A release build does not check these rules, and breaks on them without a word.
-            for Generated { function, .. } in &trials {
-                let errors = Verifier::default().strict(true).function(function, &tables);
-                if let Some(error) = errors.iter().find(|error| error.origin == Origin::Strict) {
-                    text += &format!("{} {}\n", function.name, error.message);
-                }
-            }
-            Ok::<_, Error>(text.into_bytes())
-        })?;
-    Ok(String::from_utf8_lossy(&text).into_owned())
+        }
+        for (unit, halt) in units
+            .iter()
+            .zip(runs)
+            .filter_map(|(unit, run)| Some((unit, run.err()?)))
+        {
+            text += &format!("{} {}\n", unit.name, reason(halt).replace('\n', " "));
+        }
+    }
+    // A release build does not check these rules, and breaks on them without a word.
+    for Generated { function, .. } in trials {
+        let errors = Verifier::default().strict(true).function(function, &tables);
+        if let Some(error) = errors.iter().find(|error| error.origin == Origin::Strict) {
+            text += &format!("{} {}\n", function.name, error.message);
+        }
+    }
+    Ok(text)
 }
 
 pub(super) fn reason(halt: Halt) -> String {

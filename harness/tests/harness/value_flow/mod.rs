@@ -90,7 +90,9 @@ fn frames_are_followed_on_the_small_back_ends() {
         let verdicts = REAL.check(ValueFlow, &batch).unwrap();
         assert_eq!(verdicts.iter().find_map(Verdict::failure), None, "{target}");
         let passed = verdicts.iter().filter(|&one| *one == Verdict::Passed);
-        assert!(passed.count() >= 9, "{target}: {verdicts:?}");
+        // A function that fails on its way to the pass is not in the batch.
+        let least = (verdicts.len() * 3 / 4).max(6);
+        assert!(passed.count() >= least, "{target}: {verdicts:?}");
         let score = Score::of(&REAL, &batch, &mut dice);
         assert!(
             score.caught() * 100 > score.planted * 70,
