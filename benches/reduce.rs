@@ -13,6 +13,8 @@ use mirfuzz_llvm::{Args, Llvm};
 use mirfuzz_mir::Module;
 
 const TOOLS: [&str; 3] = ["llvm-reduce", "mirfuzz", "mirfuzz --test"];
+/// One case is a stray read, which crashes only where the heap lies right.
+const TRIES: usize = 10;
 const LARGE_FUNCTIONS: usize = 125;
 const LARGE_INSTRUCTIONS: usize = 400;
 
@@ -37,7 +39,7 @@ fn main() {
         scratch.path().join("out.mir"),
     );
     fs::write(&input, large_module()).unwrap();
-    let large = measure(&mut reduce(&input, &output), &output);
+    let large = measure(&mut reduce(&input, &output), &output).unwrap();
     println!(
         "\n{} instructions became {} in {:.1} s ({:.1} s of CPU) and {:.0} MB",
         instructions(&input),
@@ -107,9 +109,15 @@ fn run_case(llvm: &Llvm, case: &Path, scratch: &Path) -> [Measure; 3] {
     scripted.arg("--test").arg(&test);
 
     [peer, reduce(&input, &output), scripted].map(|mut command| {
-        let measured = measure(command.env("LLC", llvm.llc()), &output);
-        let still_fails = status(Command::new(&test).arg(&output).env("LLC", llvm.llc()));
-        assert_eq!(still_fails, Some(0), "the failure is lost by {command:?}");
+        command.env("LLC", llvm.llc());
+        let measured = (0..TRIES).find_map(|_| measure(&mut command, &output));
+        let measured = measured.unwrap_or_else(|| panic!("{command:?} failed"));
+        let still_fails =
+            |_| status(Command::new(&test).arg(&output).env("LLC", llvm.llc())) == Some(0);
+        assert!(
+            (0..TRIES).any(still_fails),
+            "the failure is lost by {command:?}"
+        );
         if command.get_program() == mirfuzz().get_program() {
             let mut check = mirfuzz();
             check.args(["check", "--oracle", "verifier"]).arg(&output);
@@ -142,7 +150,7 @@ fn instructions(file: &Path) -> usize {
     module.unwrap().instruction_count()
 }
 
-fn measure(command: &mut Command, output: &Path) -> Measure {
+fn measure(command: &mut Command, output: &Path) -> Option<Measure> {
     fs::write(output, "").unwrap();
     let started = Instant::now();
     let child = quiet(command).spawn().map(|child| child.id()).unwrap();
@@ -154,15 +162,14 @@ fn measure(command: &mut Command, output: &Path) -> Measure {
         usage
     };
     let wall = started.elapsed().as_secs_f64();
-    assert_eq!(ending, 0, "{command:?} failed");
     let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
-    Measure {
+    (ending == 0).then(|| Measure {
         instructions: instructions(output) as f64,
         bytes: fs::metadata(output).unwrap().len() as f64,
         wall,
         cpu: seconds(usage.ru_utime) + seconds(usage.ru_stime),
         megabytes: usage.ru_maxrss as f64 / 1024.0,
-    }
+    })
 }
 
 /// One function, late in the module, copies a vector to a byte, for which x86 has no instruction.

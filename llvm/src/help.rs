@@ -36,7 +36,8 @@ impl Help {
             };
             Some((name.trim_end_matches('[').to_owned(), value))
         });
-        Help(options.collect())
+        // An enumeration whose value may be left out is listed twice, and first without one.
+        Help(options.rev().collect())
     }
 
     /// Whether `option`, such as `-stress-regalloc=4`, is known.
@@ -92,15 +93,17 @@ mod tests {
 
     const HELP: &str = "  --exception-model=<value>   - exception model\n    =sjlj  -   SjLj\n  \
                         --stats-file=<filename> - File\n  --outline[=<value>]  - Optional\n  \
+                        --merge   - Bare\n  --merge=<value>  - Or not\n    =always  -   All\n  \
                         --fast-isel   - Enable it\n  -I <directory>  - Search path\n";
 
     #[test]
     fn a_value_is_the_next_word_only_where_one_is_needed() {
-        let words = "-exception-model sjlj -outline a.ll -fast-isel b.ll -debug-only isel -stats";
+        let words =
+            "-exception-model sjlj -outline a.ll -merge -fast-isel b.ll -debug-only isel -stats";
         let args = Help::parse(HELP).args(words.split(' '));
         assert_eq!(
             args.to_string(),
-            "-exception-model=sjlj -outline -fast-isel"
+            "-exception-model=sjlj -outline -merge -fast-isel"
         );
     }
 

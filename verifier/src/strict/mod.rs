@@ -7,6 +7,7 @@ mod jump_tables;
 mod lanes;
 mod live_ins;
 mod part_sizes;
+mod unwinding;
 
 use std::collections::BTreeMap;
 
@@ -20,6 +21,7 @@ pub(crate) const FAMILIES: &[Family] = &[
     part_sizes::check,
     jump_tables::check,
     flag_copies::check,
+    unwinding::check,
 ];
 
 /// One mention of a virtual register.
