@@ -1,4 +1,4 @@
-//! In SSA form, a landing pad is entered from the last call of its predecessor, so what that block
+//! In SSA form, a landing pad is entered from the labelled call of its predecessor, so what that block
 //! defines after the call is not there. LLVM's verifier takes the edge to leave from the block's end.
 
 use std::collections::HashSet;
@@ -37,11 +37,12 @@ pub(super) fn check(code: &Code, report: &mut Report) {
 }
 
 fn defined_after_the_call<'a>(block: &'a Block) -> impl Iterator<Item = usize> + 'a {
-    let call = block
-        .instructions
-        .iter()
-        .rposition(|one| one.is(Traits::CALL));
-    let later = call.map_or(&[][..], |call| &block.instructions[call + 1..]);
+    let all = &block.instructions;
+    let last_call = |end: usize| all[..end].iter().rposition(|one| one.is(Traits::CALL));
+    let label = all.iter().rposition(|one| one.name() == "EH_LABEL");
+    // LLVM's own tests often leave the labels out.
+    let call = label.and_then(last_call).or_else(|| last_call(all.len()));
+    let later = call.map_or(&[][..], |call| &all[call + 1..]);
     let operands = later.iter().flat_map(|one| &one.operands);
     operands
         .filter(|one| one.is_def())
