@@ -146,7 +146,8 @@ static uint32_t traits(const MCInstrDesc &D) {
                    D.isRematerializable(), D.isCommutable(), D.isMoveReg(), D.isMoveImmediate(),
                    D.usesCustomInsertionHook(), D.hasExtraSrcRegAllocReq(),
                    D.hasExtraDefRegAllocReq(),
-                   isPreISelGenericOpcode(D.Opcode) || isPreISelGenericOptimizationHint(D.Opcode)})
+                   isPreISelGenericOpcode(D.Opcode) || isPreISelGenericOptimizationHint(D.Opcode),
+                   D.isBitcast()})
     Bits |= uint32_t(Has) << Bit++;
   return Bits;
 }

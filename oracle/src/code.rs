@@ -49,7 +49,18 @@ pub(crate) fn of_body(body: &str) -> String {
         code.extend(words.flat_map(|word| [" ", word]));
         code.push('\n');
     }
-    renumber(&code)
+    renumber(&without_symbol_numbers(&code))
+}
+
+/// A temporary symbol is numbered by a counter of the whole file.
+pub(crate) fn without_symbol_numbers(text: &str) -> String {
+    const OPENING: &str = "<mcsymbol ";
+    let mut parts = text.split(OPENING);
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |text, part| {
+        let (name, rest) = part.split_at(part.find('>').unwrap_or(0));
+        text + OPENING + name.trim_end_matches(|c: char| c.is_ascii_digit()) + rest
+    })
 }
 
 /// Numbers blocks, registers and stack objects in the order in which they first appear.
@@ -131,6 +142,13 @@ mod tests {
     fn another_operand_is_other_code() {
         assert_ne!(of_body("%0 = ADD %1, %1"), of_body("%0 = ADD %1, %2"));
         assert_ne!(of_body("$b0 = MOV 1"), of_body("$b1 = MOV 1"));
+    }
+
+    #[test]
+    fn a_temporary_symbol_may_have_any_number() {
+        let load = |symbol: &str| of_body(&format!("$x1 = LW $x2, <mcsymbol {symbol}>, 4"));
+        assert_eq!(load(".Lpcrel_hi0"), load(".Lpcrel_hi17"));
+        assert_ne!(load(".Lpcrel_hi0"), load(".Ltmp0"));
     }
 
     #[test]

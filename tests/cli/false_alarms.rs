@@ -150,3 +150,42 @@ fn powerpc_may_save_a_register_before_it_makes_the_frame() {
     let printed = checked("value-flow", options, frame, body).expect(0).stdout;
     assert_eq!(printed, "value-flow: passed: prologepilog\n");
 }
+
+#[test]
+fn a_narrow_load_need_not_keep_the_rest_of_its_address() {
+    let body = "
+    liveins: $rdi
+    renamable $rax = COPY $rdi
+    renamable $ax = MOV16rm renamable $rax, 1, $noreg, 0, $noreg, implicit-def $rax
+    RET 0, $eax";
+    let options = "-mtriple=x86_64 -run-pass=machine-cp";
+    let printed = checked("value-flow", options, "", body).expect(0).stdout;
+    assert_eq!(printed, "value-flow: passed: machine-cp\n");
+}
+
+#[test]
+fn a_double_may_be_built_in_halves_just_before_it_is_read() {
+    let body = "
+    renamable $d1 = BuildPairF64 $zero, $zero
+    renamable $v1 = ExtractElementF64 renamable $d1, 0
+  bb.1:
+    RetRA";
+    let options = "-mtriple=mips -mcpu=mips32r3 -run-pass=postrapseudos";
+    let printed = checked("value-flow", options, "", body).expect(0).stdout;
+    assert_eq!(printed, "value-flow: passed: postrapseudos\n");
+}
+
+#[test]
+fn a_cast_between_two_spill_slots_may_vanish() {
+    let body = "
+    liveins: $xmm1
+    %0:fr64 = COPY $xmm1
+    CALL64pcrel32 &g, csr_noregs, implicit $rsp, implicit $ssp
+    %1:gr64 = MOVSDto64rr %0
+    CALL64r %1, csr_noregs, implicit $rsp, implicit $ssp
+    RET 0, implicit %1.sub_32bit";
+    let options =
+        "-mtriple=x86_64 -start-before=register-coalescer -stop-after=stack-slot-coloring";
+    let printed = checked("value-flow", options, "", body).expect(0).stdout;
+    assert!(printed.starts_with("value-flow: passed: "), "{printed}");
+}

@@ -61,6 +61,7 @@ bitflags::bitflags! {
         const EXTRA_DEF_CONSTRAINTS = 1 << 22;
         /// Generic, and not one of the target's own generic opcodes.
         const COMMON_GENERIC = 1 << 23;
+        const BITCAST = 1 << 24;
     }
 }
 

@@ -33,8 +33,9 @@ const REPEATS: usize = 4;
 
 const ORDER: &str = "a function's code depends on the functions before it";
 
-/// NVPTX names a function's frame by the function's place in the file.
+/// Without what is named by the function's place in the file: symbols, and NVPTX's frame.
 fn unnumbered(code: &str) -> String {
+    let code = code::without_symbol_numbers(code);
     let lines = code.lines().filter(|line| !line.contains("MOV_DEPOT_ADDR"));
     lines.flat_map(|line| [line, "\n"]).collect()
 }

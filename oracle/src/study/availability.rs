@@ -32,14 +32,19 @@ pub(super) fn unavailable(
     let log = cx
         .run(&args.target().with("-filetype=obj"), Language::Ir, &module)?
         .stderr;
-    let owner = |line: &str| {
-        let (number, message) = line.split_once("<inline asm>:")?.1.split_once(':')?;
-        let place = number.parse::<usize>().ok()?.checked_sub(1)?;
-        let &(owner, must_assemble) = owners.get(place)?;
-        let is_lacking = COMPLAINTS.iter().any(|words| message.contains(words));
-        (is_lacking || (must_assemble && message.contains("error: "))).then_some(owner)
-    };
-    Ok(log.lines().filter_map(owner).collect())
+    Ok(log
+        .lines()
+        .filter_map(|line| blamed(line, &owners))
+        .collect())
+}
+
+/// `owners` has, for each line of the assembly, its function and whether any error in it counts.
+fn blamed(line: &str, owners: &[(usize, bool)]) -> Option<usize> {
+    let (number, message) = line.split_once("<inline asm>:")?.1.split_once(':')?;
+    let place = number.parse::<usize>().ok()?.checked_sub(1)?;
+    let &(owner, must_assemble) = owners.get(place)?;
+    let is_lacking = COMPLAINTS.iter().any(|words| message.contains(words));
+    (is_lacking || (must_assemble && line.contains("error: "))).then_some(owner)
 }
 
 #[cfg(test)]
@@ -50,6 +55,17 @@ mod tests {
     use mirfuzz_llvm::Llvm;
 
     use super::*;
+
+    #[test]
+    fn an_error_may_be_named_before_its_position_or_after_it() {
+        let owners = [(7, true)];
+        let after = "<inline asm>:1:12: error: '}' expected";
+        let before = "error: <inline asm>:1:12: '}' expected";
+        assert_eq!(
+            [after, before].map(|line| blamed(line, &owners)),
+            [Some(7); 2]
+        );
+    }
 
     #[test]
     fn neon_is_unavailable_where_there_is_only_mve() {

@@ -238,7 +238,12 @@ impl<'s, 'a> Decoder<'s, 'a> {
     fn declare_live(&mut self, def: &'a RegisterOperand, decoded: &mut Decoded<'a>) -> Option<()> {
         let side = &mut *self.side;
         let mut read = HashSet::default();
-        for operand in decoded.source.uses().filter(|operand| !operand.is_undef()) {
+        // An address that happens to be in the same register is no promise to keep it.
+        let is_strict = side.when == When::Before && decoded.role != Role::Move;
+        let keeps = |operand: &&RegisterOperand| {
+            !operand.is_undef() && (operand.is_implicit() || !is_strict)
+        };
+        for operand in decoded.source.uses().filter(keeps) {
             read.extend(
                 side.cells
                     .of_operand(operand)?

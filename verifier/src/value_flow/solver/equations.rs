@@ -159,6 +159,9 @@ impl Solver<'_> {
             {
                 Ok(())
             }
+            (Value::Result(old, write), _) if self.is_cast_of((old as usize, write), found) => {
+                Ok(())
+            }
             (_, Value::Result(new, write)) if self.may_be_copy(new as usize) => {
                 self.through_copy(expected, (new as usize, write), found.lane, open)
             }

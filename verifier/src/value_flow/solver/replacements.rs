@@ -139,6 +139,22 @@ impl<'a> Solver<'a> {
         })
     }
 
+    /// Whether `old` only moved `found` to another kind of register. Between two spill slots that
+    /// takes no code.
+    pub(super) fn is_cast_of(&mut self, (old, write): (usize, u16), found: Term) -> bool {
+        let may_vanish = self.changes() == Changes::Allocation
+            && self.before.instruction(old).is(Traits::BITCAST)
+            && is_gone(&self.before, old, &self.after);
+        let source = || {
+            let (output, _) = self.before.output(old, write)?;
+            let input = *self.before.encoded_inputs(old).first()?;
+            let mut parts = self.before.reading(old, input).into_iter();
+            parts.find_map(|(key, value)| (key == output.key).then_some(value))
+        };
+        let source = may_vanish.then(source).flatten();
+        source.is_some_and(|source| self.equal(source, found).is_ok())
+    }
+
     /// What stands where `old` stood reads each of its registers, and finds the same value there.
     pub(super) fn check_replacement(&mut self, old: usize) -> Checked {
         let (one, partner) = (self.before.instruction(old), self.pairing.partner(old));
@@ -167,7 +183,8 @@ impl<'a> Solver<'a> {
                         .flat_map(|leaf| self.after.read_in(new, leaf));
                     Vec::from_iter(values.map(|found| (new, found)))
                 };
-                let reads = Vec::from_iter(steps.iter().flat_map(reads));
+                let mut reads = Vec::from_iter(steps.iter().flat_map(reads));
+                reads.retain(|&(new, _)| !self.is_making(expected, old, new));
                 is_read |= !reads.is_empty() || expected.demands_nothing();
                 let mut proofs = reads
                     .iter()
@@ -215,6 +232,21 @@ impl<'a> Solver<'a> {
             ),
             None => Ok(()),
         }
+    }
+
+    /// Whether `new` finishes `value`, in pieces, for an instruction that was replaced just before
+    /// `old`. Mips writes the upper half of a double by an instruction that reads both.
+    fn is_making(&self, value: Value, old: usize, new: usize) -> bool {
+        let Value::Result(maker, write) = value else {
+            return false;
+        };
+        let leaf = (self.before.output(maker as usize, write)).and_then(|(_, leaf)| leaf);
+        let last = self.pairing.replacements(old).and_then(Iterator::last);
+        let writes = &self.after.instruction(new).writes;
+        self.pairing.partner(maker as usize).is_none()
+            && self.pairing.share_gap(maker as usize, new)
+            && last != Some(new)
+            && (writes.iter()).any(|&(cell, _)| self.after.side.cells.leaf(cell) == leaf)
     }
 
     /// False if `old` takes the address of a stack object, and `new` is known to make another.
