@@ -189,3 +189,39 @@ fn a_cast_between_two_spill_slots_may_vanish() {
     let printed = checked("value-flow", options, "", body).expect(0).stdout;
     assert!(printed.starts_with("value-flow: passed: "), "{printed}");
 }
+
+#[test]
+fn tails_may_be_merged_in_another_order_after_resuming() {
+    let body = "
+    liveins: $x10, $x11, $x12
+    %0:gpr = COPY $x10
+    %1:gpr = COPY $x11
+    %2:gpr = COPY $x12
+    BLTU %0, %0, %bb.3
+  bb.1:
+    BNE %0, $x0, %bb.2
+    PseudoBR %bb.8
+  bb.2:
+    successors: %bb.4, %bb.3, %bb.6, %bb.7
+    %3:gprjalrnonx7 = ADD %0, %1
+    PseudoBRIND %3, 0
+  bb.3:
+    %4:gpr = PHI %1, %bb.0, %0, %bb.2
+  bb.4:
+    %5:gpr = PHI %1, %bb.2, %4, %bb.3
+    BEQ %5, $x0, %bb.5
+    PseudoBR %bb.6
+  bb.5:
+  bb.6:
+  bb.7:
+    FENCE 3, 3
+  bb.8:
+    %6:gpr = PHI %0, %bb.1, %2, %bb.7
+    %7:gpr = PHI %2, %bb.1, %0, %bb.7
+    FENCE 3, 3, implicit %6
+    FENCE 3, 3, implicit %7
+    PseudoRET";
+    let options = "-mtriple=riscv64 -mcpu=sifive-p670 -start-after=finalize-isel -stop-after=removeredundantdebugvalues";
+    let printed = checked("split", options, "", body).expect(0).stdout;
+    assert!(printed.contains("skipped: branch-folder"), "{printed}");
+}

@@ -78,10 +78,16 @@ fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
 }
 
 fn blame(cx: Context<'_>, file: &Batch, suspicion: Suspicion) -> Result<Judgement, Error> {
-    match sides(cx, file)? {
-        Some(sides) => sides.blame(suspicion),
-        None => Ok(suspicion.blaming(None).into()),
-    }
+    const BRANCH_FOLDER: &str = "Control Flow Optimizer";
+    const UNRECORDED: &str = "branch-folder follows an order of blocks that MIR does not record";
+    let pass = match sides(cx, file)? {
+        Some(sides) => sides.diverging_pass()?,
+        None => None,
+    };
+    Ok(match pass.as_deref() {
+        Some(BRANCH_FOLDER) => Judgement::Skipped(UNRECORDED.to_owned()),
+        pass => suspicion.blaming(pass).into(),
+    })
 }
 
 fn demonstrate(
