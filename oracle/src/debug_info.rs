@@ -167,6 +167,13 @@ fn is_eh_label(instruction: &Instruction) -> bool {
     instruction.opcode == "EH_LABEL"
 }
 
+/// Whether its result is no value of the program, so that a pass may count on its having one user.
+fn is_back_ends_own(instruction: &Instruction) -> bool {
+    let is_flags = |one: &RegisterOperand| matches!(&one.register, Register::Physical(name) if name == "eflags");
+    instruction.opcode.starts_with("DecreaseCTR")
+        || instruction.opcode == "COPY" && instruction.uses().any(is_flags)
+}
+
 fn annotate(function: &mut Function, scope: u32, is_terminator: &dyn Fn(&Instruction) -> bool) {
     // Call sites would need their offsets moved, and serve only debug information.
     function.call_sites.clear();
@@ -225,7 +232,8 @@ fn annotate(function: &mut Function, scope: u32, is_terminator: &dyn Fn(&Instruc
             let Some(mut next) = next else { break };
             ended |= is_terminator(&next);
             awaits_label &= !is_eh_label(&next);
-            values.extend(next.defs().filter(is_value).map(|def| {
+            let defs = next.defs().filter(|_| !is_back_ends_own(&next));
+            values.extend(defs.filter(is_value).map(|def| {
                 Operand::from(RegisterOperand {
                     subregister: def.subregister.clone(),
                     ty: def.ty,

@@ -16,6 +16,7 @@ use crate::{Batch, Context, Error, Judgement};
 
 const LIVE_INTERVALS: &str = "liveintervals";
 const UNEQUAL_TIES: &str = "Two-address instruction operands must be identical";
+const UNEXPECTED_PHI: &str = "Found PHI instruction with NoPHIs property set";
 
 /// For each unit, why it is invalid, if it is. A crash of LLVM's parser is no such reason: no input
 /// may cause one. Nor is running out of time or memory.
@@ -49,6 +50,14 @@ pub(crate) fn failures(
         {
             *judgement =
                 Judgement::Skipped("LLVM takes its tied operands for rewritten".to_owned());
+        }
+        // The MIR parser sets that property where it sees no PHI. Selection does not.
+        if let Judgement::Failed(failure) = judgement
+            && failure.signature.title == UNEXPECTED_PHI
+            && batch.language == Language::Mir
+            && failure.log.contains(": IsSSA, NoPHIs")
+        {
+            *judgement = Judgement::Skipped("LLVM takes it to be past its PHIs".to_owned());
         }
     }
     let in_doubt = |&index: &usize| judgements[index].is_bad() && needs_intervals(batch, index);

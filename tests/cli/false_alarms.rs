@@ -223,5 +223,68 @@ fn tails_may_be_merged_in_another_order_after_resuming() {
     PseudoRET";
     let options = "-mtriple=riscv64 -mcpu=sifive-p670 -start-after=finalize-isel -stop-after=removeredundantdebugvalues";
     let printed = checked("split", options, "", body).expect(0).stdout;
-    assert!(printed.contains("skipped: branch-folder"), "{printed}");
+    assert!(
+        printed.contains("skipped: the pass follows an order"),
+        "{printed}"
+    );
+}
+
+#[test]
+fn a_dead_part_of_a_tuple_may_be_spilled_with_the_rest() {
+    let body = "
+    liveins: $x8, $q27, $q29
+    dead renamable $q1 = COPY renamable $q27
+    renamable $q0 = COPY renamable $q29
+    ST1Twov2d renamable $q0_q1, $x8
+    RET_ReallyLR";
+    let options = "-mtriple=aarch64 -run-pass=postrapseudos";
+    let printed = checked("value-flow", options, "", body).expect(0).stdout;
+    assert_eq!(printed, "value-flow: passed: postrapseudos\n");
+}
+
+#[test]
+fn an_absolute_address_does_not_read_the_flags_of_msp430() {
+    let body = "
+    liveins: $r15
+    %0:gr16 = COPY $r15
+    %1:gr16 = SUB16rr %0, %0, implicit-def dead $sr
+    CMP16rc %0, 0, implicit-def $sr
+    JCC %bb.2, 5, implicit $sr
+  bb.1:
+    MOV16mr $sr, 512, %1
+  bb.2:
+    RET";
+    let options = "-mtriple=msp430 -start-before=machine-sink -stop-after=machine-sink";
+    let printed = checked("value-flow", options, "", body).expect(0).stdout;
+    assert_eq!(printed, "value-flow: passed: machine-sink\n");
+}
+
+#[test]
+fn a_pass_may_add_the_first_phi() {
+    let body = "
+    liveins: $esi
+    %0:gr32 = COPY $esi
+    %1:gr32 = SUB32rr %0, %0, implicit-def $eflags
+    JCC_1 %bb.2, 13, implicit $eflags
+  bb.1:
+  bb.2:
+    $eax = COPY %0
+    RET 0, $eax";
+    let options = "-mtriple=x86_64 -x86-speculative-load-hardening -run-pass=x86-slh";
+    let printed = checked("verifier", options, "", body).expect(2).stderr;
+    assert!(printed.contains("past its PHIs"), "{printed}");
+}
+
+#[test]
+fn no_variable_is_described_by_a_copy_of_the_flags() {
+    let body = "
+    %0:gr32 = MOV32ri 1
+    %1:gr32 = SUB32rr %0, %0, implicit-def $eflags
+    %2:gr32 = COPY $eflags
+    $eflags = COPY %2
+    %3:gr32 = CMOV32rr %1, %0, 0, implicit $eflags
+    RET 0, implicit %3";
+    let options = "-mtriple=i686 -run-pass=x86-flags-copy-lowering";
+    let printed = checked("debug", options, "", body).expect(0).stdout;
+    assert_eq!(printed, "debug: passed\n");
 }

@@ -144,12 +144,18 @@ pub fn is_mir(file: &str) -> bool {
         .any(|line| line.starts_with("---") || line.strip_prefix("name:").is_some_and(is_value))
 }
 
-/// LLVM indents them by two, and nothing else.
+/// The lines of each definition, but for labels and what LLVM indents further than an instruction.
 pub fn instructions_of_ir(file: &str) -> usize {
-    let indented = lines(file).filter_map(|line| line.strip_prefix("  "));
-    indented
-        .filter(|rest| !rest.starts_with([' ', ']', ';']))
-        .count()
+    let mut is_in_body = false;
+    let is_instruction = |line: &&str| {
+        let was_in_body = is_in_body;
+        is_in_body = line.starts_with("define ") || is_in_body && !line.starts_with('}');
+        let code = line.split(';').next().unwrap_or_default().trim();
+        was_in_body
+            && !(code.is_empty() || code.ends_with(':') || code.starts_with([']', '}']))
+            && !line.starts_with("   ")
+    };
+    lines(file).filter(is_instruction).count()
 }
 
 /// Whether `file` is a test of an error, or one that is known to fail.

@@ -108,3 +108,10 @@ fn llc_is_found_behind_wrappers_and_across_lines() {
                 # XRUN: llc -O2\n# the RUN: llc line\n";
     assert_eq!(Vec::from_iter(llc_commands(file)), [["-O1", "-a", "b c"]]);
 }
+
+#[test]
+fn instructions_of_ir_are_counted_however_they_are_indented() {
+    let printed = "define i8 @f(i8 %a) {\n  br label %b\n\nb:  ; preds = %0\n    #dbg_value()\n  ret i8 %a\n}\n";
+    let written = "@data = global i8 0\ndefine i8 @f(i8 %a) {\n br label %b\nb: ret i8 %a\n}\n";
+    assert_eq!([printed, written].map(instructions_of_ir), [2, 2]);
+}

@@ -23,6 +23,13 @@ pub(super) const DEFINITION: Definition = Definition {
     ..Definition::new(Oracle::Split, judge)
 };
 
+/// Passes that choose among equally good code by the order of a block's predecessors.
+const FOLLOW_PREDECESSORS: [&str; 3] = [
+    "Control Flow Optimizer",
+    "ARM Execution Domain Fix",
+    "X86 Execution Dependency Fix",
+];
+
 /// None if the command has no stop that counts.
 fn sides<'a>(cx: Context<'a>, batch: &Batch) -> Result<Option<Sides<'a>>, Error> {
     let args = &batch.args;
@@ -78,14 +85,15 @@ fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
 }
 
 fn blame(cx: Context<'_>, file: &Batch, suspicion: Suspicion) -> Result<Judgement, Error> {
-    const BRANCH_FOLDER: &str = "Control Flow Optimizer";
-    const UNRECORDED: &str = "branch-folder follows an order of blocks that MIR does not record";
+    const UNRECORDED: &str = "the pass follows an order of blocks that MIR does not record";
     let pass = match sides(cx, file)? {
         Some(sides) => sides.diverging_pass()?,
         None => None,
     };
     Ok(match pass.as_deref() {
-        Some(BRANCH_FOLDER) => Judgement::Skipped(UNRECORDED.to_owned()),
+        Some(pass) if FOLLOW_PREDECESSORS.contains(&pass) => {
+            Judgement::Skipped(UNRECORDED.to_owned())
+        }
         pass => suspicion.blaming(pass).into(),
     })
 }

@@ -15,8 +15,11 @@ impl Checker<'_> {
             Changes::Allocation if is("systemz") && has_folded_spill(after) => {
                 "a spill has been folded in a way that changes other instructions"
             }
+            Changes::Allocation if names_two_slots(after) => {
+                "several spills have been folded into one instruction"
+            }
             Changes::Frame if has_funclets(after) => "each funclet has a frame of its own",
-            Changes::Frame if copies_slots(before) => "one spill slot is copied to another",
+            Changes::Frame if names_two_slots(before) => "one spill slot is copied to another",
             Changes::Frame if is("wasm") && had(&adds_to_stack_object) => {
                 "offsets are added to the function's own constants"
             }
@@ -44,7 +47,7 @@ fn has_funclets(function: &Function) -> bool {
     blocks.any(|block| block.attributes.contains(&BlockAttribute::EhFuncletEntry))
 }
 
-fn copies_slots(function: &Function) -> bool {
+fn names_two_slots(function: &Function) -> bool {
     let slots = moves::spill_slots(function);
     let is_slot = |one: &&Operand| matches!(one, Operand::Stack(slot) if slots.contains(slot));
     let mut code = function.instructions();

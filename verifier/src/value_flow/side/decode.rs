@@ -145,12 +145,20 @@ impl<'s, 'a> Decoder<'s, 'a> {
         Some(cells.into_iter().map(read).collect())
     }
 
+    /// MSP430 encodes an absolute address as one relative to its flags.
+    fn marks_absolute_address(&self, used: &RegisterOperand) -> bool {
+        self.side.target().backend == "msp430"
+            && !used.is_implicit()
+            && matches!(&used.register, Register::Physical(name) if name == "sr")
+    }
+
     fn observe(&mut self, decoded: &mut Decoded<'a>) -> Option<()> {
         let (instruction, target) = (decoded.source, self.side.target());
         for (index, operand) in instruction.operands.iter().enumerate() {
             if let Some(used) = operand.as_register()
                 && used.is_use()
                 && used.register != Register::None
+                && !self.marks_absolute_address(used)
             {
                 let register = self.side.cells.physical(&used.register);
                 let kind = if used.is_implicit() {
@@ -320,6 +328,12 @@ impl<'s, 'a> Decoder<'s, 'a> {
         match action {
             Move::Copy { to, from } if is_kill && to.register.is_physical() && !from.is_undef() => {
                 self.declare_live(to, decoded)
+            }
+            // A pass may believe the flag, though a spill of a whole tuple still reads the register.
+            Move::Copy { to, .. }
+                if self.side.when == When::Before && to.flags.contains(RegisterFlags::DEAD) =>
+            {
+                self.assign(to, writes, |_| UNDEFINED)
             }
             Move::Copy { to, from } => {
                 let from = self.read(from)?;
