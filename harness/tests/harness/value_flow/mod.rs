@@ -114,16 +114,19 @@ body: |
     RET_ReallyLR implicit $w0
 ...
 ";
-    let args = [
-        "-mtriple=aarch64",
-        "-start-before=greedy",
-        "-stop-after=virtregrewriter",
-    ];
-    let mut file = Batch::file(Args::new(args), Language::Mir, text);
-    assert_eq!(FAULTY.check_one(ValueFlow, &file).unwrap(), Verdict::Passed);
-    file.args = file.args.with("-plant=kill:virtregrewriter");
-    let verdict = FAULTY.check_one(ValueFlow, &file).unwrap();
-    let signature = &verdict.failure().unwrap().signature;
-    assert_eq!(signature.pass, "Virtual Register Rewriter");
-    assert_eq!(signature.title, "an instruction reads a clobbered register");
+    // Between the two stands a pass that `llc` cannot stop after.
+    for (pass, description) in [
+        ("virtregrewriter", "Virtual Register Rewriter"),
+        ("stack-slot-coloring", "Stack Slot Coloring"),
+    ] {
+        let stop = format!("-stop-after={pass}");
+        let args = ["-mtriple=aarch64", "-start-before=greedy", &stop];
+        let mut file = Batch::file(Args::new(args), Language::Mir, text);
+        assert_eq!(FAULTY.check_one(ValueFlow, &file).unwrap(), Verdict::Passed);
+        file.args = file.args.with(&format!("-plant=kill:{pass}"));
+        let verdict = FAULTY.check_one(ValueFlow, &file).unwrap();
+        let signature = &verdict.failure().unwrap().signature;
+        assert_eq!(signature.pass, description);
+        assert_eq!(signature.title, "an instruction reads a clobbered register");
+    }
 }

@@ -177,6 +177,10 @@ impl Stretch {
         let mut previous = before.to_string();
         let text = readable(before.clone(), &*cx.llvm.describe(&file.args)?);
         for (pass, args) in &self.steps {
+            // LLVM lists passes that it has not registered, and cannot stop after those.
+            if !self.covers(pass) && !cx.llvm.can_run(args)? {
+                continue;
+            }
             // Code that the verifier rejects is the `verifier` oracle's finding.
             let verified = file.continued(args.verifying(), vec![(0, text.clone())]);
             let after = match runner::output(cx, &verified)? {
