@@ -379,6 +379,10 @@ define i32 @f(i32 %a, i32 %b) {
 fn ir_is_reduced_to_ir() {
     let folder = Folder::new();
     folder.write("crash.ll", UNSELECTABLE);
+    // Mips has passes between the IR's and selection, so `llc` can print MIR that holds nothing.
+    folder.write("mips.ll", &UNSELECTABLE.replace("x86_64", "mips64el"));
+    let as_mir = folder.mirfuzz(&["reduce", "mips.ll"]);
+    assert!(as_mir.expect(2).stderr.contains("fails only as IR"));
     folder
         .mirfuzz(&["reduce", "crash.ll", "-o", "small.ll"])
         .expect(0);

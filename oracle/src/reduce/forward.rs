@@ -11,10 +11,14 @@ impl Goal<'_> {
     /// The MIR of a file of IR: as instruction selection leaves it, or else as late as can be.
     pub(super) fn lowered(&self, file: &Batch) -> Result<Option<Failing>, Stop> {
         let selected = places::selected(self.cx, file.clone())?;
-        match self.first(Some(selected).filter(|mir| mir.language == Language::Mir))? {
-            None => self.moved_forward(file),
-            found => Ok(found),
-        }
+        let lowered =
+            match self.first(Some(selected).filter(|mir| mir.language == Language::Mir))? {
+                None => self.moved_forward(file)?,
+                found => found,
+            };
+        // Before selection, a file of MIR only wraps the IR.
+        let is_empty = |mir: &Batch| mir.module(0).is_ok_and(|mir| mir.instruction_count() == 0);
+        Ok(lowered.filter(|lowered| !is_empty(&lowered.file)))
     }
 
     /// The input of the last pass of the command, under that pass alone. A pass that needs what an
