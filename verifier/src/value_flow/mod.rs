@@ -183,8 +183,10 @@ impl<'a> Checker<'a> {
 
     /// `before` has been through [`label`], and `after` is what some passes made of it.
     pub fn compare(self, before: &'a Function, after: &'a Function) -> Comparison {
+        let before = restate::as_lowered(before, self);
         let after = restate::output(after, &self.target.backend);
-        self.run(before, &after).unwrap_or_else(Comparison::Unknown)
+        self.run(&before, &after)
+            .unwrap_or_else(Comparison::Unknown)
     }
 
     fn run(self, before: &'a Function, after: &'a Function) -> Result<Comparison, &'static str> {

@@ -7,7 +7,7 @@ use mirfuzz_mir::{
     RegisterOperand, Type,
 };
 
-use super::{label_of, moves};
+use super::{Changes, Checker, label_of, moves};
 
 /// BPF's spills and reloads, which LLVM makes without memory operands.
 const BARE_SPILLS: &[(&str, MemoryFlags, u32)] = &[
@@ -37,6 +37,41 @@ pub(super) fn output<'a>(function: &'a Function, backend: &str) -> Cow<'a, Funct
 pub(super) fn input(function: &mut Function) {
     bare_spills(function);
     function.instructions_mut().for_each(clearing_of_carry);
+}
+
+/// AVR's frame lowering takes an addition into the address of a stack object that it follows.
+pub(super) fn as_lowered<'a>(function: &'a Function, checker: Checker<'_>) -> Cow<'a, Function> {
+    let mut function = Cow::Borrowed(function);
+    if checker.changes == Changes::Frame && checker.target.backend == "avr" {
+        for block in &mut function.to_mut().blocks {
+            let mut has_folded = false;
+            block.instructions.dedup_by(|next, address| {
+                // LLVM folds one at most.
+                has_folded = !has_folded && fold_into_address(address, next);
+                has_folded
+            });
+        }
+    }
+    function
+}
+
+fn fold_into_address(address: &mut Instruction, next: &Instruction) -> bool {
+    use Operand::{Immediate, Register};
+    let sign = match (&*address.opcode, &*next.opcode) {
+        ("FRMIDX", "ADIWRdK") => 1,
+        ("FRMIDX", "SUBIWRdK") => -1,
+        _ => return false,
+    };
+    match (&mut address.operands[..], &next.operands[..]) {
+        (
+            [Register(made), _, Immediate(offset), ..],
+            [Register(sum), _, Immediate(added), Register(flags)],
+        ) if made.register == sum.register && flags.flags.contains(RegisterFlags::DEAD) => {
+            *offset = offset.wrapping_add(added.wrapping_mul(sign));
+            true
+        }
+        _ => false,
+    }
 }
 
 /// MSP430 clears the carry by masking its flags, wherever those come from.
