@@ -123,7 +123,7 @@ body: |
         let args = ["-mtriple=aarch64", "-start-before=greedy", &stop];
         let mut file = Batch::file(Args::new(args), Language::Mir, text);
         assert_eq!(FAULTY.check_one(ValueFlow, &file).unwrap(), Verdict::Passed);
-        file.args = file.args.with(&format!("-plant=kill:{pass}"));
+        file.args = file.args.with(format!("-plant=kill:{pass}"));
         let verdict = FAULTY.check_one(ValueFlow, &file).unwrap();
         let signature = &verdict.failure().unwrap().signature;
         assert_eq!(signature.pass, description);
