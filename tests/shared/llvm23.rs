@@ -5,7 +5,7 @@ use std::process::Command;
 
 use crate::support::{Folder, Ran};
 
-fn build(name: &str) -> PathBuf {
+pub(crate) fn build(name: &str) -> PathBuf {
     let folder = std::env::var_os("MIRFUZZ_LLVM_23").expect("MIRFUZZ_LLVM_23 is not set");
     Path::new(&folder).join(name)
 }

@@ -1,0 +1,32 @@
+; RUN: llc -mtriple=thumbv6m-none-eabi -stop-after=machine-sanmd -o %t.with.mir %s
+; RUN: sed '/^ *#dbg_/d' %s | llc -mtriple=thumbv6m-none-eabi -stop-after=machine-sanmd -o %t.without.mir -
+; RUN: sed -i.whole -En '/^body:/,/^\.\.\./{/DBG_|^body:|liveins:|successors:|^ *(;|\.|$)/d;s/^ *|,? debug-.*| ::.*|(killed|dead|renamable|undef) //g;s/(bb|stack)\.[0-9]+/\1/g;p;}' %t.without.mir %t.with.mir && diff %t.without.mir %t.with.mir
+; ORACLE: debug
+; FAILURE: ARM load / store optimization pass: debug information changes the code
+; LLVM: 23.1.1
+define void @f1(i32 %v1) !dbg !3 {
+entry:
+  %r.3 = shl i32 %v1, 1
+  %0 = zext i32 %r.3 to i64
+  %v4 = inttoptr i64 %0 to ptr
+  store i32 %v1, ptr %v4, align 4
+  %r.5 = getelementptr i8, ptr %v4, i64 4
+  store i32 1, ptr %r.5, align 4
+    #dbg_value(i32 %r.3, !6, !DIExpression(), !8)
+  store i8 0, ptr null, align 1
+  store volatile i32 %r.3, ptr null, align 4
+  ret void
+}
+
+!llvm.dbg.cu = !{!0}
+!llvm.module.flags = !{!2}
+
+!0 = distinct !DICompileUnit(language: DW_LANG_C99, file: !1, isOptimized: true, runtimeVersion: 0, emissionKind: FullDebug)
+!1 = !DIFile(filename: "t.c", directory: "/")
+!2 = !{i32 2, !"Debug Info Version", i32 3}
+!3 = distinct !DISubprogram(name: "f", scope: null, file: !1, line: 1, type: !4, spFlags: DISPFlagDefinition | DISPFlagOptimized, unit: !0, retainedNodes: !5)
+!4 = !DISubroutineType(types: !5)
+!5 = !{}
+!6 = !DILocalVariable(name: "v2", scope: !3, type: !7)
+!7 = !DIBasicType(name: "int", size: 32, encoding: DW_ATE_signed)
+!8 = !DILocation(line: 1, scope: !3)

@@ -1,0 +1,27 @@
+; RUN: llc -mtriple=wasm32-unknown-unknown -mattr=+simd128 -O0 -stop-after=stack-frame-layout -o %t.with.mir %s
+; RUN: sed '/^ *#dbg_/d' %s | llc -mtriple=wasm32-unknown-unknown -mattr=+simd128 -O0 -stop-after=stack-frame-layout -o %t.without.mir -
+; RUN: sed -i.whole -En '/^body:/,/^\.\.\./{/DBG_|^body:|liveins:|successors:|^ *(;|\.|$)/d;s/^ *|,? debug-.*| ::.*|(killed|dead|renamable|undef) //g;s/(bb|stack)\.[0-9]+/\1/g;p;}' %t.without.mir %t.with.mir && diff %t.without.mir %t.with.mir
+; ORACLE: debug
+; FAILURE: WebAssembly Register Stackify: debug information changes the code
+; LLVM: 23.1.1
+define void @f14(double %v2) !dbg !3 {
+entry:
+  %v4 = freeze i32 0
+    #dbg_value(i32 %v4, !6, !DIExpression(), !8)
+  %v5 = inttoptr i32 %v4 to ptr
+  store double %v2, ptr %v5, align 8
+  ret void
+}
+
+!llvm.dbg.cu = !{!0}
+!llvm.module.flags = !{!2}
+
+!0 = distinct !DICompileUnit(language: DW_LANG_C99, file: !1, isOptimized: true, runtimeVersion: 0, emissionKind: FullDebug)
+!1 = !DIFile(filename: "t.c", directory: "/")
+!2 = !{i32 2, !"Debug Info Version", i32 3}
+!3 = distinct !DISubprogram(name: "f", scope: null, file: !1, line: 1, type: !4, spFlags: DISPFlagDefinition | DISPFlagOptimized, unit: !0, retainedNodes: !5)
+!4 = !DISubroutineType(types: !5)
+!5 = !{}
+!6 = !DILocalVariable(name: "v1", scope: !3, type: !7)
+!7 = !DIBasicType(name: "int", size: 32, encoding: DW_ATE_signed)
+!8 = !DILocation(line: 1, scope: !3)
