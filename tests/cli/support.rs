@@ -119,6 +119,8 @@ impl Folder {
             .filter_map(|line| Some(line.split_once("RUN: ")?.1));
         let script: Vec<_> = commands
             .map(|line| line.replace("%s", name).replace("%t", "tmp"))
+            // `timeout` and `not` do not see a function of the shell.
+            .map(|line| line.replace(" llc -", " \"$0\" -"))
             .collect();
         assert!(!script.is_empty(), "no RUN: line in\n{text}");
         let script = format!(
