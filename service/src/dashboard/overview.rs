@@ -4,6 +4,7 @@ use askama::Template;
 use axum::extract::State;
 use axum::http::HeaderMap;
 use mirfuzz_finding::words::quote;
+use tokio::try_join;
 
 use super::charts::{self, Bar, Growth, HeatMap};
 use super::credibility::Evidence;
@@ -50,9 +51,10 @@ impl Selection {
             limit: Some(ROWS),
             ..filter
         };
+        let (page, total) = try_join!(store.causes(&filter), store.tally(&filter))?;
         Ok(Selection {
-            causes: store.causes(&filter).await?.causes,
-            total: store.tally(&filter).await?,
+            causes: page.causes,
+            total,
             link,
         })
     }
@@ -61,20 +63,26 @@ impl Selection {
 pub(super) async fn page(State(app): Shared, headers: HeaderMap) -> Page {
     let store = &app.store;
     let runs = store.runs(RUNS_CHARTED).await?;
-    let states = store.state_counts().await?;
-    let [open, untriaged] = store
-        .tallies(&Filter::default(), [StateFilter::Open, StateFilter::New])
-        .await?;
-    let new = Selection::of(
-        store,
-        Filter {
-            since: Some(latest_start(&runs)),
-            ..Filter::default()
-        },
-    )
-    .await?;
+    let all = Filter::default();
+    let recent = Filter {
+        since: Some(latest_start(&runs)),
+        ..Filter::default()
+    };
+    let regressed = Filter {
+        regression: Some(true),
+        ..Filter::default()
+    };
+    // Each reads every finding, on a connection of its own.
+    let (new, regressions, [open, untriaged], states, passes, discoveries) = try_join!(
+        Selection::of(store, recent),
+        Selection::of(store, regressed),
+        store.tallies(&all, [StateFilter::Open, StateFilter::New]),
+        store.state_counts(),
+        store.pass_counts(),
+        store.discoveries(),
+    )?;
     let backlog = match new.total.findings {
-        0 => Some(Selection::of(store, Filter::default()).await?),
+        0 => Some(Selection::of(store, all).await?),
         _ => None,
     };
     render(&Overview {
@@ -83,19 +91,12 @@ pub(super) async fn page(State(app): Shared, headers: HeaderMap) -> Page {
         untriaged,
         crashes: states.iter().map(|count| count.crashes).sum(),
         new,
-        regressions: Selection::of(
-            store,
-            Filter {
-                regression: Some(true),
-                ..Filter::default()
-            },
-        )
-        .await?,
+        regressions,
         backlog,
-        growth: Growth::of(&store.discoveries().await?),
+        growth: Growth::of(&discoveries),
         rate_by_target: runs.first().map(charts::rate_by_target).unwrap_or_default(),
         rate_by_run: charts::rate_by_run(&runs),
-        heat: HeatMap::of(&store.pass_counts().await?),
+        heat: HeatMap::of(&passes),
         runs,
     })
 }

@@ -19,6 +19,10 @@ const MIGRATIONS: &[&str] = &[
 ];
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"MIRf");
 const READERS: u32 = 4;
+/// For each connection. A list reads every finding, and 10,000 do not fit SQLite's 2 MB.
+const CACHE_KIB: u32 = 16 << 10;
+/// A checkpoint waits for the disk twice, and writes a page once however often it has changed.
+const CHECKPOINT_PAGES: u32 = 8000;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
 impl Store {
@@ -41,6 +45,10 @@ async fn connect(path: &Path) -> Result<Store> {
         .filename(path)
         .create_if_missing(true)
         .synchronous(SqliteSynchronous::Full)
+        .pragma("cache_size", format!("-{CACHE_KIB}"))
+        // Or a statement that changes many pages keeps its journal in a file.
+        .pragma("temp_store", "memory")
+        .pragma("wal_autocheckpoint", CHECKPOINT_PAGES.to_string())
         .busy_timeout(BUSY_TIMEOUT)
         .disable_statement_logging();
 
