@@ -18,9 +18,11 @@ impl Places<'_> {
             .unwrap_or(self.0.passes.len())
     }
 
-    /// After register allocation, and the passes that read its live intervals of stack slots.
+    /// After register allocation, and the passes that read its live intervals of stack slots. A back
+    /// end that keeps virtual registers ends it with the coalescer.
     pub(crate) fn allocated(&self) -> usize {
-        let is_part = |pass: &Pass| pass.has(Role::Allocator) || pass.has(Role::FinishesAllocation);
+        let parts = [Role::Coalescer, Role::Allocator, Role::FinishesAllocation];
+        let is_part = |pass: &Pass| parts.iter().any(|&role| pass.has(role));
         let last = self.0.passes.iter().rposition(is_part);
         last.map_or(0, |last| last + 1)
     }
@@ -36,10 +38,11 @@ impl Places<'_> {
         let or_end = |role| self.0.find(role).unwrap_or(self.end());
         let allocator = or_end(Role::Allocator);
         let coalescer = self.0.find(Role::Coalescer).unwrap_or(allocator);
-        let places = (first..=or_end(Role::LeavesSsa))
-            .chain(coalescer..=allocator)
-            .chain(self.allocated()..self.end());
-        places.filter(|&place| place < self.end()).collect()
+        let (leaves_ssa, allocated) = (or_end(Role::LeavesSsa), self.allocated());
+        let is_resumable = |&place: &usize| {
+            place <= leaves_ssa || (coalescer..=allocator).contains(&place) || place >= allocated
+        };
+        (first..self.end()).filter(is_resumable).collect()
     }
 }
 

@@ -288,3 +288,16 @@ fn no_variable_is_described_by_a_copy_of_the_flags() {
     let printed = checked("debug", options, "", body).expect(0).stdout;
     assert_eq!(printed, "debug: passed\n");
 }
+
+#[test]
+fn the_new_pass_manager_is_given_the_usage_of_registers() {
+    let options = "-mtriple=x86_64 -run-pass=reg-usage-propagation";
+    let keys = "frameInfo: { hasCalls: true }";
+    let body = "
+    CALL64pcrel32 @f, csr_64, implicit $rsp, implicit $ssp
+    RET 0";
+    let printed = checked("pass-manager", options, keys, body)
+        .expect(0)
+        .stdout;
+    assert_eq!(printed, "pass-manager: passed\n");
+}

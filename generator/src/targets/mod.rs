@@ -40,7 +40,8 @@ const TABLE: &[fn() -> Recipe] = &[
     || Recipe::plain("mips", "mips-unknown-linux-gnu", &["mips"], &["-mcpu=mips32r2"]),
     || Recipe::plain("mips64el", "mips64el-unknown-linux-gnuabi64", &["mips64el"], &["-mcpu=mips64r6 -mattr=+msa"]).and(&["mips64"]),
     || Recipe::plain("loongarch64", "loongarch64-unknown-linux-gnu", &["loongarch64"], &["-mattr=+d,+lasx"]).and(&["loongarch"]),
-    || Recipe::plain("wasm32", "wasm32-unknown-unknown", &["wasm32"], &["-mattr=+simd128"]).and(&["wasm"]),
+    // Those intrinsics belong to a handler of exceptions.
+    || Recipe { unprobed: &["llvm.wasm.catch", "llvm.wasm.rethrow"], ..Recipe::plain("wasm32", "wasm32-unknown-unknown", &["wasm32"], &["-mattr=+simd128"]).and(&["wasm"]) },
     nvptx64::recipe,
     || Recipe::plain("avr", "avr", &["avr"], &["-mcpu=atmega328p"]),
     // The kernel's 512 bytes of stack would refuse most functions. Offsets have 16 bits.

@@ -35,9 +35,8 @@ const RENAMED: &[(&str, &str)] = &[
 ];
 /// It takes from the pipeline whether to merge tails, which the new manager must be told.
 const CONFIGURED: &[&str] = &["branch-folder", "block-placement"];
-/// Passes ask for this analysis of the module, and the new manager does not compute it for them.
-const PROLOGUE: &str = "require<profile-summary>,function(machine-function(";
-const EPILOGUE: &str = "))";
+/// The analyses of the module that the new manager does not compute for a pass, by how its name starts.
+const ANALYSES: &[(&str, &str)] = &[("", "profile-summary"), ("reg-usage-", "reg-usage")];
 const ONE_FUNCTION: &str = "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n...\n";
 
 fn require(cx: Context<'_>) -> Result<(), Error> {
@@ -54,7 +53,10 @@ fn ported(cx: Context<'_>, args: &Args, passes: &[&str]) -> Result<Option<Args>,
         renamed.map_or(pass, |&(_, new)| new).to_owned()
     };
     let list = Vec::from_iter(passes.iter().map(spell)).join(",");
-    let pipeline = format!("{PROLOGUE}{list}{EPILOGUE}");
+    let is_needed = |start: &str| passes.iter().any(|pass| pass.starts_with(start));
+    let needed = ANALYSES.iter().filter(|(start, _)| is_needed(start));
+    let required = String::from_iter(needed.map(|(_, name)| format!("require<{name}>,")));
+    let pipeline = format!("{required}function(machine-function({list}))");
     let trial = args
         .target()
         .without(&["mcpu", "mattr"])
@@ -67,7 +69,9 @@ fn ported(cx: Context<'_>, args: &Args, passes: &[&str]) -> Result<Option<Args>,
         Ok::<_, Error>(vec![is_unknown.into()])
     })?;
     let is_comparable = |pass: &&str| !CONFIGURED.contains(pass) && *pass != "none";
-    Ok((answer == [0] && passes.iter().all(is_comparable)).then(|| args.in_new_manager(&pipeline)))
+    // Only the new manager verifies the result unasked.
+    let command = || args.in_new_manager(&pipeline).with("-disable-verify");
+    Ok((answer == [0] && passes.iter().all(is_comparable)).then(command))
 }
 
 fn before_a_ported_pass(

@@ -11,6 +11,8 @@ use crate::{Context, Error};
 
 /// How the assemblers say so.
 const COMPLAINTS: [&str; 2] = [" requires", "not supported on"];
+/// How Hexagon's does. To the others it means a mnemonic that they do not know.
+const BARE_COMPLAINT: &str = ": invalid instruction";
 
 /// The indices of those among `assemblies`.
 pub(super) fn unavailable(
@@ -18,7 +20,8 @@ pub(super) fn unavailable(
     args: &Args,
     assemblies: &[&str],
 ) -> Result<BTreeSet<usize>, Error> {
-    let is_arm = ["arm", "armeb", "thumb", "thumbeb"].contains(&&*cx.llvm.describe(args)?.backend);
+    let backend = &cx.llvm.describe(args)?.backend;
+    let is_arm = ["arm", "armeb", "thumb", "thumbeb"].contains(&&**backend);
     let (mut owners, mut module) = (Vec::new(), String::new());
     for (index, assembly) in assemblies.iter().enumerate() {
         let lines = assembly.lines().filter_map(|line| line.strip_prefix('\t'));
@@ -34,16 +37,17 @@ pub(super) fn unavailable(
         .stderr;
     Ok(log
         .lines()
-        .filter_map(|line| blamed(line, &owners))
+        .filter_map(|line| blamed(line, &owners, backend))
         .collect())
 }
 
 /// `owners` has, for each line of the assembly, its function and whether any error in it counts.
-fn blamed(line: &str, owners: &[(usize, bool)]) -> Option<usize> {
+fn blamed(line: &str, owners: &[(usize, bool)], backend: &str) -> Option<usize> {
     let (number, message) = line.split_once("<inline asm>:")?.1.split_once(':')?;
     let place = number.parse::<usize>().ok()?.checked_sub(1)?;
     let &(owner, must_assemble) = owners.get(place)?;
-    let is_lacking = COMPLAINTS.iter().any(|words| message.contains(words));
+    let is_lacking = COMPLAINTS.iter().any(|words| message.contains(words))
+        || backend == "hexagon" && message.ends_with(BARE_COMPLAINT);
     (is_lacking || (must_assemble && line.contains("error: "))).then_some(owner)
 }
 
@@ -62,13 +66,13 @@ mod tests {
         let after = "<inline asm>:1:12: error: '}' expected";
         let before = "error: <inline asm>:1:12: '}' expected";
         assert_eq!(
-            [after, before].map(|line| blamed(line, &owners)),
+            [after, before].map(|line| blamed(line, &owners, "arm")),
             [Some(7); 2]
         );
     }
 
     #[test]
-    fn neon_is_unavailable_where_there_is_only_mve() {
+    fn the_assembler_tells_what_a_subtarget_lacks() {
         let chosen = std::env::var_os("MIRFUZZ_LLC");
         let cx = Context {
             llvm: &Llvm::locate(chosen.as_deref().map(Path::new)).unwrap(),
@@ -98,5 +102,9 @@ mod tests {
             [1, 2, 3, 4]
         );
         assert_eq!(lacking("-mtriple=thumbv7a", "-mattr=+neon"), [0; 0]);
+
+        let audio = ["\tr0 = add(r1,r2)", "\tr7:6 = cround(r5:4,r0)"];
+        let hexagon = Args::new(["-mtriple=hexagon", "-mcpu=hexagonv68"]);
+        assert_eq!(unavailable(cx, &hexagon, &audio).unwrap(), [1].into());
     }
 }

@@ -210,7 +210,10 @@ fn add_for(
     };
     let (own, mut instances) = (own_prefix(&tables), Vec::new());
     let callable = names.iter().zip(sieve.slots(names)?);
-    for (&name, slots) in callable.filter(|(name, _)| dialect.may_call(name)) {
+    // Some of MVE's select where there is only NEON, and the assembler takes them for NEON's.
+    let lacks_mve = !tables.legal_types.iter().any(|name| name == "v4i1");
+    let exists = |name: &str| !(lacks_mve && name.starts_with("llvm.arm.mve."));
+    for (&name, slots) in callable.filter(|(name, _)| dialect.may_call(name) && exists(name)) {
         for (slots, &lead) in slots
             .iter()
             .flat_map(|slots| types.legal.iter().map(move |lead| (slots, lead)))
