@@ -41,13 +41,14 @@ fn flaw(path: &Path) -> Option<&'static str> {
         return Some("it no longer fails");
     }
 
-    // Only a reproducer of a crash or of unreadable MIR may end in a complaint.
-    let is_difference = ["changes", "differs", "reads a", "another result"]
+    // Only a reproducer of a crash or of unreadable output may end in a complaint.
+    let is_unreadable = title.contains("cannot read") || title.contains("does not assemble");
+    let is_difference = ["changes", "differ", "reads a", "another result"]
         .iter()
         .any(|word| title.contains(word));
     let shows_it = |_| {
         let ran = Folder::new().run_lines(&text, &llc);
-        let is_parse_error = ran.stderr.contains("error: ") && !title.contains("cannot read");
+        let is_parse_error = ran.stderr.contains("error: ") && !is_unreadable;
         ran.status != 0
             && !is_parse_error
             && (!is_difference || ran.stderr.lines().all(|line| line.contains("warning: ")))

@@ -31,10 +31,12 @@ const PLAIN_ACCESSES: &[&str] = &[
     "experimental.vp.strided",
     "prefetch",
 ];
-/// These are no operations on values.
+/// These are no operations on values, or the table allows them types that mean nothing.
 const STRUCTURAL: &[&str] = &[
     "addressofreturn",
     "callbr",
+    "convert.from.fp16",
+    "convert.to.fp16",
     "coro.",
     "dbg.",
     "eh.",
