@@ -43,9 +43,15 @@ fn flaw(path: &Path) -> Option<&'static str> {
 
     // Only a reproducer of a crash or of unreadable output may end in a complaint.
     let is_unreadable = title.contains("cannot read") || title.contains("does not assemble");
-    let is_difference = ["changes", "differ", "reads a", "another result"]
-        .iter()
-        .any(|word| title.contains(word));
+    let is_difference = [
+        "changes",
+        "differs",
+        "differ at",
+        "reads a",
+        "another result",
+    ]
+    .iter()
+    .any(|word| title.contains(word));
     let shows_it = |_| {
         let ran = Folder::new().run_lines(&text, &llc);
         let is_parse_error = ran.stderr.contains("error: ") && !is_unreadable;
