@@ -9,7 +9,6 @@ use serde_json::json;
 use crate::output::{self, Status};
 use crate::{files, toolchain};
 use mirfuzz_harness::Source;
-use mirfuzz_harness::import::is_mir;
 
 const EXAMPLES: &str = "\
 Each file runs under its first RUN: line, and is credited with the blocks that no earlier file
@@ -79,7 +78,9 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
 }
 
 fn mir_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let paths = files::under(&[folder], is_mir)?;
+    let paths = files::under(&[folder], |path| {
+        path.extension().is_some_and(|suffix| suffix == "mir")
+    })?;
     ensure!(!paths.is_empty(), "{} has no .mir file", folder.display());
     Ok(paths)
 }

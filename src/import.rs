@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use mirfuzz_harness::guided::FuzzTarget;
-use mirfuzz_harness::import::{Found, Importer, is_artifact, is_mir};
+use mirfuzz_harness::import::{Found, Importer, is_artifact, is_source};
 use serde_json::json;
 
 use crate::output::{self, Status};
@@ -19,11 +19,11 @@ Examples:
   mirfuzz import crash.mir --server https://fuzz.example.org
   mirfuzz import crash-0beec7b5 --fuzz-target passes";
 
-/// Replay cargo-fuzz artifacts and .mir files, and reduce and keep what fails
+/// Replay cargo-fuzz artifacts and reproducers, and reduce and keep what fails
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Options {
-    /// .mir files with RUN: lines, crash-, timeout- and oom- files, and folders of those
+    /// .mir and .ll files with RUN: lines, crash-, timeout- and oom- files, and folders of those
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
 
@@ -74,7 +74,7 @@ pub(crate) fn fuzz_target() -> impl TypedValueParser<Value = FuzzTarget> {
 }
 
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
-    let paths = crate::files::under(&options.paths, |path| is_mir(path) || is_artifact(path))?;
+    let paths = crate::files::under(&options.paths, |path| is_source(path) || is_artifact(path))?;
     let harness = toolchain.harness(options.against.as_deref())?;
     let sink = options.store.sink()?;
     store::date_build(&sink, &harness.llvm)?;

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::fmt;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+use mirfuzz_mir::target::Description;
+
 use crate::Target;
 
 const TRIPLE: &str = "-mtriple=";
@@ -81,9 +83,15 @@ impl Dialect {
         self.subtarget
     }
 
-    /// Whether it is in the mode that `intrinsic` needs, if that needs one.
-    pub fn may_call(self, intrinsic: &str) -> bool {
+    /// Whether it has the mode or the legal type that `intrinsic` needs, if that needs one.
+    pub fn may_call(self, intrinsic: &str, tables: &Description) -> bool {
         let recipe = self.target.recipe();
+        let lacks = |&(start, ty): &(&str, &str)| {
+            intrinsic.starts_with(start) && !tables.legal_types.iter().any(|legal| legal == ty)
+        };
+        if recipe.typed.iter().any(lacks) {
+            return false;
+        }
         let is_modal = recipe
             .modal
             .iter()

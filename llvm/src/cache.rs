@@ -10,7 +10,8 @@ use std::time::SystemTime;
 
 use mirfuzz_finding::digest;
 
-use crate::linkage::{file_name, fingerprint};
+use crate::linkage::fingerprint;
+use crate::pruning;
 use crate::{Error, Llvm};
 
 const DEFAULT_MEGABYTES: u64 = 1024;
@@ -95,9 +96,10 @@ impl Llvm {
     ) -> Result<(PathBuf, Vec<u8>), E> {
         const KEY_DIGITS: usize = 20;
         let folder = self.cache_folder(scope);
+        self.known.holds[scope as usize].get_or_init(|| pruning::hold(&folder).ok());
         let path = folder.join(format!("{kind}-{}", &digest(key)[..KEY_DIGITS]));
         if let Some(bytes) = read_sealed(&path) {
-            // Marks the folder as in use. A cache that cannot be written can still be read.
+            // Marks the folder as lately used. A cache that cannot be written can still be read.
             let _ = File::open(&folder).and_then(|folder| folder.set_modified(SystemTime::now()));
             return Ok((path, bytes));
         }
@@ -128,7 +130,7 @@ impl Llvm {
         let megabytes = std::env::var("MIRFUZZ_CACHE_MB").ok();
         let megabytes = megabytes.and_then(|text| text.parse().ok());
         let own = [Scope::Build, Scope::Tables, Scope::Selection].map(|s| self.cache_folder(s));
-        prune(&root(), megabytes.unwrap_or(DEFAULT_MEGABYTES) << 20, &own);
+        pruning::prune(&root(), megabytes.unwrap_or(DEFAULT_MEGABYTES) << 20, &own);
     }
 }
 
@@ -162,36 +164,6 @@ fn checksum(bytes: &[u8]) -> [u8; 4] {
     (!crc32fast::hash(bytes)).to_le_bytes()
 }
 
-/// Removes the folders that were used longest ago, but none of `kept`, until the rest fit.
-fn prune(root: &Path, limit: u64, kept: &[PathBuf]) {
-    let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
-    // The user may keep other things there.
-    let is_ours = |path: &PathBuf| {
-        file_name(path)
-            .rsplit_once('-')
-            .is_some_and(|(version, id)| {
-                version.starts_with(|c: char| c.is_ascii_digit())
-                    && id.len() == 16
-                    && id.bytes().all(|digit| digit.is_ascii_hexdigit())
-            })
-    };
-    let paths = entries(root).map(|entry| entry.path());
-    let mut folders: Vec<PathBuf> = paths.filter(is_ours).collect();
-    folders.sort_by_cached_key(|folder| {
-        let used = folder.metadata().and_then(|folder| folder.modified());
-        std::cmp::Reverse((kept.contains(folder), used.ok()))
-    });
-    let mut total = 0;
-    for folder in folders {
-        let files = entries(&folder).filter_map(|entry| entry.metadata().ok());
-        total += files.map(|file| file.len()).sum::<u64>();
-        if total > limit && !kept.contains(&folder) {
-            // Another process may be pruning too.
-            let _ = fs::remove_dir_all(folder);
-        }
-    }
-}
-
 fn at(path: &Path) -> impl FnOnce(io::Error) -> Error {
     move |cause| Error::Cache {
         path: path.to_owned(),
@@ -201,8 +173,6 @@ fn at(path: &Path) -> impl FnOnce(io::Error) -> Error {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use super::*;
 
     #[test]
@@ -218,22 +188,5 @@ mod tests {
             fs::write(&file, damaged).unwrap();
             assert_eq!(read_sealed(file.path()), None);
         }
-    }
-
-    #[test]
-    fn pruning_drops_the_oldest_folders_of_other_builds() {
-        let root = tempfile::tempdir().unwrap();
-        let names = ["notes", "1-000000000000000a", "1-000000000000000b"];
-        let names = [&names[..], &["1-000000000000000c", "1-000000000000000d"]].concat();
-        for (age, name) in names.iter().enumerate() {
-            let folder = root.path().join(name);
-            fs::create_dir(&folder).unwrap();
-            fs::write(folder.join("entry"), [0; 100]).unwrap();
-            let used = SystemTime::UNIX_EPOCH + Duration::from_secs(age as u64);
-            File::open(folder).unwrap().set_modified(used).unwrap();
-        }
-        prune(root.path(), 250, &[root.path().join(names[1])]);
-        let left = names.iter().map(|name| root.path().join(name).exists());
-        assert_eq!(Vec::from_iter(left), [true, true, false, false, true]);
     }
 }

@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstring>
 #include <dlfcn.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -56,6 +57,10 @@ static int becomeLlc(ssize_t Length, const int (&Standard)[Files], char **Enviro
     dup2(Standard[File], File);
   for (int File : Standard)
     close(File);
+  // Input comes only once mirfuzz has set the limits, and has begun to trace if it wants to.
+  pollfd Input{STDIN_FILENO, POLLIN, 0};
+  while (poll(&Input, 1, -1) < 0 && errno == EINTR) {
+  }
   int Count = 0;
   for (char *Word = Request; Word < Request + Length; Word += std::strlen(Word) + 1)
     Words[Count++] = Word;

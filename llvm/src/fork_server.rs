@@ -24,6 +24,7 @@ use crate::{Error, Llvm};
 const SOURCE: &str = include_str!("fork_server.cpp");
 /// Any value has each `llc` started plainly.
 const OFF: &str = "MIRFUZZ_NO_FORK_SERVER";
+const PRELOAD: &str = "LD_PRELOAD";
 
 #[derive(Debug, Default)]
 pub(crate) struct Servers {
@@ -41,8 +42,8 @@ struct Server {
 }
 
 impl Llvm {
-    /// A fork that runs `command`, unless this `llc` cannot be forked. All commands must have one
-    /// environment.
+    /// A fork that runs `command` once its input comes, unless this `llc` cannot be forked. All
+    /// commands must have one environment.
     pub(crate) fn fork(&self, command: &Command) -> Option<Group> {
         let servers = &self.known.servers;
         let library = servers.library.get_or_init(|| self.fork_library());
@@ -52,7 +53,12 @@ impl Llvm {
         }
         let idle = || servers.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let waiting = idle().pop();
-        let server = waiting.map_or_else(|| Server::start(command, library), Ok);
+        let start = || match self.coverage() {
+            // `with_coverage` has taken the breakpoints out of all that runs before `main`.
+            Some(coverage) => Server::start(&coverage.on_copy(command), library),
+            None => Server::start(command, library),
+        };
+        let server = waiting.map_or_else(start, Ok);
         let forked = server.and_then(|server| Ok((server.fork(command)?, server)));
         let Ok((group, server)) = forked else {
             servers.has_failed.store(true, Ordering::Relaxed);
@@ -72,7 +78,7 @@ impl Llvm {
         let is_possible = !self.is_script()
             && !self.has_address_sanitizer()
             && !self.linkage.libraries.is_empty()
-            && [OFF, "LD_PRELOAD"].map(std::env::var_os) == [None, None];
+            && [OFF, PRELOAD].map(std::env::var_os) == [None, None];
         let build = |library: &Path| {
             let mut command = Command::new(std::env::var_os("CXX").unwrap_or("c++".into()));
             command.args(["-O1", "-shared", "-fPIC", "-Wl,--as-needed"]);
@@ -100,8 +106,12 @@ impl Server {
         let mut command = Command::new(like.get_program());
         let variables = like.get_envs();
         command.envs(variables.filter_map(|(name, value)| Some((name, value?))));
+        let preloaded = like.get_envs().filter(|&(name, _)| name == PRELOAD);
+        let preloaded = preloaded.filter_map(|(_, value)| value);
+        let libraries = std::env::join_paths(preloaded.chain([library.as_os_str()]));
+        command.env(PRELOAD, libraries.map_err(io::Error::other)?);
         // An `llc` that does not load the library then exits, and so closes the socket.
-        command.env("LD_PRELOAD", library).arg("--version");
+        command.arg("--version");
         command.stdin(theirs).process_group(0);
         command.stdout(Stdio::null()).stderr(Stdio::null());
         let process = command.spawn()?;

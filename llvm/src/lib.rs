@@ -20,6 +20,7 @@ mod passes;
 mod pipeline;
 pub mod process;
 mod processors;
+mod pruning;
 mod revision;
 mod role;
 mod run_line;

@@ -132,15 +132,16 @@ pub(crate) fn run_in(
     })
 }
 
-/// As [`run`], while the thread that started the child, which alone may trace it, runs `tracer`.
+/// As [`run_in`], while the calling thread, which alone may trace the child, runs `tracer`.
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 pub(crate) fn run_beside(
+    fork: Option<Group>,
     command: &mut Command,
     input: &[u8],
     limits: Limits,
     tracer: impl FnOnce(Pid) -> io::Result<()>,
 ) -> Result<Finished, Error> {
-    start(command, None, |group| {
+    start(command, fork, |group| {
         let child = group.pid;
         std::thread::scope(|scope| {
             let supervisor = scope.spawn(|| group.supervise(input, limits, None));
@@ -203,6 +204,11 @@ impl Group {
             pipes,
             is_reaped: false,
         }
+    }
+
+    #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+    pub(crate) fn pid(&self) -> Pid {
+        self.pid
     }
 
     fn spawn(command: &mut Command) -> io::Result<Group> {

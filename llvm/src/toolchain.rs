@@ -1,6 +1,7 @@
 //! One installation of LLVM.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -51,6 +52,8 @@ pub(crate) struct Known {
     pub(crate) tables_id: OnceLock<String>,
     pub(crate) selection_id: OnceLock<String>,
     pub(crate) servers: Servers,
+    /// On the folder of the cache for each scope.
+    pub(crate) holds: [OnceLock<Option<File>>; 3],
     pub(crate) pruned: OnceLock<()>,
     /// When `llc` last showed that it prints.
     pub(crate) last_heard: Mutex<Option<Instant>>,
@@ -172,7 +175,7 @@ impl Llvm {
         let mut command = self.command(args, language);
         let limits = self.limits(input.len(), cpu);
         self.supervised(args, || match &self.coverage {
-            Some(coverage) => coverage.run(&command, input.as_bytes(), limits),
+            Some(coverage) => coverage.run(None, &command, input.as_bytes(), limits),
             None => process::run(&mut command, input.as_bytes(), limits),
         })
     }
@@ -186,10 +189,7 @@ impl Llvm {
         input: &str,
         cpu: Duration,
     ) -> Result<Finished, Error> {
-        match self.coverage {
-            Some(_) => self.run(args, language, input, cpu),
-            None => self.run_fork(self.command(args, language), args, input, cpu, None),
-        }
+        self.run_fork(self.command(args, language), args, input, cpu, None)
     }
 
     /// As [`Llvm::run_forked`], but an `llc` that dies is killed before it looks up its stack trace, which
@@ -215,8 +215,11 @@ impl Llvm {
     ) -> Result<Finished, Error> {
         let limits = self.limits(input.len(), cpu);
         self.supervised(args, || {
-            let fork = self.fork(&command);
-            process::run_in(fork, &mut command, input.as_bytes(), limits, last_words)
+            let (fork, input) = (self.fork(&command), input.as_bytes());
+            match &self.coverage {
+                Some(coverage) => coverage.run(fork, &command, input, limits),
+                None => process::run_in(fork, &mut command, input, limits, last_words),
+            }
         })
     }
 

@@ -1,7 +1,7 @@
 //! From bytes to a batch: the generator's functions under a command for the LLVM under test.
 
 use mirfuzz_finding::{Oracle, Report};
-use mirfuzz_generator::{Dice, Setup};
+use mirfuzz_generator::{Dice, Setup, Supplement};
 use mirfuzz_llvm::{Args, Boundary};
 
 use crate::judgement::Halt;
@@ -9,7 +9,7 @@ use crate::oracles::definition;
 use crate::places::printing_mir;
 use crate::runner::Run;
 use crate::slices::{aimed, sliced};
-use crate::{Batch, Context, Contrast, Error, Unit, lift, study};
+use crate::{Batch, Context, Contrast, Error, Unit, lift, study, traits};
 
 #[derive(Clone, Debug)]
 pub struct Cases {
@@ -106,29 +106,37 @@ pub fn cases(
 ) -> Result<Cases, Error> {
     let definition = definition(oracle)?;
     if let Some(own) = definition.cases {
-        return own(cx, setup, functions);
+        let mut cases = own(cx, setup, functions)?;
+        cases.batch.patience = cx.patience;
+        return Ok(cases);
     }
     let batch = generate(cx, setup, functions)?;
     let mut cases = match cx.aim {
         Some(aim) => aimed(cx, aim, definition.cuts, setup, batch)?,
         None => sliced(cx, definition.cuts, setup, batch)?,
     };
-    cases.batch = quiet((definition.prepare)(cx, cases.batch)?);
+    cases.batch = quiet((definition.prepare)(cx, cases.batch)?).with_patience(cx.patience);
     Ok(cases)
 }
 
-/// As [`cases`], but each function is lifted to IR, and goes through one of the selectors.
+/// As [`cases`], but where it can be, each function is lifted to IR, for one of the selectors.
 pub fn cases_in_ir(
     cx: Context<'_>,
     oracle: Oracle,
     setup: &Setup,
     functions: &[&[u8]],
 ) -> Result<Cases, Error> {
-    let prepare = definition(oracle)?.prepare;
     let setup = study::settle(cx, setup, study::Allowance::Anything)?.unwrap_or(setup.clone());
+    let takes_ir = traits(oracle).is_some_and(|traits| traits.takes_ir);
+    // Selection may fail on a call whose operands were guessed, as soon as they are other values.
+    let has_guesses = matches!(setup.dialect.supplement(), Supplement::Intrinsics(_));
+    if !takes_ir || has_guesses || cx.aim.is_some() {
+        return cases(cx, oracle, &setup, functions);
+    }
+    let prepare = definition(oracle)?.prepare;
     let machine_code = prepare(cx, generate(cx, &setup, functions)?)?;
     let batch = lift::whole(cx, setup.dialect, &machine_code, &mut dice_of(functions))?;
-    Ok(quiet(prepare(cx, batch)?).into())
+    Ok(quiet(prepare(cx, batch)?).with_patience(cx.patience).into())
 }
 
 /// For what a batch's functions share, beyond their setup.

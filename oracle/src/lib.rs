@@ -25,6 +25,7 @@ mod places;
 mod reduce;
 mod reproducer;
 mod runner;
+mod selector;
 mod sides;
 mod slices;
 mod study;

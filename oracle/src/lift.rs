@@ -9,6 +9,7 @@ use mirfuzz_llvm::{Args, Language, Role};
 use mirfuzz_mir::{Function, Module};
 
 use crate::oracles::definition;
+use crate::selector::Selector;
 use crate::{Batch, Context, Error, Judgement, Obstacle, Unit, debug_info};
 use crate::{check, judge, study, triple_of};
 
@@ -19,9 +20,6 @@ const MOST_VARIANTS: usize = 32;
 const INSTRUCTIONS_IN_ROUND: usize = 1200;
 /// Another failure that many variants have costs a run for each.
 const PATIENCE: usize = 8;
-const FAST: &[&str] = &["-fast-isel"];
-/// What GlobalISel cannot select falls back to SelectionDAG.
-pub(crate) const GLOBAL: &[&str] = &["-global-isel", "-global-isel-abort=0"];
 
 /// IR with the failure `signature`, which `files` have, reduced as far as time and tools allow. The
 /// smallest file should come first.
@@ -104,9 +102,9 @@ pub(crate) fn translations(
     };
     let args = file.args.unsliced().without(&["filetype"]);
     let args = match round % 4 {
-        _ if generic => args.with_all(GLOBAL),
-        1 => args.with_all(FAST),
-        3 => with_selector(cx, dialect, &args, GLOBAL)?,
+        _ if generic => args.with_all(Selector::Global.options()),
+        1 => args.with_all(Selector::Fast.options()),
+        3 => with_selector(cx, dialect, &args, Selector::Global)?,
         _ => args,
     };
     let count = INSTRUCTIONS_IN_ROUND / module.instruction_count().max(1);
@@ -141,9 +139,10 @@ pub(crate) fn whole(
     batch: &Batch,
     dice: &mut Dice,
 ) -> Result<Batch, Error> {
-    const SELECTORS: [(&[&str], u32); 3] = [(&[], 6), (FAST, 2), (GLOBAL, 2)];
-    let selector = dice.weighted(&SELECTORS, |selector| selector.1);
-    let selector = selector.map_or(&[][..], |selector| selector.0);
+    let share = |&selector: &Selector| if selector == Selector::Dag { 3 } else { 1 };
+    let selector = *dice
+        .weighted(&Selector::ALL, share)
+        .unwrap_or(&Selector::Dag);
     let args = match dialect.generic {
         true => batch.args.unsliced(),
         false => with_selector(cx, dialect, &batch.args.unsliced(), selector)?,
@@ -157,21 +156,17 @@ pub(crate) fn whole(
     translated(cx, dialect, args, functions, dice.below(usize::MAX) as u64)
 }
 
-/// Most back ends have no GlobalISel, or only the beginnings of one.
+/// `args` as they are, where the back end lacks `selector`.
 fn with_selector(
     cx: Context<'_>,
     dialect: Dialect,
     args: &Args,
-    selector: &[&str],
+    selector: Selector,
 ) -> Result<Args, Error> {
-    let chosen = args.with_all(selector);
-    let has_global = || {
-        Target::tuned().contains(&dialect.target) && cx.llvm.pass(&chosen, Role::Selector).is_ok()
-    };
-    Ok(match selector == GLOBAL && !has_global() {
-        true => args.clone(),
-        false => chosen,
-    })
+    let chosen = args.with_all(selector.options());
+    let is_there = selector.suits(dialect.target)
+        && (selector != Selector::Global || cx.llvm.pass(&chosen, Role::Selector).is_ok());
+    Ok(if is_there { chosen } else { args.clone() })
 }
 
 /// Each function comes with its attributes.

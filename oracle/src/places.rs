@@ -86,3 +86,29 @@ pub fn selected(cx: Context<'_>, batch: Batch) -> Result<Batch, Error> {
         batch
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn where_nothing_is_allocated_the_coalescer_ends_allocation() {
+        let pass = |name: &str| Pass {
+            argument: name.to_owned(),
+            description: String::new(),
+            instance: 0,
+        };
+        let names = [
+            "finalize-isel",
+            "phi-node-elimination",
+            "twoaddressinstruction",
+            "register-coalescer",
+            "wasm-reg-coloring",
+        ];
+        let pipeline = Pipeline {
+            passes: names.map(pass).into(),
+        };
+        assert_eq!(Places(&pipeline).allocated(), 4);
+        assert_eq!(Places(&pipeline).resumable(), [1, 3, 4]);
+    }
+}

@@ -4,10 +4,12 @@ use std::fs;
 use std::sync::LazyLock;
 
 use arbitrary::Unstructured;
-use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Target, mutate};
+use mirfuzz_finding::Oracle;
+use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Supplement, Target, mutate};
 use mirfuzz_harness::{Batch, Harness};
-use mirfuzz_llvm::Llvm;
+use mirfuzz_llvm::{Args, Llvm};
 use mirfuzz_mir::{Module, Register};
+use mirfuzz_oracle::Judgement;
 use mirfuzz_verifier::Verifier;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -243,4 +245,42 @@ fn hexagon_gets_no_object_of_variable_size() {
     let texts = Vec::from_iter((0..6).map(|seed| batch("hexagon", "frames", seed).text()));
     assert!(texts.iter().any(|text| text.contains("%stack.")));
     assert!(!texts.iter().any(|text| text.contains("variable-sized")));
+}
+
+#[test]
+fn the_native_oracle_judges_every_function_however_many_llvm_rejects() {
+    let target = Target::named("aarch64").unwrap();
+    let draws = (0..4).map(|seed| draw(target, Scenario::all()[0], seed).unwrap());
+    let (setups, functions): (Vec<_>, Vec<_>) = draws.unzip();
+    let functions = Vec::from_iter(functions.iter().flatten().map(Vec::as_slice));
+    let mut cx = harness().context();
+    cx.patience = 1;
+    let cases = mirfuzz_oracle::cases(cx, Oracle::Native, &setups[0], &functions).unwrap();
+    assert!(
+        harness()
+            .gate(&cases.batch)
+            .unwrap()
+            .iter()
+            .flatten()
+            .count()
+            > 1
+    );
+    let judgements = mirfuzz_oracle::judge(cx, Oracle::Native, &cases.batch).unwrap();
+    assert!(!judgements.contains(&Judgement::Unjudged));
+}
+
+#[test]
+fn no_intrinsic_is_called_where_it_means_nothing() {
+    let arm = Menu::new(&[Target::named("arm").unwrap()], &Scenario::all()[..1]).unwrap();
+    let may_call = |cpu: &str| {
+        let dialect = arm.dialects()[0].on(cpu, Supplement::None);
+        let tables = harness()
+            .llvm
+            .describe(&Args::new(["-mtriple=thumbv8", cpu]))
+            .unwrap();
+        dialect.may_call("llvm.arm.mve.vabd", &tables)
+    };
+    assert!(may_call("-mcpu=cortex-m55") && !may_call("-mcpu=cortex-a53"));
+    let wasm = Target::named("wasm32").unwrap();
+    assert!(wasm.probes("llvm.wasm.swizzle") && !wasm.probes("llvm.wasm.catch"));
 }

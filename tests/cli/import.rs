@@ -117,3 +117,20 @@ fn the_death_of_mirfuzz_in_a_replay_is_a_finding_of_its_own_kind() {
             .ends_with("\n0102\n")
     );
 }
+
+#[test]
+fn a_folder_may_hold_ir() {
+    let folder = Folder::new();
+    let script = r#"input=$(cat)
+case "$input" in *"mul i32"*)
+    printf "Stack dump:\n1.\tRunning pass 'Planted' on function '@f'\n" >&2; kill -SEGV $$ ;;
+esac
+printf '%s\n' "$input" | "$LLC" "$@""#;
+    folder.faulty_llc("planted-llc", script);
+    fs::create_dir(folder.path("files")).unwrap();
+    let text = "; RUN: llc -mtriple=aarch64 %s\n; ORACLE: verifier\n\
+                define i32 @f(i32 %a) {\n  %b = mul i32 %a, %a\n  ret i32 %b\n}\n";
+    folder.write("files/fails.ll", text);
+    let report = import(&folder, &["files"]).expect(0).json();
+    assert_eq!([&report["files"], &report["added"]], [1, 1]);
+}

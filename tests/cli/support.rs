@@ -116,15 +116,14 @@ impl Folder {
         self.write(name, text);
         let commands = text
             .lines()
-            .filter_map(|line| Some(line.split_once("RUN: ")?.1));
+            .filter_map(|line| Some(line.split_once("RUN:")?.1));
         let script: Vec<_> = commands
             .map(|line| line.replace("%s", name).replace("%t", "tmp"))
-            // `timeout` and `not` do not see a function of the shell.
-            .map(|line| line.replace(" llc -", " \"$0\" -"))
+            .map(|line| line.replace(" llc ", " \"$0\" "))
             .collect();
         assert!(!script.is_empty(), "no RUN: line in\n{text}");
         let script = format!(
-            "ulimit -c 0; llc() {{ \"$0\" \"$@\"; }}; set -o pipefail\n{} || exit",
+            "ulimit -c 0; set -o pipefail\n{} || exit",
             script.join(" || exit\n")
         );
         let mut shell = Command::new("bash");

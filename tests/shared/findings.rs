@@ -77,3 +77,30 @@ fn each_listed_reproducer_fails_as_it_says() {
     }
     assert!(flaws.is_empty(), "{flaws:#?}");
 }
+
+#[test]
+fn bad_code_from_both_pass_managers_is_no_difference_between_them() {
+    let bad = "docs/findings/verifier-peephole-optimizations-2.mir";
+    let bad = Path::new(env!("CARGO_MANIFEST_DIR")).join(bad);
+    let check = |oracle| {
+        let own = [
+            "check",
+            bad.to_str().unwrap(),
+            "--llc=llc-22",
+            "--oracle",
+            oracle,
+            "--",
+        ];
+        let options = [
+            "-mtriple=amdgcn-amd-amdhsa",
+            "-mcpu=gfx90a",
+            "-run-pass=peephole-opt",
+        ];
+        Folder::new().mirfuzz(&[&own[..], &options].concat())
+    };
+    check("verifier").expect(1);
+    assert_eq!(
+        check("pass-manager").expect(0).stdout,
+        "pass-manager: passed\n"
+    );
+}

@@ -4,12 +4,15 @@ use super::Recipe;
 
 /// The first need a coprocessor to be configured, and the second belongs to a prologue.
 const UNPROBED: &[&str] = &["llvm.arm.cde.", "llvm.arm.gnu.eabi.mcount"];
+/// Some of MVE's select where there is only NEON, and the assembler takes them for NEON's.
+pub(super) const TYPED: &[(&str, &str)] = &[("llvm.arm.mve.", "v4i1")];
 
 pub(super) fn recipe() -> Recipe {
     let subtargets = ["-mcpu=cortex-a9 -mattr=+neon"];
     Recipe {
         has_free_features: false,
         unprobed: UNPROBED,
+        typed: TYPED,
         ..Recipe::plain(
             "arm",
             "armv7a-unknown-linux-gnueabihf",
@@ -33,6 +36,7 @@ pub(super) fn thumb1_recipe() -> Recipe {
         ],
         has_free_features: false,
         unprobed: UNPROBED,
+        typed: TYPED,
         ..Recipe::plain("thumb1", "thumbv6m-none-eabi", &["thumb"], &[""]).and(&relatives)
     }
 }

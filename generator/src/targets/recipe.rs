@@ -43,6 +43,8 @@ pub(crate) struct Recipe {
     pub(crate) unprobed: &'static [&'static str],
     /// How the names of the intrinsics start that mean something only in one of `modes`.
     pub(crate) modal: &'static [&'static str],
+    /// How the names of the intrinsics start that exist only where some type is legal, and that type.
+    pub(crate) typed: &'static [(&'static str, &'static str)],
     /// Whether its own intrinsics take no fixed vectors, and end in a scalar length.
     pub(crate) has_vector_lengths: bool,
     /// How the opcodes start that go wrong without some state that selection leaves for them.
@@ -154,6 +156,7 @@ impl Recipe {
             solitary: &[],
             unprobed: &[],
             modal: &[],
+            typed: &[],
             has_vector_lengths: false,
             unresumed: &[],
             flag_outputs: &[],

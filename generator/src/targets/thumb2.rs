@@ -50,6 +50,7 @@ pub(super) fn recipe() -> Recipe {
         ],
         // It belongs to a prologue.
         unprobed: &["llvm.arm.gnu.eabi.mcount"],
+        typed: super::arm::TYPED,
         ..Recipe::tuned("thumb2", "thumbv8.1m.main-none-eabihf").and(&["thumb"])
     }
 }

@@ -50,7 +50,10 @@ impl Novelty {
         let finds_more = |args: &Args, part: &Batch| -> Result<bool, Error> {
             let (args, text, known) = (args.with("-filetype=null"), part.text(), reached());
             let time = harness.context().time_for(&text);
-            Ok(llvm.run(&args, part.language, &text, time)?.succeeded() && reached() > known)
+            Ok(llvm
+                .run_forked(&args, part.language, &text, time)?
+                .succeeded()
+                && reached() > known)
         };
         finds_more(&before, batch)?;
         let (mut novel, all) = (Vec::new(), Vec::from_iter(0..batch.units.len()));

@@ -16,7 +16,10 @@ use super::{Campaign, Limit};
 const CORPUS_SHARE: f64 = 0.8;
 const MUTANTS_OF_A_FILE: usize = 6;
 /// Of the batches of an oracle that takes IR, so many are whole functions of it.
-const IR_SHARE: f64 = 0.2;
+const IR_SHARE: f64 = 0.3;
+/// Against the clock, a batch is this many times smaller. A setup that can show a bug mostly does so
+/// in its first functions, so more setups find more than longer batches do.
+const BREVITY: usize = 4;
 /// The first batches keep to the recipes and to MIR, which need the least learning.
 pub(super) const PLAIN_BATCHES: u64 = 24;
 /// A short campaign makes smaller batches, so that it still draws this many setups.
@@ -92,9 +95,10 @@ impl Plan {
         let runs_code = traits(oracle).is_some_and(|traits| traits.runs_code);
         let may_mutate = !campaign.corpus.is_empty() && !runs_code;
         let mutates = !campaign.generate || may_mutate && dice.chance(CORPUS_SHARE);
-        let count = match mutates {
-            true => MUTANTS_OF_A_FILE,
-            false => setup.batch_size(),
+        let count = match campaign.limit {
+            _ if mutates => MUTANTS_OF_A_FILE,
+            Limit::Time(_) => setup.batch_size().div_ceil(BREVITY),
+            Limit::Cases(_) => setup.batch_size(),
         };
         Plan {
             number,

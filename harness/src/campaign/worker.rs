@@ -4,7 +4,6 @@ use std::num::NonZero;
 use std::time::{Duration, Instant};
 
 use mirfuzz_finding::{Crash, Oracle, Reproducer, script};
-use mirfuzz_generator::Supplement;
 use mirfuzz_llvm::Language;
 use mirfuzz_oracle::{self as oracle, Cases, Effect, Judgement, traits};
 
@@ -196,15 +195,11 @@ impl<O: Observer> Run<'_, O> {
             cx.patience = PATIENCE;
         }
         let functions = Vec::from_iter(functions.iter().map(Vec::as_slice));
-        let takes_ir = traits(plan.oracle).is_some_and(|traits| traits.takes_ir);
-        // Selection may fail on a call whose operands were guessed, as soon as they are other values.
-        let has_guesses = matches!(plan.setup.dialect.supplement(), Supplement::Intrinsics(_));
-        let make = match plan.is_in_ir && takes_ir && !has_guesses && cx.aim.is_none() {
+        let make = match plan.is_in_ir {
             true => oracle::cases_in_ir,
             false => oracle::cases,
         };
-        let mut cases = make(cx, plan.oracle, &plan.setup, &functions)?;
-        cases.batch = cases.batch.with_patience(cx.patience);
+        let cases = make(cx, plan.oracle, &plan.setup, &functions)?;
         let judgements = oracle::judge(cx, plan.oracle, &cases.batch)?;
         Ok((cases, judgements))
     }

@@ -1,8 +1,10 @@
 //! What libFuzzer's bytes stand for.
 //!
 //! A line of text names the target, the scenario, the oracle and the subtarget, so an input keeps
-//! them whatever is added to mirfuzz. With a star at its end, the subtarget may give way to one that
-//! the LLVM under test names. The rest are words of eight bytes, each of them one decision.
+//! them whatever is added to mirfuzz. With `ir` after those, the functions are lifted to IR. With a
+//! star at its end, the subtarget may give way to one that the LLVM under test names.
+//!
+//! The rest are words of eight bytes, each of them one decision.
 //! The first six draw the rest of the setup. The others are the steps of the functions, with a word
 //! of zeros between one function and the next. The meaning depends on no setting, so an artifact
 //! replays anywhere.
@@ -23,6 +25,7 @@ pub(super) type Word = [u8; STEP_BYTES];
 
 const SEPARATOR: Word = [0; STEP_BYTES];
 const LABEL_START: &str = "mirfuzz ";
+const IN_IR: &str = " ir";
 const VARIED: &str = " *";
 pub(super) const HEADER_WORDS: usize = Setup::BYTES / STEP_BYTES + 1;
 pub(super) const MOST_FUNCTIONS: usize = 128;
@@ -51,6 +54,7 @@ pub(super) struct Label {
     pub(super) dialect: Dialect,
     pub(super) scenario: Scenario,
     pub(super) oracle: Oracle,
+    pub(super) is_in_ir: bool,
     pub(super) is_varied: bool,
 }
 
@@ -59,7 +63,8 @@ impl Label {
     fn read(bytes: &[u8]) -> Option<(Label, &[u8])> {
         let end = bytes.iter().position(|&byte| byte == b'\n')?;
         let line = str::from_utf8(&bytes[..end]).ok()?;
-        let mut words = line.trim_end_matches(VARIED).splitn(4, ' ');
+        let unvaried = line.trim_end_matches(VARIED);
+        let mut words = unvaried.trim_end_matches(IN_IR).splitn(4, ' ');
         let target: Target = words.next()?.parse().ok()?;
         let scenario = Scenario::named(words.next()?)?;
         let oracle = words.next()?.parse().ok()?;
@@ -67,6 +72,7 @@ impl Label {
             dialect: Menu::only(target, scenario, words.next()?)?.dialects()[0],
             scenario,
             oracle,
+            is_in_ir: unvaried.ends_with(IN_IR),
             is_varied: line.ends_with(VARIED),
         };
         Some((label, &bytes[end + 1..]))
@@ -75,8 +81,9 @@ impl Label {
     fn line(self) -> String {
         let (target, subtarget) = (self.dialect.target, self.dialect.subtarget());
         let (scenario, oracle) = (self.scenario, self.oracle);
+        let language = if self.is_in_ir { IN_IR } else { "" };
         let star = if self.is_varied { VARIED } else { "" };
-        format!("{LABEL_START}{target} {scenario} {oracle} {subtarget}{star}\n")
+        format!("{LABEL_START}{target} {scenario} {oracle} {subtarget}{language}{star}\n")
     }
 
     fn menu(self) -> Option<Menu> {
@@ -122,6 +129,10 @@ impl Input {
         Setup::draw(&mut bytes, menu.as_ref().unwrap_or(&FIRST_MENU))
     }
 
+    pub(super) fn is_in_ir(&self) -> bool {
+        self.label.is_some_and(|label| label.is_in_ir)
+    }
+
     pub(super) fn oracle(&self, target: FuzzTarget) -> Oracle {
         let labelled = self.label.map(|label| label.oracle);
         if let Some(oracle) = labelled.filter(|oracle| target.oracles().contains(oracle)) {
@@ -143,6 +154,7 @@ impl Input {
             format!("{:?} {}", setup.slice.stop, setup.slice.start.is_some()),
             format!("{descent:?}"),
             format!("varied {}", setup.variation().is_some()),
+            format!("in IR {}", self.is_in_ir()),
             setup.size.to_string(),
             self.oracle(target).to_string(),
         ];
@@ -228,7 +240,9 @@ mod tests {
     fn only_a_star_allows_a_variation() {
         for (label, may_vary) in [
             ("aarch64 frames debug ", false),
+            ("aarch64 frames debug  ir", false),
             ("aarch64 frames debug  *", true),
+            ("aarch64 frames debug  ir *", true),
         ] {
             let varies = |seed| {
                 let words = Dice::new(&[seed]).bytes(20 * STEP_BYTES);

@@ -7,93 +7,37 @@ mod input;
 mod mutator;
 mod outbox;
 mod settings;
+mod target;
 mod text;
 mod yields;
 
-use mirfuzz_finding::Oracle;
+use std::time::Instant;
+
 use mirfuzz_generator::Dice;
-use mirfuzz_llvm::{Coverage, process};
+use mirfuzz_llvm::{Coverage, Language, process};
 use mirfuzz_oracle::{self as oracle, Cases, Judgement};
 
 use crate::harness::RELINK_TIME;
 use crate::ledger::Posting;
-use crate::{Error, Harness, oracles};
+use crate::{Error, Harness};
 use input::Input;
 use mutator::{Descent, Mutator};
 use outbox::Outbox;
 pub use outbox::{Counts, Progress};
 pub use settings::{Guidance, Settings};
+pub use target::FuzzTarget;
 pub use text::{TextVerifier, check_syntax};
 use yields::Yields;
 
 /// Until then, the recipes' own subtargets give enough that is new, and cost no learning.
 const PLAIN_BATCHES: u64 = 100;
+/// Past this share of the time, nothing new is learned.
+const LEARNING_SHARE: f64 = 0.25;
+/// Fewer than stay in memory.
+const MOST_STAND_INS: usize = 48;
 
 /// The failures after which the rest of a batch is left unjudged.
 const PATIENCE: usize = 3;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum FuzzTarget {
-    /// Our parser and printer, on raw bytes.
-    Parse,
-    /// Our verifier, on raw bytes.
-    Verify,
-    /// Generated functions through our parser, and under the `roundtrip` oracle.
-    Roundtrip,
-    /// Generated functions under the `verifier` oracle.
-    Passes,
-    /// Generated functions under each other oracle.
-    Differential,
-}
-
-impl FuzzTarget {
-    pub const ALL: [FuzzTarget; 5] = [
-        FuzzTarget::Parse,
-        FuzzTarget::Verify,
-        FuzzTarget::Roundtrip,
-        FuzzTarget::Passes,
-        FuzzTarget::Differential,
-    ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            FuzzTarget::Parse => "parse",
-            FuzzTarget::Verify => "verify",
-            FuzzTarget::Roundtrip => "roundtrip",
-            FuzzTarget::Passes => "passes",
-            FuzzTarget::Differential => "differential",
-        }
-    }
-
-    pub fn named(name: &str) -> Option<FuzzTarget> {
-        Self::ALL.into_iter().find(|target| target.name() == name)
-    }
-
-    /// Whether its input is the text of a file, for our own code, and not a batch for LLVM.
-    pub fn takes_text(self) -> bool {
-        matches!(self, FuzzTarget::Parse | FuzzTarget::Verify)
-    }
-
-    /// Does to one input what the target does.
-    pub fn replay(self, settings: Settings, bytes: &[u8]) -> Result<(), Error> {
-        match self {
-            FuzzTarget::Parse => check_syntax(bytes),
-            FuzzTarget::Verify => TextVerifier::new(&settings)?.check(bytes),
-            _ => drop(Fuzzer::new(self, settings)?.run(bytes)?),
-        }
-        Ok(())
-    }
-
-    fn oracles(self) -> Vec<Oracle> {
-        let home = |oracle| match oracle {
-            Oracle::Verifier => FuzzTarget::Passes,
-            Oracle::Roundtrip => FuzzTarget::Roundtrip,
-            _ => FuzzTarget::Differential,
-        };
-        oracles().filter(|&oracle| home(oracle) == self).collect()
-    }
-}
 
 /// One process of a target that runs LLVM.
 pub struct Fuzzer {
@@ -105,6 +49,9 @@ pub struct Fuzzer {
     yields: Yields,
     /// How the mutator made the input that comes next.
     descent: Option<Descent>,
+    /// The last batches that had a variation of their own.
+    varied: Vec<Input>,
+    began: Instant,
     outbox: Outbox,
 }
 
@@ -148,19 +95,25 @@ impl Fuzzer {
             covered,
             yields: Yields::default(),
             descent: None,
+            varied: Vec::new(),
+            began: Instant::now(),
             outbox: Outbox::new(settings.folder.clone()),
             settings,
         })
     }
 
-    /// The input as a MIR file with its command.
+    /// The input as a file of MIR or IR, with its command.
     pub fn show(&self, bytes: &[u8]) -> Result<String, Error> {
         let input = Input::read(bytes);
         let oracle = input.oracle(self.target);
         let batch = self.cases(&input)?.batch;
         let (args, text) = (&batch.args, batch.text());
+        let mark = match batch.language {
+            Language::Mir => '#',
+            Language::Ir => ';',
+        };
         Ok(format!(
-            "# RUN: llc {args} -o /dev/null %s\n# ORACLE: {oracle}\n{text}"
+            "{mark} RUN: llc {args} -o /dev/null %s\n{mark} ORACLE: {oracle}\n{text}"
         ))
     }
 
@@ -197,6 +150,25 @@ impl Fuzzer {
             }
             learned => learned?,
         };
+
+        let is_known = |other: &Input| other.header[0] == input.header[0];
+        if setup.variation().is_some() && !self.varied.iter().any(is_known) {
+            self.varied.insert(0, input.clone());
+            self.varied.truncate(MOST_STAND_INS);
+        }
+        for (dialect, study) in self.harness.studies.take_news() {
+            // Otherwise the input would be blamed for what a probe has found.
+            if self.settings.keep_going {
+                let (target, origin) = (dialect.target.name(), "");
+                let posting = Posting {
+                    is_lowered: false,
+                    cx,
+                    target,
+                    origin,
+                };
+                posting.files(&study.casualties, &mut self.outbox)?;
+            }
+        }
 
         let (began, reached) = (process::cpu_time(), self.reached());
         match self.judge(&input) {
@@ -242,11 +214,13 @@ impl Fuzzer {
         let seeds = [seed, self.settings.stream, self.outbox.batches()];
         let menu = self.settings.menu();
         let is_warm = self.outbox.batches() >= PLAIN_BATCHES || self.settings.learn.is_some();
+        let may_learn = self.harness.studies.spent() < self.began.elapsed().mul_f64(LEARNING_SHARE);
         let mut mutator = Mutator {
             dice: Dice::new(&seeds),
             target: self.target,
             menu: if is_warm { menu.varied() } else { menu },
             room,
+            stand_ins: if may_learn { &[] } else { &self.varied },
         };
         // That is how `cargo fuzz tmin` asks.
         if is_too_long {
@@ -296,13 +270,17 @@ impl Fuzzer {
 
     fn cases(&self, input: &Input) -> Result<Cases, Error> {
         let functions = Vec::from_iter(input.functions.iter().map(|steps| steps.as_flattened()));
-        let (cx, oracle) = (self.harness.context(), input.oracle(self.target));
-        Ok(oracle::cases(cx, oracle, &input.setup(), &functions)?)
+        let (mut cx, oracle) = (self.harness.context(), input.oracle(self.target));
+        cx.patience = PATIENCE;
+        let make = match input.is_in_ir() {
+            true => oracle::cases_in_ir,
+            false => oracle::cases,
+        };
+        Ok(make(cx, oracle, &input.setup(), &functions)?)
     }
 
     fn judge(&self, input: &Input) -> Result<(Cases, Vec<Judgement>), Error> {
-        let mut cases = self.cases(input)?;
-        cases.batch = cases.batch.with_patience(PATIENCE);
+        let cases = self.cases(input)?;
         if self.target == FuzzTarget::Roundtrip {
             text::check_generated(&cases.batch.text());
         }

@@ -7,7 +7,7 @@ use arbitrary::Unstructured;
 use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Setup};
 
 use super::FuzzTarget;
-use super::input::{HEADER_WORDS, Input, Label, MOST_FUNCTIONS, Word};
+use super::input::{HEADER_WORDS, Input, Label, Word};
 
 /// Drawing a setup costs microseconds, and running it a tenth of a second.
 const MOST_CANDIDATES: usize = 64;
@@ -16,6 +16,7 @@ const MOST_DRAWS: usize = 10_000;
 const INSTRUCTIONS_IN_STEP: usize = 2;
 const STEPS_FOR_EACH_EDIT: usize = 4;
 const LONGEST_RUN: usize = 4;
+const IR_SHARE: f64 = 0.3;
 
 /// What a batch has from its parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,15 +28,17 @@ pub(super) enum Descent {
     Functions,
 }
 
-pub(super) struct Mutator {
+pub(super) struct Mutator<'a> {
     pub(super) dice: Dice,
     pub(super) target: FuzzTarget,
     pub(super) menu: Menu,
     /// The bytes that a batch may take.
     pub(super) room: usize,
+    /// Batches whose variations stand in for new ones, while there is no time to learn any.
+    pub(super) stand_ins: &'a [Input],
 }
 
-impl Mutator {
+impl Mutator<'_> {
     pub(super) fn unrelated(&mut self, is_wanted: impl Fn(&Input) -> bool) -> Input {
         let parent = Input::default();
         let draws = std::iter::repeat_with(|| self.header(&parent, Descent::Unrelated));
@@ -91,6 +94,7 @@ impl Mutator {
     fn header(&mut self, parent: &Input, descent: Descent) -> Input {
         let mut header = parent.header;
         let (mut setup, mut oracle) = (parent.setup(), parent.oracle(self.target));
+        let mut is_in_ir = parent.is_in_ir();
         let changed = self.dice.below(HEADER_WORDS);
         for (index, word) in header.iter_mut().enumerate() {
             if descent != Descent::Unrelated && index != changed {
@@ -100,14 +104,21 @@ impl Mutator {
             // The first word and the last stand for what the label says.
             if index == 0 {
                 setup = Setup::draw(&mut Unstructured::new(word), &self.menu);
+                if setup.variation().is_some()
+                    && let Some(other) = self.dice.pick(self.stand_ins)
+                {
+                    (*word, setup) = (other.header[0], other.setup());
+                }
             } else if index == HEADER_WORDS - 1 {
                 oracle = *self.dice.pick(&self.target.oracles()).unwrap_or(&oracle);
+                is_in_ir = self.dice.chance(IR_SHARE);
             }
         }
         let label = Label {
             dialect: setup.dialect,
             scenario: setup.scenario,
             oracle,
+            is_in_ir,
             is_varied: setup.variation().is_some(),
         };
         Input {
@@ -118,9 +129,10 @@ impl Mutator {
     }
 
     fn filled(&mut self, mut child: Input, parent: &Input, descent: Descent) -> Input {
-        let steps = 1 + child.setup().size / INSTRUCTIONS_IN_STEP;
+        let setup = child.setup();
+        let steps = 1 + setup.size / INSTRUCTIONS_IN_STEP;
         let mut words = HEADER_WORDS;
-        while words * STEP_BYTES < self.room && child.functions.len() < MOST_FUNCTIONS {
+        while words * STEP_BYTES < self.room && child.functions.len() < setup.batch_size() {
             let function = match descent {
                 Descent::Functions => self.edited(&parent.functions),
                 _ => (0..steps).map(|_| self.word()).collect(),
@@ -167,12 +179,13 @@ mod tests {
 
     use super::*;
 
-    fn mutator(seed: u64) -> Mutator {
+    fn mutator(seed: u64) -> Mutator<'static> {
         Mutator {
             dice: Dice::new(&[seed]),
             target: FuzzTarget::Differential,
             menu: Menu::new(&Target::all(), &Scenario::all()).unwrap(),
             room: 4096,
+            stand_ins: &[],
         }
     }
 
@@ -203,6 +216,31 @@ mod tests {
             unguided += parent.setup().size;
         }
         assert!(guided * 2 < unguided, "{guided} {unguided}");
+    }
+
+    #[test]
+    fn with_stand_ins_no_variation_is_new() {
+        let varied = |seed, stand_ins| {
+            let mut mutator = Mutator {
+                stand_ins,
+                ..mutator(seed)
+            };
+            mutator.menu = mutator.menu.varied();
+            mutator.unrelated(|input| input.setup().variation().is_some())
+        };
+        let variation = |input: &Input| {
+            (
+                input.setup().dialect,
+                input.setup().variation().unwrap().bytes(8),
+            )
+        };
+        let learned = [varied(0, &[])];
+        for seed in 1..10 {
+            assert_ne!(variation(&varied(seed, &[])), variation(&learned[0]));
+            let child = varied(seed, &learned);
+            assert_eq!(variation(&child), variation(&learned[0]));
+            assert_ne!(child.header[1..], learned[0].header[1..]);
+        }
     }
 
     #[test]

@@ -1,10 +1,10 @@
-//! The files that a fuzzer leaves: each crash as MIR with its log, and how far it has got.
+//! The files that a fuzzer leaves: each crash as MIR or IR with its log, and how far it has got.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use mirfuzz_finding::Signature;
+use mirfuzz_finding::{Signature, script};
 use mirfuzz_llvm::process;
 use serde::{Deserialize, Serialize};
 
@@ -117,7 +117,9 @@ impl Ledger for Outbox {
 
         let name = format!("{}-{}", signature.id(), &crash.key[..KEY_DIGITS]);
         self.write(&format!("{name}.log"), &crash.failure.log)?;
-        let path = self.write(&format!("{name}.mir"), &crash.reproducers[0].text)?;
+        let text = &crash.reproducers[0].text;
+        let extension = if script::is_mir(text) { "mir" } else { "ll" };
+        let path = self.write(&format!("{name}.{extension}"), text)?;
         self.saved.push(format!("{signature} ({})", path.display()));
         Ok(())
     }

@@ -25,8 +25,10 @@ pub fn is_artifact(path: &Path) -> bool {
     path.extension().is_none() && kinds.iter().any(|kind| name.starts_with(kind))
 }
 
-pub fn is_mir(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "mir")
+/// Whether it is named as a file of MIR or of IR.
+pub fn is_source(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension == "mir" || extension == "ll")
 }
 
 pub struct Importer<'a> {
@@ -87,7 +89,7 @@ impl<'a> Importer<'a> {
         }
         for entry in fs::read_dir(folder.path())? {
             let saved = entry?.path();
-            if is_mir(&saved) {
+            if is_source(&saved) {
                 let name = path.display().to_string();
                 fails |= self.input(&Source {
                     name,

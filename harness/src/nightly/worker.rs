@@ -11,7 +11,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use super::{Breakdown, Result};
 use crate::Error;
 use crate::guided::{Progress, Settings};
-use crate::import::{is_artifact, is_mir};
+use crate::import::{is_artifact, is_source};
 
 const LOG: &str = "libfuzzer.log";
 
@@ -65,7 +65,7 @@ impl Worker {
         let mut paths = Vec::new();
         for entry in fs::read_dir(&self.folder)? {
             let path = entry?.path();
-            let is_ready = is_mir(&path) || has_ended && is_artifact(&path);
+            let is_ready = is_source(&path) || has_ended && is_artifact(&path);
             if is_ready && self.collected.insert(path.clone()) {
                 paths.push(path);
             }

@@ -17,7 +17,7 @@ use rustix::fs::{MemfdFlags, memfd_create};
 
 use super::{blocks, tracer};
 use crate::linkage::Linkage;
-use crate::process::{Finished, Limits};
+use crate::process::{Finished, Group, Limits};
 use crate::{Error, Llvm};
 
 /// As `/proc/PID/maps` shows the copy.
@@ -93,13 +93,19 @@ impl Coverage {
         self.state().reached.iter().skip(count).copied().collect()
     }
 
-    /// Runs `plain`, a command of the real `llc`, on the copy.
+    /// Runs `plain`, a command of the real `llc`, on the copy: in `fork`, if there is one.
     pub(crate) fn run(
         &self,
+        fork: Option<Group>,
         plain: &Command,
         input: &[u8],
         limits: Limits,
     ) -> Result<Finished, Error> {
+        let reach = |offset| self.reach(offset);
+        tracer::run(fork, &mut self.on_copy(plain), input, limits, reach)
+    }
+
+    pub(crate) fn on_copy(&self, plain: &Command) -> Command {
         let copy = format!("/proc/{}/fd/{}", std::process::id(), self.copy.as_raw_fd());
         let mut command;
         if self.code.is_library {
@@ -114,7 +120,7 @@ impl Coverage {
         command.envs(variables.filter_map(|(name, value)| Some((name, value?))));
         command.env("LD_LIBRARY_PATH", &self.code.library_path);
         command.args(plain.get_args());
-        tracer::run(&mut command, input, limits, |offset| self.reach(offset))
+        command
     }
 
     /// Takes the breakpoint at `offset` out, and tells whether there ever was one.

@@ -79,6 +79,22 @@ fn threads_share_the_coverage_of_a_real_llc_whose_output_stays_the_same() {
 }
 
 #[test]
+fn a_fork_has_coverage_too() {
+    const INPUT: &str = "define i32 @f(i32 %a) {\n %b = mul i32 %a, 7\n ret i32 %b\n}";
+    let chosen = std::env::var_os("MIRFUZZ_LLC");
+    let plain = Llvm::locate(chosen.as_deref().map(Path::new)).unwrap();
+    let covered = plain.with_coverage().unwrap();
+    let at_start = covered.coverage().unwrap().reached();
+    let (args, time) = (Args::new(["-mtriple=aarch64"]), Duration::from_secs(60));
+    let forked = covered
+        .run_forked(&args, Language::Ir, INPUT, time)
+        .unwrap();
+    assert!(covered.can_fork() && covered.coverage().unwrap().reached() > at_start + 20_000);
+    let (started, new) = run(&covered, "-mtriple=aarch64", INPUT, 60);
+    assert!(forked.succeeded() && forked.stdout == started.stdout && new < 200);
+}
+
+#[test]
 fn a_wrapper_script_has_no_coverage() {
     let folder = tempfile::tempdir().unwrap();
     let script = "printf '#!/bin/sh\\necho LLVM version 22.0.0; echo Registered Targets:\\n' > llc; chmod +x llc";

@@ -10,36 +10,51 @@ use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
 use super::image::NAME;
 use crate::Error;
-use crate::process::{self, Finished, Limits};
+use crate::process::{self, Finished, Group, Limits};
 
-/// As [`process::run`]. `reach` is given the offset in the copy of each `int3` that traps, and tells
+const OPTIONS: usize = libc::PTRACE_O_EXITKILL as usize;
+
+/// As [`process::run_in`]. `reach` is given the offset in the copy of each `int3` that traps, and tells
 /// whether it was a breakpoint, which is now gone.
 pub(super) fn run(
+    fork: Option<Group>,
     command: &mut Command,
     input: &[u8],
     limits: Limits,
     reach: impl Fn(u64) -> io::Result<bool>,
 ) -> Result<Finished, Error> {
+    // SAFETY: the request takes the options as a number, and no pointer.
+    let seize = |pid: Pid| unsafe { ptrace(libc::PTRACE_SEIZE, pid.as_raw_pid(), OPTIONS) };
+    let fork = fork.filter(|fork| seize(fork.pid()).is_ok());
+    let is_fork = fork.is_some();
+    let follow = |child| match is_fork || attach(child)? {
+        true => trace(child, reach),
+        false => Ok(()),
+    };
     // SAFETY: the hook makes one system call, which takes no pointer, and allocates nothing.
     unsafe { command.pre_exec(|| ptrace(libc::PTRACE_TRACEME, 0, 0)) };
-    process::run_beside(command, input, limits, |child| match trace(child, reach) {
+    process::run_beside(fork, command, input, limits, |child| match follow(child) {
         // It was killed, as at its time limit.
         Err(error) if matches!(error.raw_os_error(), Some(libc::ESRCH | libc::ECHILD)) => Ok(()),
         result => result,
     })
 }
 
-fn trace(child: Pid, reach: impl Fn(u64) -> io::Result<bool>) -> io::Result<()> {
-    let pid = child.as_raw_pid();
-    // The first stop is that of `exec`.
+/// Takes a child that has asked to be traced past the stop of its `exec`. False if it has ended.
+fn attach(child: Pid) -> io::Result<bool> {
     if next_signal(child)?.is_none() {
-        return Ok(());
+        return Ok(false);
     }
     // SAFETY: these requests take a number, and no pointer.
     unsafe {
-        ptrace(libc::PTRACE_SETOPTIONS, pid, libc::PTRACE_O_EXITKILL as _)?;
-        ptrace(libc::PTRACE_CONT, pid, 0)?;
+        ptrace(libc::PTRACE_SETOPTIONS, child.as_raw_pid(), OPTIONS)?;
+        ptrace(libc::PTRACE_CONT, child.as_raw_pid(), 0)?;
     }
+    Ok(true)
+}
+
+fn trace(child: Pid, reach: impl Fn(u64) -> io::Result<bool>) -> io::Result<()> {
+    let pid = child.as_raw_pid();
     let mut mapping = None;
     while let Some(mut signal) = next_signal(child)? {
         if signal == libc::SIGTRAP {

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::process::{Finished, Limits};
+use crate::process::{Finished, Group, Limits};
 use crate::{Error, Llvm};
 
 #[derive(Debug)]
@@ -25,7 +25,17 @@ impl Coverage {
         match *self {}
     }
 
-    pub(crate) fn run(&self, _: &Command, _: &[u8], _: Limits) -> Result<Finished, Error> {
+    pub(crate) fn on_copy(&self, _: &Command) -> Command {
+        match *self {}
+    }
+
+    pub(crate) fn run(
+        &self,
+        _: Option<Group>,
+        _: &Command,
+        _: &[u8],
+        _: Limits,
+    ) -> Result<Finished, Error> {
         match *self {}
     }
 }

@@ -39,6 +39,7 @@ const DIFFERENT: &str = "the object and the assembly differ";
 const REWRITING: &[&str] = &["hexagon", "msp430", "bpf"];
 /// How the assembler's messages start that say nothing without their instruction.
 const VAGUE: [&str; 4] = ["invalid", "unknown", "unexpected", "unrecognized"];
+const LACKING: &str = "note: instruction requires: ";
 /// Finding the function that fails takes about as long as this many failures of one `llc`.
 const COST: usize = 3;
 
@@ -216,6 +217,17 @@ fn reason(finished: &Finished) -> String {
             .unwrap_or(title)
             .to_owned();
     }
+    // ARM's assembler lists the ways to mend an instruction. A missing feature is one cause for many.
+    let is_error = |line: &&str| line.contains("error: ");
+    let notes = finished
+        .stderr
+        .lines()
+        .skip_while(|line| !is_error(line))
+        .skip(1);
+    let mut notes = notes.take_while(|line| !is_error(line));
+    if let Some((_, feature)) = notes.find_map(|line| line.split_once(LACKING)) {
+        return format!("instruction requires: {feature}");
+    }
     let mut lines = finished.stderr.lines();
     match lines.find_map(|line| line.split_once("error: ")) {
         Some((place, message))
@@ -302,4 +314,28 @@ fn demonstrate(
         ];
         Demonstration::new(steps, Evidence::Difference)
     }])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_feature_is_one_reason_whatever_the_instruction() {
+        let reason_of = |note: &str| {
+            let stderr = format!(
+                "<stdin>:3:2: error: invalid instruction, any one of the following would fix this:\n\
+                 vmul.f16 s0, s0, s0\n<stdin>:3:2: note: {note}\n\
+                 <stdin>:4:2: error: invalid instruction\n<stdin>:4:2: {LACKING}NEON\n"
+            );
+            reason(&Finished {
+                ending: process::Ending::Exit(1),
+                stdout: Vec::new(),
+                stderr,
+            })
+        };
+        let lacking = "instruction requires: full half-float";
+        assert_eq!(reason_of(lacking), lacking);
+        assert!(reason_of("invalid operand for instruction").ends_with(" in vmul"));
+    }
 }

@@ -58,7 +58,10 @@ fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
     if batch.language == Language::Ir {
         return Ok(skipped(batch, places::NOT_SELECTED));
     }
-    let quiet = batch.with_args(batch.args.with("-filetype=null"));
+    // Rejections are meant to happen, and only a run without any says what LLVM accepts.
+    let quiet = batch
+        .with_args(batch.args.with("-filetype=null"))
+        .with_patience(usize::MAX);
     let runs = runner::run(cx, &quiet, Want::Verdicts)?
         .into_iter()
         .enumerate();

@@ -9,10 +9,16 @@ use mirfuzz_llvm::{Args, Language};
 
 use crate::{Context, Error};
 
-/// How the assemblers say so.
-const COMPLAINTS: [&str; 2] = [" requires", "not supported on"];
-/// How Hexagon's does. To the others it means a mnemonic that they do not know.
-const BARE_COMPLAINT: &str = ": invalid instruction";
+const ANY_ERROR: &str = "error: ";
+/// How the assemblers say so, and the back ends of which that holds, if not of all.
+const COMPLAINTS: [(&str, &[&str]); 4] = [
+    (" requires", &[]),
+    ("not supported on", &[]),
+    // To the others it means a mnemonic that they do not know.
+    (": invalid instruction", &["hexagon"]),
+    // Where there is only MVE, it cannot even parse NEON, and says so in many ways.
+    (ANY_ERROR, &["arm", "armeb", "thumb", "thumbeb"]),
+];
 
 /// The indices of those among `assemblies`.
 pub(super) fn unavailable(
@@ -21,14 +27,11 @@ pub(super) fn unavailable(
     assemblies: &[&str],
 ) -> Result<BTreeSet<usize>, Error> {
     let backend = &cx.llvm.describe(args)?.backend;
-    let is_arm = ["arm", "armeb", "thumb", "thumbeb"].contains(&&**backend);
     let (mut owners, mut module) = (Vec::new(), String::new());
     for (index, assembly) in assemblies.iter().enumerate() {
         let lines = assembly.lines().filter_map(|line| line.strip_prefix('\t'));
         for line in lines.filter(|line| !line.starts_with('.') && !line.contains(['"', '\\'])) {
-            // Where there is only MVE, ARM's cannot even parse NEON, and says so in many ways. It has
-            // no other complaint, but for the labels that are left out here.
-            owners.push((index, is_arm && !line.contains(".L")));
+            owners.push((index, line));
             module += &format!("module asm \"{line}\"\n");
         }
     }
@@ -41,14 +44,19 @@ pub(super) fn unavailable(
         .collect())
 }
 
-/// `owners` has, for each line of the assembly, its function and whether any error in it counts.
-fn blamed(line: &str, owners: &[(usize, bool)], backend: &str) -> Option<usize> {
-    let (number, message) = line.split_once("<inline asm>:")?.1.split_once(':')?;
+/// `owners` has each line of the assembly, after its function.
+fn blamed(line: &str, owners: &[(usize, &str)], backend: &str) -> Option<usize> {
+    let (number, _) = line.split_once("<inline asm>:")?.1.split_once(':')?;
     let place = number.parse::<usize>().ok()?.checked_sub(1)?;
-    let &(owner, must_assemble) = owners.get(place)?;
-    let is_lacking = COMPLAINTS.iter().any(|words| message.contains(words))
-        || backend == "hexagon" && message.ends_with(BARE_COMPLAINT);
-    (is_lacking || (must_assemble && line.contains("error: "))).then_some(owner)
+    let &(owner, instruction) = owners.get(place)?;
+    // Labels are left out of the module, so an instruction that names one has an error anyway.
+    let names_label = instruction.contains(".L");
+    let holds = |&(words, backends): &(&str, &[&str])| {
+        line.contains(words)
+            && (backends.is_empty() || backends.contains(&backend))
+            && !(names_label && words == ANY_ERROR)
+    };
+    COMPLAINTS.iter().any(holds).then_some(owner)
 }
 
 #[cfg(test)]
@@ -62,7 +70,7 @@ mod tests {
 
     #[test]
     fn an_error_may_be_named_before_its_position_or_after_it() {
-        let owners = [(7, true)];
+        let owners = [(7, "vld1.8 {d0, d1, d2}, [r0]")];
         let after = "<inline asm>:1:12: error: '}' expected";
         let before = "error: <inline asm>:1:12: '}' expected";
         assert_eq!(

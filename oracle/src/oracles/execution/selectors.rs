@@ -9,31 +9,28 @@ use mirfuzz_mir::Module;
 
 use super::driver::{Behaviour, Driver};
 use super::{cases, comment};
-use crate::lift::GLOBAL;
+use crate::selector::Selector;
 use crate::{Batch, Context, Error, runner};
 
 const DAG: &[&str] = &["-O0", "-fast-isel=false", "-global-isel=false"];
-const FAST: &[&str] = &["-fast-isel", "-global-isel=false"];
 const UNOPTIMISED: &str = "-O0";
-const SELECTORS: [(&[&str], &str); 3] = [
-    (&[], "SelectionDAG"),
-    (FAST, "FastISel"),
-    (GLOBAL, "GlobalISel"),
-];
 
 pub(super) fn minimal(args: &Args) -> Args {
     cases::subtarget(args).with_all(DAG)
 }
 
 pub(super) fn is_option(option: &str) -> bool {
-    [FAST, GLOBAL, &[UNOPTIMISED]].concat().contains(&option)
+    option == UNOPTIMISED
+        || Selector::ALL
+            .map(Selector::options)
+            .concat()
+            .contains(&option)
 }
 
 /// `args` with some selector, from the start of the pipeline.
 pub(super) fn draw(target: Target, args: &Args, dice: &mut Dice) -> Args {
-    // Elsewhere GlobalISel is only begun.
-    let count = SELECTORS.len() - usize::from(!Target::tuned().contains(&target));
-    match SELECTORS[dice.below(count)].0 {
+    let selectors = Vec::from_iter(Selector::ALL.into_iter().filter(|one| one.suits(target)));
+    match selectors[dice.below(selectors.len())].options() {
         [] => args.unsliced(),
         selector if dice.chance(0.5) => args.unsliced().with_all(selector),
         selector => cases::subtarget(args).with(UNOPTIMISED).with_all(selector),
@@ -70,14 +67,14 @@ pub(super) fn culprit(
     case: &Batch,
     expected: &Behaviour,
 ) -> Result<String, Error> {
-    let is_used = |(options, _): &&(&[&str], &str)| {
-        options
-            .first()
-            .is_none_or(|first| case.args.words().iter().any(|word| word == first))
+    let own = Selector::of(&case.args);
+    let mut name = own.name();
+    let third = if own == Selector::Dag {
+        Selector::Fast
+    } else {
+        Selector::Dag
     };
-    let (own, mut name) = *SELECTORS.iter().rfind(is_used).unwrap_or(&SELECTORS[0]);
-    let third = if own.is_empty() { FAST } else { &[] };
-    let third = case.with_args(cases::subtarget(&case.args).with_all(third));
+    let third = case.with_args(cases::subtarget(&case.args).with_all(third.options()));
     let (opinion, found) = (
         driver.behaviours(&third)?.pop(),
         driver.behaviours(case)?.pop(),

@@ -35,8 +35,6 @@ const PLAIN_ACCESSES: &[&str] = &[
 const STRUCTURAL: &[&str] = &[
     "addressofreturn",
     "callbr",
-    "convert.from.fp16",
-    "convert.to.fp16",
     "coro.",
     "dbg.",
     "eh.",
@@ -59,6 +57,8 @@ const STRUCTURAL: &[&str] = &[
     "protected.",
     "stack",
 ];
+/// The table allows these vectors, but their other type is a scalar whatever they are given.
+const SCALAR: &[&str] = &["llvm.convert.from.fp16", "llvm.convert.to.fp16"];
 
 /// One intrinsic on one tuple of types.
 struct Instance<'a> {
@@ -212,10 +212,7 @@ fn add_for(
     };
     let (own, mut instances) = (own_prefix(&tables), Vec::new());
     let callable = names.iter().zip(sieve.slots(names)?);
-    // Some of MVE's select where there is only NEON, and the assembler takes them for NEON's.
-    let lacks_mve = !tables.legal_types.iter().any(|name| name == "v4i1");
-    let exists = |name: &str| !(lacks_mve && name.starts_with("llvm.arm.mve."));
-    for (&name, slots) in callable.filter(|(name, _)| dialect.may_call(name) && exists(name)) {
+    for (&name, slots) in callable.filter(|(name, _)| dialect.may_call(name, &tables)) {
         for (slots, &lead) in slots
             .iter()
             .flat_map(|slots| types.legal.iter().map(move |lead| (slots, lead)))
@@ -236,6 +233,9 @@ fn add_for(
             let mut shapes = types.instances(slots, lead);
             if own.is_some_and(|own| name.starts_with(own)) {
                 shapes.retain(|(_, types)| dialect.target.may_overload(slots, types));
+            }
+            if SCALAR.contains(&name) {
+                shapes.retain(|(_, types)| !types.iter().any(|ty| ty.starts_with('<')));
             }
             instances.extend(shapes.into_iter().map(instance));
         }
