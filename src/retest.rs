@@ -21,7 +21,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Options {
-    /// The ids of the findings [default: all that are open or fixed]
+    /// Ids of findings, their prefixes, or the addresses of their pages [default: all that are open or fixed]
     findings: Vec<String>,
 
     #[command(flatten)]
@@ -48,17 +48,18 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     let harness = toolchain.harness(options.against.as_deref())?;
     let sink = options.store.existing()?;
     store::date_build(&sink, &harness.llvm)?;
-    let mut findings = sink.findings()?;
-    if let Some(id) = options
-        .findings
-        .iter()
-        .find(|id| findings.iter().all(|finding| finding.id != **id))
-    {
-        bail!("there is no finding {id}, or it is a duplicate");
+    let mut chosen = Vec::new();
+    for id in &options.findings {
+        let finding = sink.detail(id)?.finding;
+        if finding.state == State::Duplicate {
+            bail!("{id} is a duplicate, and is retested with its original");
+        }
+        chosen.push(finding.id);
     }
-    findings.retain(|finding| match options.findings[..] {
+    let mut findings = sink.findings()?;
+    findings.retain(|finding| match chosen[..] {
         [] => finding.state != State::Ignored,
-        _ => options.findings.contains(&finding.id),
+        _ => chosen.contains(&finding.id),
     });
 
     let retester = Retester {

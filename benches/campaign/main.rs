@@ -1,7 +1,7 @@
 //! A default campaign on all cores, beside two peers with the same CPU time.
 //!
 //! `cargo bench --bench campaign [-- SECONDS]`. `MIRFUZZ_LLC` picks the LLVM. The second peer needs
-//! `MIRFUZZ_TESTS`, a folder of LLVM's `.ll` tests.
+//! `MIRFUZZ_TESTS`, a folder of LLVM's `.ll` tests. The campaign's database is left in cargo's `target/tmp`.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -44,7 +44,7 @@ fn main() {
         one / two
     );
 
-    let database = scratch.path().join("campaign");
+    let database = store::fresh_folder("campaign").join("mirfuzz.db");
     let budget = campaign(&database, seconds);
     let ours = describe(&database);
     let compare = |name: &str, peer: peers::Yield| {

@@ -4,10 +4,9 @@
 //! cargo-fuzz. A finding with a bug's target, pass and harm is only a candidate: read its reproducer,
 //! in the database that is left in cargo's `target/tmp`, beside the cause in `bugs.tsv`.
 
-use std::path::Path;
+use std::env;
 use std::process::Stdio;
 use std::time::{SystemTime, UNIX_EPOCH};
-use std::{env, fs};
 
 use serde_json::Value;
 
@@ -28,11 +27,7 @@ fn main() {
         if is_any_named && !is_named(way) {
             continue;
         }
-        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(way);
-        if folder.exists() {
-            fs::remove_dir_all(&folder).unwrap();
-        }
-        fs::create_dir_all(&folder).unwrap();
+        let folder = store::fresh_folder(way);
         let database = folder.join("mirfuzz.db");
         let mut command = store::mirfuzz(subcommand, &database);
         command.args(["--time", &time, "-j1", "--no-reduce"]);

@@ -37,6 +37,6 @@ pub use help::Help;
 pub use passes::{Boundary, Passes};
 pub use pipeline::{Pass, Pipeline};
 pub use processors::Processors;
-pub use role::Role;
+pub use role::{Role, is_same_name};
 pub use sieve::{Parameter, Selectable, Sieve, Signature};
 pub use toolchain::{Language, Llvm};

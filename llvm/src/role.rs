@@ -48,7 +48,7 @@ impl Role {
 }
 
 /// LLVM is putting hyphens into its passes' names one by one, as in `prolog-epilog`.
-pub(crate) fn is_same_name(one: &str, other: &str) -> bool {
+pub fn is_same_name(one: &str, other: &str) -> bool {
     let letters = |name: &str| name.replace('-', "");
     letters(one).eq_ignore_ascii_case(&letters(other))
 }

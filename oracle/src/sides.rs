@@ -62,6 +62,13 @@ impl<'a> Side<'a> {
             None => runner::run(self.cx, &batch, want)?,
             Some(rest) => {
                 let mut runs = runner::outputs(self.cx, &batch)?;
+                // That run is the start of the other side's, so only chance tells them apart.
+                for run in &mut runs {
+                    if let Err(Reported(Report::Failed(failure))) = run {
+                        let reason = format!("llc fails before the cut ({})", failure.signature);
+                        *run = Err(Reported(Report::Refused(reason)));
+                    }
+                }
                 let (_, halfway) = runner::survivors(runs.clone());
                 let places = Vec::from_iter(halfway.iter().map(|(place, _)| *place));
                 let resumed = runner::run(self.cx, &batch.continued(rest.clone(), halfway), want)?;

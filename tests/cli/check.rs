@@ -123,6 +123,31 @@ fn split_sees_a_change_after_resuming() {
 }
 
 #[test]
+fn split_does_not_blame_resuming_for_a_crash_before_the_cut() {
+    let folder = Folder::new();
+    folder.write("good.mir", GOOD);
+    let check = |options: &str| {
+        let crash = when(options, "echo 'Stack dump:' >&2; kill -SEGV $$");
+        folder.faulty_llc("llc", &crash);
+        let mut command =
+            folder.command(&["check", "good.mir", "--oracle", "split", "--llc", "./llc"]);
+        let own = [
+            "-mtriple=aarch64",
+            "-start-after=finalize-isel",
+            "-stop-before=prologepilog",
+        ];
+        Ran::of(command.arg("--").args(own)).stdout
+    };
+    let before = check("-stop-before=prologepilog*-x=mir");
+    assert!(
+        before.contains("skipped: llc fails before the cut"),
+        "{before}"
+    );
+    let after = check("-start-before=prologepilog*-x=mir");
+    assert!(after.contains("only when resumed: SIGSEGV"), "{after}");
+}
+
+#[test]
 fn debug_names_the_first_pass_that_differs() {
     let script = r#"input=$(cat)
 case "$input" in

@@ -301,3 +301,32 @@ fn the_new_pass_manager_is_given_the_usage_of_registers() {
         .stdout;
     assert_eq!(printed, "pass-manager: passed\n");
 }
+
+#[test]
+fn a_hint_is_inverted_with_its_branch() {
+    let body = "
+    liveins: $x8, $r7
+  bb.1:
+    liveins: $r7, $x8
+    STWCX renamable $r7, $zero8, renamable $x8, implicit-def $cr0
+    BCC 79, $cr0, %bb.2
+    B %bb.1
+  bb.2:
+    BLR8 implicit $lr8, implicit $rm";
+    let options = "-mtriple=powerpc64le -start-before=branch-folder -stop-after=branch-folder";
+    let printed = checked("value-flow", options, "", body).expect(0).stdout;
+    assert_eq!(printed, "value-flow: passed: branch-folder\n");
+}
+
+#[test]
+fn only_the_legacy_manager_is_told_to_fold_what_it_sinks() {
+    let body = "
+    liveins: $w0
+    %0:gpr32sp = COPY $w0
+    %1:gpr32sp = ADDWri %0, 592, 0
+    $w0 = COPY %1
+    RET_ReallyLR implicit $w0";
+    let options = "-mtriple=aarch64 -run-pass=machine-sink";
+    let printed = checked("pass-manager", options, "", body).expect(0).stdout;
+    assert!(printed.starts_with("pass-manager: skipped"), "{printed}");
+}

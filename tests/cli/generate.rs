@@ -284,3 +284,14 @@ fn no_intrinsic_is_called_where_it_means_nothing() {
     let wasm = Target::named("wasm32").unwrap();
     assert!(wasm.probes("llvm.wasm.swizzle") && !wasm.probes("llvm.wasm.catch"));
 }
+
+#[test]
+fn powerpc_expands_each_hardware_loop() {
+    let batches = Vec::from_iter((0..6).map(|seed| batch("ppc32", "loops", seed)));
+    let counted = batches
+        .iter()
+        .filter(|batch| batch.text().contains("DecreaseCTR") && !batch.args.has("O0"));
+    let expanded = Vec::from_iter(counted.map(|batch| after("ppc-ctrloops", batch)));
+    assert!(expanded.iter().any(|text| text.contains("BDNZ")));
+    assert!(!expanded.iter().any(|text| text.contains("DecreaseCTR")));
+}

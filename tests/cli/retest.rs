@@ -50,7 +50,7 @@ fn a_file_that_was_not_run_fixes_nothing() {
         let mut upload = crash(new, new, "aarch64");
         upload["reproducers"][0]["text"] = FAILING.replace(old, new).into();
         let id = server.api.submit(&upload);
-        let report = folder.mirfuzz(&["retest", &id]).expect(0).stdout;
+        let report = folder.mirfuzz(&["retest", &id[..6]]).expect(0).stdout;
         assert!(report.contains(explanation), "{report}");
         assert_eq!(server.api.get(&format!("findings/{id}"))["state"], "new");
     }

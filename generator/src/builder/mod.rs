@@ -59,6 +59,8 @@ struct Builder<'a> {
     /// Those of the innermost gap, which is left by its end alone.
     edges: Edges,
     depth: usize,
+    /// Whether this is a gap in a loop that may hold no other of its kind.
+    is_in_unnested: bool,
     size: usize,
     /// What the IR function needs for the idioms so far.
     clauses: BTreeSet<&'static str>,
@@ -112,6 +114,7 @@ impl<'a> Builder<'a> {
             registers: 0,
             edges: Edges::default(),
             depth: 0,
+            is_in_unnested: false,
             size: 0,
             clauses: BTreeSet::new(),
             attribute: None,
@@ -185,10 +188,16 @@ impl<'a> Builder<'a> {
             Feature::Observe => self.observe(),
             _ => {
                 let idiom = self.dice.pick(self.vocabulary.idioms(feature));
-                if let Some(idiom) =
-                    idiom.filter(|it| !it.needs_frame || self.shell.kernel.is_none())
-                {
-                    self.place(idiom, 0);
+                let idiom = idiom.filter(|it| !it.needs_frame || self.shell.kernel.is_none());
+                let unnested = self.setup.dialect.target.recipe().unnested;
+                match idiom {
+                    Some(idiom) if !idiom.has_any(unnested) => drop(self.place(idiom, 0)),
+                    Some(idiom) if !self.is_in_unnested => {
+                        self.is_in_unnested = true;
+                        self.place(idiom, 0);
+                        self.is_in_unnested = false;
+                    }
+                    _ => {}
                 }
             }
         }

@@ -19,6 +19,8 @@ fn common(plain: Recipe) -> Recipe {
         solitary: &["booke", "e500", "efpu2", "ppc4xx", "ppc6xx", "spe"],
         // MIR does not say where the frame pointer is saved, so these would stay pseudo instructions.
         unresumed: &["DYNALLOC", "PREPARE_PROBED_ALLOCA"],
+        // `ppc-ctrloops` expands the inner loop, and takes the outer one to be an ordinary one.
+        unnested: &["MTCTRloop", "MTCTR8loop"],
         ..plain
     }
 }

@@ -49,6 +49,8 @@ pub(crate) struct Recipe {
     pub(crate) has_vector_lengths: bool,
     /// How the opcodes start that go wrong without some state that selection leaves for them.
     pub(crate) unresumed: &'static [&'static str],
+    /// How the opcodes start that begin a loop in which no other such loop may lie.
+    pub(crate) unnested: &'static [&'static str],
     /// The probes that only this target has.
     pub(crate) probes: fn(&mut ProbeList),
     /// Registers for inline assembly to clobber, in groups.
@@ -159,6 +161,7 @@ impl Recipe {
             typed: &[],
             has_vector_lengths: false,
             unresumed: &[],
+            unnested: &[],
             flag_outputs: &[],
             has_stack_maps: false,
             va_arg_system: "",

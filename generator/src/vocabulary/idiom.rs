@@ -134,7 +134,7 @@ impl Idiom {
     }
 
     /// Whether one of its opcodes starts with one of `starts`.
-    pub(super) fn has_any(&self, starts: &[&str]) -> bool {
+    pub(crate) fn has_any(&self, starts: &[&str]) -> bool {
         let mut opcodes = self.body.instructions().map(|one| &one.opcode);
         opcodes.any(|opcode| starts.iter().any(|start| opcode.starts_with(start)))
     }

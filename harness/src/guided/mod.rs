@@ -136,40 +136,12 @@ impl Fuzzer {
         if input.functions.is_empty() || !self.can_run(&input) {
             return Ok(Findings::default());
         }
+        // Learning is not what the input is to be judged by.
+        if !self.learn(&input)? {
+            return Ok(Findings::default());
+        }
         let (setup, oracle) = (input.setup(), input.oracle(self.target));
         let cx = self.harness.context();
-        // Learning is not what the input is to be judged by.
-        let settled = oracle::settle(cx, &setup, oracle::Allowance::Anything)?;
-        match oracle::vocabulary(
-            cx,
-            settled.map_or(setup.dialect, |setup| setup.dialect),
-            false,
-        ) {
-            Err(error) if error.is_about_dialect() && !self.harness.is_stale() => {
-                return Ok(Findings::default());
-            }
-            learned => learned?,
-        };
-
-        let is_known = |other: &Input| other.header[0] == input.header[0];
-        if setup.variation().is_some() && !self.varied.iter().any(is_known) {
-            self.varied.insert(0, input.clone());
-            self.varied.truncate(MOST_STAND_INS);
-        }
-        for (dialect, study) in self.harness.studies.take_news() {
-            // Otherwise the input would be blamed for what a probe has found.
-            if self.settings.keep_going {
-                let (target, origin) = (dialect.target.name(), "");
-                let posting = Posting {
-                    is_lowered: false,
-                    cx,
-                    target,
-                    origin,
-                };
-                posting.files(&study.casualties, &mut self.outbox)?;
-            }
-        }
-
         let (began, reached) = (process::cpu_time(), self.reached());
         match self.judge(&input) {
             Ok((
@@ -205,6 +177,36 @@ impl Fuzzer {
         }
         let failures = std::mem::take(&mut self.outbox.saved);
         Ok(Findings { blocks, failures })
+    }
+
+    /// False if this build gives nothing to make the input's functions from.
+    fn learn(&mut self, input: &Input) -> Result<bool, Error> {
+        let (cx, setup) = (self.harness.context(), input.setup());
+        let settled = oracle::settle(cx, &setup, oracle::Allowance::Anything)?;
+        let dialect = settled.map_or(setup.dialect, |setup| setup.dialect);
+        match oracle::vocabulary(cx, dialect, false) {
+            Err(error) if error.is_about_dialect() && !self.harness.is_stale() => return Ok(false),
+            learned => learned?,
+        };
+        let is_known = |other: &Input| other.header[0] == input.header[0];
+        if setup.variation().is_some() && !self.varied.iter().any(is_known) {
+            self.varied.insert(0, input.clone());
+            self.varied.truncate(MOST_STAND_INS);
+        }
+        for (dialect, study) in self.harness.studies.take_news() {
+            // Otherwise the input would be blamed for what a probe has found.
+            if self.settings.keep_going {
+                let (target, origin) = (dialect.target.name(), "");
+                let posting = Posting {
+                    is_lowered: false,
+                    cx,
+                    target,
+                    origin,
+                };
+                posting.files(&study.casualties, &mut self.outbox)?;
+            }
+        }
+        Ok(true)
     }
 
     /// The input to run after `parent`, of at most `room` bytes.

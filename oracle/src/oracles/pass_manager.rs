@@ -5,7 +5,7 @@
 
 use mirfuzz_finding::{Failure, Oracle};
 use mirfuzz_generator::Setup;
-use mirfuzz_llvm::{Args, Boundary, Language, Passes};
+use mirfuzz_llvm::{Args, Boundary, Language, Passes, is_same_name};
 
 use super::{Definition, skipped};
 use crate::places::Places;
@@ -21,9 +21,8 @@ pub(super) const DEFINITION: Definition = Definition {
     ..Definition::new(Oracle::PassManager, judge)
 };
 
-/// The passes that the new manager spells otherwise, with the parameters that `-run-pass` implies.
+/// The passes that the new manager spells otherwise.
 const RENAMED: &[(&str, &str)] = &[
-    ("livedebugvalues", "live-debug-values"),
     ("postrapseudos", "post-ra-pseudos"),
     ("processimpdefs", "process-imp-defs"),
     ("prologepilog", "prolog-epilog"),
@@ -33,8 +32,14 @@ const RENAMED: &[(&str, &str)] = &[
     ),
     ("twoaddressinstruction", "two-address-instruction"),
 ];
-/// It takes from the pipeline whether to merge tails, which the new manager must be told.
-const CONFIGURED: &[&str] = &["branch-folder", "block-placement"];
+/// These take a setting from the back end's pipeline, which the new manager must be told: whether to
+/// merge tails, to fold what is sunk, or to emit entry values.
+const CONFIGURED: &[&str] = &[
+    "branch-folder",
+    "block-placement",
+    "machine-sink",
+    "livedebugvalues",
+];
 /// The analyses of the module that the new manager does not compute for a pass, by how its name starts.
 const ANALYSES: &[(&str, &str)] = &[("", "profile-summary"), ("reg-usage-", "reg-usage")];
 const ONE_FUNCTION: &str = "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n...\n";
@@ -68,7 +73,8 @@ fn ported(cx: Context<'_>, args: &Args, passes: &[&str]) -> Result<Option<Args>,
             .any(|word| complaint.contains(word));
         Ok::<_, Error>(vec![is_unknown.into()])
     })?;
-    let is_comparable = |pass: &&str| !CONFIGURED.contains(pass) && *pass != "none";
+    let is_comparable =
+        |pass: &&str| !CONFIGURED.iter().any(|name| is_same_name(name, pass)) && *pass != "none";
     // Only the new manager verifies the result unasked.
     let command = || args.in_new_manager(&pipeline).with("-disable-verify");
     Ok((answer == [0] && passes.iter().all(is_comparable)).then(command))

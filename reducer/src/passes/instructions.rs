@@ -11,40 +11,19 @@ use crate::picker::Picker;
 /// computes what it did before, so this is the cut that most often keeps a failure.
 pub(super) fn slices(function: &mut Function, facts: &Facts, picker: &mut Picker) -> Option<()> {
     let is_site = |_: &Instruction, read: bool| !read;
-    cut(
-        function,
-        facts,
-        picker,
-        is_site,
-        Mend::Forward,
-        Orphans::Remove,
-    )
+    cut_forwarding(function, facts, picker, is_site)
 }
 
 /// Removes instructions whose results are read, and passes their inputs to the readers.
 pub(super) fn forward(function: &mut Function, facts: &Facts, picker: &mut Picker) -> Option<()> {
     let is_site = |_: &Instruction, read: bool| read;
-    cut(
-        function,
-        facts,
-        picker,
-        is_site,
-        Mend::Forward,
-        Orphans::Remove,
-    )
+    cut_forwarding(function, facts, picker, is_site)
 }
 
 /// Forwards copies and PHIs alone.
 pub(super) fn copies(function: &mut Function, facts: &Facts, picker: &mut Picker) -> Option<()> {
     let is_site = |one: &Instruction, read: bool| read && (one.is_phi() || one.opcode == "COPY");
-    cut(
-        function,
-        facts,
-        picker,
-        is_site,
-        Mend::Forward,
-        Orphans::Remove,
-    )
+    cut_forwarding(function, facts, picker, is_site)
 }
 
 /// Removes instructions and nothing else, for failures that need dead code.
@@ -68,6 +47,22 @@ pub(super) fn undefine(function: &mut Function, facts: &Facts, picker: &mut Pick
         picker,
         is_site,
         Mend::Undefine,
+        Orphans::Remove,
+    )
+}
+
+fn cut_forwarding(
+    function: &mut Function,
+    facts: &Facts,
+    picker: &mut Picker,
+    is_site: impl Fn(&Instruction, bool) -> bool,
+) -> Option<()> {
+    cut(
+        function,
+        facts,
+        picker,
+        is_site,
+        Mend::Forward,
         Orphans::Remove,
     )
 }

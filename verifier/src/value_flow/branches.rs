@@ -33,6 +33,8 @@ const INVERTING_BITS: &[(&str, &str, i64)] = &[
     ("sparc", "BPR", 4),
     ("sparc", "", 8),
 ];
+/// These bits of PowerPC's predicates only say which way is likely.
+const PPC_HINT: i64 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Relation {
@@ -71,10 +73,17 @@ pub(super) fn relation(
     };
     let (backend, opcode) = (&before.target().backend, &before.code[old].source.opcode);
     let applies = |row: &&(&str, &str, _)| backend.starts_with(row.0) && opcode.starts_with(row.1);
+    let hint = if backend.starts_with("ppc") {
+        PPC_HINT
+    } else {
+        0
+    };
+    let flipped = (one ^ other) & !hint;
     match INVERTING_BITS.iter().find(applies) {
+        _ if flipped == 0 => Relation::Same,
         // x86 tests floats with two branches, which may come in either order.
-        Some((.., bit)) if one ^ other != *bit && forks_twice(before, old) => Relation::Unknown,
-        Some((.., bit)) if one ^ other != *bit => Relation::Different,
+        Some((.., bit)) if flipped != *bit && forks_twice(before, old) => Relation::Unknown,
+        Some((.., bit)) if flipped != *bit => Relation::Different,
         _ => Relation::Opposite,
     }
 }
