@@ -330,3 +330,30 @@ fn only_the_legacy_manager_is_told_to_fold_what_it_sinks() {
     let printed = checked("pass-manager", options, "", body).expect(0).stdout;
     assert!(printed.starts_with("pass-manager: skipped"), "{printed}");
 }
+
+#[test]
+fn a_killed_part_of_a_register_may_be_lost() {
+    let body = "
+    liveins: $s0, $r0
+    renamable $q1 = MVE_VLDRWU32 $r0, 0, 0, $noreg, $noreg
+    renamable $q3 = COPY killed renamable $q1
+    renamable $s4 = COPY renamable $s0
+    renamable $s5 = COPY renamable $s0
+    renamable $s7 = COPY renamable $s0
+    tBX_RET 14, $noreg, implicit $q1, implicit $q3";
+    let options = "-mtriple=thumbv8.1m.main -mcpu=cortex-m55 -run-pass=machine-cp";
+    let printed = checked("value-flow", options, "", body).expect(0).stdout;
+    assert_eq!(printed, "value-flow: passed: machine-cp\n");
+}
+
+#[test]
+fn a_part_may_be_killed_with_a_tuple_of_both_kinds_of_registers() {
+    let body = "
+    liveins: $q0, $q1, $q2, $q3, $q4
+    undef %0.qsub_3:qqqqpr = VMOVv4i32 1, 14, $noreg
+    INLINEASM &\"\", 1, implicit-def dead $q9, implicit-def dead $q10, implicit-def dead $q11, implicit-def dead $q12, implicit-def dead $q13, implicit-def dead $q14, implicit-def dead $q15
+    BX_RET 14, $noreg, implicit %0.qsub_3, implicit $q0, implicit $q1, implicit $q2, implicit $q3, implicit $q4";
+    let options = "-mtriple=armv7a -mattr=+neon -run-pass=greedy,virtregrewriter";
+    let printed = checked("value-flow", options, "", body).expect(0).stdout;
+    assert_eq!(printed, "value-flow: passed: greedy, virtregrewriter\n");
+}

@@ -92,9 +92,37 @@ impl<'s, 'a> Decoder<'s, 'a> {
                     }
                     self.fold_slot(&mut decoded);
                 }
+                self.believe_kills(&mut decoded)?;
                 self.side.code.push(decoded);
             }
         }
+        Some(())
+    }
+
+    /// A pass may reuse what is killed, though a later read of a larger register still takes it in.
+    fn believe_kills(&mut self, decoded: &mut Decoded<'a>) -> Option<()> {
+        if self.side.when != When::Before || decoded.role == Role::Inert {
+            return Some(());
+        }
+        let (instruction, cells) = (decoded.source, &mut self.side.cells);
+        let mut killed = Vec::new();
+        for used in instruction.uses() {
+            if used.flags.contains(RegisterFlags::KILLED) && used.register.is_physical() {
+                killed.extend(cells.of_operand(used)?.into_iter().map(|(_, cell)| cell));
+            }
+        }
+        killed.retain(|&cell| {
+            cells
+                .leaf(cell)
+                .is_some_and(|leaf| !cells.is_reserved(leaf))
+        });
+        for def in instruction.defs().filter(|def| def.register.is_physical()) {
+            let defined = cells.of_operand(def)?;
+            killed.retain(|cell| defined.iter().all(|(_, other)| other != cell));
+        }
+        decoded
+            .writes
+            .splice(..0, killed.into_iter().map(|cell| (cell, UNDEFINED)));
         Some(())
     }
 

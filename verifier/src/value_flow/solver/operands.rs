@@ -230,13 +230,12 @@ impl<'a> Solver<'a> {
             let register =
                 operand.and_then(|operand| self.after.side.cells.physical(&operand.register));
             let whole = self.after.reading(new, other);
-            let part = |(_, subregister)| {
+            let part = |(index, subregister)| {
                 let read =
                     |part: Part| Some((part.key, self.after.read_in(new, part.leaf).next()?));
-                parts::of(subregister, target)
-                    .into_iter()
-                    .map(read)
-                    .collect::<Option<Reading>>()
+                let parts = parts::of(subregister, target).into_iter();
+                let found: Option<Reading> = parts.map(read).collect();
+                Some((target.subreg_indices[index].bits, found?))
             };
             let parts = register
                 .into_iter()
@@ -248,14 +247,18 @@ impl<'a> Solver<'a> {
                     .map(|part| part.0)
                     .eq(expected.iter().map(|part| part.0))
             };
-            let (mut candidates, mut smaller): (Vec<_>, Vec<_>) = parts.partition(is_as_large);
-            if is_as_large(&whole) || candidates.is_empty() {
-                // Only the first half of ARM's D registers have parts.
-                smaller.retain(|found| found.len() < expected.len() && !is_as_large(&whole));
-                candidates.insert(0, whole);
-                candidates.append(&mut smaller);
-            }
-            for found in candidates {
+            let (alike, mut coarser): (Vec<_>, Vec<_>) =
+                parts.partition(|(_, found)| is_as_large(found));
+            // Only the first half of ARM's D registers have parts, and a tuple may have both kinds.
+            let size = alike.first().map(|&(size, _)| size);
+            coarser.retain(|(own, found)| {
+                found.len() < expected.len()
+                    && !is_as_large(&whole)
+                    && size.is_none_or(|size| size == *own)
+            });
+            let whole = (is_as_large(&whole) || alike.is_empty()).then_some(whole);
+            let parts = alike.into_iter().chain(coarser).map(|(_, found)| found);
+            for found in whole.into_iter().chain(parts) {
                 match self.equal_readings(&expected, &found) {
                     Ok(()) => return Ok(()),
                     Err(_) if other.is_reserved && other.operand != input.operand => {}
