@@ -152,6 +152,16 @@ impl Dialect {
             .any(|system| self.triple().contains(system))
     }
 
+    /// How the name of a label starts that stays out of the object. In Mach-O, any other would cut
+    /// its function in two.
+    pub(crate) fn private_prefix(self) -> &'static str {
+        if self.triple().contains("-apple-") {
+            "L"
+        } else {
+            ".L"
+        }
+    }
+
     /// The options of `llc` that choose it.
     pub fn flags(self) -> Vec<String> {
         let mut flags = vec![format!("{TRIPLE}{}", self.triple())];

@@ -238,6 +238,10 @@ static std::vector<BitVector> reservedAtExtremes(Module &M, MachineModuleInfo &M
   MF.getFrameInfo().CreateFixedObject(4, 0, false);
   MF.getFrameInfo().setLocalFrameSize(1 << 16);
   Add(MF);
+  // AArch64 keeps its frame pointer until it knows the size of the call frames.
+  MachineFunction &Leaf = MMI.getOrCreateMachineFunction(emptyFunction(M));
+  Leaf.getFrameInfo().setMaxCallFrameSize(0);
+  Add(Leaf);
   if (MF.getTarget().getTargetTriple().isAMDGCN()) {
     Function &Kernel = emptyFunction(M);
     Kernel.setCallingConv(CallingConv::AMDGPU_KERNEL);

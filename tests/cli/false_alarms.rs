@@ -357,3 +357,34 @@ fn a_part_may_be_killed_with_a_tuple_of_both_kinds_of_registers() {
     let printed = checked("value-flow", options, "", body).expect(0).stdout;
     assert_eq!(printed, "value-flow: passed: greedy, virtregrewriter\n");
 }
+
+#[test]
+fn a_frame_pointer_is_reserved_only_in_some_functions() {
+    let renamed = "
+    liveins: $fp, $lr
+    renamable $x0 = MADDXrrr renamable $fp, renamable $fp, renamable $fp
+    RET $lr";
+    let (options, frame) = (
+        "-mtriple=aarch64 -run-pass=none",
+        "frameInfo: { maxCallFrameSize: 0 }",
+    );
+    assert_eq!(
+        checked("native", options, frame, renamed).expect(0).stdout,
+        "native: passed\n"
+    );
+}
+
+#[test]
+fn amdgpu_may_keep_its_condition_in_an_address() {
+    let keys = "stack: [{ id: 0, size: 5008, alignment: 4 }, { id: 1, size: 400, alignment: 4 }]
+machineFunctionInfo: { frameOffsetReg: '$sgpr33', stackPtrOffsetReg: '$sgpr32' }";
+    let body = "
+    liveins: $sgpr0, $vgpr3, $vgpr10
+    S_CMP_LG_U32 $sgpr0, 0, implicit-def $scc
+    SCRATCH_STORE_DWORD_SVS $vgpr10, $vgpr3, %stack.1, 360, 0, implicit $exec, implicit $flat_scr
+    $sgpr0 = S_CSELECT_B32 1, 2, implicit $scc
+    SI_RETURN implicit $sgpr0";
+    let options = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100 -run-pass=prologepilog";
+    let printed = checked("value-flow", options, keys, body).expect(0).stdout;
+    assert!(printed.contains("kept in a bit of an address"), "{printed}");
+}

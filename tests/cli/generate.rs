@@ -7,7 +7,7 @@ use arbitrary::Unstructured;
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Supplement, Target, mutate};
 use mirfuzz_harness::{Batch, Harness};
-use mirfuzz_llvm::{Args, Llvm};
+use mirfuzz_llvm::{Args, Language, Llvm};
 use mirfuzz_mir::{Module, Register};
 use mirfuzz_oracle::Judgement;
 use mirfuzz_verifier::Verifier;
@@ -270,7 +270,7 @@ fn the_native_oracle_judges_every_function_however_many_llvm_rejects() {
 }
 
 #[test]
-fn no_intrinsic_is_called_where_it_means_nothing() {
+fn no_intrinsic_or_cpu_is_used_where_it_means_nothing() {
     let arm = Menu::new(&[Target::named("arm").unwrap()], &Scenario::all()[..1]).unwrap();
     let may_call = |cpu: &str| {
         let dialect = arm.dialects()[0].on(cpu, Supplement::None);
@@ -283,6 +283,9 @@ fn no_intrinsic_is_called_where_it_means_nothing() {
     assert!(may_call("-mcpu=cortex-m55") && !may_call("-mcpu=cortex-a53"));
     let wasm = Target::named("wasm32").unwrap();
     assert!(wasm.probes("llvm.wasm.swizzle") && !wasm.probes("llvm.wasm.catch"));
+    assert!(!Target::named("x86_64").unwrap().probes("llvm.x86.tdpbssd"));
+    let sparc = Target::named("sparcv9").unwrap();
+    assert!(sparc.has_cpu("niagara4") && !sparc.has_cpu("gr712rc"));
 }
 
 #[test]
@@ -294,4 +297,27 @@ fn powerpc_expands_each_hardware_loop() {
     let expanded = Vec::from_iter(counted.map(|batch| after("ppc-ctrloops", batch)));
     assert!(expanded.iter().any(|text| text.contains("BDNZ")));
     assert!(!expanded.iter().any(|text| text.contains("DecreaseCTR")));
+}
+
+#[test]
+fn labels_are_private_in_mach_o() {
+    let text = String::from_iter((0..6).map(|seed| batch("arm64-macos", "runtime", seed).text()));
+    assert!(text.contains("<mcsymbol L") && !text.contains("<mcsymbol .L"));
+}
+
+#[test]
+fn the_native_oracle_leaves_a_frame_pointer_to_llvm() {
+    let text = "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    \
+                $r0 = tMOVr $r7, 14, $noreg\n    tBX_RET 14, $noreg\n...\n";
+    let args = Args::new([
+        "-mtriple=thumbv7m-none-eabi",
+        "-run-pass=none",
+        "-verify-machineinstrs",
+    ]);
+    let file = Batch::file(args, Language::Mir, text);
+    let judgements = mirfuzz_oracle::judge(harness().context(), Oracle::Native, &file).unwrap();
+    assert!(
+        matches!(&judgements[..], [Judgement::Skipped(why)] if why.contains("reserves")),
+        "{judgements:?}"
+    );
 }

@@ -141,7 +141,8 @@ impl<'a> Builder<'a> {
                 // The scope that a handler returns to is known by its first block.
                 Operand::Block(block) if instruction.opcode == "CATCHRET" && *block == 0 => {}
                 Operand::McSymbol { name, .. } => {
-                    *name = format!(".L{}_{}", self.function.name, self.size).into();
+                    let private = self.setup.dialect.private_prefix();
+                    *name = format!("{private}{}_{}", self.function.name, self.size).into();
                 }
                 Operand::Block(block) => {
                     let (start, end) = renaming.blocks[block];

@@ -48,7 +48,8 @@ const TABLE: &[fn() -> Recipe] = &[
     || Recipe::plain("bpf", "bpfel", &["bpfel"], &["-mcpu=v4 -bpf-stack-size=32000"]).and(&["bpf"]),
     || Recipe::plain("msp430", "msp430", &["msp430"], &[""]),
     || Recipe::plain("sparc", "sparc-unknown-linux-gnu", &["sparc"], &[""]),
-    || Recipe::plain("sparcv9", "sparcv9-unknown-linux-gnu", &["sparcv9"], &[""]).and(&["sparc64"]),
+    // The other CPUs have 32 bits.
+    || Recipe { cpus: &["v9", "ultrasparc", "niagara"], ..Recipe::plain("sparcv9", "sparcv9-unknown-linux-gnu", &["sparcv9"], &[""]).and(&["sparc64"]) },
     || Recipe::plain("xcore", "xcore", &["xcore"], &[""]),
     || Recipe::plain("m68k", "m68k-unknown-linux-gnu", &["m68k"], &["-mcpu=M68020"]),
 ];

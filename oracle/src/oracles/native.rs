@@ -8,7 +8,7 @@ use mirfuzz_finding::script::{Compile, Wrapper};
 use mirfuzz_finding::{Failure, Oracle, Report};
 use mirfuzz_generator::Dice;
 use mirfuzz_llvm::Language;
-use mirfuzz_mir::{Module, Outline};
+use mirfuzz_mir::{Module, Outline, Register};
 use mirfuzz_verifier::{Origin, Verifier};
 
 use super::{Definition, require_tables, skipped};
@@ -26,6 +26,7 @@ pub(super) const DEFINITION: Definition = Definition {
 
 const THEIRS: &str = "Machine Verifier";
 const OURS: &str = "mirfuzz verify";
+const UNDEFINED: &str = "Using an undefined physical register";
 
 /// Each function that LLVM rejects costs a run of `llc`, where the others share one.
 const VIOLATED_SHARE: f64 = 0.2;
@@ -68,6 +69,12 @@ fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
     let judgement = |(index, theirs): (usize, Run)| {
         let file = batch.alone(index);
         Ok(match (Module::parse(&file.text()), theirs) {
+            (Ok(module), Err(Reported(Report::Invalid(reason))))
+                if reason.ends_with(UNDEFINED)
+                    && reads_what_may_be_reserved(cx, &file, &module)? =>
+            {
+                Judgement::Skipped("only the target knows which registers it reserves".to_owned())
+            }
             (Ok(module), theirs) => compare(verify(cx, &file, &module)?, theirs),
             // What our parser cannot read says nothing against LLVM.
             (Err(error), Ok(_)) => {
@@ -78,6 +85,23 @@ fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
         })
     };
     runs.map(judgement).collect()
+}
+
+/// Our verifier accepts any read of such a register, as of a frame pointer.
+fn reads_what_may_be_reserved(
+    cx: Context<'_>,
+    file: &Batch,
+    module: &Module,
+) -> Result<bool, Error> {
+    let target = cx.llvm.describe(&file.args)?;
+    let code = module.functions.iter().flat_map(|one| one.instructions());
+    let mut reads = code.flat_map(|instruction| instruction.uses());
+    Ok(reads.any(|read| match &read.register {
+        Register::Physical(name) => {
+            (target.registers.get(name)).is_some_and(|one| one.reservation_varies)
+        }
+        _ => false,
+    }))
 }
 
 fn verify(cx: Context<'_>, file: &Batch, module: &Module) -> Result<Ours, Error> {

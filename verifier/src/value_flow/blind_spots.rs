@@ -23,6 +23,10 @@ impl Checker<'_> {
             Changes::Frame if is("wasm") && had(&adds_to_stack_object) => {
                 "offsets are added to the function's own constants"
             }
+            // The lowest bit of an aligned address holds `$scc` across the addition.
+            Changes::Frame if is("amdg") && bit_tests(after) > bit_tests(before) => {
+                "the condition is kept in a bit of an address"
+            }
             // A leaf function gets the registers of its caller.
             Changes::Frame if is("sparc") && had(&names_window) && !opens_window(after) => {
                 "the registers have been renamed"
@@ -57,6 +61,11 @@ fn names_two_slots(function: &Function) -> bool {
 fn adds_to_stack_object(instruction: &Instruction) -> bool {
     let mut operands = instruction.operands.iter();
     instruction.opcode.starts_with("ADD_I") && operands.any(|one| matches!(one, Operand::Stack(_)))
+}
+
+fn bit_tests(function: &Function) -> usize {
+    let code = function.instructions();
+    code.filter(|one| one.opcode == "S_BITCMP1_B32").count()
 }
 
 fn names_window(instruction: &Instruction) -> bool {
