@@ -17,7 +17,8 @@ pub(crate) fn hold(folder: &Path) -> io::Result<File> {
         let held = File::open(folder)?;
         held.lock_shared()?;
         // It may have been removed during the wait for the lock.
-        if held.metadata()?.nlink() > 0 {
+        let inode = held.metadata()?.ino();
+        if folder.metadata().is_ok_and(|now| now.ino() == inode) {
             return Ok(held);
         }
     }
