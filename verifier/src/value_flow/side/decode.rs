@@ -1,6 +1,6 @@
 //! What each instruction reads and writes. `None` is for a register that the target does not have.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use mirfuzz_mir::target::Traits;
 use mirfuzz_mir::{Instruction, Operand, Register, RegisterFlags, RegisterOperand, StackSlot};
 
@@ -58,7 +58,8 @@ impl<'s, 'a> Decoder<'s, 'a> {
         // A store must know all cells of its slot.
         let mut transfers = self.transfers()?;
         for (block, source) in function.blocks.iter().enumerate() {
-            for instruction in &source.instructions {
+            let last = self.last_definitions(&source.instructions)?;
+            for (place, instruction) in source.instructions.iter().enumerate() {
                 let mut decoded = Decoded {
                     source: instruction,
                     block,
@@ -92,15 +93,31 @@ impl<'s, 'a> Decoder<'s, 'a> {
                     }
                     self.fold_slot(&mut decoded);
                 }
-                self.believe_kills(&mut decoded)?;
+                self.believe_kills(&mut decoded, |cell| last.get(cell) > Some(&place))?;
                 self.side.code.push(decoded);
             }
         }
         Some(())
     }
 
-    /// A pass may reuse what is killed, though a later read of a larger register still takes it in.
-    fn believe_kills(&mut self, decoded: &mut Decoded<'a>) -> Option<()> {
+    /// For each cell of a physical register, the last of `code` that defines it.
+    fn last_definitions(&mut self, code: &'a [Instruction]) -> Option<HashMap<Cell, usize>> {
+        let mut last = HashMap::default();
+        for (place, instruction) in code.iter().enumerate() {
+            for def in instruction.defs().filter(|def| def.register.is_physical()) {
+                let cells = self.side.cells.of_operand(def)?;
+                last.extend(cells.into_iter().map(|(_, cell)| (cell, place)));
+            }
+        }
+        Some(last)
+    }
+
+    /// A register may be killed, defined again in part, and read whole. The rest is then undefined.
+    fn believe_kills(
+        &mut self,
+        decoded: &mut Decoded<'a>,
+        is_defined_later: impl Fn(&Cell) -> bool,
+    ) -> Option<()> {
         if self.side.when != When::Before || decoded.role == Role::Inert {
             return Some(());
         }
@@ -108,7 +125,10 @@ impl<'s, 'a> Decoder<'s, 'a> {
         let mut killed = Vec::new();
         for used in instruction.uses() {
             if used.flags.contains(RegisterFlags::KILLED) && used.register.is_physical() {
-                killed.extend(cells.of_operand(used)?.into_iter().map(|(_, cell)| cell));
+                let own = Vec::from_iter(cells.of_operand(used)?.into_iter().map(|(_, cell)| cell));
+                if own.iter().any(&is_defined_later) {
+                    killed.extend(own);
+                }
             }
         }
         killed.retain(|&cell| {
