@@ -6,6 +6,7 @@ use mirfuzz_harness::{Harness, Notice, map_in_parallel};
 
 use crate::output::{self, Status};
 use crate::toolchain;
+use mirfuzz_llvm::Confinement;
 
 pub(crate) fn run(toolchain: &toolchain::Options) -> Result<Status> {
     let harness = toolchain.harness(None)?;
@@ -56,6 +57,16 @@ pub(crate) fn run(toolchain: &toolchain::Options) -> Result<Status> {
     let plain = "no: each llc is started anew, which costs twice as much for a small file";
     row("fork server", if llvm.can_fork() { "ok" } else { plain })?;
 
+    row(
+        "confinement",
+        &match Confinement::require() {
+            Ok(()) if llvm.is_wrapper() => {
+                "ok, but this llc is a wrapper, which runs with your rights".to_owned()
+            }
+            Ok(()) => "ok".to_owned(),
+            Err(cause) => format!("none, so uploads, import and retest are refused: {cause}"),
+        },
+    )?;
     let tables = llvm.describer();
     match &tables {
         Ok(_) => row("target tables", "ok")?,

@@ -19,7 +19,7 @@ pub(crate) struct Options {
 impl Options {
     pub(crate) fn apply(&self, harness: &mut Harness, menu: &Menu) -> Result<()> {
         let (help, llc) = (harness.llvm.help()?, harness.llvm.llc().display());
-        let args = help.args(&self.llc_args);
+        let args = harness.llvm.users_options(&self.llc_args)?;
         if let Some(unknown) = args.words().iter().find(|option| !help.has(option)) {
             bail!("{llc} has no option `{unknown}`");
         }

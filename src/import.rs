@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use mirfuzz_harness::guided::FuzzTarget;
 use mirfuzz_harness::import::{Found, Importer, is_artifact, is_source};
+use mirfuzz_llvm::Confinement;
 use serde_json::json;
 
 use crate::output::{self, Status};
@@ -74,6 +75,7 @@ pub(crate) fn fuzz_target() -> impl TypedValueParser<Value = FuzzTarget> {
 }
 
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
+    Confinement::require().map_err(mirfuzz_llvm::Error::from)?;
     let paths = crate::files::under(&options.paths, |path| is_source(path) || is_artifact(path))?;
     let harness = toolchain.harness(options.against.as_deref())?;
     let sink = options.store.sink()?;

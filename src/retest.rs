@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use mirfuzz_harness::map_in_parallel;
 use mirfuzz_harness::retest::{Retested, Retester};
+use mirfuzz_llvm::Confinement;
 use mirfuzz_service::{Finding, RetestOutcome, State};
 use serde_json::json;
 
@@ -45,6 +46,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
+    Confinement::require().map_err(mirfuzz_llvm::Error::from)?;
     let harness = toolchain.harness(options.against.as_deref())?;
     let sink = options.store.existing()?;
     store::date_build(&sink, &harness.llvm)?;

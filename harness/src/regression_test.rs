@@ -102,6 +102,7 @@ impl RegressionTest {
             command.arg(file.path()),
             &finished.stdout,
             Limits::of_cpu(harness.time_limit),
+            &tools.confinement().reading(file.path()),
         )?;
         let complaint = checked.complaint();
         let complaint = complaint

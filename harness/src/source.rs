@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use mirfuzz_finding::script;
-use mirfuzz_llvm::{Args, Language, Llvm};
+use mirfuzz_llvm::{Args, Confinement, Language, Llvm};
 use mirfuzz_mir::{MAX_FILE_BYTES, Module};
 
 use crate::{Batch, Error, Harness};
@@ -107,18 +107,11 @@ impl Source {
             Command { file, left_out }
         };
         if !words.is_empty() {
-            return Ok(vec![command(&help.args(words), Vec::new())]);
+            return Ok(vec![command(&llvm.users_options(words)?, Vec::new())]);
         }
-        // llc itself says what is wrong with an option that it lacks. A `%` is lit's name for a file.
-        let is_safe = |option: &String| {
-            !option.contains('%')
-                && (!help.has(option) || script::is_inert(option, &|name| help.is_switch(name)))
-        };
         let mut commands: Vec<Command> = Vec::new();
         for words in script::llc_commands(&self.text) {
-            let (safe, left_out): (Vec<_>, _) =
-                help.args(words).words().iter().cloned().partition(is_safe);
-            let args = Args::new(safe);
+            let (args, left_out) = llvm.allowed(&help.args(words))?;
             if commands.iter().all(|earlier| earlier.file.args != args) {
                 commands.push(command(&args, left_out));
             }
@@ -146,6 +139,7 @@ impl Source {
     /// For a file that anyone may have written: under its first `RUN:` line, if the allow-list has
     /// all of that which is not among the user's own options.
     pub fn as_strangers(&self, harness: &Harness) -> Result<Batch, Error> {
+        Confinement::require().map_err(mirfuzz_llvm::Error::from)?;
         let help = harness.llvm.help()?;
         let Command { file, left_out } = self.commands(&harness.llvm, &[])?.swap_remove(0);
         let is_switch = |name: &str| help.is_switch(name) || !help.has(name);

@@ -1,10 +1,8 @@
 //! Bitcode as text, by `llc` itself, since a build tree may have no `llvm-dis`.
 
-use std::process::Command;
-
 use crate::discover::QUERY_TIME;
-use crate::process;
-use crate::{Args, Boundary, Error, Llvm};
+use crate::run::Start;
+use crate::{Args, Boundary, Error, Language, Llvm};
 
 /// The first pass of every pipeline at `-O0`.
 const FIRST_PASS: &str = "pre-isel-intrinsic-lowering";
@@ -23,10 +21,8 @@ impl Llvm {
     ) -> Result<Result<String, String>, Error> {
         let target = args.target().without(&["mcpu", "mattr"]);
         let args = target.with("-O0").stopping(Boundary::Before(FIRST_PASS));
-        let mut command = Command::new(self.llc());
-        command.args(args.words()).args(["-o", "-", "-"]);
-        let limits = self.limits(bitcode.len(), QUERY_TIME * self.slowdown());
-        let finished = self.supervised(&args, || process::run(&mut command, bitcode, limits))?;
+        let time = QUERY_TIME * self.slowdown();
+        let finished = self.run_as(Start::Plain, &args, Language::Ir, bitcode, time)?;
         if !finished.succeeded() {
             return Ok(Err(finished.complaint()));
         }

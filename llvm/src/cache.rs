@@ -47,7 +47,7 @@ impl Llvm {
         let inputs = self.tree.as_ref().map(|tree| tree.inputs(scope));
         let mut salt = self.build().version.clone();
         // A script around `llc` may give it options that change what it selects.
-        if scope == Scope::Selection && self.is_script() {
+        if scope == Scope::Selection && self.is_wrapper() {
             salt += &digest(fs::read(self.llc()));
         }
         match inputs.filter(|inputs| !inputs.is_empty() && self.is_linked_after(inputs)) {

@@ -51,6 +51,7 @@ impl Llvm {
                     describer.arg(part).args(subtarget),
                     b"",
                     Limits::of_tool(QUERY_TIME),
+                    &self.confinement(),
                 )?;
                 if finished.succeeded() {
                     Ok(finished.stdout)

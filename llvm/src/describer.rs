@@ -13,7 +13,7 @@ use crate::cache::Scope;
 use crate::discover::{QUERY_TIME, on_path, versions_on_path};
 use crate::linkage::file_name;
 use crate::process::{self, Limits};
-use crate::{Error, Llvm};
+use crate::{Confinement, Error, Llvm};
 
 pub(crate) const SOURCE: &str = include_str!("describe.cpp");
 pub(crate) const SHARED: (&str, &str) = ("#include \"machine.h\"", include_str!("machine.h"));
@@ -59,7 +59,12 @@ impl Llvm {
         command.args(["-w", "-O1", "-s", "-x", "c++", "-", "-x", "none", "-o"]);
         command.arg(program).args(self.link_arguments(&development));
         let source = source.replace(SHARED.0, SHARED.1);
-        let finished = process::run(&mut command, source.as_bytes(), Limits::of_tool(BUILD_TIME))?;
+        let finished = process::run(
+            &mut command,
+            source.as_bytes(),
+            Limits::of_tool(BUILD_TIME),
+            &Confinement::none(),
+        )?;
         if finished.succeeded() {
             Ok(())
         } else {
@@ -168,7 +173,12 @@ impl Llvm {
     fn of_config(&self, config: &Path) -> Option<Development> {
         let ask = |question| {
             let mut command = Command::new(config);
-            let finished = process::run(command.arg(question), b"", Limits::of_tool(QUERY_TIME));
+            let finished = process::run(
+                command.arg(question),
+                b"",
+                Limits::of_tool(QUERY_TIME),
+                &Confinement::none(),
+            );
             let finished = finished.ok().filter(process::Finished::succeeded)?;
             Some(finished.stdout_text().trim().to_owned())
         };
@@ -238,6 +248,7 @@ fn has_libcxx(compiler: &Path) -> bool {
         &mut command,
         b"#include <version>",
         Limits::of_tool(QUERY_TIME),
+        &Confinement::none(),
     );
     finished.is_ok_and(|finished| finished.succeeded())
 }

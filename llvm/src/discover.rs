@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::linkage::{self, Linkage};
 use crate::process::{self, Limits};
-use crate::{Error, Fault};
+use crate::{Confinement, Error, Fault};
 
 /// A debug build on a network file system takes this long to start.
 pub(crate) const QUERY_TIME: Duration = Duration::from_secs(60);
@@ -28,15 +28,24 @@ impl Banner {
         // Only a sanitized program answers to this variable.
         command.arg("--version").env("ASAN_OPTIONS", "help=1");
         command.envs([linkage::TRACE]);
-        let finished = process::run(&mut command, b"", Limits::of_tool(QUERY_TIME))?;
+        let finished = process::run(
+            &mut command,
+            b"",
+            Limits::of_tool(QUERY_TIME),
+            &Confinement::none(),
+        )?;
         match Banner::parse(&finished.stdout_text(), &finished.stderr) {
             Some(banner) => Ok((banner, Linkage::read(llc, &finished.stderr))),
             None if finished.succeeded() => Err(Error::NotLlc(llc.to_owned())),
             // Without the loader's trace, in which the cause would be lost.
             None => {
                 let mut command = Command::new(llc);
-                let again =
-                    process::run(command.arg("--version"), b"", Limits::of_tool(QUERY_TIME))?;
+                let again = process::run(
+                    command.arg("--version"),
+                    b"",
+                    Limits::of_tool(QUERY_TIME),
+                    &Confinement::none(),
+                )?;
                 let (llc, fault) = (llc.to_owned(), Fault::DoesNotStart(again.complaint()));
                 Err(Error::Broken { llc, fault })
             }

@@ -63,6 +63,10 @@ pub enum Error {
     Cache { path: PathBuf, cause: io::Error },
     #[error("no coverage of this LLVM: {0}")]
     NoCoverage(String),
+    #[error(
+        "a file that others may have written is not run here, since llc cannot be confined: {0}"
+    )]
+    Unconfinable(#[from] crate::Unconfinable),
     #[error("interrupted")]
     Interrupted,
 }

@@ -19,7 +19,7 @@ use rustix::process::Pid;
 use crate::cache::Scope;
 use crate::discover::QUERY_TIME;
 use crate::process::{self, Group, Limits};
-use crate::{Error, Llvm};
+use crate::{Confinement, Error, Llvm};
 
 const SOURCE: &str = include_str!("fork_server.cpp");
 /// Any value has each `llc` started plainly.
@@ -42,8 +42,8 @@ struct Server {
 }
 
 impl Llvm {
-    /// A fork that runs `command` once its input comes, unless this `llc` cannot be forked. All
-    /// commands must have one environment.
+    /// A fork that runs `command` once its input comes, unless this `llc` cannot be forked. Its
+    /// environment is that of [`Llvm::plain_command`].
     pub(crate) fn fork(&self, command: &Command) -> Option<Group> {
         let servers = &self.known.servers;
         let library = servers.library.get_or_init(|| self.fork_library());
@@ -53,11 +53,7 @@ impl Llvm {
         }
         let idle = || servers.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let waiting = idle().pop();
-        let start = || match self.coverage() {
-            // `with_coverage` has taken the breakpoints out of all that runs before `main`.
-            Some(coverage) => Server::start(&coverage.on_copy(command), library),
-            None => Server::start(command, library),
-        };
+        let start = || Server::start(self, library);
         let server = waiting.map_or_else(start, Ok);
         let forked = server.and_then(|server| Ok((server.fork(command)?, server)));
         let Ok((group, server)) = forked else {
@@ -75,7 +71,7 @@ impl Llvm {
 
     fn fork_library(&self) -> Option<PathBuf> {
         // A script would be forked in place of its `llc`, and a sanitizer must be loaded first.
-        let is_possible = !self.is_script()
+        let is_possible = !self.is_wrapper()
             && !self.has_address_sanitizer()
             && !self.linkage.libraries.is_empty()
             && [OFF, PRELOAD].map(std::env::var_os) == [None, None];
@@ -84,7 +80,12 @@ impl Llvm {
             command.args(["-O1", "-shared", "-fPIC", "-Wl,--as-needed"]);
             command.args(["-x", "c++", "-", "-ldl", "-o"]).arg(library);
             let limits = Limits::of_tool(QUERY_TIME);
-            let finished = process::run(&mut command, SOURCE.as_bytes(), limits)?;
+            let finished = process::run(
+                &mut command,
+                SOURCE.as_bytes(),
+                limits,
+                &Confinement::none(),
+            )?;
             match finished.succeeded() {
                 true => Ok(()),
                 false => Err(Error::BuildDescriber(finished.complaint())),
@@ -96,17 +97,19 @@ impl Llvm {
 }
 
 impl Server {
-    fn start(like: &Command, library: &Path) -> io::Result<Server> {
+    fn start(llvm: &Llvm, library: &Path) -> io::Result<Server> {
         let (socket, theirs) = net::socketpair(
             AddressFamily::UNIX,
             SocketType::SEQPACKET,
             SocketFlags::CLOEXEC,
             None,
         )?;
-        let mut command = Command::new(like.get_program());
-        let variables = like.get_envs();
-        command.envs(variables.filter_map(|(name, value)| Some((name, value?))));
-        let preloaded = like.get_envs().filter(|&(name, _)| name == PRELOAD);
+        let mut command = match llvm.coverage() {
+            // `with_coverage` has taken the breakpoints out of all that runs before `main`.
+            Some(coverage) => coverage.on_copy(&llvm.plain_command()),
+            None => llvm.plain_command(),
+        };
+        let preloaded = command.get_envs().filter(|&(name, _)| name == PRELOAD);
         let preloaded = preloaded.filter_map(|(_, value)| value);
         let libraries = std::env::join_paths(preloaded.chain([library.as_os_str()]));
         command.env(PRELOAD, libraries.map_err(io::Error::other)?);
@@ -114,7 +117,10 @@ impl Server {
         command.arg("--version");
         command.stdin(theirs).process_group(0);
         command.stdout(Stdio::null()).stderr(Stdio::null());
-        let process = command.spawn()?;
+        let process = llvm
+            .confinement_of_llc()
+            .reading(library)
+            .spawn(&mut command)?;
         Ok(Server { process, socket })
     }
 

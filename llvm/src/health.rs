@@ -105,7 +105,12 @@ impl Llvm {
         let mut command = Command::new(self.llc());
         command.args(args.target().words()).args(["-o", "-", "-"]);
         let input = b"define void @f() { ret void }";
-        let finished = process::run(&mut command, input, Limits::of_tool(QUERY_TIME))?;
+        let finished = process::run(
+            &mut command,
+            input,
+            Limits::of_tool(QUERY_TIME),
+            &self.confinement_of_llc(),
+        )?;
         let is_mute = finished.succeeded() && finished.stdout.is_empty();
         *heard = (!is_mute).then(Instant::now);
         Ok(is_mute)

@@ -2,10 +2,12 @@
 //!
 //! LLVM is never linked in. Everything here starts a child process, and ends it.
 
+mod allow_list;
 mod args;
 mod bitcode;
 mod build_tree;
 mod cache;
+mod confinement;
 mod coverage;
 mod describe;
 mod describer;
@@ -23,6 +25,7 @@ mod processors;
 mod pruning;
 mod revision;
 mod role;
+mod run;
 mod run_line;
 mod sieve;
 mod speed;
@@ -30,6 +33,7 @@ mod toolchain;
 
 pub use args::Args;
 pub use cache::Scope;
+pub use confinement::{Confinement, Unconfinable};
 pub use coverage::Coverage;
 pub use error::Error;
 pub use health::Fault;

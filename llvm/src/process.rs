@@ -3,7 +3,7 @@
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{fmt, fs::File};
 
@@ -11,7 +11,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{self as unix, Pid, Resource, Rlimit, Signal};
 use rustix::process::{WaitId, WaitIdOptions, WaitOptions, WaitStatus};
 
-use crate::{Error, interrupt};
+use crate::{Confinement, Error, interrupt};
 
 /// How often a silent child is checked for its deadline and for an interrupt.
 const TICK: Duration = Duration::from_millis(50);
@@ -104,7 +104,9 @@ impl Finished {
     /// The line of standard error that best says what went wrong.
     pub fn complaint(&self) -> String {
         let mut lines = self.stderr.lines().map(str::trim);
-        let error = lines.clone().find(|line| line.contains("error"));
+        let error = lines
+            .clone()
+            .find(|line| line.contains("error: ") || line.contains("ERROR: "));
         match error.or_else(|| lines.find(|line| !line.is_empty())) {
             Some(line) => line.to_owned(),
             None => format!("it ended with {}", self.ending),
@@ -114,8 +116,13 @@ impl Finished {
 
 /// Feeds `input` to `command` and collects what it prints. Its whole process group is gone when
 /// this returns.
-pub fn run(command: &mut Command, input: &[u8], limits: Limits) -> Result<Finished, Error> {
-    start(command, None, |group| group.supervise(input, limits, None))
+pub fn run(
+    command: &mut Command,
+    input: &[u8],
+    limits: Limits,
+    confinement: &Confinement,
+) -> Result<Finished, Error> {
+    run_in(None, command, input, limits, confinement, None)
 }
 
 /// As [`run`], in the `fork` that runs `command` if there is one. The child is killed once the end
@@ -125,11 +132,15 @@ pub(crate) fn run_in(
     command: &mut Command,
     input: &[u8],
     limits: Limits,
+    confinement: &Confinement,
     last_words: Option<&str>,
 ) -> Result<Finished, Error> {
-    start(command, fork, |group| {
-        group.supervise(input, limits, last_words)
-    })
+    start(
+        command,
+        fork,
+        |command| confinement.spawn(command),
+        |group| group.supervise(input, limits, last_words),
+    )
 }
 
 /// As [`run_in`], while the calling thread, which alone may trace the child, runs `tracer`.
@@ -139,9 +150,11 @@ pub(crate) fn run_beside(
     command: &mut Command,
     input: &[u8],
     limits: Limits,
+    confinement: &Confinement,
     tracer: impl FnOnce(Pid) -> io::Result<()>,
 ) -> Result<Finished, Error> {
-    start(command, fork, |group| {
+    let spawn = |command: &mut Command| confinement.spawn_on_this_thread(command);
+    start(command, fork, spawn, |group| {
         let child = group.pid;
         std::thread::scope(|scope| {
             let supervisor = scope.spawn(|| group.supervise(input, limits, None));
@@ -171,12 +184,13 @@ pub fn cpu_time() -> Duration {
 fn start(
     command: &mut Command,
     fork: Option<Group>,
+    spawn: impl FnOnce(&mut Command) -> io::Result<Child>,
     supervise: impl FnOnce(Group) -> io::Result<Finished>,
 ) -> Result<Finished, Error> {
     if interrupt::requested() {
         return Err(Error::Interrupted);
     }
-    let group = fork.map_or_else(|| Group::spawn(command), Ok);
+    let group = fork.map_or_else(|| Group::spawn(command, spawn), Ok);
     let supervised = group.and_then(supervise);
     match supervised {
         _ if interrupt::requested() => Err(Error::Interrupted),
@@ -211,10 +225,13 @@ impl Group {
         self.pid
     }
 
-    fn spawn(command: &mut Command) -> io::Result<Group> {
+    fn spawn(
+        command: &mut Command,
+        spawn: impl FnOnce(&mut Command) -> io::Result<Child>,
+    ) -> io::Result<Group> {
         command.process_group(0).stdin(Stdio::piped());
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
-        let child = command.spawn()?;
+        let child = spawn(command)?;
         let pid = Pid::from_child(&child);
         let pipes = [
             child.stdin.map(OwnedFd::from),
@@ -427,7 +444,13 @@ mod tests {
     use super::*;
 
     fn shell(script: &str, input: &[u8], limits: Limits) -> Finished {
-        run(Command::new("sh").args(["-c", script]), input, limits).unwrap()
+        run(
+            Command::new("sh").args(["-c", script]),
+            input,
+            limits,
+            &Confinement::default(),
+        )
+        .unwrap()
     }
 
     fn second() -> Limits {
@@ -447,7 +470,15 @@ mod tests {
     fn a_child_is_killed_at_its_last_words() {
         let mut command = Command::new("sh");
         command.args(["-c", "echo farewell >&2; sleep 600"]);
-        let finished = run_in(None, &mut command, b"", second(), Some("farewell")).unwrap();
+        let finished = run_in(
+            None,
+            &mut command,
+            b"",
+            second(),
+            &Confinement::default(),
+            Some("farewell"),
+        )
+        .unwrap();
         assert_eq!(finished.ending.to_string(), "SIGKILL");
     }
 

@@ -38,7 +38,12 @@ impl Llvm {
             // Not by `run`, to which an `llc` that writes nothing on standard output is broken.
             let mut command = Command::new(self.llc());
             command.args([&format!("-mtriple={triple}"), "-mcpu=help"]);
-            let finished = process::run(&mut command, b"", Limits::of_tool(QUERY_TIME))?;
+            let finished = process::run(
+                &mut command,
+                b"",
+                Limits::of_tool(QUERY_TIME),
+                &self.confinement_of_llc(),
+            )?;
             Ok::<_, Error>(finished.stderr.into_bytes())
         })?;
         Ok(Processors::parse(&String::from_utf8_lossy(&help)))

@@ -166,8 +166,12 @@ impl Sieve<'_> {
                 let time = TIME_OF_A_QUESTION * self.llvm.slowdown();
                 command.env("MILLISECONDS", time.as_millis().to_string());
                 let limits = Limits::of_tool(TIME * self.llvm.slowdown());
-                let finished =
-                    process::run(command.args(&self.arguments), input.as_bytes(), limits)?;
+                let finished = process::run(
+                    command.args(&self.arguments),
+                    input.as_bytes(),
+                    limits,
+                    &self.llvm.confinement(),
+                )?;
                 if finished.succeeded() && finished.stdout_text().lines().count() == questions.len()
                 {
                     return Ok(finished.stdout);

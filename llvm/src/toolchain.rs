@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use mirfuzz_finding::Build;
 use mirfuzz_mir::target::Description;
@@ -14,14 +14,11 @@ use crate::build_tree::BuildTree;
 use crate::discover::{self, Banner};
 use crate::fork_server::Servers;
 use crate::linkage::Linkage;
-use crate::process::{self, Finished, Limits};
+
 use crate::{Args, Coverage, Error, Help};
 
 /// The oldest release that is picked without being asked for.
 const OLDEST_MAJOR: u32 = 19;
-/// A pass that allocates without end takes seconds to fill each GiB, so the limit follows the input.
-const LEAST_MEMORY: u64 = 512 << 20;
-const MEMORY_PER_BYTE: u64 = 1 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
@@ -146,7 +143,8 @@ impl Llvm {
         tests.is_dir().then_some(tests)
     }
 
-    pub(crate) fn is_script(&self) -> bool {
+    /// Whether the path that the user gave is a wrapper, which starts the real `llc`.
+    pub fn is_wrapper(&self) -> bool {
         self.llc.canonicalize().ok().as_ref() != Some(&self.linkage.program)
     }
 
@@ -160,114 +158,5 @@ impl Llvm {
         self.own_tool(name)
             .or_else(|| discover::on_path(format!("{name}-{}", self.major())))
             .or_else(|| discover::of_any_version(name))
-    }
-
-    /// Runs `llc` on `input`, with its output on standard output. A stack trace has only the names
-    /// that the dynamic linker knows, which keeps a crash cheap. An `llc` that is broken, or is no
-    /// longer this build, is an error.
-    pub fn run(
-        &self,
-        args: &Args,
-        language: Language,
-        input: &str,
-        cpu: Duration,
-    ) -> Result<Finished, Error> {
-        let mut command = self.command(args, language);
-        let limits = self.limits(input.len(), cpu);
-        self.supervised(args, || match &self.coverage {
-            Some(coverage) => coverage.run(None, &command, input.as_bytes(), limits),
-            None => process::run(&mut command, input.as_bytes(), limits),
-        })
-    }
-
-    /// As [`Llvm::run`], in a fork of an `llc` that has already started where that can be had. All
-    /// forks have the same addresses.
-    pub fn run_forked(
-        &self,
-        args: &Args,
-        language: Language,
-        input: &str,
-        cpu: Duration,
-    ) -> Result<Finished, Error> {
-        self.run_fork(self.command(args, language), args, input, cpu, None)
-    }
-
-    /// As [`Llvm::run_forked`], but an `llc` that dies is killed before it looks up its stack trace, which
-    /// takes half as long as its start.
-    pub fn run_without_trace(
-        &self,
-        args: &Args,
-        language: Language,
-        input: &str,
-        cpu: Duration,
-    ) -> Result<Finished, Error> {
-        const TRACE: &str = "Stack dump without symbol names";
-        self.run_fork(self.command(args, language), args, input, cpu, Some(TRACE))
-    }
-
-    fn run_fork(
-        &self,
-        mut command: Command,
-        args: &Args,
-        input: &str,
-        cpu: Duration,
-        last_words: Option<&str>,
-    ) -> Result<Finished, Error> {
-        let limits = self.limits(input.len(), cpu);
-        self.supervised(args, || {
-            let (fork, input) = (self.fork(&command), input.as_bytes());
-            match &self.coverage {
-                Some(coverage) => coverage.run(fork, &command, input, limits),
-                None => process::run_in(fork, &mut command, input, limits, last_words),
-            }
-        })
-    }
-
-    /// As [`Llvm::run`], with the best stack trace that this LLVM can give.
-    pub fn run_symbolized(
-        &self,
-        args: &Args,
-        language: Language,
-        input: &str,
-        cpu: Duration,
-    ) -> Result<Finished, Error> {
-        let mut command = self.command(args, language);
-        command.env_remove("LLVM_DISABLE_SYMBOLIZATION");
-        let limits = self.limits(input.len(), cpu);
-        self.supervised(args, || {
-            process::run(&mut command, input.as_bytes(), limits)
-        })
-    }
-
-    fn command(&self, args: &Args, language: Language) -> Command {
-        let mut command = self.plain_command();
-        command.args(args.words());
-        if language == Language::Mir {
-            command.arg("-x=mir");
-        }
-        command.args(["-o", "-", "-"]);
-        command
-    }
-
-    /// With no arguments yet.
-    pub(crate) fn plain_command(&self) -> Command {
-        let mut command = Command::new(&self.llc);
-        command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
-        if self.banner.address_sanitizer {
-            let megabytes = Limits::DEFAULT_MEMORY >> 20;
-            let options = format!("detect_leaks=0:hard_rss_limit_mb={megabytes}");
-            command.env("ASAN_OPTIONS", options);
-        }
-        command
-    }
-
-    /// For a run on an input of this many bytes.
-    pub fn limits(&self, bytes: usize, cpu: Duration) -> Limits {
-        let memory = LEAST_MEMORY + MEMORY_PER_BYTE * bytes as u64;
-        Limits {
-            // AddressSanitizer maps terabytes, and has a limit of its own.
-            memory: Some(memory).filter(|_| !self.banner.address_sanitizer),
-            ..Limits::of_cpu(cpu)
-        }
     }
 }

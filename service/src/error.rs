@@ -61,7 +61,7 @@ pub enum Error {
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: io::Error },
     #[error(transparent)]
-    Llvm(Box<mirfuzz_llvm::Error>),
+    Llvm(#[from] mirfuzz_llvm::Error),
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error(transparent)]

@@ -20,7 +20,7 @@ mod store;
 
 pub use database::Database;
 pub use error::{Error, Result};
-pub use jobs::{AllowedArguments, Reducer};
+pub use jobs::{Reducer, job_arguments};
 /// The first release's name for [`RetestOutcome`].
 pub use model::RetestOutcome as Outcome;
 pub use model::{

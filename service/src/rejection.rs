@@ -102,6 +102,10 @@ pub enum Rejection {
     NotText { file: String },
     #[error("the name of {file} must end in .mir or .ll")]
     BadExtension { file: String },
+    #[error("this server runs no upload, since it cannot confine llc: {0}")]
+    Unconfinable(mirfuzz_llvm::Unconfinable),
+    #[error("the llc argument `{option}` is not allowed")]
+    ForbiddenArgument { option: String },
     #[error("the arguments have an open quote")]
     OpenQuote,
     #[error("{file} has no RUN: line for llc, so give the arguments")]
@@ -132,6 +136,7 @@ impl Rejection {
             | LinkChanged { .. }
             | TokensLeft { .. }
             | OnlyTarget { .. }
+            | Unconfinable(_)
             | NoReducer => StatusCode::CONFLICT,
             OverRate { .. } | QueueFull { .. } => StatusCode::TOO_MANY_REQUESTS,
             _ => StatusCode::BAD_REQUEST,

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use mirfuzz_finding::Form;
 use mirfuzz_finding::script::{Compile, Script, instructions_of_ir};
 use mirfuzz_harness::{Batch, Harness, Source, declared_oracle};
-use mirfuzz_llvm::{Language, interrupt};
+use mirfuzz_llvm::{Confinement, Language, interrupt};
 use mirfuzz_oracle::{self as oracle, IrReduction, Judgement};
 
 use super::destination::Destination;
@@ -80,6 +80,7 @@ pub(super) fn under_script(
     let reduction = IrReduction {
         test: &std::path::absolute(script)?,
         arguments: &Vec::from_iter(options.test_arg.iter().map(OsString::from)),
+        confinement: Confinement::none(),
         jobs: options.jobs(),
         deadline: None,
     };

@@ -13,7 +13,7 @@ use anyhow::{Context, Result, bail};
 use mirfuzz_finding::Form;
 use mirfuzz_harness::{Batch, Harness};
 use mirfuzz_llvm::process::{self, Ending, Finished, Limits};
-use mirfuzz_llvm::{Args, Language};
+use mirfuzz_llvm::{Args, Confinement, Language};
 use mirfuzz_mir::Module;
 use mirfuzz_reducer::{AllowedChanges, Candidate, Predicate};
 
@@ -135,7 +135,12 @@ impl Script<'_> {
             clock: self.timeout,
             memory: None,
         };
-        Ok(process::run(&mut command, b"", limits)?)
+        Ok(process::run(
+            &mut command,
+            b"",
+            limits,
+            &Confinement::none(),
+        )?)
     }
 
     fn accepts(&self, text: &str) -> Result<bool> {

@@ -51,6 +51,7 @@ const FAMILIES: &[&str] = &[
     "exhaustive",
     "experimental",
     "fast",
+    "fixup",
     "float",
     "force",
     "fp",
@@ -62,6 +63,7 @@ const FAMILIES: &[&str] = &[
     "join",
     "loongarch",
     "machine",
+    "max",
     "mcp",
     "mips",
     "mir",
@@ -89,6 +91,7 @@ const FAMILIES: &[&str] = &[
     "thumb",
     "thumb2",
     "twoaddr",
+    "use",
     "verify",
     "wasm",
     "x86",
@@ -96,12 +99,25 @@ const FAMILIES: &[&str] = &[
 /// An option with one of these words in its name may open a file or start a viewer.
 const SIDE_EFFECTS: &[&str] = &[
     "channel", "dir", "dot", "dump", "file", "filename", "graph", "log", "model", "output", "path",
-    "prefix", "print", "profile", "trace", "view",
+    "prefix", "print", "profile", "save", "stats", "trace", "view",
 ];
 /// The first words of the switches that are about `llc` itself, and not about the code.
 const TOOLING: &[&str] = &[
-    "color", "h", "help", "load", "stats", "time", "timer", "track", "version",
+    "color", "h", "help", "I", "load", "o", "time", "timer", "track", "version",
 ];
+/// A pass with one of these words in its name writes a graph, and may start a viewer.
+const DRAWING: &[&str] = &["dot", "view"];
+
+/// They choose where the new manager runs the passes within them.
+const ADAPTORS: &[&str] = &[
+    "module",
+    "cgscc",
+    "function",
+    "machine-function",
+    "require",
+    "invalidate",
+];
+
 const LINKING: &[&str] = &["--defsym=", "--image-base=", "--section-start=", "-Ttext="];
 
 /// Whether a stranger may give `llc` this option.
@@ -125,6 +141,46 @@ pub fn is_allowed(option: &str, is_switch: Option<&dyn Fn(&str) -> bool>) -> boo
         && is_plain(name, "-_")
         && value.is_none_or(|value| is_plain(value, signs))
         && is_inert(option, is_switch.unwrap_or(&looks_like_switch))
+        && (is_switch.is_some() || name != "passes" || doubtful_passes(option).is_empty())
+}
+
+/// The passes in the value of `-run-pass` or `-passes`, without their parameters.
+fn passes(option: &str) -> impl Iterator<Item = &str> {
+    let (name, value) = parts(option);
+    let list = value
+        .filter(|_| ["run-pass", "passes"].contains(&name))
+        .unwrap_or_default();
+    let names = list
+        .split([',', '(', ')'])
+        .filter_map(|pass| pass.split('<').next());
+    names.filter(|name| !name.is_empty() && !ADAPTORS.contains(name))
+}
+
+/// Those of them that only `llc` can tell from passes over IR.
+pub fn doubtful_passes(option: &str) -> Vec<&str> {
+    // Within `machine-function(…)`, `llc` itself takes no other.
+    let mut parts = option.split("machine-function(");
+    let (first, rest) = (
+        parts.next().unwrap_or_default(),
+        parts.map(|part| part.split_once(')').map_or("", |(_, after)| after)),
+    );
+    let outside = Vec::from_iter(
+        [first]
+            .into_iter()
+            .chain(rest)
+            .flat_map(|part| part.split(['=', ',', '(', ')', '<'])),
+    );
+    let is_doubtful = |pass: &&str| {
+        outside.contains(pass) && !FAMILIES.contains(&family(pass)) && *pass != "none"
+    };
+    passes(option).filter(is_doubtful).collect()
+}
+
+/// Whether the name of `option` says that its value is a path.
+pub fn names_file(option: &str) -> bool {
+    let is_about_files =
+        |word| ["dir", "directory", "file", "filename", "output", "path"].contains(&word);
+    parts(option).0.split('-').any(is_about_files)
 }
 
 /// Whether this option can do no more than change the code. `is_switch` is as for [`is_allowed`].
@@ -132,7 +188,8 @@ pub fn is_inert(option: &str, is_switch: &dyn Fn(&str) -> bool) -> bool {
     let (name, value) = parts(option);
     // Without its value, such an option would take the next word.
     if NAMED.contains(&name) || BARE.contains(&name) {
-        return value.is_some() == NAMED.contains(&name);
+        let draws = |pass: &str| pass.split('-').any(|word| DRAWING.contains(&word));
+        return value.is_some() == NAMED.contains(&name) && !passes(option).any(draws);
     }
     !TOOLING.contains(&family(name))
         && !name.split('-').any(|word| SIDE_EFFECTS.contains(&word))

@@ -10,7 +10,7 @@ mod step;
 #[cfg(test)]
 mod tests;
 
-pub use allowed::{is_allowed, is_inert};
+pub use allowed::{doubtful_passes, is_allowed, is_inert, names_file};
 pub use read::llc_commands;
 pub use step::{Compile, Input, Names, Part, Step, View, Wrapper};
 
@@ -99,7 +99,7 @@ impl Script {
 
     /// `file` with this head in place of any that it had, and with nothing else that `lit` obeys.
     pub fn write(&self, file: &str) -> String {
-        let marker = if is_mir(file) { '#' } else { ';' };
+        let marker = comment_sign(file);
         let mut text = String::new();
         for step in &self.steps {
             text += &format!("{marker} {RUN} {}\n", step.command(&Names::of_lit()));
@@ -142,6 +142,11 @@ pub fn is_mir(file: &str) -> bool {
     let is_value = |rest: &str| rest.trim_start().starts_with(|c| c != ';');
     lines(file)
         .any(|line| line.starts_with("---") || line.strip_prefix("name:").is_some_and(is_value))
+}
+
+/// What starts a comment in `file`.
+pub fn comment_sign(file: &str) -> char {
+    if is_mir(file) { '#' } else { ';' }
 }
 
 /// The lines of each definition, but for labels and what LLVM indents further than an instruction.

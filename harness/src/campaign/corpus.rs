@@ -204,11 +204,7 @@ impl Corpus {
 impl File {
     /// None for IR that LLVM cannot take up again after selection: its mutants would all fail.
     fn as_mir(&self, harness: &Harness) -> Result<Option<Batch>, Error> {
-        let help = harness.llvm.help()?;
-        let is_safe = |word: &&String| {
-            !help.has(word) || script::is_inert(word, &|name| help.is_switch(name))
-        };
-        let args = Args::new(self.args.words().iter().filter(is_safe));
+        let (args, _) = harness.llvm.allowed(&self.args)?;
         if self.language == Language::Mir {
             return Ok(Some(Batch::file(args, self.language, &*self.text)));
         }

@@ -159,7 +159,7 @@ impl Settings {
         if self.time_limit != Harness::DEFAULT_TIME_LIMIT {
             harness.time_limit = self.time_limit;
         }
-        harness.options = self.options.clone();
+        harness.options = harness.llvm.users_options(self.options.words())?;
         if let Some(pass) = &self.pass {
             let mut built = if self.targets.is_empty() {
                 Target::all()

@@ -8,6 +8,7 @@ use std::path::Path;
 use std::process::Command;
 
 use mirfuzz_finding::{Crash, Failure, Form, Oracle, Reproducer, Signature, digest};
+use mirfuzz_llvm::Confinement;
 use mirfuzz_llvm::process::{self, Ending, Finished, Limits};
 
 use crate::guided::{FuzzTarget, Guidance, Settings, TextVerifier};
@@ -62,7 +63,8 @@ pub(super) fn in_child(
             .take_if(|_| harness.llvm.has_address_sanitizer());
         limits
     };
-    let finished = process::run(&mut command, &bytes, limits)?;
+    // It is mirfuzz itself, which confines its own children.
+    let finished = process::run(&mut command, &bytes, limits, &Confinement::none())?;
     match finished.ending {
         Ending::Exit(0) => return Ok(None),
         Ending::Exit(TROUBLE) => {
@@ -162,7 +164,8 @@ mod tests {
         let signature = |input: &str| {
             let mut command = Command::new(folder.path().join("dying"));
             let limits = Limits::of_cpu(Duration::from_secs(1));
-            let finished = process::run(&mut command, input.as_bytes(), limits).unwrap();
+            let finished =
+                process::run(&mut command, input.as_bytes(), limits, &Confinement::none()).unwrap();
             failure(&finished).signature.to_string()
         };
         assert_eq!(signature("deep"), "panic: mirfuzz: overflows its stack");

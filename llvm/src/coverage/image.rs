@@ -6,7 +6,7 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, BorrowedFd};
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
@@ -14,11 +14,12 @@ use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::io::{FdFlags, fcntl_setfd};
 
 use super::{blocks, tracer};
 use crate::linkage::Linkage;
 use crate::process::{Finished, Group, Limits};
-use crate::{Error, Llvm};
+use crate::{Confinement, Error, Llvm};
 
 /// As `/proc/PID/maps` shows the copy.
 pub(super) const NAME: &str = "llvm-with-breakpoints";
@@ -100,13 +101,23 @@ impl Coverage {
         plain: &Command,
         input: &[u8],
         limits: Limits,
+        confinement: &Confinement,
     ) -> Result<Finished, Error> {
         let reach = |offset| self.reach(offset);
-        tracer::run(fork, &mut self.on_copy(plain), input, limits, reach)
+        tracer::run(
+            fork,
+            &mut self.on_copy(plain),
+            input,
+            limits,
+            confinement,
+            reach,
+        )
     }
 
     pub(crate) fn on_copy(&self, plain: &Command) -> Command {
-        let copy = format!("/proc/{}/fd/{}", std::process::id(), self.copy.as_raw_fd());
+        // A confined child cannot reach our descriptors, so it inherits this one.
+        let descriptor = self.copy.as_raw_fd();
+        let copy = format!("/proc/self/fd/{descriptor}");
         let mut command;
         if self.code.is_library {
             // The loader does not look for a library whose name is already loaded.
@@ -120,6 +131,18 @@ impl Coverage {
         command.envs(variables.filter_map(|(name, value)| Some((name, value?))));
         command.env("LD_LIBRARY_PATH", &self.code.library_path);
         command.args(plain.get_args());
+        if let Some(folder) = plain.get_current_dir() {
+            command.current_dir(folder);
+        }
+        // SAFETY: the hook makes one system call, on a descriptor that is open as long as `self` lives.
+        unsafe {
+            command.pre_exec(move || {
+                Ok(fcntl_setfd(
+                    BorrowedFd::borrow_raw(descriptor),
+                    FdFlags::empty(),
+                )?)
+            })
+        };
         command
     }
 

@@ -26,7 +26,7 @@ impl Llvm {
     pub fn with_coverage(&self) -> Result<Llvm, Error> {
         const START_UP_TIME: Duration = Duration::from_secs(60);
         // ptrace follows one process, and the copy stands for one file.
-        if self.is_script() {
+        if self.is_wrapper() {
             let llc = self.llc().display();
             return Err(Error::NoCoverage(format!("{llc} is a script")));
         }

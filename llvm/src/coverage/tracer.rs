@@ -9,8 +9,8 @@ use rustix::io::Errno;
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
 use super::image::NAME;
-use crate::Error;
 use crate::process::{self, Finished, Group, Limits};
+use crate::{Confinement, Error};
 
 const OPTIONS: usize = libc::PTRACE_O_EXITKILL as usize;
 
@@ -21,6 +21,7 @@ pub(super) fn run(
     command: &mut Command,
     input: &[u8],
     limits: Limits,
+    confinement: &Confinement,
     reach: impl Fn(u64) -> io::Result<bool>,
 ) -> Result<Finished, Error> {
     // SAFETY: the request takes the options as a number, and no pointer.
@@ -33,11 +34,20 @@ pub(super) fn run(
     };
     // SAFETY: the hook makes one system call, which takes no pointer, and allocates nothing.
     unsafe { command.pre_exec(|| ptrace(libc::PTRACE_TRACEME, 0, 0)) };
-    process::run_beside(fork, command, input, limits, |child| match follow(child) {
-        // It was killed, as at its time limit.
-        Err(error) if matches!(error.raw_os_error(), Some(libc::ESRCH | libc::ECHILD)) => Ok(()),
-        result => result,
-    })
+    process::run_beside(
+        fork,
+        command,
+        input,
+        limits,
+        confinement,
+        |child| match follow(child) {
+            // It was killed, as at its time limit.
+            Err(error) if matches!(error.raw_os_error(), Some(libc::ESRCH | libc::ECHILD)) => {
+                Ok(())
+            }
+            result => result,
+        },
+    )
 }
 
 /// Takes a child that has asked to be traced past the stop of its `exec`. False if it has ended.

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use crate::process::{Finished, Group, Limits};
-use crate::{Error, Llvm};
+use crate::{Confinement, Error, Llvm};
 
 #[derive(Debug)]
 pub enum Coverage {}
@@ -35,6 +35,7 @@ impl Coverage {
         _: &Command,
         _: &[u8],
         _: Limits,
+        _: &Confinement,
     ) -> Result<Finished, Error> {
         match *self {}
     }

@@ -160,7 +160,12 @@ fn together(cx: Context<'_>, batch: &Batch) -> Result<Judgement, Error> {
             .arg("-")
             .env("LLVM_DISABLE_SYMBOLIZATION", "1");
         let limits = cx.llvm.limits(input.len(), cx.time_limit);
-        Ok(process::run(&mut command, input, limits)?)
+        Ok(process::run(
+            &mut command,
+            input,
+            limits,
+            &cx.llvm.confinement(),
+        )?)
     };
     let options = [subtarget(args, true), vec!["--filetype=obj".to_owned()]].concat();
     let assembled = run(ASSEMBLER, options, &printed.stdout)?;

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use mirfuzz_finding::{Failure, Form, Reproducer};
 use mirfuzz_llvm::process::{self, Ending, Limits};
-use mirfuzz_llvm::{Language, Llvm};
+use mirfuzz_llvm::{Confinement, Language, Llvm};
 use rustix::fs::{CWD, Mode, mkfifoat};
 
 use super::goal::{Goal, Stop};
@@ -27,6 +27,8 @@ pub struct IrReduction<'a> {
     /// It exits with 0 while the file, which is its last argument, is interesting.
     pub test: &'a Path,
     pub arguments: &'a [OsString],
+    /// For `llvm-reduce` and the test alike.
+    pub confinement: Confinement,
     pub jobs: NonZero<usize>,
     pub deadline: Option<Instant>,
 }
@@ -53,7 +55,8 @@ impl IrReduction<'_> {
             clock: self.deadline.map_or(LONG, left),
             memory: None,
         };
-        match process::run(&mut command, b"", limits) {
+        let confinement = self.confinement.clone().writing(folder.path());
+        match process::run(&mut command, b"", limits, &confinement) {
             Ok(finished) if finished.succeeded() || finished.ending == Ending::TimedOut => {}
             Ok(finished) => {
                 let mut lines = finished.stderr.lines();
@@ -110,6 +113,7 @@ pub fn reduce_ir(
     let reduction = IrReduction {
         test: "/bin/sh".as_ref(),
         arguments: &["-c".into(), RELAY.into(), first, second],
+        confinement: llvm.confinement().writing(folder.path()),
         jobs: NonZero::<usize>::MIN,
         deadline,
     };

@@ -2,12 +2,14 @@
 //!
 //! An exit status alone proves nothing: a line also fails on a parse error, or for want of a tool.
 
+use std::cell::RefCell;
 use std::process::Command;
 
 use mirfuzz_finding::script::{self, Compile, Names, Step};
 use mirfuzz_finding::words::quote;
 use mirfuzz_finding::{Failure, Report};
 use mirfuzz_llvm::process::{self, Ending, Finished};
+use mirfuzz_llvm::{Confinement, Llvm};
 
 use crate::{Context, Error};
 
@@ -51,24 +53,13 @@ pub(super) fn run(
         "test.ll"
     };
     std::fs::write(folder.path().join(source), text)?;
-    let program = |name: &str| {
-        let path = match name {
-            "llc" => Some(cx.llvm.llc().to_owned()),
-            _ => cx.llvm.tool(name),
-        };
-        quote(&path.unwrap_or_else(|| name.into()).to_string_lossy())
-    };
-    let names = Names {
-        source: source.to_owned(),
-        scratch: "./test".to_owned(),
-        program: &program,
-    };
     for (index, step) in steps.iter().enumerate() {
         let mut shell = Command::new("bash");
         shell
             .current_dir(&folder)
             .env("LLVM_DISABLE_SYMBOLIZATION", "1");
-        let command = step.command(&names);
+        let (command, confinement) = line(cx.llvm, step, source);
+        shell.env("TMPDIR", folder.path());
         // The shell would add its own words about a crash to the log.
         let is_simple =
             matches!(step, Step::Compile(Compile { wrapper: None, .. })) && !command.contains('|');
@@ -79,7 +70,12 @@ pub(super) fn run(
         limits
             .memory
             .take_if(|_| matches!(step, Step::Execute { .. }));
-        let finished = process::run(&mut shell, input.as_bytes(), limits)?;
+        let finished = process::run(
+            &mut shell,
+            input.as_bytes(),
+            limits,
+            &confinement.writing(folder.path()),
+        )?;
         cx.llvm.ensure_unchanged()?;
         if finished.succeeded() {
             continue;
@@ -96,6 +92,36 @@ pub(super) fn run(
     Ok(Trial::NotShown("its RUN lines pass".to_owned()))
 }
 
+/// The command for `step` on the file `source`, and what the programs in it need.
+fn line(llvm: &Llvm, step: &Step, source: &str) -> (String, Confinement) {
+    let programs = RefCell::new(Vec::new());
+    let program = |name: &str| {
+        let path = match name {
+            "llc" => Some(llvm.llc().to_owned()),
+            _ => llvm.tool(name),
+        };
+        programs.borrow_mut().extend(path.clone());
+        quote(&path.unwrap_or_else(|| name.into()).to_string_lossy())
+    };
+    let command = step.command(&Names {
+        source: source.to_owned(),
+        scratch: "./test".to_owned(),
+        program: &program,
+    });
+    let confinement = match step {
+        Step::Compile(_) => llvm.confinement_of_llc(),
+        Step::Execute { .. } => llvm.confinement().starting_code(),
+        _ => llvm.confinement(),
+    };
+    (
+        command,
+        programs
+            .take()
+            .into_iter()
+            .fold(confinement, Confinement::starting),
+    )
+}
+
 impl Evidence {
     fn in_run(&self, finished: &Finished, sought: &Failure) -> Option<Trial> {
         let ending = match finished.ending {
@@ -105,7 +131,7 @@ impl Evidence {
             }
             ending => ending,
         };
-        let is_quiet = ending == Ending::Exit(1) && !finished.stderr.contains("error");
+        let is_quiet = ending == Ending::Exit(1) && !finished.stderr.contains("error: ");
         let is_shown = match self {
             Evidence::Report if ending == Ending::TimedOut => sought.is_runaway(),
             Evidence::Report => {

@@ -3,17 +3,21 @@
 mod arguments;
 mod worker;
 
+use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use mirfuzz_finding::Oracle;
 use mirfuzz_finding::script::{self, Script};
+use mirfuzz_llvm::Llvm;
 use tokio::sync::Notify;
+use tokio::task::spawn_blocking;
 
 use crate::model::{Job, JobRequest};
 use crate::store::{Asker, Store};
 use crate::{Rejection, Result, limits};
-pub use arguments::AllowedArguments;
+pub use arguments::job_arguments;
 
 /// Those that need one `llc` and run nothing that it emits.
 pub(crate) const ORACLES: &[Oracle] = &[
@@ -48,7 +52,7 @@ impl Reducer {
 pub(crate) struct Queue {
     store: Store,
     reducer: Reducer,
-    allowed: AllowedArguments,
+    llvm: Arc<Llvm>,
     /// Holds a folder for each running job.
     scratch: PathBuf,
     added: Notify,
@@ -56,11 +60,11 @@ pub(crate) struct Queue {
 
 impl Queue {
     pub(crate) fn new(store: Store, reducer: Reducer, scratch: PathBuf) -> Result<Queue> {
-        let allowed = AllowedArguments::of(&reducer.llc)?;
+        let llvm = Arc::new(Llvm::locate(Some(&reducer.llc))?);
         Ok(Queue {
             store,
             reducer,
-            allowed,
+            llvm,
             scratch,
             added: Notify::new(),
         })
@@ -83,8 +87,12 @@ impl Queue {
         let Some(words) = given.or_else(|| script::llc_commands(&request.text).next()) else {
             return Err(Rejection::ArgumentsNeeded { file: request.name }.into());
         };
-        let args = self.allowed.read(&words);
-        self.allowed.check(&args)?;
+        let llvm = self.llvm.clone();
+        let checked = spawn_blocking(move || match llvm.ensure_unchanged() {
+            Ok(()) => job_arguments(&llvm, &words),
+            Err(_) => job_arguments(&Llvm::locate(Some(llvm.llc()))?, &words),
+        });
+        let args = checked.await.map_err(io::Error::other)??;
         request.args = args.words().to_vec();
         let job = self.store.add_job(&request, oracle, asker).await?;
         self.added.notify_one();

@@ -7,6 +7,7 @@ use std::time::Duration;
 use std::{env, io};
 
 use mirfuzz_finding::script;
+use mirfuzz_llvm::{Args, Confinement};
 use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process_group, setrlimit};
 use tokio::process::{Child, Command};
 use tokio::time::{Instant, sleep, timeout};
@@ -15,7 +16,7 @@ use super::{Queue, extension};
 use crate::model::JobOutput;
 use crate::server::Shutdown;
 use crate::store::ClaimedJob;
-use crate::{Error, Result, limits};
+use crate::{Error, Rejection, Result, limits};
 
 const TICK: Duration = Duration::from_secs(1);
 /// For an interrupted reducer to write its result and end its children.
@@ -130,11 +131,19 @@ impl Queue {
 
     fn start(&self, job: &ClaimedJob, folder: &Path) -> Result<Child> {
         let input = format!("{INPUT}{}", extension(&job.name)?);
+        // A job may have been queued by another server, or by an earlier release.
+        Confinement::require().map_err(Rejection::Unconfinable)?;
+        // As a `RUN:` line, since options after `--` would count as the user's own. At the end, so that
+        // the lines keep their numbers. LLVM's assembler would obey `.include` in inline assembly.
+        let (text, args) = (script::without_commands(&job.input), Args::new(&job.args));
+        let text = format!(
+            "{text}{} RUN: llc {args} -no-integrated-as %s\n",
+            script::comment_sign(&text)
+        );
         // Whatever an earlier attempt left is not this one's result.
         let _ = fs::remove_dir_all(folder);
         fs::create_dir_all(folder).map_err(Error::file(folder))?;
-        fs::write(folder.join(&input), script::without_commands(&job.input))
-            .map_err(Error::file(folder))?;
+        fs::write(folder.join(&input), text).map_err(Error::file(folder))?;
         let log = File::create(folder.join(LOG)).map_err(Error::file(folder))?;
 
         let mut command = Command::new(&self.reducer.program);
@@ -148,11 +157,7 @@ impl Queue {
                 "1",
                 "--oracle",
                 job.oracle.name(),
-                "--",
             ])
-            .args(&job.args)
-            // LLVM's assembler would obey `.include` in the upload's inline assembly.
-            .arg("-no-integrated-as")
             .current_dir(folder)
             .env_clear()
             .envs(

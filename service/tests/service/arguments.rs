@@ -2,21 +2,23 @@
 
 use std::process::Command;
 
-use mirfuzz_llvm::Args;
-use mirfuzz_service::AllowedArguments;
+use mirfuzz_service::job_arguments;
 
 use crate::support::llvm;
 
 #[test]
 fn options_of_code_generation_are_allowed_and_no_others() {
     let llvm = llvm();
-    let allowed = AllowedArguments::of(llvm.llc()).unwrap();
-    let allows = |line: &str| allowed.check(&Args::new(line.split(' '))).is_ok();
+    let allows = |line: &str| {
+        job_arguments(&llvm, &Vec::from_iter(line.split(' ').map(String::from))).is_ok()
+    };
     for line in [
         "-mtriple thumbv8.1m.main-none-eabi -mattr=+mve.fp,-vfp2 -O2 -verify-machineinstrs",
         "--run-pass=greedy,virtregrewriter -stress-regalloc 4 -enable-subreg-liveness=false",
         "-start-after=finalize-isel -stop-before=machine-cp,1 -regalloc=basic -frame-pointer=all",
         "-passes=machine-cse -global-isel -global-isel-abort=1 -filetype=null -verify-coalescing",
+        "-mtriple=x86_64 -passes=dead-mi-elimination -use-registers-for-deopt-values",
+        "-mtriple=amdgcn -run-pass=si-fold-operands,liveintervals",
     ] {
         assert!(allows(line), "{line}");
     }
@@ -33,6 +35,12 @@ fn options_of_code_generation_are_allowed_and_no_others() {
         "-pass-remarks-output=a",
         "-I=a",
         "-time-trace",
+        "-save-stats",
+        "-run-pass=dot-machine-cfg",
+        "-run-pass=machine-cp,dot-callgraph",
+        "-mtriple=x86_64 -run-pass=instcombine",
+        "-mtriple=x86_64 -passes=insert-gcov-profiling",
+        "-mtriple=x86_64 -passes=function(machine-function(machine-cp)),embed-bitcode",
         "-view-block-layout-with-bfi=count",
         "-no-such-option",
     ] {

@@ -70,7 +70,13 @@ fn a_rust_program_round_trips_and_verifies_at_each_stage() {
         memory: None,
         ..Limits::of_cpu(Duration::from_secs(60))
     };
-    let compiled = process::run(&mut rustc, PROGRAM.as_bytes(), limits).unwrap();
+    let compiled = process::run(
+        &mut rustc,
+        PROGRAM.as_bytes(),
+        limits,
+        &mirfuzz_llvm::Confinement::none(),
+    )
+    .unwrap();
     assert!(compiled.succeeded(), "{}", compiled.stderr);
     let reprint = |text: &str| output(&Args::new(["-run-pass=none"]), Language::Mir, text);
     for stage in STAGES {

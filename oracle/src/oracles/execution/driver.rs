@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use mirfuzz_finding::Oracle;
 use mirfuzz_llvm::process::{self, Ending, Limits};
-use mirfuzz_llvm::{Args, Language};
+use mirfuzz_llvm::{Args, Confinement, Language};
 
 use super::machines::Machine;
 use crate::runner::{self, Want};
@@ -156,7 +156,13 @@ impl<'a> Driver<'a> {
         command
             .args(self.machine.link)
             .arg(format!("--defsym=first={first}"));
-        let finished = process::run(&mut command, &[], Limits::of_cpu(self.cx.time_limit))?;
+        let confinement = self.cx.llvm.confinement().writing(self.folder.path());
+        let finished = process::run(
+            &mut command,
+            &[],
+            Limits::of_cpu(self.cx.time_limit),
+            &confinement,
+        )?;
         Ok(finished
             .succeeded()
             .then(|| self.folder.path().join("program")))
@@ -172,7 +178,13 @@ impl<'a> Driver<'a> {
             }
         };
         command.current_dir(self.folder.path());
-        Ok(process::run(&mut command, &[], Limits::of_cpu(RUN_TIME))?)
+        let confinement = Confinement::default().reading(program).running_code();
+        Ok(process::run(
+            &mut command,
+            &[],
+            Limits::of_cpu(RUN_TIME),
+            &confinement,
+        )?)
     }
 
     fn command(&self, tool: &str) -> Result<Command, Error> {
