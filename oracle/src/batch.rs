@@ -27,6 +27,8 @@ pub struct Batch {
     pub(crate) is_safe_to_run: bool,
     /// Whether an orderly error of the back end is a failure, as it is on a user's file.
     pub(crate) must_compile: bool,
+    /// The run that printed its units, for the [control run](crate::control).
+    pub(crate) lowering: Option<Arc<Batch>>,
 }
 
 /// What gets one verdict: a function, or a whole file.
@@ -66,6 +68,7 @@ impl Batch {
             patience: usize::MAX,
             is_safe_to_run: false,
             must_compile: false,
+            lowering: None,
         }
     }
 
@@ -146,6 +149,7 @@ impl Batch {
             patience: self.patience,
             is_safe_to_run: self.is_safe_to_run,
             must_compile: self.must_compile,
+            lowering: self.lowering.clone(),
         }
     }
 

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use mirfuzz_finding::{Failure, Form, Oracle, Reproducer};
 
 use crate::oracles::definition;
-use crate::{Batch, Context, Error, Judgement, Suspicion, baseline, gate, reproducer};
+use crate::{Batch, Context, Error, Judgement, Suspicion, baseline, control, gate, reproducer};
 
 /// Fails with the reason if `oracle` cannot run here.
 pub fn require(cx: Context<'_>, oracle: Oracle) -> Result<(), Error> {
@@ -28,6 +28,10 @@ pub fn prepare(cx: Context<'_>, oracle: Oracle, batch: Batch) -> Result<Batch, E
 pub fn judge(cx: Context<'_>, oracle: Oracle, batch: &Batch) -> Result<Vec<Judgement>, Error> {
     let mut judgements = (definition(oracle)?.judge)(cx, batch)?;
     gate::failures(cx, batch, &mut judgements)?;
+    // These are about printing and resuming themselves.
+    if !matches!(oracle, Oracle::Split | Oracle::Roundtrip) {
+        control::failures(cx, batch, &mut judgements)?;
+    }
     baseline::keep_regressions(cx, oracle, batch, &mut judgements)?;
     Ok(judgements)
 }

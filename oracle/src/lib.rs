@@ -12,6 +12,7 @@ mod batch;
 mod cases;
 mod code;
 mod context;
+mod control;
 mod debug_info;
 mod dumps;
 mod error;

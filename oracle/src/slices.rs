@@ -3,6 +3,7 @@
 use mirfuzz_generator::{Setup, Stop};
 use mirfuzz_llvm::{Boundary, Pass, Role};
 use mirfuzz_mir::Module;
+use mirfuzz_mir::target::Description;
 
 use crate::aim::Route;
 use crate::cases::casualties;
@@ -26,29 +27,32 @@ pub(crate) fn lowered(
     let runs = runner::outputs(cx, &lowering)?;
     let casualties = casualties(&lowering, &runs);
     let target = cx.llvm.describe(&batch.args)?;
-    let respell = |(index, text): (usize, String)| match Module::parse(&text) {
-        Ok(mut module) => {
-            // LLVM prints them last first, and makes them in the order in which it reads them.
-            for function in &mut module.functions {
-                function.fixed_stack.reverse();
-            }
-            (index, readable(module, &target))
-        }
-        Err(_) => (index, text),
-    };
     // LLVM prints each label that has no name alike, and so reads them back as one.
     let is_faithful = |(_, text): &(usize, String)| !text.contains("<mcsymbol >");
     let outputs = runner::survivors(runs)
         .1
         .into_iter()
         .filter(is_faithful)
-        .map(respell);
-    let batch = lowering.continued(batch.args.starting(boundary), outputs.collect());
+        .map(|(index, text)| (index, respelled(text, &target)));
+    let mut batch = lowering.continued(batch.args.starting(boundary), outputs.collect());
+    batch.lowering = Some(lowering.into());
     Ok(Cases {
         batch,
         casualties,
         is_lowered: true,
     })
+}
+
+/// What LLVM has printed, spelled so that it reads back as it was.
+pub(crate) fn respelled(printed: String, target: &Description) -> String {
+    let Ok(mut module) = Module::parse(&printed) else {
+        return printed;
+    };
+    // LLVM prints them last first, and makes them in the order in which it reads them.
+    for function in &mut module.functions {
+        function.fixed_stack.reverse();
+    }
+    readable(module, target)
 }
 
 /// Around the pass: from the start or from just before it, and to the end or to just after it.

@@ -1,16 +1,90 @@
-//! Good code that looks bad at first sight.
+//! Good code that looks bad at first sight. Each has a bad twin, which must still fail: the same
+//! input under an `llc` whose output is spoiled, or an input that is one edit away.
 
 use crate::support::{Folder, Ran};
 
-fn checked(oracle: &str, options: &str, keys: &str, body: &str) -> Ran {
-    let folder = Folder::new();
-    let head = format!("# RUN: llc {options} %s\n---\nname: f\ntracksRegLiveness: true\n{keys}");
-    folder.write(
-        "good.mir",
-        &format!("{head}\nbody: |\n  bb.0:{body}\n...\n"),
-    );
-    folder.mirfuzz(&["check", "good.mir", "--oracle", oracle])
+struct Case {
+    oracle: &'static str,
+    name: &'static str,
+    text: String,
 }
+
+fn mir(oracle: &'static str, options: &str, keys: &str, body: &str) -> Case {
+    let head = format!("# RUN: llc {options} %s\n---\nname: f\ntracksRegLiveness: true\n{keys}");
+    let text = format!("{head}\nbody: |\n  bb.0:{body}\n...\n");
+    let name = "case.mir";
+    Case { oracle, name, text }
+}
+
+fn flow(options: &str, keys: &str, body: &str) -> Case {
+    mir("value-flow", options, keys, body)
+}
+
+impl Case {
+    fn check(&self, folder: &Folder, options: &[&str]) -> Ran {
+        folder.write(self.name, &self.text);
+        folder.mirfuzz(&[&["check", self.name, "--oracle", self.oracle], options].concat())
+    }
+
+    #[track_caller]
+    fn says(&self, status: i32, words: &str) -> &Case {
+        let ran = self.check(&Folder::new(), &[]).expect(status);
+        let printed = ran.stdout + &ran.stderr;
+        assert!(printed.contains(words), "{printed}");
+        self
+    }
+
+    #[track_caller]
+    fn passes(&self) -> &Case {
+        self.says(0, &format!("{}: passed", self.oracle))
+    }
+
+    #[track_caller]
+    fn with(&self, old: &str, new: &str) -> Case {
+        assert!(self.text.contains(old), "{old}");
+        let text = self.text.replace(old, new);
+        Case { text, ..*self }
+    }
+
+    /// Under an `llc` that runs the shell commands `fault` if its options match the pattern `when`.
+    #[track_caller]
+    fn fails_under(&self, when: &str, fault: &str, words: &str) {
+        let folder = Folder::new();
+        let patch = format!("case \"$*\" in *-debug-pass*) ;; {when}) {fault}; exit ;; esac");
+        folder.write("spoiled.patch", &patch);
+        folder.faulty_llc("spoiled", ". \"$0.patch\"\nexec \"$LLC\" \"$@\"");
+        let printed = self
+            .check(&folder, &["--llc", "./spoiled"])
+            .expect(1)
+            .stdout;
+        assert!(
+            printed.contains("FAILED") && printed.contains(words),
+            "{printed}"
+        );
+    }
+
+    /// Once the `sed` script `edit` has changed what the passes of `value-flow` make.
+    #[track_caller]
+    fn fails_after(&self, edit: &str, words: &str) {
+        let when = "*-run-pass=none*) ;; *-simplify-mir*";
+        self.fails_under(when, &spoil(edit), words);
+    }
+}
+
+fn spoil(edit: &str) -> String {
+    format!("\"$LLC\" \"$@\" | sed '{edit}'")
+}
+
+/// Reports bad machine code as LLVM's verifier does.
+fn reject(pass: &str, properties: &str, message: &str) -> String {
+    format!(
+        "printf '%s\\n' '# After {pass}' '# Machine code for function f: {properties}' \
+         '*** Bad machine code: {message} ***' '- function:    f' \
+         'LLVM ERROR: Found 1 machine code errors.' >&2; kill -ABRT $$"
+    )
+}
+
+const WRONG: &str = "reads a wrong value";
 
 #[test]
 fn an_offset_may_be_folded_into_a_store_of_the_same_opcode() {
@@ -22,8 +96,9 @@ fn an_offset_may_be_folded_into_a_store_of_the_same_opcode() {
     SW %0, %2, 0 :: (store (s32))
     PseudoRET";
     let options = "-mtriple=riscv32 -start-before=machine-sink -stop-after=machine-sink";
-    let printed = checked("value-flow", options, "", body).expect(0).stdout;
-    assert_eq!(printed, "value-flow: passed: machine-sink\n");
+    flow(options, "", body)
+        .says(0, "value-flow: passed: machine-sink\n")
+        .fails_after("s/SW %0, %1/SW %0, %0/", WRONG);
 }
 
 #[test]
@@ -33,8 +108,9 @@ fn a_copy_may_be_widened() {
     $w0 = COPY $w8
     RET_ReallyLR implicit $w0";
     let options = "-mtriple=aarch64 -mcpu=apple-m1 -run-pass=postrapseudos";
-    let printed = checked("value-flow", options, "", body).expect(0).stdout;
-    assert_eq!(printed, "value-flow: passed: postrapseudos\n");
+    flow(options, "", body)
+        .says(0, "value-flow: passed: postrapseudos\n")
+        .fails_after("s/undef $x8, implicit $w8/undef $x9, implicit $w9/", WRONG);
 }
 
 #[test]
@@ -47,14 +123,13 @@ fn a_copy_between_spill_slots_is_not_followed_through_the_frame() {
     MVC %stack.0, 0, 8, %stack.1, 0 :: (load (s64) from %stack.1), (store (s64) into %stack.0)
     $r2d = LG %stack.0, 0, $noreg :: (load (s64) from %stack.0)
     Return implicit $r2d";
-    let printed = checked(
-        "value-flow",
-        "-mtriple=s390x -run-pass=prologepilog",
-        slots,
-        body,
-    );
-    let printed = printed.expect(0).stdout;
-    assert!(printed.contains("one spill slot is copied"), "{printed}");
+    let case = flow("-mtriple=s390x -run-pass=prologepilog", slots, body);
+    case.says(0, "one spill slot is copied");
+    case.with("MVC", "; MVC")
+        .with("LG %stack.0", "LG %stack.1")
+        .with("from %stack.0", "from %stack.1")
+        .passes()
+        .fails_after("s/LG $r15d, 16./LG $r15d, 152/", "a wrong address");
 }
 
 #[test]
@@ -67,7 +142,18 @@ fn a_tie_of_physical_registers_does_not_end_ssa() {
     $w1 = MOVKWi $w1, 1, 0
     RET_ReallyLR implicit %2, implicit $w1";
     let options = "-mtriple=aarch64 -run-pass=machine-combiner";
-    checked("verifier", options, "", body).expect_error("takes its tied operands for rewritten");
+    let case = mir("verifier", options, "", body);
+    case.says(2, "takes its tied operands for rewritten");
+    let unequal = reject(
+        "Machine InstCombiner",
+        "IsSSA",
+        "Two-address instruction operands must be identical",
+    );
+    case.with("$w1 = MOVKWi", "; $w1 = MOVKWi").fails_under(
+        "*=machine-combiner*",
+        &unequal,
+        "must be identical",
+    );
 }
 
 #[test]
@@ -78,8 +164,9 @@ fn a_copy_may_write_the_bits_above_its_register() {
     STRXui $x20, $sp, 0
     RET_ReallyLR";
     let options = "-mtriple=aarch64 -mcpu=apple-m1 -run-pass=postrapseudos";
-    let printed = checked("value-flow", options, "", body).expect(0).stdout;
-    assert_eq!(printed, "value-flow: passed: postrapseudos\n");
+    flow(options, "", body)
+        .says(0, "value-flow: passed: postrapseudos\n")
+        .fails_after("s/undef $x2, implicit $w2/undef $x3, implicit $w3/", WRONG);
 }
 
 #[test]
@@ -88,8 +175,9 @@ fn a_part_may_be_killed_with_a_register_that_has_fewer_parts() {
     %0:qpr = VMOVv4i32 0, 14, $noreg
     BX_RET 14, $noreg, implicit %0.dsub_1";
     let options = "-mtriple=armv7a -mattr=+neon -run-pass=greedy,virtregrewriter";
-    let printed = checked("value-flow", options, "", body).expect(0).stdout;
-    assert_eq!(printed, "value-flow: passed: greedy, virtregrewriter\n");
+    flow(options, "", body)
+        .says(0, "value-flow: passed: greedy, virtregrewriter\n")
+        .fails_after("s/implicit killed $q8/implicit killed $q9/", WRONG);
 }
 
 #[test]
@@ -102,8 +190,9 @@ fn avr_keeps_its_flags_around_a_far_reload() {
     $r24 = ADCRdRr $r24, $r24, implicit-def $sreg, implicit $sreg
     RET implicit $r24";
     let options = "-mtriple=avr -mcpu=atmega328p -run-pass=prologepilog";
-    let printed = checked("value-flow", options, slots, body).expect(0).stdout;
-    assert_eq!(printed, "value-flow: passed: prologepilog\n");
+    flow(options, slots, body)
+        .says(0, "value-flow: passed: prologepilog\n")
+        .fails_after("s/$r24 = LDD/$r25 = LDD/", WRONG);
 }
 
 #[test]
@@ -120,8 +209,9 @@ fn code_may_move_across_a_branch_to_the_next_instruction() {
     BLR8 implicit $lr8, implicit $rm, implicit $v0";
     let options =
         "-mtriple=powerpc64le -mcpu=pwr10 -start-before=postmisched -stop-after=postmisched";
-    let printed = checked("value-flow", options, "", body).expect(0).stdout;
-    assert_eq!(printed, "value-flow: passed: postmisched\n");
+    flow(options, "", body)
+        .says(0, "value-flow: passed: postmisched\n")
+        .fails_after("s/$vsl7 = LXV/$vsl8 = LXV/", WRONG);
 }
 
 #[test]
@@ -135,8 +225,10 @@ fn a_reserved_register_that_is_marked_dead_may_be_lost() {
     RET";
     let options = "-mtriple=msp430 -start-before=machine-sink -stop-after=machine-sink";
     let stack = "stack: [{ id: 0, size: 2 }]";
-    let printed = checked("value-flow", options, stack, body).expect(0).stdout;
-    assert_eq!(printed, "value-flow: passed: machine-sink\n");
+    let case = flow(options, stack, body);
+    case.says(0, "value-flow: passed: machine-sink\n");
+    case.with("dead $sr", "$sr")
+        .fails_after("s/^.*JCC/    CMP8rc %0, 1, implicit-def $sr\\n&/", WRONG);
 }
 
 #[test]
@@ -147,8 +239,9 @@ fn powerpc_may_save_a_register_before_it_makes_the_frame() {
     renamable $f31 = XSCVUXDSP renamable $f0
     BLR8 implicit $lr8, implicit $rm";
     let frame = "frameInfo: { adjustsStack: true }";
-    let printed = checked("value-flow", options, frame, body).expect(0).stdout;
-    assert_eq!(printed, "value-flow: passed: prologepilog\n");
+    flow(options, frame, body)
+        .says(0, "value-flow: passed: prologepilog\n")
+        .fails_after("s/LFD -8/LFD -16/", "a wrong address");
 }
 
 #[test]
@@ -159,8 +252,9 @@ fn a_narrow_load_need_not_keep_the_rest_of_its_address() {
     renamable $ax = MOV16rm renamable $rax, 1, $noreg, 0, $noreg, implicit-def $rax
     RET 0, $eax";
     let options = "-mtriple=x86_64 -run-pass=machine-cp";
-    let printed = checked("value-flow", options, "", body).expect(0).stdout;
-    assert_eq!(printed, "value-flow: passed: machine-cp\n");
+    flow(options, "", body)
+        .says(0, "value-flow: passed: machine-cp\n")
+        .fails_after("s/MOV16rm $rdi/MOV16rm $rsi/", WRONG);
 }
 
 #[test]
@@ -171,8 +265,14 @@ fn a_double_may_be_built_in_halves_just_before_it_is_read() {
   bb.1:
     RetRA";
     let options = "-mtriple=mips -mcpu=mips32r3 -run-pass=postrapseudos";
-    let printed = checked("value-flow", options, "", body).expect(0).stdout;
-    assert_eq!(printed, "value-flow: passed: postrapseudos\n");
+    let case = flow(options, "", body);
+    case.says(0, "value-flow: passed: postrapseudos\n");
+    case.with(
+        "renamable $d1 = Build",
+        "$v0 = ADDiu $zero, 1\n    $d1 = Build",
+    )
+    .with("bb.1:\n    RetRA", "RetRA implicit $v0")
+    .fails_after("s/$v1 = MFC1/$v0 = MFC1/", WRONG);
 }
 
 #[test]
@@ -186,8 +286,9 @@ fn a_cast_between_two_spill_slots_may_vanish() {
     RET 0, implicit %1.sub_32bit";
     let options =
         "-mtriple=x86_64 -start-before=register-coalescer -stop-after=stack-slot-coloring";
-    let printed = checked("value-flow", options, "", body).expect(0).stdout;
-    assert!(printed.starts_with("value-flow: passed: "), "{printed}");
+    flow(options, "", body)
+        .passes()
+        .fails_after("/MOVSDmr/s/$xmm1/$xmm2/", WRONG);
 }
 
 #[test]
@@ -222,10 +323,13 @@ fn tails_may_be_merged_in_another_order_after_resuming() {
     FENCE 3, 3, implicit %7
     PseudoRET";
     let options = "-mtriple=riscv64 -mcpu=sifive-p670 -start-after=finalize-isel -stop-after=removeredundantdebugvalues";
-    let printed = checked("split", options, "", body).expect(0).stdout;
-    assert!(
-        printed.contains("skipped: the pass follows an order"),
-        "{printed}"
+    let case = mir("split", options, "", body);
+    case.says(0, "skipped: the pass follows an order");
+    let other_fence = "sed 's/FENCE 3, 3/FENCE 1, 1/' | \"$LLC\" \"$@\"";
+    case.fails_under(
+        "*-start-after=removeredundant*",
+        other_fence,
+        "the code differs",
     );
 }
 
@@ -238,8 +342,9 @@ fn a_dead_part_of_a_tuple_may_be_spilled_with_the_rest() {
     ST1Twov2d renamable $q0_q1, $x8
     RET_ReallyLR";
     let options = "-mtriple=aarch64 -run-pass=postrapseudos";
-    let printed = checked("value-flow", options, "", body).expect(0).stdout;
-    assert_eq!(printed, "value-flow: passed: postrapseudos\n");
+    flow(options, "", body)
+        .says(0, "value-flow: passed: postrapseudos\n")
+        .fails_after("s/$q29, $q29/$q27, $q27/", WRONG);
 }
 
 #[test]
@@ -255,8 +360,9 @@ fn an_absolute_address_does_not_read_the_flags_of_msp430() {
   bb.2:
     RET";
     let options = "-mtriple=msp430 -start-before=machine-sink -stop-after=machine-sink";
-    let printed = checked("value-flow", options, "", body).expect(0).stdout;
-    assert_eq!(printed, "value-flow: passed: machine-sink\n");
+    flow(options, "", body)
+        .says(0, "value-flow: passed: machine-sink\n")
+        .fails_after("s/512, %1/512, %0/", WRONG);
 }
 
 #[test]
@@ -271,8 +377,14 @@ fn a_pass_may_add_the_first_phi() {
     $eax = COPY %0
     RET 0, $eax";
     let options = "-mtriple=x86_64 -x86-speculative-load-hardening -run-pass=x86-slh";
-    let printed = checked("verifier", options, "", body).expect(2).stderr;
-    assert!(printed.contains("past its PHIs"), "{printed}");
+    let case = mir("verifier", options, "", body);
+    case.says(2, "past its PHIs");
+    let late = reject(
+        "X86 speculative load hardening",
+        "NoPHIs",
+        "Found PHI instruction with NoPHIs property set",
+    );
+    case.fails_under("*=x86-slh*", &late, "Found PHI");
 }
 
 #[test]
@@ -285,8 +397,12 @@ fn no_variable_is_described_by_a_copy_of_the_flags() {
     %3:gr32 = CMOV32rr %1, %0, 0, implicit $eflags
     RET 0, implicit %3";
     let options = "-mtriple=i686 -run-pass=x86-flags-copy-lowering";
-    let printed = checked("debug", options, "", body).expect(0).stdout;
-    assert_eq!(printed, "debug: passed\n");
+    let swayed = spoil("/DBG_VALUE/,$s/CMOV32rr/CMOVNP32rr/");
+    mir("debug", options, "", body).passes().fails_under(
+        "*=x86-flags*",
+        &swayed,
+        "changes the code",
+    );
 }
 
 #[test]
@@ -296,10 +412,9 @@ fn the_new_pass_manager_is_given_the_usage_of_registers() {
     let body = "
     CALL64pcrel32 @f, csr_64, implicit $rsp, implicit $ssp
     RET 0";
-    let printed = checked("pass-manager", options, keys, body)
-        .expect(0)
-        .stdout;
-    assert_eq!(printed, "pass-manager: passed\n");
+    mir("pass-manager", options, keys, body)
+        .passes()
+        .fails_under("*-passes=*", &spoil("s/RET 0/RET 8/"), "different code");
 }
 
 #[test]
@@ -314,8 +429,9 @@ fn a_hint_is_inverted_with_its_branch() {
   bb.2:
     BLR8 implicit $lr8, implicit $rm";
     let options = "-mtriple=powerpc64le -start-before=branch-folder -stop-after=branch-folder";
-    let printed = checked("value-flow", options, "", body).expect(0).stdout;
-    assert_eq!(printed, "value-flow: passed: branch-folder\n");
+    flow(options, "", body)
+        .says(0, "value-flow: passed: branch-folder\n")
+        .fails_after("s/BCC 70/BCC 6/", "another condition");
 }
 
 #[test]
@@ -327,8 +443,11 @@ fn only_the_legacy_manager_is_told_to_fold_what_it_sinks() {
     $w0 = COPY %1
     RET_ReallyLR implicit $w0";
     let options = "-mtriple=aarch64 -run-pass=machine-sink";
-    let printed = checked("pass-manager", options, "", body).expect(0).stdout;
-    assert!(printed.starts_with("pass-manager: skipped"), "{printed}");
+    let case = mir("pass-manager", options, "", body);
+    case.says(0, "pass-manager: skipped");
+    case.with("machine-sink", "machine-cse")
+        .passes()
+        .fails_under("*-passes=*", &spoil("s/592/593/"), "different code");
 }
 
 #[test]
@@ -342,8 +461,9 @@ fn a_killed_part_of_a_register_may_be_lost() {
     renamable $s7 = COPY renamable $s0
     tBX_RET 14, $noreg, implicit $q1, implicit $q3";
     let options = "-mtriple=thumbv8.1m.main -mcpu=cortex-m55 -run-pass=machine-cp";
-    let printed = checked("value-flow", options, "", body).expect(0).stdout;
-    assert_eq!(printed, "value-flow: passed: machine-cp\n");
+    flow(options, "", body)
+        .says(0, "value-flow: passed: machine-cp\n")
+        .fails_after("/$s5 = COPY/d", "an instruction reads a");
 }
 
 #[test]
@@ -354,8 +474,9 @@ fn a_part_may_be_killed_with_a_tuple_of_both_kinds_of_registers() {
     INLINEASM &\"\", 1, implicit-def dead $q9, implicit-def dead $q10, implicit-def dead $q11, implicit-def dead $q12, implicit-def dead $q13, implicit-def dead $q14, implicit-def dead $q15
     BX_RET 14, $noreg, implicit %0.qsub_3, implicit $q0, implicit $q1, implicit $q2, implicit $q3, implicit $q4";
     let options = "-mtriple=armv7a -mattr=+neon -run-pass=greedy,virtregrewriter";
-    let printed = checked("value-flow", options, "", body).expect(0).stdout;
-    assert_eq!(printed, "value-flow: passed: greedy, virtregrewriter\n");
+    flow(options, "", body)
+        .says(0, "value-flow: passed: greedy, virtregrewriter\n")
+        .fails_after("s/$q8 = VMOV/$q9 = VMOV/", "an instruction reads a");
 }
 
 #[test]
@@ -368,9 +489,13 @@ fn a_frame_pointer_is_reserved_only_in_some_functions() {
         "-mtriple=aarch64 -run-pass=none",
         "frameInfo: { maxCallFrameSize: 0 }",
     );
-    assert_eq!(
-        checked("native", options, frame, renamed).expect(0).stdout,
-        "native: passed\n"
+    let case = mir("native", options, frame, renamed);
+    case.passes();
+    // This llc accepts anything.
+    case.with("renamable $fp", "renamable $xzr").fails_under(
+        "*-run-pass=none*",
+        "cat",
+        "isRenamable set on reserved register",
     );
 }
 
@@ -385,6 +510,75 @@ machineFunctionInfo: { frameOffsetReg: '$sgpr33', stackPtrOffsetReg: '$sgpr32' }
     $sgpr0 = S_CSELECT_B32 1, 2, implicit $scc
     SI_RETURN implicit $sgpr0";
     let options = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100 -run-pass=prologepilog";
-    let printed = checked("value-flow", options, keys, body).expect(0).stdout;
-    assert!(printed.contains("kept in a bit of an address"), "{printed}");
+    let case = flow(options, keys, body);
+    case.says(0, "kept in a bit of an address");
+    case.with("S_CSELECT_B32 1, 2, implicit $scc", "S_MOV_B32 1")
+        .passes()
+        .fails_after("s/SVS $vgpr10/SVS $vgpr3/", "an instruction reads a");
+}
+
+fn variadic_on_windows() -> Case {
+    let text = "; RUN: llc -mtriple=aarch64-pc-windows-msvc -stop-after=prologepilog %s
+declare void @g(ptr)
+define void @f(i32 %n, ...) {
+  %list = alloca ptr
+  call void @llvm.va_start.p0(ptr %list)
+  call void @g(ptr %list)
+  ret void
+}
+";
+    let (oracle, name, text) = ("value-flow", "case.ll", text.to_owned());
+    Case { oracle, name, text }
+}
+
+/// MIR does not record the area in which the registers of the arguments are saved.
+#[test]
+fn a_frame_is_not_blamed_for_what_mir_loses() {
+    let case = variadic_on_windows();
+    case.says(0, "MIR loses state");
+    let unrestored = spoil("/frame-destroy ADDXri/d; s/LDRXpost $sp, [0-9]*/LDRXpost $sp, 64/");
+    case.with(", ...", "")
+        .with("call void @llvm.va", "; ")
+        .passes()
+        .fails_under(
+            "*-stop-after=prologepilog*",
+            &unrestored,
+            "the stack pointer is not restored",
+        );
+}
+
+#[test]
+fn the_ir_in_a_file_of_mir_tells_what_that_has_lost() {
+    let (folder, case) = (Folder::new(), variadic_on_windows());
+    let target = "-mtriple=aarch64-pc-windows-msvc";
+    let mut llc = std::process::Command::new(&*crate::support::LLC);
+    llc.args([target, "-stop-before=prologepilog", "-o", "-"]);
+    let printed = Ran::of(llc.arg(folder.write(case.name, &case.text))).expect(0);
+    let text = format!(
+        "# RUN: llc {target} -run-pass=prologepilog %s\n{}",
+        printed.stdout
+    );
+    let name = "case.mir";
+    Case { name, text, ..case }.says(0, "MIR loses state");
+}
+
+/// The one that is left has the memory operands of both, unless they differ only in their ordering.
+#[test]
+fn an_ordered_load_may_be_merged_with_a_plain_one() {
+    let body = "
+    liveins: $edi, $rsi
+    TEST32rr $edi, $edi, implicit-def $eflags
+    JCC_1 %bb.2, 4, implicit $eflags
+  bb.1:
+    liveins: $rsi
+    $rax = MOV64rm $rsi, 1, $noreg, 0, $noreg :: (load (s64))
+    RET 0, $rax
+  bb.2:
+    liveins: $rsi
+    $rax = MOV64rm $rsi, 1, $noreg, 0, $noreg :: (volatile load (s64))
+    RET 0, $rax";
+    let options = "-mtriple=x86_64 -start-before=branch-folder -stop-after=branch-folder";
+    let case = flow(options, "", body);
+    case.passes()
+        .fails_after("s/volatile //", "loses its ordering");
 }

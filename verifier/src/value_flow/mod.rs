@@ -213,7 +213,7 @@ impl<'a> Checker<'a> {
             .and_then(|()| wrapping::check(&before, &after));
         let doubt = solver
             .doubt
-            .or(frame.as_ref().and_then(|frame| frame.doubt));
+            .or(frame.as_ref().and_then(|frame| frame.doubt.get()));
         Ok(match checked {
             Err(fault) => Comparison::Wrong(fault),
             Ok(()) => doubt.map_or(Comparison::Same, Comparison::Unknown),

@@ -8,15 +8,8 @@ use super::stretch::Stretch;
 use crate::slices::lowered;
 use crate::{Cases, Context, Error};
 
-/// Frame lowering cannot be resumed on a function that pushes its arguments.
-const NO_PUSHES: &str = "-no-x86-call-frame-opt";
-
 pub(super) fn cases(cx: Context<'_>, setup: &Setup, functions: &[&[u8]]) -> Result<Cases, Error> {
-    let mut batch = crate::generate(cx, setup, functions)?;
-    let is_x86 = cx.llvm.describe(&batch.args)?.backend.starts_with("x86");
-    if is_x86 && cx.has_option(NO_PUSHES)? {
-        batch.args = batch.args.with(NO_PUSHES);
-    }
+    let batch = crate::generate(cx, setup, functions)?;
     let stretches = Stretch::all(cx, &batch.args)?;
     let is_aimed_at = |stretch: &Stretch| {
         cx.aim.is_some_and(|aim| {

@@ -3,14 +3,14 @@
 //! The property, and why its check is sound, are in [`mirfuzz_verifier::value_flow`]. LLVM lowers the
 //! input to the start of each [`Stretch`] of passes. The checker labels the code there, and compares
 //! that with what the passes make of it. A fault is traced to the first pass after which it shows,
-//! and counts only if the checker covers that pass.
+//! and counts only if the checker covers that pass and the [control run](control) does not excuse it.
 
 mod cases;
 mod reproducer;
 mod stretch;
 
 use mirfuzz_finding::{Failure, Oracle};
-use mirfuzz_llvm::Language;
+use mirfuzz_llvm::{Args, Boundary, Language, Pass};
 use mirfuzz_mir::{Module, Outline};
 use mirfuzz_verifier::Verifier;
 use mirfuzz_verifier::value_flow::{self, Checker, Comparison, Fault};
@@ -18,7 +18,7 @@ use mirfuzz_verifier::value_flow::{self, Checker, Comparison, Fault};
 use super::{Definition, Traits, print_mir, require_tables, skipped};
 use crate::misprints::readable;
 use crate::runner::{self, Survivors, survivors};
-use crate::{Batch, Context, Error, Judgement, Suspicion, code};
+use crate::{Batch, Context, Error, Judgement, Suspicion, code, control};
 use stretch::Stretch;
 
 pub(super) const DEFINITION: Definition = Definition {
@@ -171,12 +171,12 @@ impl Stretch {
 
     /// Finds the pass after which a fault first shows in a batch of one unit, if one does.
     fn blame(&self, cx: Context<'_>, file: &Batch) -> Result<Judgement, Error> {
-        let Some((_, before)) = self.labelled(cx, file)?.1.pop() else {
+        let Some((_, mut before)) = self.labelled(cx, file)?.1.pop() else {
             return Ok(Judgement::Passed);
         };
         let mut previous = before.to_string();
         let text = readable(before.clone(), &*cx.llvm.describe(&file.args)?);
-        for (pass, args) in &self.steps {
+        for step @ (pass, args) in &self.steps {
             // LLVM lists passes that it has not registered, and cannot stop after those.
             if !self.covers(pass) && !cx.llvm.can_run(args)? {
                 continue;
@@ -187,9 +187,18 @@ impl Stretch {
                 Ok(after) => after,
                 Err(halt) => return Ok(halt.as_resumption()),
             };
-            let Comparison::Wrong(fault) = self.compare(cx, &before, None, &after)? else {
+            if !matches!(
+                self.compare(cx, &before, None, &after)?,
+                Comparison::Wrong(_)
+            ) {
                 previous = after;
                 continue;
+            }
+            let distorted = self.distorted(cx, file, before.ir.as_deref(), step)?;
+            (before.functions)
+                .retain(|function| !distorted.iter().any(|name| function.name == **name));
+            let Comparison::Wrong(fault) = self.compare(cx, &before, None, &after)? else {
+                return Ok(Judgement::Skipped(control::LOST_STATE.to_owned()));
             };
             return Ok(match false_liveness(cx, file, &before)? {
                 Some(reason) => unknown(&format!("before {}: {reason}", self.first().argument)),
@@ -200,6 +209,28 @@ impl Stretch {
             });
         }
         Ok(Judgement::Passed)
+    }
+
+    /// The functions of which MIR loses something that the passes up to `last` need. A file of MIR may
+    /// have lost it before mirfuzz saw it, and then its `ir` tells.
+    fn distorted(
+        &self,
+        cx: Context<'_>,
+        file: &Batch,
+        ir: Option<&str>,
+        (last, args): &(Pass, Args),
+    ) -> Result<Vec<String>, Error> {
+        let mut names = Vec::new();
+        if let Some(lowering) = &self.lowering {
+            names = control::distorted(cx, &file.with_args(lowering.clone()), args)?;
+        }
+        if let Some(ir) = ir.filter(|_| file.language == Language::Mir) {
+            let (whole, start) = (args.unsliced(), Boundary::Before(self.first()));
+            let lowering = Batch::file(whole.stopping(start), Language::Ir, ir);
+            let rest = whole.starting(start).stopping(Boundary::After(last));
+            names.extend(control::distorted(cx, &lowering, &rest)?);
+        }
+        Ok(names)
     }
 
     /// The worst among the functions. `ir` is given where `before` does not hold its own.

@@ -6,7 +6,7 @@ use mirfuzz_llvm::{Args, Boundary, Passes, Role};
 
 use super::stretch::Stretch;
 use crate::reproducer::Demonstration;
-use crate::{Batch, Context, Error, code, runner};
+use crate::{Batch, Context, Error, code, control, runner};
 
 /// MIR does not record the order of use lists, so a run straight through may make other code than the
 /// two runs that were checked.
@@ -32,19 +32,9 @@ pub(super) fn demonstrate(
             .iter()
             .filter(|(pass, _)| pass.description == failure.signature.pass)
         {
-            let straight = match (&lowering, checked.passes()) {
-                (Some(lowering), Passes::Listed(own))
-                    if let Passes::Listed(earlier) = lowering.passes() =>
-                {
-                    checked.running(&[&earlier[..], &own].concat())
-                }
-                (
-                    Some(lowering),
-                    Passes::Pipeline {
-                        stop: Some(stop), ..
-                    },
-                ) => lowering.stopping(stop),
-                _ => checked.clone(),
+            let straight = match &lowering {
+                Some(lowering) => control::straight(lowering, checked),
+                None => checked.clone(),
             };
             // Shrink wrapping changes no code until the prologue is made.
             if pass.is_named("shrink-wrap") {

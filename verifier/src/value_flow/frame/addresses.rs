@@ -127,9 +127,13 @@ impl<'a> Frame<'a> {
         let all: Option<Vec<Amount>> = accesses.iter().map(meant).collect();
         let expected = all?.into_iter().min_by_key(|amount| amount.bytes)?;
         // Mips says of both halves of a slot that they are the first.
-        let is_half =
-            self.target.backend.starts_with("mips") && found == expected + Amount::bytes(4);
-        Some((expected, found)).filter(differ).filter(|_| !is_half)
+        if self.target.backend.starts_with("mips") && found == expected + Amount::bytes(4) {
+            self.doubt.set(Some(
+                "a memory operand does not say which half of its slot it means",
+            ));
+            return None;
+        }
+        Some((expected, found)).filter(differ)
     }
 }
 

@@ -9,7 +9,7 @@ mod amounts;
 mod arithmetic;
 mod rows;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
@@ -57,7 +57,7 @@ pub(super) struct Frame<'a> {
     /// The first return with the stack pointer elsewhere, and where if all paths agree.
     unbalanced: Option<(usize, Option<Amount>)>,
     pub(super) saves_by_call: bool,
-    pub(super) doubt: Option<&'static str>,
+    pub(super) doubt: Cell<Option<&'static str>>,
 }
 
 impl<'a> Frame<'a> {
@@ -80,7 +80,7 @@ impl<'a> Frame<'a> {
             places: RefCell::default(),
             unbalanced: None,
             saves_by_call: false,
-            doubt: None,
+            doubt: Cell::default(),
         };
         let links = |one| matches!(frame.action(one), Some(Action::Link(_)));
         frame.has_record = after.instructions().any(links);
@@ -101,7 +101,10 @@ impl<'a> Frame<'a> {
             return Err("the function moves the stack pointer by itself");
         }
         if frame.unbalanced.is_some() && after.blocks.len() > before.blocks.len() {
-            (frame.unbalanced, frame.doubt) = (None, Some("the stack pointer cannot be followed"));
+            frame.unbalanced = None;
+            frame
+                .doubt
+                .set(Some("the stack pointer cannot be followed"));
         }
         Ok(frame)
     }
@@ -239,7 +242,7 @@ impl<'a> Frame<'a> {
         {
             None | Some(Some(Amount::ENTRY)) => {}
             Some(None) if !amounts.stack_varies => {
-                self.doubt = Some("the stack pointer cannot be followed")
+                self.doubt.set(Some("the stack pointer cannot be followed"));
             }
             Some(amount) => self.unbalanced = self.unbalanced.or(Some((position, amount))),
         }

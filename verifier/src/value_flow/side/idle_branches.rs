@@ -27,11 +27,18 @@ pub(super) fn remove(side: &mut Side<'_>) {
             && let [(_, first), rest @ ..] = &ways[..]
             && !has_result(side, *branch)
             && !rest.is_empty()
-            && rest
-                .iter()
-                .all(|&(_, other)| are_alike(side, *first, other))
+            && let Some(twins) = (rest.iter())
+                .map(|&(_, other)| twins(side, *first, other))
+                .collect::<Option<Vec<_>>>()
         {
             side.legs[leg].turn = Turn::Go(*first);
+            for (kept, other) in twins.concat() {
+                let further = side.twins.get(&other).cloned().unwrap_or_default();
+                let known = side.twins.entry(kept).or_default();
+                known.extend(further.into_iter().chain([other]));
+                known.sort_unstable();
+                known.dedup();
+            }
         }
     }
 }
@@ -43,21 +50,18 @@ fn has_result(side: &Side<'_>, branch: usize) -> bool {
         || writes.any(|(_, source)| matches!(source, Source::Output(output) if !output.is_implicit))
 }
 
-fn are_alike(side: &Side<'_>, one: Cursor, other: Cursor) -> bool {
+/// If the two arms do the same, the positions of the accesses of memory that stand for each other.
+fn twins(side: &Side<'_>, one: Cursor, other: Cursor) -> Option<Vec<(usize, usize)>> {
     if side.changes() == Changes::Layout {
-        return Arms {
-            side,
-            fuel: LONGEST_ARM,
-        }
-        .do_the_same(one, other)
-        .is_some();
+        let fuel = LONGEST_ARM;
+        return Arms { side, fuel }.twins(one, other);
     }
     let leg = &side.legs[other.leg];
     let is_bare = other.from.is_none()
         && side.code[leg.code.clone()]
             .iter()
             .all(|one| one.role == Role::Inert);
-    one == other || is_bare && matches!(leg.turn, Turn::Go(next) if next == one)
+    (one == other || is_bare && matches!(leg.turn, Turn::Go(next) if next == one)).then(Vec::new)
 }
 
 struct Arms<'s, 'a> {
@@ -66,9 +70,9 @@ struct Arms<'s, 'a> {
 }
 
 impl Arms<'_, '_> {
-    /// Whether both run the very same instructions until they meet or end.
-    fn do_the_same(&mut self, one: Cursor, other: Cursor) -> Option<()> {
-        let side = self.side;
+    /// `None` unless both run the very same instructions until they meet or end.
+    fn twins(&mut self, one: Cursor, other: Cursor) -> Option<Vec<(usize, usize)>> {
+        let (side, mut twins) = (self.side, Vec::new());
         let (mut open, mut seen) = (
             vec![(self.start(one)?, self.start(other)?)],
             HashSet::default(),
@@ -89,6 +93,8 @@ impl Arms<'_, '_> {
                 &second.turn,
             ) {
                 (true, true, ..) if are_same(one.1, other.1) => {
+                    let is_access = !side.code[other.1].source.memory.is_empty();
+                    twins.extend(is_access.then_some((one.1, other.1)));
                     open.push(((one.0, one.1 + 1), (other.0, other.1 + 1)));
                 }
                 (false, false, Turn::End, Turn::End) => {}
@@ -111,7 +117,7 @@ impl Arms<'_, '_> {
                 _ => return None,
             }
         }
-        Some(())
+        Some(twins)
     }
 
     /// `None` where the edge hands values to PHIs.

@@ -39,6 +39,9 @@ pub(super) struct Side<'a> {
     pub(super) labels: HashMap<u32, usize>,
     /// The first leg of a block has the block's index.
     pub(super) legs: Vec<Leg<'a>>,
+    /// Of a branch whose arms do the same, only the first arm is run. For each position there, the same
+    /// instruction in the others.
+    pub(super) twins: HashMap<usize, Vec<usize>>,
     /// What an edge from one block to another hands to the PHIs there.
     pub(super) edges: HashMap<(usize, usize), Vec<(Cell, Plain)>>,
     /// For each block, the registers whose values count on entry. Empty if all do.
@@ -172,6 +175,7 @@ impl<'a> Side<'a> {
             code: Vec::new(),
             labels: HashMap::default(),
             legs: Vec::new(),
+            twins: HashMap::default(),
             edges: HashMap::default(),
             live_ins: Vec::new(),
             objects: objects(function),

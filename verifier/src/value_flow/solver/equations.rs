@@ -310,6 +310,9 @@ impl Solver<'_> {
         if has_effect || !is_clone && !self.may_be_folded(old, new) {
             return Ok(false);
         }
+        if self.is_taken_for_copy(old, new) {
+            return Err(Difference { expected, found });
+        }
         if let Some(&known) = self.refuted.get(&(old, new)) {
             return Err(known);
         }

@@ -3,6 +3,7 @@
 mod equations;
 mod loads;
 mod operands;
+mod ordering;
 mod replacements;
 mod returns;
 
@@ -90,6 +91,7 @@ impl<'a> Solver<'a> {
                 let is_branch =
                     node.route(When::Before).branch == Some(self.before.steps[old].position);
                 self.check_step(old, is_branch)?;
+                self.check_ordering(old)?;
             }
             match &node.mismatch {
                 Some(Mismatch::Wrong(fault)) => return Err(fault.clone()),

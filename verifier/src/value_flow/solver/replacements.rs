@@ -7,14 +7,17 @@ use mirfuzz_mir::target::Traits;
 use super::equations::{Open, Term};
 use super::operands::Reading;
 use super::{Difference, Miss, Proof, Solver};
-use crate::value_flow::Changes;
 use crate::value_flow::fault::Checked;
 use crate::value_flow::pairing::{is_gone, is_new, is_replaceable};
 use crate::value_flow::parts::Key;
 use crate::value_flow::side::{Decoded, Input, InputKind, Role};
 use crate::value_flow::trace::{Trace, Value};
+use crate::value_flow::{Changes, moves};
 
 const ACCESS: Traits = Traits::MAY_LOAD.union(Traits::MAY_STORE);
+
+/// Mips marks these as moves, though they extend a sign.
+const FALSE_MOVES: &[&str] = &["SLL64_32", "SLL64_64"];
 
 impl<'a> Trace<'a> {
     /// The inputs of `step` that are in its encoding, in their order there.
@@ -49,6 +52,14 @@ impl<'a> Solver<'a> {
             && (self.changes() == Changes::Order
                 || !other.is(Traits::REMATERIALIZABLE)
                 || other.inputs_of(InputKind::Slot).next().is_some())
+    }
+
+    /// Whether the allocator has taken `old` for a copy, which it is not, and so made a plain spill or
+    /// reload of it.
+    pub(super) fn is_taken_for_copy(&self, old: usize, new: usize) -> bool {
+        let (one, other) = (self.before.instruction(old), self.after.instruction(new));
+        let slots = || moves::spill_slots(self.after.side.function);
+        FALSE_MOVES.contains(&&*one.source.opcode) && moves::is_move(other.source, &slots())
     }
 
     /// Each operand of `old` is one of `new`, in the same order unless they commute. Or else what

@@ -167,8 +167,9 @@ impl Solver<'_> {
                 .of_leaf(leaf)
                 .is_none_or(|cell| !self.before.writes(cell));
             // AMDGPU has saved its scalar registers already, or never will.
+            let is_saved_earlier = self.frame.is_some() && register.name.starts_with("sgpr");
             let is_saved_now = match self.changes() {
-                Changes::Frame => !register.name.starts_with("sgpr"),
+                Changes::Frame => !is_saved_earlier,
                 _ => saves_first,
             };
             let is_given_back =
@@ -200,6 +201,10 @@ impl Solver<'_> {
                     difference,
                 )
             })?;
+            if is_saved_earlier && self.equal(Value::Argument(leaf), found).is_err() {
+                self.doubt =
+                    Some("a register that an earlier pass should save is not seen to come back");
+            }
         }
         Ok(())
     }
