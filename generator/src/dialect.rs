@@ -1,4 +1,4 @@
-//! What one vocabulary is learned for: a subtarget, a stage of selection, and a supplement.
+//! What one vocabulary is learned for: a subtarget, a stage of selection, and any extra idioms.
 
 use std::collections::HashSet;
 use std::fmt;
@@ -17,14 +17,13 @@ pub struct Dialect {
     pub target: Target,
     pub generic: bool,
     subtarget: &'static str,
-    supplement: Supplement,
+    extra_idioms: ExtraIdioms,
 }
 
 /// What a dialect has besides the common probes. All that a back end can select is too much to
 /// learn at once, so it comes in numbered parts that take a few seconds each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Supplement {
+pub enum ExtraIdioms {
     None,
     /// The common probes, on some of the legal vector types.
     Vectors(usize),
@@ -33,23 +32,23 @@ pub enum Supplement {
     Tests(usize),
 }
 
-impl Supplement {
+impl ExtraIdioms {
     /// A comment in IR, by which a file remembers where its idioms came from.
     pub(crate) fn remark(self) -> String {
         match self {
-            Supplement::Vectors(part) => format!("{REMARK}vectors {part}\n"),
-            Supplement::Intrinsics(part) => format!("{REMARK}intrinsics {part}\n"),
-            Supplement::None | Supplement::Tests(_) => String::new(),
+            ExtraIdioms::Vectors(part) => format!("{REMARK}vectors {part}\n"),
+            ExtraIdioms::Intrinsics(part) => format!("{REMARK}intrinsics {part}\n"),
+            ExtraIdioms::None | ExtraIdioms::Tests(_) => String::new(),
         }
     }
 
     /// The one that a generated file has idioms of, where those have probes.
-    pub fn of_file(text: &str) -> Option<Supplement> {
+    pub fn of_file(text: &str) -> Option<ExtraIdioms> {
         let (kind, part) = text.split_once(REMARK)?.1.lines().next()?.split_once(' ')?;
         let part = part.trim().parse::<u16>().ok()?.into();
         match kind {
-            "vectors" => Some(Supplement::Vectors(part)),
-            "intrinsics" => Some(Supplement::Intrinsics(part)),
+            "vectors" => Some(ExtraIdioms::Vectors(part)),
+            "intrinsics" => Some(ExtraIdioms::Intrinsics(part)),
             _ => None,
         }
     }
@@ -63,19 +62,19 @@ impl Dialect {
             target,
             generic,
             subtarget: subtarget.flags,
-            supplement: Supplement::None,
+            extra_idioms: ExtraIdioms::None,
         });
         dialects
             .take(if generic { 1 } else { usize::MAX })
             .collect()
     }
 
-    /// The one that `options` of `llc` choose, of those that have no supplement.
+    /// The one that `options` of `llc` choose, of those that have no extra idioms.
     pub fn of_options(target: Target, generic: bool, options: &[String]) -> Dialect {
         let own_triple = format!("{TRIPLE}{}", target.triple());
         let others = options.iter().filter(|option| **option != own_triple);
         let subtarget = Vec::from_iter(others.map(String::as_str)).join(" ");
-        Dialect::all(target, generic)[0].on(&subtarget, Supplement::None)
+        Dialect::all(target, generic)[0].on(&subtarget, ExtraIdioms::None)
     }
 
     /// The options that choose the CPU and its features, with spaces between.
@@ -89,11 +88,11 @@ impl Dialect {
         let lacks = |&(start, ty): &(&str, &str)| {
             intrinsic.starts_with(start) && !tables.legal_types.iter().any(|legal| legal == ty)
         };
-        if recipe.typed.iter().any(lacks) {
+        if recipe.typed_intrinsics.iter().any(lacks) {
             return false;
         }
         let is_modal = recipe
-            .modal
+            .modal_intrinsics
             .iter()
             .any(|start| intrinsic.starts_with(start));
         !is_modal
@@ -103,17 +102,17 @@ impl Dialect {
                 .any(|mode| self.subtarget.contains(mode))
     }
 
-    pub fn supplement(self) -> Supplement {
-        self.supplement
+    pub fn extra_idioms(self) -> ExtraIdioms {
+        self.extra_idioms
     }
 
     /// The same on another subtarget, which may name another triple of the same back end.
     #[must_use]
-    pub fn on(self, subtarget: &str, supplement: Supplement) -> Dialect {
-        let subtarget = lasting(subtarget);
+    pub fn on(self, subtarget: &str, extra_idioms: ExtraIdioms) -> Dialect {
+        let subtarget = interned(subtarget);
         Dialect {
             subtarget,
-            supplement,
+            extra_idioms,
             ..self
         }
     }
@@ -121,13 +120,13 @@ impl Dialect {
     /// The first of its recipe.
     #[must_use]
     pub fn plainest(self) -> Dialect {
-        self.on(self.target.recipe().subtargets[0].flags, Supplement::None)
+        self.on(self.target.recipe().subtargets[0].flags, ExtraIdioms::None)
     }
 
     /// Whether a menu may have it before any variation.
     pub fn is_in_recipe(self) -> bool {
         let mut subtargets = self.target.recipe().subtargets.iter();
-        self.supplement == Supplement::None && subtargets.any(|one| one.flags == self.subtarget)
+        self.extra_idioms == ExtraIdioms::None && subtargets.any(|one| one.flags == self.subtarget)
     }
 
     /// Whether its recipe names its types, and has had its findings read.
@@ -135,7 +134,7 @@ impl Dialect {
         let recipe = self.target.recipe();
         let mut known = recipe.subtargets.iter().filter(|one| one.types.is_some());
         recipe.is_tuned
-            && self.supplement == Supplement::None
+            && self.extra_idioms == ExtraIdioms::None
             && known.any(|one| one.flags == self.subtarget)
     }
 
@@ -160,6 +159,19 @@ impl Dialect {
         } else {
             ".L"
         }
+    }
+
+    /// The declarations that probes and generated functions refer to.
+    pub fn prelude(self) -> String {
+        let pointer = self.target.recipe().pointers[0];
+        let space = pointer.trim_start_matches("ptr");
+        let handler = match self.has_funclets() {
+            true => "declare i32 @__CxxFrameHandler3(...)\n",
+            false => "",
+        };
+        format!(
+            "@data = external dso_local{space} global [64 x i64]\ndeclare hidden void @callee()\n{handler}"
+        )
     }
 
     /// The options of `llc` that choose it.
@@ -191,17 +203,17 @@ impl Dialect {
 impl fmt::Display for Dialect {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.flags().join(" "))?;
-        match self.supplement {
-            Supplement::None => Ok(()),
-            Supplement::Vectors(part) => write!(f, ", part {part} of the vectors"),
-            Supplement::Intrinsics(part) => write!(f, ", part {part} of the intrinsics"),
-            Supplement::Tests(part) => write!(f, ", part {part} of the tests"),
+        match self.extra_idioms {
+            ExtraIdioms::None => Ok(()),
+            ExtraIdioms::Vectors(part) => write!(f, ", part {part} of the vectors"),
+            ExtraIdioms::Intrinsics(part) => write!(f, ", part {part} of the intrinsics"),
+            ExtraIdioms::Tests(part) => write!(f, ", part {part} of the tests"),
         }
     }
 }
 
 /// One copy of each text for the whole process, so that a dialect can be copied.
-fn lasting(text: &str) -> &'static str {
+fn interned(text: &str) -> &'static str {
     static TEXTS: LazyLock<Mutex<HashSet<&'static str>>> = LazyLock::new(Mutex::default);
     let mut texts = TEXTS.lock().unwrap_or_else(PoisonError::into_inner);
     let kept = texts

@@ -6,6 +6,9 @@
 
 use arbitrary::Unstructured;
 
+/// The bytes that decide one step.
+pub const STEP_BYTES: usize = size_of::<u64>();
+
 /// SplitMix64, written out because a seed must mean the same case on every machine.
 #[derive(Clone, Debug)]
 pub struct Dice(u64);

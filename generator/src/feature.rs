@@ -44,9 +44,9 @@ pub(crate) enum Feature {
     /// So many bytes that a branch over them is out of reach.
     Padding,
     /// What one pass of one target looks for.
-    Peculiar,
-    /// From the dialect's supplement: an intrinsic, or a piece of a test.
-    Borrowed,
+    TargetSpecific,
+    /// One of the dialect's extra idioms: an intrinsic, or a piece of a test.
+    Extra,
 
     // Edges.
     Join,
@@ -87,8 +87,8 @@ impl Feature {
                 | CheckedCall
                 | Kernel
                 | Padding
-                | Peculiar
-                | Borrowed
+                | TargetSpecific
+                | Extra
         )
     }
 

@@ -42,7 +42,7 @@ pub(crate) const COMMON: &[Choice] = &[
             Feature::Lifetime,
             Feature::HardwareLoop,
             Feature::Kernel,
-            Feature::Peculiar,
+            Feature::TargetSpecific,
         ],
         ..Choice::new(SELDOM, &["-O0"])
     },

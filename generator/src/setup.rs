@@ -3,7 +3,7 @@
 use arbitrary::Unstructured;
 
 use crate::feature::Feature;
-use crate::{Dialect, Dice, Menu, Probes, Scenario, Supplement, Target, options};
+use crate::{Dialect, Dice, ExtraIdioms, Fraction, Menu, Scenario, Slice, Stop, Target, options};
 
 /// Instructions in a function, and how often. Large functions fail more often, but one `llc`
 /// compiles many small ones in the same time.
@@ -22,38 +22,6 @@ const STAGED: f64 = 0.15;
 const VARIED: f64 = 0.7;
 /// Without this flag, the `kcfi` pass does nothing. Debug information takes the low numbers.
 const KCFI_FLAG: &str = "!llvm.module.flags = !{!9000}\n!9000 = !{i32 4, !\"kcfi\", i32 1}\n";
-
-/// A place in a list whose length only the LLVM under test knows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Fraction(u16);
-
-impl Fraction {
-    fn draw(dice: &mut Dice) -> Fraction {
-        Fraction(dice.roll() as u16)
-    }
-
-    pub fn of<T>(self, items: &[T]) -> Option<&T> {
-        items.get((usize::from(self.0) * items.len()) >> u16::BITS)
-    }
-}
-
-/// The passes under test.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Slice {
-    /// Where LLVM lowers the functions to first, if anywhere.
-    pub start: Option<Fraction>,
-    pub stop: Stop,
-    /// Where they stop, if that may be anywhere.
-    pub cut: Fraction,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stop {
-    End,
-    Allocated,
-    AfterOnePass,
-    Anywhere,
-}
 
 #[derive(Clone, Debug)]
 pub struct Setup {
@@ -122,10 +90,10 @@ impl Setup {
             ..self.clone()
         };
         let others = setup.features.iter().map(|&(_, weight)| weight).sum();
-        match dialect.supplement() {
-            Supplement::None => {}
-            Supplement::Vectors(_) => setup.features.push((Feature::Vector, others)),
-            _ => setup.features.push((Feature::Borrowed, others)),
+        match dialect.extra_idioms() {
+            ExtraIdioms::None => {}
+            ExtraIdioms::Vectors(_) => setup.features.push((Feature::Vector, others)),
+            _ => setup.features.push((Feature::Extra, others)),
         }
         // Instrumentation depends on the system.
         if dialect.triple() != dialect.target.triple() {
@@ -150,13 +118,21 @@ impl Setup {
         if !recipe.is_tuned {
             self.slice.start = None;
         }
-        (recipe.restrict)(self);
+        if let Some(attribute) = recipe.uncompressed_tables_attribute {
+            let may_stay_uncompressed = self.options.contains(&"-O0")
+                || self.attributes.contains(&attribute)
+                || self.slice.start.is_some()
+                // Some CPUs force entries of 32 bits.
+                || !self.dialect.is_tuned();
+            self.features
+                .retain(|&(feature, _)| feature != Feature::Switch || !may_stay_uncompressed);
+        }
     }
 
     /// The IR that its functions share.
     pub fn prelude(&self) -> String {
-        Probes::prelude(self.dialect)
-            + &self.dialect.supplement().remark()
+        self.dialect.prelude()
+            + &self.dialect.extra_idioms().remark()
             + if self.has(Feature::CheckedCall) {
                 KCFI_FLAG
             } else {

@@ -39,9 +39,13 @@ impl Diagnostic {
     }
 }
 
+pub(crate) fn without_bom(text: &str) -> &str {
+    text.strip_prefix('\u{feff}').unwrap_or(text)
+}
+
 /// The lines as the parser counts them: a CR alone ends one too.
 fn lines(source: &str) -> impl Iterator<Item = &str> {
-    let lines = crate::parse::without_bom(source).lines();
+    let lines = without_bom(source).lines();
     lines.flat_map(|line| line.split('\r'))
 }
 

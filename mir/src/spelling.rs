@@ -51,14 +51,6 @@ pub(crate) const MEMORY_FLAGS: &[(&str, MemoryFlags)] = &[
     ("invariant", MemoryFlags::INVARIANT),
 ];
 
-#[inline]
-pub(crate) fn lookup<T: Copy>(table: &[(&str, T)], word: &str) -> Option<T> {
-    table
-        .iter()
-        .find(|(spelling, _)| *spelling == word)
-        .map(|&(_, value)| value)
-}
-
 /// The word between a memory operand's size and its pointer.
 pub(crate) fn preposition(flags: MemoryFlags) -> &'static str {
     match (

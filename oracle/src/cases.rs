@@ -1,7 +1,7 @@
 //! From bytes to a batch: the generator's functions under a command for the LLVM under test.
 
 use mirfuzz_finding::{Oracle, Report};
-use mirfuzz_generator::{Dice, Setup, Supplement};
+use mirfuzz_generator::{Dice, ExtraIdioms, Setup};
 use mirfuzz_llvm::{Args, Boundary};
 
 use crate::judgement::Halt;
@@ -129,7 +129,7 @@ pub fn cases_in_ir(
     let setup = study::settle(cx, setup, study::Allowance::Anything)?.unwrap_or(setup.clone());
     let takes_ir = traits(oracle).is_some_and(|traits| traits.takes_ir);
     // Selection may fail on a call whose operands were guessed, as soon as they are other values.
-    let has_guesses = matches!(setup.dialect.supplement(), Supplement::Intrinsics(_));
+    let has_guesses = matches!(setup.dialect.extra_idioms(), ExtraIdioms::Intrinsics(_));
     if !takes_ir || has_guesses || cx.aim.is_some() {
         return cases(cx, oracle, &setup, functions);
     }

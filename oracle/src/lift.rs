@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::Instant;
 
 use mirfuzz_finding::{Failure, Oracle, Reproducer, Signature};
-use mirfuzz_generator::{Dialect, Dice, Heading, Lifter, Probes, Supplement, Target};
+use mirfuzz_generator::{Dialect, Dice, ExtraIdioms, Heading, Lifter, Target};
 use mirfuzz_llvm::{Args, Language, Role};
 use mirfuzz_mir::{Function, Module};
 
@@ -128,7 +128,7 @@ fn dialect_of(file: &Batch, triple: &str, generic: bool) -> Option<Dialect> {
     let modes = modes.filter(|word| target.modes().contains(&word.as_str()));
     let options = Vec::from_iter(words.into_iter().chain(modes.cloned()));
     let dialect = Dialect::of_options(target, generic, &options);
-    let supplement = Supplement::of_file(&file.text()).unwrap_or(Supplement::None);
+    let supplement = ExtraIdioms::of_file(&file.text()).unwrap_or(ExtraIdioms::None);
     Some(dialect.on(dialect.subtarget(), supplement))
 }
 
@@ -195,7 +195,7 @@ fn translated<'a>(
         Unit { name, ir, text }
     };
     let units = (0..).zip(functions).map(unit).collect();
-    let prelude = Probes::prelude(dialect) + if has_debug_info { &shared } else { "" };
+    let prelude = dialect.prelude() + if has_debug_info { &shared } else { "" };
     let mut batch = Batch::new(args, Some(prelude.into()), units);
     batch.language = Language::Ir;
     Ok(batch)

@@ -37,7 +37,6 @@ impl Candidate {
 
 /// Ordered by its fields in turn. Each step makes it smaller, which is why a reduction ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub struct Size {
     pub instructions: usize,
     pub blocks: usize,

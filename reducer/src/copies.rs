@@ -9,7 +9,6 @@ use crate::ir::{self, Entity};
 
 /// Candidates that differ only in their one function, each under a name of its own.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Copies {
     /// Their IR module without that function.
     pub shared: Option<String>,
@@ -17,7 +16,6 @@ pub struct Copies {
 }
 
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Renamed {
     pub name: String,
     /// Its definition in IR, and the metadata that is its alone.

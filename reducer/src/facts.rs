@@ -9,12 +9,23 @@ use mirfuzz_mir::{
     RegisterOperand, VirtualRegisters,
 };
 
-use crate::AllowedChanges;
-
 const JUMPS: &[&str] = &[
     "B", "G_BR", "J", "JMP_1", "JMP_4", "PseudoBR", "S_BRANCH", "t2B", "tB",
 ];
 const RETURN_WORDS: &[&str] = &["RET", "ENDPGM", "BLR8", "SETPC_B64_return"];
+
+/// How far a candidate may stray from what LLVM itself produces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum AllowedChanges {
+    /// As `Faithful`, and the target's registers and switches in `machineFunctionInfo` stay, as does
+    /// a calling convention. Passes that lay out the frame fail in look-alike ways without them.
+    KeepTargetState,
+    /// Immediates and the operands that an opcode implies stay, no undefined value is added, and
+    /// a landing pad stays a real one.
+    Faithful,
+    /// Whatever the predicate accepts.
+    Free,
+}
 
 /// A part of a physical register. Registers overlap when they share one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -26,7 +37,7 @@ pub(crate) enum Unit {
 #[derive(Debug)]
 pub(crate) struct Facts<'a> {
     pub(crate) target: Option<&'a Description>,
-    pub(crate) liberty: AllowedChanges,
+    pub(crate) allowed: AllowedChanges,
     /// An unconditional branch of the input, to copy where a new one is needed.
     jump: Option<Instruction>,
     /// A return of the input.
@@ -43,11 +54,11 @@ impl<'a> Facts<'a> {
     pub(crate) fn learn(
         module: &Module,
         target: Option<&'a Description>,
-        liberty: AllowedChanges,
+        allowed: AllowedChanges,
     ) -> Self {
         let mut facts = Facts {
             target,
-            liberty,
+            allowed,
             jump: None,
             exit: None,
             parts: HashMap::new(),

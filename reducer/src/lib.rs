@@ -22,6 +22,5 @@ mod shapes;
 
 pub use candidate::{Candidate, Size};
 pub use copies::{Copies, Renamed};
-/// The name in the first release.
-pub use search::AllowedChanges as Liberty;
-pub use search::{AllowedChanges, Options, Predicate, Progress, reduce};
+pub use facts::AllowedChanges;
+pub use search::{Options, Predicate, Progress, reduce};

@@ -12,7 +12,7 @@ use mirfuzz_mir::Module;
 use mirfuzz_mir::target::Description;
 
 use crate::Candidate;
-use crate::facts::Facts;
+use crate::facts::{AllowedChanges, Facts};
 use crate::filter::breaks_a_rule;
 use crate::passes::{PASSES, Pass};
 use crate::picker::Picker;
@@ -51,30 +51,16 @@ pub trait Predicate: Sync {
     }
 }
 
-/// How far a candidate may stray from what LLVM itself produces.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum AllowedChanges {
-    /// As `Faithful`, and the target's registers and switches in `machineFunctionInfo` stay, as does
-    /// a calling convention. Passes that lay out the frame fail in look-alike ways without them.
-    KeepTargetState,
-    /// Immediates and the operands that an opcode implies stay, no undefined value is added, and
-    /// a landing pad stays a real one.
-    Faithful,
-    /// Whatever the predicate accepts.
-    Free,
-}
-
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
     pub target: Option<&'a Description>,
-    pub liberty: AllowedChanges,
+    pub allowed: AllowedChanges,
     /// How many calls of the predicate may run at once.
     pub jobs: NonZeroUsize,
 }
 
 /// The state after each round of tests.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Progress<'a> {
     pub best: &'a Candidate,
     /// Whether this round found `best`.
@@ -94,13 +80,13 @@ pub fn reduce<P: Predicate>(
     mut watch: impl FnMut(Progress<'_>) -> Result<(), P::Error>,
 ) -> Result<Candidate, P::Error> {
     let mut search = Search {
-        facts: Facts::learn(start.module(), options.target, options.liberty),
+        facts: Facts::learn(start.module(), options.target, options.allowed),
         predicate,
         best: start,
         cursor: Cursor::new(predicate.is_batched()),
         sites: vec![None; PASSES.len()],
         rejected: HashSet::new(),
-        drought: 0,
+        offered_in_vain: 0,
     };
     let mut tests = 0;
     loop {
@@ -139,7 +125,7 @@ struct Search<'a, P> {
     sites: Vec<Option<usize>>,
     rejected: HashSet<u64>,
     /// How many candidates have been offered since `best`.
-    drought: usize,
+    offered_in_vain: usize,
 }
 
 impl<P: Predicate> Search<'_, P> {
@@ -161,7 +147,7 @@ impl<P: Predicate> Search<'_, P> {
                     _ if full => break,
                     _ => batches.push(vec![candidate]),
                 }
-                self.drought += 1;
+                self.offered_in_vain += 1;
                 cursors.push(self.cursor.clone());
             }
             self.cursor.rejected();
@@ -171,7 +157,7 @@ impl<P: Predicate> Search<'_, P> {
 
     /// What follows a success in its batch is wasted, so batches grow only while none comes.
     fn has_room(&self, batch: &[Candidate]) -> bool {
-        batch.len() < FIRST_BATCH + self.drought - batch.len()
+        batch.len() < FIRST_BATCH + self.offered_in_vain - batch.len()
     }
 
     fn seek(&mut self) -> Option<Range<usize>> {
@@ -188,7 +174,7 @@ impl<P: Predicate> Search<'_, P> {
     fn cut(&self, pass: &Pass, sites: Range<usize>) -> Option<Candidate> {
         let mut module: Module = self.best.module().clone();
         pass.apply(&mut module, &self.facts, &mut Picker::new(sites))?;
-        let is_faithful = self.facts.liberty != AllowedChanges::Free;
+        let is_faithful = self.facts.allowed != AllowedChanges::Free;
         if is_faithful {
             shapes::drop_orphaned_tables(self.best.module(), &mut module);
         }
@@ -211,7 +197,7 @@ impl<P: Predicate> Search<'_, P> {
         self.cursor
             .accepted((new.instructions, new.blocks) < (old.instructions, old.blocks));
         self.best = better;
-        self.drought = 0;
+        self.offered_in_vain = 0;
         self.sites.fill(None);
     }
 }

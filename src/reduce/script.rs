@@ -61,7 +61,7 @@ pub(super) fn reduce(
         .and_then(|gate| gate.harness.llvm.describe(&gate.args).ok());
     let settings = mirfuzz_reducer::Options {
         target: target.as_deref(),
-        liberty: AllowedChanges::Free,
+        allowed: AllowedChanges::Free,
         jobs: options.jobs(),
     };
     let mut save =

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use arbitrary::Unstructured;
 use mirfuzz_finding::Oracle;
-use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Supplement, Target, mutate};
+use mirfuzz_generator::{Dice, ExtraIdioms, Menu, STEP_BYTES, Scenario, Setup, Target, mutate};
 use mirfuzz_harness::{Batch, Harness};
 use mirfuzz_llvm::{Args, Language, Llvm};
 use mirfuzz_mir::{Module, Register};
@@ -273,7 +273,7 @@ fn the_native_oracle_judges_every_function_however_many_llvm_rejects() {
 fn no_intrinsic_or_cpu_is_used_where_it_means_nothing() {
     let arm = Menu::new(&[Target::named("arm").unwrap()], &Scenario::all()[..1]).unwrap();
     let may_call = |cpu: &str| {
-        let dialect = arm.dialects()[0].on(cpu, Supplement::None);
+        let dialect = arm.dialects()[0].on(cpu, ExtraIdioms::None);
         let tables = harness()
             .llvm
             .describe(&Args::new(["-mtriple=thumbv8", cpu]))

@@ -3,7 +3,7 @@
 use std::fs;
 
 use arbitrary::Unstructured;
-use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Supplement, Target};
+use mirfuzz_generator::{Dice, ExtraIdioms, Menu, STEP_BYTES, Scenario, Setup, Target};
 use mirfuzz_harness::Harness;
 use mirfuzz_llvm::Llvm;
 
@@ -27,7 +27,7 @@ fn intrinsics_come_from_the_build() {
     let mut dice = Dice::new(&[1]);
     let setup = Setup::draw(&mut Unstructured::new(&dice.bytes(Setup::BYTES)), &menu);
     // The target's own come after those of all targets.
-    let mut setup = setup.on(setup.dialect.on("-mcpu=z15", Supplement::Intrinsics(4)));
+    let mut setup = setup.on(setup.dialect.on("-mcpu=z15", ExtraIdioms::Intrinsics(4)));
     setup.size = 400;
     let functions = Vec::from_iter((0..4).map(|_| dice.bytes(setup.size * STEP_BYTES)));
     let batch = harness.generate(&setup, &functions).unwrap();

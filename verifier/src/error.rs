@@ -6,7 +6,6 @@ use mirfuzz_mir::{Diagnostic, Position};
 
 /// The part of LLVM that a rule belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Origin {
     /// The MIR parser, once it knows the target and the IR.
     Parser,

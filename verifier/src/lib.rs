@@ -9,18 +9,12 @@ mod load;
 mod rules;
 mod strict;
 mod types;
-pub mod value_flow;
 
 use mirfuzz_mir::target::Description;
 use mirfuzz_mir::{Function, Module, Outline, Property};
 
 use error::Report;
 pub use error::{Error, Origin};
-
-/// What is wrong with `function`. References to the IR module are taken on trust.
-pub fn verify(function: &Function, target: &Description) -> Vec<Error> {
-    Verifier::default().function(function, target)
-}
 
 /// The verifier with its options.
 #[derive(Clone, Copy, Debug, Default)]

@@ -7,7 +7,7 @@
 use mirfuzz_mir::{Block, Instruction, RegisterOperand, Successor};
 
 use super::Builder;
-use super::values::{Scope, read};
+use super::values::{VisibleValues, read};
 use crate::feature::Feature;
 use crate::vocabulary::{Sort, retargeted};
 
@@ -21,18 +21,18 @@ const NESTED: f64 = 0.7;
 #[derive(Clone, Default)]
 pub(super) struct Place {
     /// The values in scope at its end.
-    pub(super) scope: Scope,
+    pub(super) scope: VisibleValues,
     /// The PHIs at its start that get their operands when all edges are known.
     pub(super) phis: Vec<Sort>,
     /// The last index at which no physical register is in use, and what is in scope there.
-    pub(super) quiet: Option<(usize, Scope)>,
+    pub(super) quiet: Option<(usize, VisibleValues)>,
 }
 
 /// A label, and the scope in which it is branched to.
 #[derive(Clone, Copy)]
 pub(super) struct Edge {
     pub(super) label: u32,
-    pub(super) scope: Scope,
+    pub(super) scope: VisibleValues,
 }
 
 #[derive(Default)]
@@ -70,7 +70,7 @@ impl Builder<'_> {
     }
 
     /// Starts the current block with PHIs, of sorts that are in `scope`.
-    pub(super) fn add_phis(&mut self, scope: Scope, accepts: impl Fn(Sort) -> bool) {
+    pub(super) fn add_phis(&mut self, scope: VisibleValues, accepts: impl Fn(Sort) -> bool) {
         for _ in 0..self.dice.below(MOST_PHIS + 1) {
             if let Some(index) = self.pick(scope, &accepts) {
                 let sort = self.values[index].sort;

@@ -7,7 +7,7 @@ use mirfuzz_mir::{Block, Instruction, Operand, Pointer, Register};
 use super::Builder;
 use super::edges::Edge;
 use super::frame::Tables;
-use super::values::Scope;
+use super::values::VisibleValues;
 use crate::vocabulary::{Idiom, Sort, is_gap, number};
 
 /// What an idiom's own numbers become in the function.
@@ -46,7 +46,7 @@ impl<'a> Builder<'a> {
         };
 
         let has_gaps = body.instructions().any(is_gap);
-        let mut ends: Vec<Scope> = Vec::new();
+        let mut ends: Vec<VisibleValues> = Vec::new();
         for (index, block) in body.blocks.iter().enumerate() {
             if index > 0 {
                 let leads_here = |other: &Block| {

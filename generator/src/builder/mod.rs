@@ -23,10 +23,8 @@ use crate::options::OFTEN;
 use crate::vocabulary::Shell;
 use crate::{Dice, Setup, Vocabulary};
 use edges::{Edges, Place};
-use values::{Scope, Value};
+use values::{Value, VisibleValues};
 
-/// The bytes that decide one step.
-pub const STEP_BYTES: usize = size_of::<u64>();
 /// How many steps a gap in an idiom may hold, and how deep gaps nest.
 const MOST_STEPS_IN_GAP: usize = 6;
 const DEEPEST_GAP: usize = 3;
@@ -54,7 +52,7 @@ struct Builder<'a> {
     /// What each label stands for: itself, or another label.
     labels: Vec<u32>,
     values: Vec<Value>,
-    scope: Scope,
+    scope: VisibleValues,
     registers: u32,
     /// Those of the innermost gap, which is left by its end alone.
     edges: Edges,
@@ -110,7 +108,7 @@ impl<'a> Builder<'a> {
             places: vec![Place::default()],
             labels: vec![0],
             values: Vec::new(),
-            scope: Scope::default(),
+            scope: VisibleValues::default(),
             registers: 0,
             edges: Edges::default(),
             depth: 0,
@@ -189,7 +187,7 @@ impl<'a> Builder<'a> {
             _ => {
                 let idiom = self.dice.pick(self.vocabulary.idioms(feature));
                 let idiom = idiom.filter(|it| !it.needs_frame || self.shell.kernel.is_none());
-                let unnested = self.setup.dialect.target.recipe().unnested;
+                let unnested = self.setup.dialect.target.recipe().unnestable_loops;
                 match idiom {
                     Some(idiom) if !idiom.has_any(unnested) => drop(self.place(idiom, 0)),
                     Some(idiom) if !self.is_in_unnested => {

@@ -16,12 +16,12 @@ pub(super) struct Value {
     pub(super) sort: Sort,
     pub(super) is_read: bool,
     /// What was in scope where it was defined.
-    outer: Scope,
+    outer: VisibleValues,
 }
 
-/// The latest value in scope, from which the others are chained. Scopes thus form a tree.
+/// The latest value in scope, from which the others are chained. These sets thus form a tree.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Scope(Option<usize>);
+pub(super) struct VisibleValues(Option<usize>);
 
 pub(super) fn read(register: u32) -> Operand {
     RegisterOperand::read(Register::Virtual(register)).into()
@@ -29,17 +29,17 @@ pub(super) fn read(register: u32) -> Operand {
 
 impl Builder<'_> {
     /// The indices of the values in `scope`, latest first.
-    pub(super) fn members(&self, scope: Scope) -> impl Iterator<Item = usize> {
+    pub(super) fn members(&self, scope: VisibleValues) -> impl Iterator<Item = usize> {
         std::iter::successors(scope.0, |&index| self.values[index].outer.0)
     }
 
     /// The values that are in both.
-    pub(super) fn common(&self, mut one: Scope, mut other: Scope) -> Scope {
+    pub(super) fn common(&self, mut one: VisibleValues, mut other: VisibleValues) -> VisibleValues {
         while one != other {
             let later = if one > other { &mut one } else { &mut other };
             *later = later
                 .0
-                .map_or(Scope(None), |index| self.values[index].outer);
+                .map_or(VisibleValues(None), |index| self.values[index].outer);
         }
         one
     }
@@ -56,7 +56,7 @@ impl Builder<'_> {
             is_read: false,
             outer: self.scope,
         });
-        self.scope = Scope(Some(self.values.len() - 1));
+        self.scope = VisibleValues(Some(self.values.len() - 1));
     }
 
     /// Gives `instruction` a new register to define, which no other step will read.
@@ -90,7 +90,11 @@ impl Builder<'_> {
     }
 
     /// One of the latest values in `scope` whose sort is acceptable.
-    pub(super) fn pick(&mut self, scope: Scope, accepts: impl Fn(Sort) -> bool) -> Option<usize> {
+    pub(super) fn pick(
+        &mut self,
+        scope: VisibleValues,
+        accepts: impl Fn(Sort) -> bool,
+    ) -> Option<usize> {
         let acceptable = self
             .members(scope)
             .filter(|&index| accepts(self.values[index].sort));

@@ -107,7 +107,7 @@ impl<'a> Lifter<'a> {
         }
     }
 
-    /// A definition that needs the dialect's [prelude](crate::Probes::prelude).
+    /// A definition that needs the dialect's [prelude](crate::Dialect::prelude).
     pub fn lift(&self, function: &Function, heading: Heading<'_>, mut dice: Dice) -> String {
         let cfg = Cfg::new(function, |instruction| self.target.is_barrier(instruction));
         let pointer = self.vocabulary.dialect.target.recipe().pointers[0];

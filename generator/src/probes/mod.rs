@@ -11,7 +11,6 @@ mod loops;
 mod memory;
 mod profile;
 mod runtime;
-mod set;
 mod types;
 mod vector;
 
@@ -20,7 +19,6 @@ use std::sync::Arc;
 
 use crate::feature::Feature;
 pub(crate) use profile::{Profile, VECTORS_IN_A_PART, code_space, legal_vectors, stack_space};
-pub use set::Probes;
 pub(crate) use types::*;
 
 /// Marks where other steps may go inside an idiom, or where a branch leads.
@@ -91,13 +89,13 @@ const FAMILIES: &[fn(&mut ProbeList)] = &[
 /// The probes of one subtarget, as they are written.
 #[derive(Debug)]
 pub(crate) struct ProbeList {
-    profile: Profile,
+    pub(crate) profile: Profile,
     generic: bool,
     uniform: bool,
     /// The stack object of the probes being added.
     object: String,
     /// How many names have been given.
-    named: usize,
+    pub(crate) named: usize,
     pub(crate) list: Vec<Probe>,
 }
 
@@ -244,7 +242,7 @@ impl ProbeList {
         self.named += 1;
         let passed = |ty: String| match self.uniform
             || self.profile.uniform_types.contains(&&*ty)
-                && matches!(purpose, Purpose::Idiom(Feature::Borrowed))
+                && matches!(purpose, Purpose::Idiom(Feature::Extra))
         {
             true => ty + " inreg",
             false => ty,

@@ -42,7 +42,6 @@ pub(crate) struct Profile {
     pub(crate) has_va_arg: bool,
     /// The types that an intrinsic takes only from scalar registers.
     pub(crate) uniform_types: &'static [&'static str],
-    /// Empty without tables.
     pub(crate) legal_types: Vec<Name>,
 }
 

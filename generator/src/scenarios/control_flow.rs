@@ -28,7 +28,7 @@ pub(super) const DEFINITION: Definition = Definition {
         CALLS,
         ATOMICS,
         UNDEFS,
-        &[(Peculiar, 3)],
+        &[(TargetSpecific, 3)],
     ],
     stress: 0.1,
     ..USUAL

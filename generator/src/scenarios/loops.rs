@@ -15,7 +15,7 @@ pub(super) const DEFINITION: Definition = Definition {
     ],
     optional: &[
         &[(Padding, 2)],
-        &[(Peculiar, 3)],
+        &[(TargetSpecific, 3)],
         FLOATS,
         VECTORS,
         LOOPS,

@@ -20,7 +20,7 @@ pub(super) const DEFINITION: Definition = Definition {
         &[(Variadic, 1)],
         &[(FakeUse, 3)],
         &[(CheckedCall, 1)],
-        &[(Peculiar, 3)],
+        &[(TargetSpecific, 3)],
         &[(Frame, 2)],
         FLOATS,
         VECTORS,

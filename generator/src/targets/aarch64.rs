@@ -2,8 +2,7 @@
 
 use super::recipe::with_statepoint_registers;
 use super::{Recipe, Subtarget};
-use crate::Setup;
-use crate::feature::Feature::{Float, Peculiar, Switch, TupleMemory};
+use crate::feature::Feature::{Float, TargetSpecific, TupleMemory};
 use crate::options::{Choice, FRAME_POINTER, OFTEN, OUTLINER, SELDOM, STACK_PROBES};
 use crate::probes::ProbeList;
 use crate::probes::Width::{Fixed, Scalable};
@@ -39,11 +38,11 @@ pub(super) fn recipe() -> Recipe {
         ],
         pipeliner: Some("-aarch64-enable-pipeliner"),
         modes: &["-force-streaming"],
-        modal: &["llvm.aarch64.sme."],
+        modal_intrinsics: &["llvm.aarch64.sme."],
         // LLVM can neither copy nor spill the tuples of LS64.
-        confined: &["gpr64x8class"],
+        confined_classes: &["gpr64x8class"],
         // They change the vector length, or belong to the calling convention.
-        unprobed: &[
+        unprobed_intrinsics: &[
             "llvm.aarch64.sme.za.",
             "llvm.aarch64.sme.set.",
             "llvm.aarch64.tagp",
@@ -73,21 +72,10 @@ pub(super) fn recipe() -> Recipe {
             r#""target-features"="+reserve-x18,+reserve-x20,+reserve-x9""#,
             r#""tune-cpu"="cyclone""#,
         ],
-        restrict,
+        // MIR does not hold the size of a jump table's entries. Unless `aarch64-jump-tables` compresses
+        // the table and so records it anew, the printer reads past the end of a list.
+        uncompressed_tables_attribute: Some(EXYNOS),
         ..Recipe::tuned("aarch64", "aarch64-unknown-linux-gnu").and(&["arm64"])
-    }
-}
-
-/// MIR does not hold the size of a jump table's entries. Unless `aarch64-jump-tables` compresses
-/// the table and so records it anew, the printer reads past the end of a list.
-fn restrict(setup: &mut Setup) {
-    let may_be_left_as_it_is = setup.options.contains(&"-O0")
-        || setup.attributes.contains(&EXYNOS)
-        || setup.slice.start.is_some()
-        // Some CPUs force entries of 32 bits.
-        || !setup.dialect.is_tuned();
-    if may_be_left_as_it_is {
-        setup.features.retain(|&(feature, _)| feature != Switch);
     }
 }
 
@@ -95,7 +83,7 @@ fn probes(probes: &mut ProbeList) {
     if !probes.is_legal("v4i32") {
         return;
     }
-    peculiarities(probes);
+    for_own_passes(probes);
     for vector in [I8.vector(Fixed(64)), I32.vector(Fixed(128))] {
         let name = vector.mangled();
         for count in 2..=4 {
@@ -117,18 +105,23 @@ fn probes(probes: &mut ProbeList) {
     }
 }
 
-fn peculiarities(probes: &mut ProbeList) {
+fn for_own_passes(probes: &mut ProbeList) {
     // `aarch64-ccmp`
     let two_tests = format!(
         "%t = icmp eq i32 %a, 5 br i1 %t, label %then, label %second
          second: %q = sdiv i32 %b, %a %u = icmp slt i32 %q, 17 br i1 %u, label %then, label %join
          then: {GAP} br label %join join:"
     );
-    probes.add(Peculiar, "void", &[I32; 2], two_tests);
+    probes.add(TargetSpecific, "void", &[I32; 2], two_tests);
     // The erratum of Cortex-A53.
     let load_and_multiply =
         "%x = load volatile i64, ptr %a %y = mul i64 %x, %b %r = add i64 %y, %c";
-    probes.add(Peculiar, "i64", &["ptr", "i64", "i64"], load_and_multiply);
+    probes.add(
+        TargetSpecific,
+        "i64",
+        &["ptr", "i64", "i64"],
+        load_and_multiply,
+    );
     // `aarch64-a57-fp-load-balancing`
     let two_chains =
         "%x = fmul double %a, %b %y = call double @llvm.fma.f64(double %b, double %c, double %x)
@@ -138,7 +131,7 @@ fn peculiarities(probes: &mut ProbeList) {
     // `aarch64-simdinstr-opt`
     let by_lane = "%x = shufflevector <4 x float> %b, <4 x float> poison, <4 x i32> splat (i32 3)
          %r = fmul <4 x float> %a, %x";
-    probes.add(Peculiar, "<4 x float>", &["<4 x float>"; 2], by_lane);
+    probes.add(TargetSpecific, "<4 x float>", &["<4 x float>"; 2], by_lane);
     // `aarch64-stp-suppress`
     let stores = (0..4).map(|index| {
         format!(
@@ -146,7 +139,7 @@ fn peculiarities(probes: &mut ProbeList) {
         )
     });
     probes.add(
-        Peculiar,
+        TargetSpecific,
         "void",
         &["ptr", "double"],
         stores.collect::<String>(),

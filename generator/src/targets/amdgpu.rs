@@ -33,7 +33,7 @@ pub(super) fn recipe() -> Recipe {
         ],
         cpus: &["gfx"],
         has_free_features: false,
-        unprobed: &[
+        unprobed_intrinsics: &[
             "llvm.amdgcn.if",
             "llvm.amdgcn.else",
             "llvm.amdgcn.loop",
@@ -61,7 +61,6 @@ pub(super) fn recipe() -> Recipe {
         // disagree on which a kernel receives.
         attributes: r#""amdgpu-no-dispatch-id" "amdgpu-no-dispatch-ptr" "amdgpu-no-queue-ptr" "amdgpu-no-implicitarg-ptr" "amdgpu-no-flat-scratch-init" "amdgpu-no-lds-kernel-id" "amdgpu-no-workgroup-id-x" "amdgpu-no-workgroup-id-y" "amdgpu-no-workgroup-id-z" "amdgpu-no-workitem-id-x" "amdgpu-no-workitem-id-y" "amdgpu-no-workitem-id-z""#,
         pointers: &["ptr addrspace(1)", "ptr", "ptr addrspace(3)"],
-        stack_space: 5,
         is_per_thread: Some(|class| class.starts_with(['v', 'a'])),
         ..Recipe::tuned("amdgpu", "amdgcn-amd-amdhsa").and(&["amdgpu"])
     }

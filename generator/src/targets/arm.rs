@@ -11,8 +11,8 @@ pub(super) fn recipe() -> Recipe {
     let subtargets = ["-mcpu=cortex-a9 -mattr=+neon"];
     Recipe {
         has_free_features: false,
-        unprobed: UNPROBED,
-        typed: TYPED,
+        unprobed_intrinsics: UNPROBED,
+        typed_intrinsics: TYPED,
         ..Recipe::plain(
             "arm",
             "armv7a-unknown-linux-gnueabihf",
@@ -35,8 +35,8 @@ pub(super) fn thumb1_recipe() -> Recipe {
             "arm1136",
         ],
         has_free_features: false,
-        unprobed: UNPROBED,
-        typed: TYPED,
+        unprobed_intrinsics: UNPROBED,
+        typed_intrinsics: TYPED,
         ..Recipe::plain("thumb1", "thumbv6m-none-eabi", &["thumb"], &[""]).and(&relatives)
     }
 }

@@ -6,7 +6,7 @@ pub(super) fn recipe() -> Recipe {
     let subtargets = ["-mcpu=hexagonv68 -mattr=+hvxv68,+hvx-length64b"];
     Recipe {
         // With an object of variable size, selection addresses all others from a base register.
-        unresumed: &["PS_alloca"],
+        unresumable_opcodes: &["PS_alloca"],
         ..Recipe::plain("hexagon", "hexagon-unknown-elf", &["hexagon"], &subtargets)
     }
 }

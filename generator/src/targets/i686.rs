@@ -7,9 +7,9 @@ pub(super) fn recipe() -> Recipe {
     let subtargets = ["-mcpu=pentium4", "-mcpu=i686"];
     Recipe {
         nop: wide.nop,
-        unprobed: wide.unprobed,
+        unprobed_intrinsics: wide.unprobed_intrinsics,
         flag_outputs: wide.flag_outputs,
-        confined: wide.confined,
+        confined_classes: wide.confined_classes,
         probes: x86_64::x87,
         ..Recipe::plain("i686", "i686-unknown-linux-gnu", &["x86"], &subtargets)
             .and(&["i386", "i486", "i586"])

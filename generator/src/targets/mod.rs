@@ -14,10 +14,12 @@ mod x86_64;
 
 use std::cmp::Reverse;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::str::FromStr;
-use std::sync::{LazyLock, PoisonError, RwLock};
+use std::sync::{LazyLock, Mutex, PoisonError};
 
-use recipe::{Recipe, Subtarget, architecture};
+use recipe::{Recipe, architecture};
+pub(crate) use recipe::{Subtarget, Types};
 
 #[rustfmt::skip]
 const TABLE: &[fn() -> Recipe] = &[
@@ -41,7 +43,7 @@ const TABLE: &[fn() -> Recipe] = &[
     || Recipe::plain("mips64el", "mips64el-unknown-linux-gnuabi64", &["mips64el"], &["-mcpu=mips64r6 -mattr=+msa"]).and(&["mips64"]),
     || Recipe::plain("loongarch64", "loongarch64-unknown-linux-gnu", &["loongarch64"], &["-mattr=+d,+lasx"]).and(&["loongarch"]),
     // Those intrinsics belong to a handler of exceptions.
-    || Recipe { unprobed: &["llvm.wasm.catch", "llvm.wasm.rethrow"], ..Recipe::plain("wasm32", "wasm32-unknown-unknown", &["wasm32"], &["-mattr=+simd128"]).and(&["wasm"]) },
+    || Recipe { unprobed_intrinsics: &["llvm.wasm.catch", "llvm.wasm.rethrow"], ..Recipe::plain("wasm32", "wasm32-unknown-unknown", &["wasm32"], &["-mattr=+simd128"]).and(&["wasm"]) },
     nvptx64::recipe,
     || Recipe::plain("avr", "avr", &["avr"], &["-mcpu=atmega328p"]),
     // The kernel's 512 bytes of stack would refuse most functions. Offsets have 16 bits.
@@ -54,12 +56,8 @@ const TABLE: &[fn() -> Recipe] = &[
     || Recipe::plain("m68k", "m68k-unknown-linux-gnu", &["m68k"], &["-mcpu=M68020"]),
 ];
 
-/// Those of the table, and then those made at run time. Each lasts as long as the process, so that
-/// a [`Target`] can be copied and its names are `'static`.
-static RECIPES: LazyLock<RwLock<Vec<&'static Recipe>>> = LazyLock::new(|| {
-    let recipes = TABLE.iter().map(|recipe| &*Box::leak(Box::new(recipe())));
-    RwLock::new(recipes.collect())
-});
+static BUILT_IN: LazyLock<Vec<Recipe>> =
+    LazyLock::new(|| TABLE.iter().map(|recipe| recipe()).collect());
 
 /// Each recipe stays in memory, so their length is bounded.
 const LONGEST_TRIPLE: usize = 100;
@@ -68,13 +66,14 @@ const LONGEST_TRIPLE: usize = 100;
 #[error("`{0}` is neither a target's name nor a triple")]
 pub struct NoTriple(String);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Target(usize);
+/// Two are the same if their names are.
+#[derive(Clone, Copy)]
+pub struct Target(&'static Recipe);
 
 impl Target {
     /// The built-in ones.
     pub fn all() -> Vec<Target> {
-        (0..TABLE.len()).map(Target).collect()
+        BUILT_IN.iter().map(Target).collect()
     }
 
     /// Those whose probes and options were chosen for them.
@@ -99,7 +98,7 @@ impl Target {
     }
 
     pub fn is_built_in(self) -> bool {
-        self.0 < TABLE.len()
+        Target::named(self.name()).is_some()
     }
 
     /// Whether its back end is among those that `llc --version` lists. Of a triple with no recipe
@@ -144,7 +143,7 @@ impl Target {
     pub fn combines(self, feature: &str) -> bool {
         !self
             .recipe()
-            .solitary
+            .uncombined_features
             .iter()
             .any(|start| feature.starts_with(start))
     }
@@ -158,7 +157,7 @@ impl Target {
     pub fn probes(self, intrinsic: &str) -> bool {
         !self
             .recipe()
-            .unprobed
+            .unprobed_intrinsics
             .iter()
             .any(|start| intrinsic.starts_with(start))
     }
@@ -173,7 +172,7 @@ impl Target {
     }
 
     pub(crate) fn recipe(self) -> &'static Recipe {
-        RECIPES.read().unwrap_or_else(PoisonError::into_inner)[self.0]
+        self.0
     }
 }
 
@@ -189,14 +188,13 @@ impl FromStr for Target {
         {
             return Err(NoTriple(text.to_owned()));
         }
-        let mut recipes = RECIPES.write().unwrap_or_else(PoisonError::into_inner);
         let is_it = |recipe: &&Recipe| recipe.name == text || recipe.triple == text;
-        if let Some(known) = recipes.iter().position(is_it) {
-            return Ok(Target(known));
-        }
-        let recipe = recipe_for(text, &recipes[..TABLE.len()]);
-        recipes.push(Box::leak(Box::new(recipe)));
-        Ok(Target(recipes.len() - 1))
+        Ok(Target(
+            BUILT_IN
+                .iter()
+                .find(is_it)
+                .unwrap_or_else(|| interned(text)),
+        ))
     }
 }
 
@@ -214,9 +212,18 @@ fn system(triple: &str) -> Option<usize> {
         .position(|names| names.iter().any(|name| triple.contains(name)))
 }
 
+/// The recipe for a triple that is not built in. It is made once and never freed, so that a target can
+/// be copied.
+fn interned(triple: &str) -> &'static Recipe {
+    static MADE: Mutex<Vec<&'static Recipe>> = Mutex::new(Vec::new());
+    let mut made = MADE.lock().unwrap_or_else(PoisonError::into_inner);
+    let known = made.iter().copied().find(|recipe| recipe.triple == triple);
+    known.unwrap_or_else(|| *made.push_mut(Box::leak(Box::new(recipe_for(triple)))))
+}
+
 /// That of a built-in relative, if there is one. Its subtargets are for its own architecture only.
-fn recipe_for(triple: &str, built_in: &[&Recipe]) -> Recipe {
-    let related = built_in.iter().filter(|recipe| recipe.kinship(triple) > 0);
+fn recipe_for(triple: &str) -> Recipe {
+    let related = BUILT_IN.iter().filter(|recipe| recipe.kinship(triple) > 0);
     let Some(relative) = related.min_by_key(|recipe| Reverse(recipe.kinship(triple))) else {
         return Recipe::new(triple, triple);
     };
@@ -230,6 +237,26 @@ fn recipe_for(triple: &str, built_in: &[&Recipe]) -> Recipe {
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
+    }
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl Eq for Target {}
+
+impl PartialEq for Target {
+    fn eq(&self, other: &Target) -> bool {
+        self.name() == other.name()
+    }
+}
+
+impl Hash for Target {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name().hash(state);
     }
 }
 

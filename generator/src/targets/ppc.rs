@@ -16,11 +16,11 @@ pub(super) fn narrow_recipe() -> Recipe {
 fn common(plain: Recipe) -> Recipe {
     Recipe {
         // The embedded families.
-        solitary: &["booke", "e500", "efpu2", "ppc4xx", "ppc6xx", "spe"],
+        uncombined_features: &["booke", "e500", "efpu2", "ppc4xx", "ppc6xx", "spe"],
         // MIR does not say where the frame pointer is saved, so these would stay pseudo instructions.
-        unresumed: &["DYNALLOC", "PREPARE_PROBED_ALLOCA"],
+        unresumable_opcodes: &["DYNALLOC", "PREPARE_PROBED_ALLOCA"],
         // `ppc-ctrloops` expands the inner loop, and takes the outer one to be an ordinary one.
-        unnested: &["MTCTRloop", "MTCTR8loop"],
+        unnestable_loops: &["MTCTRloop", "MTCTR8loop"],
         ..plain
     }
 }

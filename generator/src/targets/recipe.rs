@@ -1,10 +1,7 @@
 //! What mirfuzz knows of a target beyond what its LLVM can be asked.
 
-use mirfuzz_mir::target::Description;
-
 use crate::options::{Choice, FRAME_POINTER, OUTLINER, STACK_PROBES};
-use crate::probes::{F16, F32, F64, I32, I64, ProbeList, Profile, Width, code_space, stack_space};
-use crate::{Dialect, Setup};
+use crate::probes::{ProbeList, Width};
 
 #[derive(Clone)]
 pub(crate) struct Recipe {
@@ -38,19 +35,19 @@ pub(crate) struct Recipe {
     /// Whether any set of its features is a machine that could exist.
     pub(crate) has_free_features: bool,
     /// How the names of the features start that are only ever tried one at a time.
-    pub(crate) solitary: &'static [&'static str],
+    pub(crate) uncombined_features: &'static [&'static str],
     /// How the names of the intrinsics start that mean nothing outside of a larger pattern.
-    pub(crate) unprobed: &'static [&'static str],
+    pub(crate) unprobed_intrinsics: &'static [&'static str],
     /// How the names of the intrinsics start that mean something only in one of `modes`.
-    pub(crate) modal: &'static [&'static str],
+    pub(crate) modal_intrinsics: &'static [&'static str],
     /// How the names of the intrinsics start that exist only where some type is legal, and that type.
-    pub(crate) typed: &'static [(&'static str, &'static str)],
+    pub(crate) typed_intrinsics: &'static [(&'static str, &'static str)],
     /// Whether its own intrinsics take no fixed vectors, and end in a scalar length.
     pub(crate) has_vector_lengths: bool,
     /// How the opcodes start that go wrong without some state that selection leaves for them.
-    pub(crate) unresumed: &'static [&'static str],
+    pub(crate) unresumable_opcodes: &'static [&'static str],
     /// How the opcodes start that begin a loop in which no other such loop may lie.
-    pub(crate) unnested: &'static [&'static str],
+    pub(crate) unnestable_loops: &'static [&'static str],
     /// The probes that only this target has.
     pub(crate) probes: fn(&mut ProbeList),
     /// Registers for inline assembly to clobber, in groups.
@@ -63,9 +60,9 @@ pub(crate) struct Recipe {
     /// What a triple must hold for the back end to lower `va_arg`. Elsewhere front ends expand it.
     pub(crate) va_arg_system: &'static str,
     /// How the names of the classes start whose values must stay inside of their idiom.
-    pub(crate) confined: &'static [&'static str],
+    pub(crate) confined_classes: &'static [&'static str],
     /// The keys of `machineFunctionInfo` that its own probes may need.
-    pub(crate) carried: &'static [&'static str],
+    pub(crate) function_info_keys: &'static [&'static str],
     /// The types that an intrinsic takes only from scalar registers.
     pub(crate) uniform_types: &'static [&'static str],
     /// Parts that an instruction can write alone, though selection never inserts one: the class of
@@ -76,11 +73,10 @@ pub(crate) struct Recipe {
     /// Attributes that a function may have, each of which wakes a pass that is otherwise idle.
     pub(crate) instrumentation: &'static [&'static str],
     pub(crate) pointers: &'static [&'static str],
-    pub(crate) stack_space: u32,
     /// On a target whose threads can branch apart, whether a class has a value for each thread.
     pub(crate) is_per_thread: Option<fn(&str) -> bool>,
-    /// Takes out of a setup what LLVM cannot resume from MIR.
-    pub(crate) restrict: fn(&mut Setup),
+    /// Where jump tables can be printed only once they are compressed, an attribute that prevents that.
+    pub(crate) uncompressed_tables_attribute: Option<&'static str>,
 }
 
 #[derive(Clone)]
@@ -93,8 +89,8 @@ pub(crate) struct Subtarget {
 /// The types to probe besides integers, `float` and `double`.
 #[derive(Clone, Copy)]
 pub(crate) struct Types {
-    vectors: &'static [Width],
-    half: bool,
+    pub(crate) vectors: &'static [Width],
+    pub(crate) half: bool,
 }
 
 /// `flags`, with the options under which selection leaves a statepoint's values in registers.
@@ -155,18 +151,18 @@ impl Recipe {
             modes: &[],
             cpus: &[""],
             has_free_features: true,
-            solitary: &[],
-            unprobed: &[],
-            modal: &[],
-            typed: &[],
+            uncombined_features: &[],
+            unprobed_intrinsics: &[],
+            modal_intrinsics: &[],
+            typed_intrinsics: &[],
             has_vector_lengths: false,
-            unresumed: &[],
-            unnested: &[],
+            unresumable_opcodes: &[],
+            unnestable_loops: &[],
             flag_outputs: &[],
             has_stack_maps: false,
             va_arg_system: "",
-            confined: &[],
-            carried: &[],
+            confined_classes: &[],
+            function_info_keys: &[],
             uniform_types: &[],
             probes: |_| {},
             clobbers: &[],
@@ -175,9 +171,8 @@ impl Recipe {
             attributes: "",
             instrumentation: &[STACK_PROBES],
             pointers: &["ptr"],
-            stack_space: 0,
             is_per_thread: None,
-            restrict: |_| {},
+            uncompressed_tables_attribute: None,
         }
     }
 
@@ -233,46 +228,5 @@ impl Recipe {
             instrumentation: &[],
             ..self.clone()
         }
-    }
-
-    /// What the recipe says of a subtarget, and for the rest what its `tables` say.
-    pub(crate) fn profile(&self, dialect: Dialect, tables: Option<&Description>) -> Profile {
-        let mut profile = Profile {
-            words: [I32, I64],
-            floats: vec![F32, F64],
-            vectors: Vec::new(),
-            pointers: self.pointers,
-            stack_space: tables.map_or(self.stack_space, stack_space),
-            code_space: tables.map_or(0, code_space),
-            clobbers: self.clobbers.iter().map(|&group| group.into()).collect(),
-            constraints: self.constraints,
-            attributes: self.attributes,
-            diverges: self.is_per_thread.is_some(),
-            fenced: !self.passes_in_registers,
-            has_funclets: dialect.has_funclets(),
-            has_stack_maps: self.has_stack_maps,
-            has_va_arg: dialect.triple().contains(self.va_arg_system),
-            flag_outputs: self.flag_outputs,
-            uniform_types: self.uniform_types,
-            legal_types: tables
-                .map(|tables| tables.legal_types.clone())
-                .unwrap_or_default(),
-        };
-        // Every vector is legal on a GPU, and nearly all are computed lane by lane.
-        let is_like =
-            |subtarget: &&Subtarget| profile.diverges || subtarget.flags == dialect.subtarget();
-        let subtarget = self.subtargets.iter().find(is_like);
-        match (subtarget.and_then(|subtarget| subtarget.types), tables) {
-            (Some(Types { vectors, half }), _) => {
-                profile.floats.extend(half.then_some(F16));
-                profile.set_vectors(vectors);
-            }
-            (None, Some(tables)) => profile.derive_types(tables),
-            (None, None) => {}
-        }
-        if let Some(tables) = tables.filter(|_| self.clobbers.is_empty()) {
-            profile.derive_clobbers(tables);
-        }
-        profile
     }
 }

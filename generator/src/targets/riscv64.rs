@@ -8,14 +8,14 @@ use crate::probes::ProbeList;
 use crate::probes::Width::Scalable;
 
 /// Vendors' extensions, drafts, least lengths of vectors, and the base with half of the registers.
-const SOLITARY: &[&str] = &["x", "e", "zvl"];
+const UNCOMBINED: &[&str] = &["x", "e", "zvl"];
 /// The loops of masked atomics need their operands shifted into place.
 const UNPROBED: &[&str] = &["llvm.riscv.masked.atomic", "llvm.riscv.masked.cmpxchg"];
 
 pub(super) fn narrow_recipe() -> Recipe {
     Recipe {
-        solitary: SOLITARY,
-        unprobed: UNPROBED,
+        uncombined_features: UNCOMBINED,
+        unprobed_intrinsics: UNPROBED,
         has_vector_lengths: true,
         ..Recipe::plain(
             "riscv32",
@@ -45,8 +45,8 @@ pub(super) fn recipe() -> Recipe {
             OUTLINER,
         ],
         pipeliner: Some("-riscv-enable-pipeliner"),
-        solitary: SOLITARY,
-        unprobed: UNPROBED,
+        uncombined_features: UNCOMBINED,
+        unprobed_intrinsics: UNPROBED,
         has_vector_lengths: true,
         has_stack_maps: true,
         probes,

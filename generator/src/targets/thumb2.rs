@@ -49,8 +49,8 @@ pub(super) fn recipe() -> Recipe {
             r#""target-features"="+use-mipipeliner""#,
         ],
         // It belongs to a prologue.
-        unprobed: &["llvm.arm.gnu.eabi.mcount"],
-        typed: super::arm::TYPED,
+        unprobed_intrinsics: &["llvm.arm.gnu.eabi.mcount"],
+        typed_intrinsics: super::arm::TYPED,
         ..Recipe::tuned("thumb2", "thumbv8.1m.main-none-eabihf").and(&["thumb"])
     }
 }

@@ -2,7 +2,7 @@
 
 use super::recipe::with_statepoint_registers;
 use super::{Recipe, Subtarget};
-use crate::feature::Feature::{Float, Memory, Peculiar, Select};
+use crate::feature::Feature::{Float, Memory, Select, TargetSpecific};
 use crate::options::{Choice, FRAME_POINTER, OUTLINER, SELDOM, SOMETIMES, STACK_PROBES};
 use crate::probes::Width::Fixed;
 use crate::probes::{GAP, ProbeList};
@@ -31,7 +31,7 @@ pub(super) fn recipe() -> Recipe {
             Choice::new(SELDOM, &["-x86-seses-enable-without-lvi-cfi"]),
             OUTLINER,
         ],
-        unprobed: &[
+        unprobed_intrinsics: &[
             "llvm.x86.seh.",
             "llvm.x86.flags.",
             // These multiply tiles that they name by number, and the numbers must differ.
@@ -47,8 +47,8 @@ pub(super) fn recipe() -> Recipe {
         has_stack_maps: true,
         // A tile's shape is found by its definition. The x87 stack is only kept for x87 instructions,
         // and never holds an undefined value.
-        confined: &["tile", "rfp"],
-        carried: &["amxProgModel"],
+        confined_classes: &["tile", "rfp"],
+        function_info_keys: &["amxProgModel"],
         probes,
         clobbers: &[
             "rbx r12 r13 r14 r15",
@@ -87,14 +87,14 @@ fn probes(probes: &mut ProbeList) {
 
     // `x86-avoid-sfb`
     let blocked = "store i32 %c, ptr %a %x = load <4 x i32>, ptr %a, align 4 store <4 x i32> %x, ptr %b, align 4";
-    probes.add(Peculiar, "void", &["ptr", "ptr", "i32"], blocked);
+    probes.add(TargetSpecific, "void", &["ptr", "ptr", "i32"], blocked);
     x87(probes);
     if probes.is_legal("v16i1") {
         // `x86-domain-reassignment`
         let masks = "%x = load i16, ptr %a %y = lshr i16 %x, 2 %z = and i16 %x, %y %m = bitcast i16 %z to <16 x i1>
              %r = select <16 x i1> %m, <16 x i32> %b, <16 x i32> %c";
         probes.add(
-            Peculiar,
+            TargetSpecific,
             "<16 x i32>",
             &["ptr", "<16 x i32>", "<16 x i32>"],
             masks,
@@ -110,7 +110,7 @@ pub(super) fn x87(probes: &mut ProbeList) {
     for operation in ["fadd", "fsub", "fmul", "fdiv"] {
         let operands = [
             (Float, "%y = load volatile x86_fp80, ptr %a"),
-            (Peculiar, "%y = sitofp i32 %b to x86_fp80"),
+            (TargetSpecific, "%y = sitofp i32 %b to x86_fp80"),
         ];
         for (feature, operand) in operands {
             let body = format!(
@@ -133,5 +133,5 @@ fn tiles(probes: &mut ProbeList) {
         + "%p = call x86_amx @llvm.x86.tdpbssd.internal(i16 8, i16 32, i16 32, x86_amx %x, x86_amx %y, x86_amx %z)
            call void @llvm.x86.tilestored64.internal(i16 8, i16 32, ptr %a, i64 64, x86_amx %p)
            call void @llvm.x86.tilestored64.internal(i16 8, i16 32, ptr %b, i64 64, x86_amx %x)";
-    probes.add(Peculiar, "void", &["ptr"; 2], body);
+    probes.add(TargetSpecific, "void", &["ptr"; 2], body);
 }

@@ -12,12 +12,12 @@ use mirfuzz_mir::{
     Successor, Value,
 };
 
+use super::fragments::is_fed;
 use super::portable::{detach, is_portable};
 use super::selected_probe::{Ends, SelectedProbe, copy, number};
 use super::tuples::overfills_a_part;
 use super::{Sort, retargeted};
 use crate::feature::Feature;
-use crate::fragments::is_fed;
 use crate::probes::{GAP_SYMBOL, Source};
 
 /// Longer code is an operation that the target lacks, spelled out. Each further block earns more.
@@ -82,8 +82,7 @@ impl Idiom {
             .instructions_mut()
             .try_for_each(|instruction| target.spell_implicit_operands(instruction))?;
         let function = &probe.function;
-        let is_long =
-            feature == Feature::Call || feature.is_exotic() && feature != Feature::Borrowed;
+        let is_long = feature == Feature::Call || feature.is_exotic() && feature != Feature::Extra;
         let most = if is_long {
             MOST_WITH_A_CALL
         } else {
@@ -98,7 +97,7 @@ impl Idiom {
             || !is_portable(function)
             || !is_closed(function, &exits)
             || overfills_a_part(&probe)
-            || has_impossible_copy(&probe, feature == Feature::Borrowed)
+            || has_impossible_copy(&probe, feature == Feature::Extra)
             || !function
                 .blocks
                 .iter()
@@ -115,7 +114,7 @@ impl Idiom {
                 .collect()
         };
         let (sorted_inputs, sorted_outputs) = (sorted(&inputs)?, sorted(&outputs)?);
-        let carried = if feature == Feature::Peculiar {
+        let carried = if feature == Feature::TargetSpecific {
             carried
         } else {
             &[]

@@ -1,6 +1,7 @@
 //! What instruction selection was seen to do on one subtarget.
 
 mod fences;
+mod fragments;
 mod idiom;
 mod portable;
 mod selected_probe;
@@ -14,9 +15,10 @@ use mirfuzz_mir::target::{Description, Traits};
 use mirfuzz_mir::{Function, Instruction, Operand};
 
 use crate::feature::Feature;
-use crate::fragments::FRAGMENT;
 use crate::probes::{Probe, Purpose, stack_space};
 use crate::{Dialect, Probes};
+use fragments::FRAGMENT;
+pub use fragments::Fragments;
 pub(crate) use idiom::{Idiom, is_gap};
 use selected_probe::SelectedProbe;
 pub(crate) use selected_probe::number;
@@ -71,7 +73,7 @@ impl Vocabulary {
             dialect: probes.dialect,
             stack_space,
             attributes: Vec::new(),
-            sorts: Sorts::without(recipe.confined),
+            sorts: Sorts::without(recipe.confined_classes),
             shells: Vec::new(),
             tuples: Tuples::default(),
             idioms: HashMap::new(),
@@ -83,7 +85,7 @@ impl Vocabulary {
             let source = sources.get(&*function.name);
             let purpose = match source {
                 Some(source) => source.purpose,
-                None if function.name.starts_with(FRAGMENT) => Purpose::Idiom(Feature::Borrowed),
+                None if function.name.starts_with(FRAGMENT) => Purpose::Idiom(Feature::Extra),
                 None => continue,
             };
             let mut probe = SelectedProbe::new(function, target, &mut vocabulary.sorts);
@@ -105,11 +107,11 @@ impl Vocabulary {
                         feature,
                         &vocabulary.jump,
                         stack_space,
-                        recipe.carried,
+                        recipe.function_info_keys,
                     );
                     let source = source.and_then(|probe| probe.source.clone());
                     let idiom = idiom.map(|idiom| Idiom { source, ..idiom });
-                    let idiom = idiom.filter(|idiom| !idiom.has_any(recipe.unresumed));
+                    let idiom = idiom.filter(|idiom| !idiom.has_any(recipe.unresumable_opcodes));
                     vocabulary.idioms.entry(feature).or_default().extend(idiom);
                 }
             }
@@ -191,7 +193,7 @@ impl Vocabulary {
             Integer,
             Float,
             Vector,
-            Borrowed,
+            Extra,
         ]
         .map(|feature| self.idioms(feature));
         let mut found: Vec<&Idiom> = idioms.into_iter().flatten().collect();

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use mirfuzz_mir::target::{Description, Traits};
 use mirfuzz_mir::{Function, Instruction, Operand, Register, RegisterOperand, VirtualRegisters};
 
+use super::fragments::FRAGMENT;
 use super::{Sort, Sorts, fences};
-use crate::fragments::FRAGMENT;
 
 pub(super) struct SelectedProbe<'a> {
     pub(super) function: Function,

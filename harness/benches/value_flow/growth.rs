@@ -7,8 +7,8 @@ use mirfuzz_generator::Dice;
 use mirfuzz_llvm::process::cpu_time;
 use mirfuzz_llvm::{Args, Llvm};
 use mirfuzz_mir::Module;
+use mirfuzz_value_flow::{Changes, Checker, Comparison, label};
 use mirfuzz_verifier::Verifier;
-use mirfuzz_verifier::value_flow::{self, Comparison};
 
 use crate::Result;
 
@@ -56,10 +56,10 @@ pub(crate) fn measure(llvm: &Llvm) -> Result<()> {
                 .functions
                 .remove(0);
             let verify = timed(|| assert_eq!(Verifier::default().function(&function, &target), []));
-            value_flow::label(&mut function);
+            label(&mut function, &target);
             let check = timed(|| {
                 assert_eq!(
-                    value_flow::compare(&function, &function, &target),
+                    Checker::new(&target, Changes::Allocation).compare(&function, &function),
                     Comparison::Same
                 )
             });

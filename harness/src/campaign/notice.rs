@@ -21,7 +21,7 @@ pub enum Notice<'a> {
 }
 
 impl Notice<'_> {
-    /// Whether it is one of hundreds in a long campaign. What a supplement lacks is no loss against
+    /// Whether it is one of hundreds in a long campaign. What extra idioms lack is no loss against
     /// another build, since no build selects all of one.
     pub fn is_detail(&self) -> bool {
         match self {

@@ -82,7 +82,7 @@ fn cuts(harness: &Harness, witness: &Witness<'_>) -> Result<Vec<Signature>, Erro
     let target = harness.llvm.describe(&witness.file.args).ok();
     let options = Options {
         target: target.as_deref(),
-        liberty: AllowedChanges::KeepTargetState,
+        allowed: AllowedChanges::KeepTargetState,
         jobs: NonZero::<usize>::MIN,
     };
     let offered = Offered::default();

@@ -1,7 +1,7 @@
 //! The immediates of inline assembly, which LLVM 23 spells in words: `sideeffect attdialect` and
 //! `regdef:GR32`. They are [`Operand::SpelledImmediate`]s.
 
-use super::Operand;
+use super::{Operand, lookup};
 
 /// The words of the second operand, with their bits.
 pub(crate) const FLAGS: &[(&str, i64)] = &[
@@ -34,7 +34,6 @@ const MEMORY_CONSTRAINTS: &[&str] = &[
 
 /// The immediate that starts a group of inline assembly's operands, in words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct AsmGroup<'a> {
     /// `InlineAsm::Kind`, the low three bits of the immediate.
     pub kind: i64,
@@ -48,7 +47,7 @@ pub struct AsmGroup<'a> {
 
 impl AsmGroup<'_> {
     pub fn is_memory(&self) -> bool {
-        crate::spelling::lookup(KINDS, "mem") == Some(self.kind)
+        lookup(KINDS, "mem") == Some(self.kind)
     }
 
     /// The number of `constraint`, if that is one on memory.
@@ -58,7 +57,7 @@ impl AsmGroup<'_> {
     }
 
     pub(crate) fn is_clobber(&self) -> bool {
-        crate::spelling::lookup(KINDS, "clobber") == Some(self.kind)
+        lookup(KINDS, "clobber") == Some(self.kind)
     }
 }
 
@@ -68,7 +67,7 @@ impl Operand {
         let Self::SpelledImmediate(text) = self else {
             return None;
         };
-        let bit = |word| crate::spelling::lookup(FLAGS, word).ok_or(word);
+        let bit = |word| lookup(FLAGS, word).ok_or(word);
         bit(text.split(' ').next()?).ok()?;
         let mut words = text.split_whitespace();
         Some(words.try_fold(0, |bits, word| Ok(bits | bit(word)?)))
@@ -86,7 +85,7 @@ impl Operand {
         let (tie, after_tie) = rest.split_once(' ').unwrap_or((rest, ""));
         let tied_to = tie.strip_prefix("tiedto:$").and_then(|n| n.parse().ok());
         Some(AsmGroup {
-            kind: crate::spelling::lookup(KINDS, kind)?,
+            kind: lookup(KINDS, kind)?,
             constraint,
             tied_to,
             rest: if tied_to.is_some() { after_tie } else { rest },

@@ -102,3 +102,12 @@ impl Module {
         self.functions.iter().map(Function::instruction_count).sum()
     }
 }
+
+/// What `word` stands for in a table of spellings.
+#[inline]
+pub(crate) fn lookup<T: Copy>(table: &[(&str, T)], word: &str) -> Option<T> {
+    table
+        .iter()
+        .find(|(spelling, _)| *spelling == word)
+        .map(|&(_, value)| value)
+}

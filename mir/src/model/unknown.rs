@@ -39,7 +39,6 @@ pub(crate) fn row_key(table: &str, row: impl std::fmt::Display) -> Name {
 
 /// A piece of syntax that this release does not know, as it was written.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Unknown<'a> {
     Operand(&'a str),
     RegisterFlag(&'a str),

@@ -4,8 +4,8 @@ use std::mem::take;
 
 use super::Result;
 use super::cursor::Cursor;
+use super::definitions::{Definitions, Table};
 use super::names::Names;
-use super::scope::{Scope, Table};
 use super::yaml::TextBlock;
 use crate::model::unknown::mark;
 use crate::{
@@ -19,13 +19,18 @@ pub(super) fn read(
     text: Option<TextBlock>,
     names: &mut Names,
 ) -> Result<()> {
-    let mut scope = Scope::new(function)?;
+    let mut definitions = Definitions::new(function)?;
     let mut body = Body::default();
     for (number, line) in text.iter().flat_map(TextBlock::lines) {
-        body.line(&mut Cursor::new(line, number, names, Some(&mut scope)))?;
+        body.line(&mut Cursor::new(
+            line,
+            number,
+            names,
+            Some(&mut definitions),
+        ))?;
     }
     body.end_block()?;
-    scope.finish()?;
+    definitions.finish()?;
     function.comments.end_of_body = body.take_comments();
     function.blocks = body.blocks;
     function.blocks.shrink_to_fit();
@@ -146,8 +151,8 @@ impl Cursor<'_> {
             })?;
         }
         self.expect(b':')?;
-        if let Some(scope) = &mut self.scope {
-            scope.define(Table::Blocks, block.number, block.name.clone(), position)?;
+        if let Some(definitions) = &mut self.definitions {
+            definitions.define(Table::Blocks, block.number, block.name.clone(), position)?;
         }
         Ok(block)
     }

@@ -3,8 +3,8 @@
 //! The cursor always rests on the start of a token, so an error points at what was not expected.
 
 use super::Result;
+use super::definitions::Definitions;
 use super::names::Names;
-use super::scope::Scope;
 use crate::model::unknown::MARK;
 use crate::spelling::{is_identifier_byte, unescape};
 use crate::{Diagnostic, IrName, Name, Position};
@@ -15,7 +15,7 @@ pub(super) struct Cursor<'a> {
     line_number: u32,
     names: &'a mut Names,
     /// The function that references are checked against, if there is one.
-    pub(super) scope: Option<&'a mut Scope>,
+    pub(super) definitions: Option<&'a mut Definitions>,
     /// The `/* */` comments passed and not yet claimed.
     pub(super) inline_comments: Vec<&'a str>,
     /// The unknown flags of the register operand just read.
@@ -27,14 +27,14 @@ impl<'a> Cursor<'a> {
         line: &'a str,
         line_number: u32,
         names: &'a mut Names,
-        scope: Option<&'a mut Scope>,
+        definitions: Option<&'a mut Definitions>,
     ) -> Self {
         let mut cursor = Self {
             line,
             at: 0,
             line_number,
             names,
-            scope,
+            definitions,
             inline_comments: Vec::new(),
             unknown_flags: Vec::new(),
         };

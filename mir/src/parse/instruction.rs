@@ -2,8 +2,9 @@
 
 use super::Result;
 use super::cursor::Cursor;
+use crate::model::lookup;
 use crate::model::unknown::{AMONG_ATTACHMENTS, BEFORE_OPCODE, mark, marked};
-use crate::spelling::{INSTRUCTION_FLAGS, lookup};
+use crate::spelling::INSTRUCTION_FLAGS;
 use crate::{Attachment, Comment, Diagnostic, Instruction, Operand, Position, RegisterFlags};
 
 /// Room for the operands of most instructions, so that the list is allocated once and trimmed.

@@ -3,8 +3,9 @@
 use super::Result;
 use super::cursor::Cursor;
 use super::unknown::is_keyword_like;
+use crate::model::lookup;
 use crate::model::unknown::mark;
-use crate::spelling::{MEMORY_FLAGS, is_identifier_byte, lookup, preposition};
+use crate::spelling::{MEMORY_FLAGS, is_identifier_byte, preposition};
 use crate::{AtomicOrdering, MemoryAttribute, MemoryFlags, MemoryOperand, MemorySize, Pointer};
 
 const POINTER_WORDS: &[&str] = &[

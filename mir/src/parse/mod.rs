@@ -6,13 +6,13 @@
 
 mod body;
 mod cursor;
+mod definitions;
 mod header;
 mod instruction;
 mod memory;
 mod names;
 mod operand;
 mod register;
-mod scope;
 mod unknown;
 mod yaml;
 
@@ -20,6 +20,7 @@ use std::borrow::Cow;
 use std::mem::take;
 use std::str::FromStr;
 
+use crate::diagnostic::without_bom;
 use crate::{Diagnostic, Function, Instruction, Module, Operand, Position};
 use cursor::Cursor;
 use names::Names;
@@ -32,10 +33,6 @@ pub const MAX_FILE_BYTES: usize = 1 << 30;
 pub const MAX_NESTING: usize = 64;
 
 type Result<T> = std::result::Result<T, Diagnostic>;
-
-pub(crate) fn without_bom(text: &str) -> &str {
-    text.strip_prefix('\u{feff}').unwrap_or(text)
-}
 
 /// YAML also ends a line at a CR alone. Offsets stay as they are.
 fn with_line_feeds(text: &str) -> Cow<'_, str> {

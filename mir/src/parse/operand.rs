@@ -2,10 +2,11 @@
 
 use super::Result;
 use super::cursor::Cursor;
-use super::scope::Table;
+use super::definitions::Table;
 use crate::model::inline_asm;
+use crate::model::lookup;
 use crate::model::unknown::mark;
-use crate::spelling::{is_identifier_byte, lookup};
+use crate::spelling::is_identifier_byte;
 use crate::{CfiArgument, Diagnostic, IrName, Metadata, Name, Operand, RegisterFlags};
 
 const INT_PREDICATES: &[&str] = &[

@@ -2,7 +2,8 @@
 
 use super::Result;
 use super::cursor::Cursor;
-use crate::spelling::{REGISTER_FLAGS, is_identifier_byte, lookup};
+use crate::model::lookup;
+use crate::spelling::{REGISTER_FLAGS, is_identifier_byte};
 use crate::{
     Diagnostic, Element, Name, Register, RegisterFlags, RegisterOperand, ScalarPrefix, Type,
 };

@@ -6,7 +6,7 @@ use crate::{Element, Name, Type};
 
 use super::{
     Bank, Class, ClassSubreg, Description, Id, Intrinsic, Opcode, OperandInfo, OperandKind,
-    PhysReg, RegMask, SubregIndex, Table, Traits,
+    PhysReg, Quirks, RegMask, SubregIndex, Table, Traits,
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -20,8 +20,10 @@ impl Description {
     pub fn load(backend: &[u8], subtarget: &[u8]) -> Result<Description, Malformed> {
         let (r, own) = (&mut Reader(backend), &mut Reader(subtarget));
         let mut operand_lists = Vec::new();
+        let backend = own.text()?;
         let description = Description {
-            backend: own.text()?,
+            quirks: Quirks::of(&backend),
+            backend,
             llvm_major: own.u32()?,
             triple: own.text()?,
             data_layout: own.text()?,

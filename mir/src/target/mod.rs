@@ -6,6 +6,7 @@ mod implicit;
 mod load;
 mod misprints;
 mod opcode;
+pub mod quirks;
 mod register;
 mod table;
 
@@ -13,6 +14,7 @@ use crate::{Instruction, Name};
 
 pub use load::Malformed;
 pub use opcode::{Intrinsic, Opcode, OperandInfo, OperandKind, Traits};
+pub use quirks::Quirks;
 pub use register::{Bank, Class, ClassSubreg, PhysReg, RegMask, SubregIndex};
 pub use table::{Id, Table};
 
@@ -20,6 +22,7 @@ pub use table::{Id, Table};
 pub struct Description {
     /// The back end, by its `-march` name.
     pub backend: Name,
+    pub quirks: &'static Quirks,
     pub llvm_major: u32,
     pub triple: Name,
     pub data_layout: Name,

@@ -19,8 +19,8 @@ pub struct PhysReg {
     /// Two registers overlap exactly when they share a unit.
     pub units: Box<[u16]>,
     /// Narrow, because AMDGPU has a million of these pairs.
-    pub(super) subreg_indices: Box<[u16]>,
-    pub(super) subreg_ids: Box<[u16]>,
+    pub subreg_indices: Box<[u16]>,
+    pub subreg_ids: Box<[u16]>,
 }
 
 impl PhysReg {

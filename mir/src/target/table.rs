@@ -13,7 +13,7 @@ use crate::Name;
 pub struct Id<T>(u32, PhantomData<fn() -> T>);
 
 impl<T> Id<T> {
-    pub(super) fn new(index: u32) -> Self {
+    pub fn new(index: u32) -> Self {
         Id(index, PhantomData)
     }
 
@@ -69,7 +69,7 @@ pub struct Table<T> {
 }
 
 impl<T> Table<T> {
-    pub(super) fn new(rows: Vec<T>, name: fn(&T) -> &Name) -> Self {
+    pub fn new(rows: Vec<T>, name: fn(&T) -> &Name) -> Self {
         let mut ids = HashMap::with_capacity(rows.len());
         for (index, row) in (0..).zip(&rows) {
             ids.entry(name(row).clone()).or_insert(Id::new(index));

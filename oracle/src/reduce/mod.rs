@@ -112,20 +112,20 @@ impl Reduction<'_> {
         let Some(mut start) = goal.narrowed(file)? else {
             return Ok(());
         };
-        let liberty = goal.allowed_changes(&start.file.args);
+        let allowed = goal.allowed_changes(&start.file.args);
         if start.file.language == Language::Ir {
             let Some(lowered) = goal.lowered(&start.file)? else {
                 return Ok(());
             };
             start = lowered;
         }
-        let Some(reduced) = self.shrink(start, Form::Reduced, liberty)? else {
+        let Some(reduced) = self.shrink(start, Form::Reduced, allowed)? else {
             return Ok(());
         };
         let reduced = goal.with_fewest_options(reduced)?;
         self.record(&reduced, Form::Reduced)?;
         if let Some(moved) = goal.moved_forward(&reduced.file)? {
-            self.shrink(moved, Form::SinglePass, liberty)?;
+            self.shrink(moved, Form::SinglePass, allowed)?;
         }
         Ok(())
     }
@@ -135,7 +135,7 @@ impl Reduction<'_> {
         &mut self,
         mut best: Failing,
         form: Form,
-        liberty: AllowedChanges,
+        allowed: AllowedChanges,
     ) -> Result<Option<Failing>, Stop> {
         // Quick tests are trusted until one misleads. The search then goes back to what is confirmed.
         for confirmation in [Confirmation::Deferred, Confirmation::Immediate] {
@@ -143,7 +143,7 @@ impl Reduction<'_> {
                 return Ok(None);
             };
             self.record(&best, form)?;
-            match self.search(module, &mut best, form, liberty, confirmation) {
+            match self.search(module, &mut best, form, allowed, confirmation) {
                 Ok(()) => break,
                 Err(Stop::Misled) => {}
                 Err(stop) => return Err(stop),
@@ -158,14 +158,14 @@ impl Reduction<'_> {
         mut module: Module,
         best: &mut Failing,
         form: Form,
-        liberty: AllowedChanges,
+        allowed: AllowedChanges,
         confirmation: Confirmation,
     ) -> Result<(), Stop> {
         let cx = self.goal.cx;
         let target = cx.llvm.describe(&best.file.args).ok();
         let options = Options {
             target: target.as_deref(),
-            liberty,
+            allowed,
             jobs: self.jobs,
         };
         module.comments.clear();

@@ -16,7 +16,7 @@ mod variation;
 use std::sync::Arc;
 
 use mirfuzz_finding::Oracle;
-use mirfuzz_generator::{Dialect, Probes, Supplement, Vocabulary};
+use mirfuzz_generator::{Dialect, ExtraIdioms, Probes, Vocabulary};
 use mirfuzz_llvm::{Pass, Role};
 
 use crate::{Batch, Context, Error};
@@ -125,7 +125,7 @@ fn learn(
     let args = cx.flags(dialect)?;
     // An option or a triple that `llc` refuses is best explained by `llc`.
     let pipeline = cx.llvm.pipeline(&args)?;
-    if dialect.supplement() == Supplement::None && pipeline.find(Role::Allocator).is_some() {
+    if dialect.extra_idioms() == ExtraIdioms::None && pipeline.find(Role::Allocator).is_some() {
         let missing = LANDMARKS
             .into_iter()
             .filter(|&role| pipeline.find(role).is_none());
@@ -133,8 +133,8 @@ fn learn(
     }
     let tables = cx.llvm.describe(&args)?;
     let mut probes = Probes::described(dialect, &tables);
-    let added = match dialect.supplement() {
-        Supplement::Intrinsics(part) => intrinsics::add(cx, dialect, part, &mut probes)?,
+    let added = match dialect.extra_idioms() {
+        ExtraIdioms::Intrinsics(part) => intrinsics::add(cx, dialect, part, &mut probes)?,
         _ => Default::default(),
     };
     study.unselected += added.unselected;

@@ -44,7 +44,7 @@ impl Selection {
     ) -> Result<Selection, Error> {
         let args = cx.flags(dialect)?.with("-simplify-mir").verifying();
         let args = args.stopping(Boundary::After(entry(cx, dialect)?));
-        let prelude = Arc::<str>::from(Probes::prelude(dialect));
+        let prelude = Arc::<str>::from(dialect.prelude());
         let mut command = Batch::new(args, Some(prelude.clone()), Vec::new());
         command.language = Language::Ir;
 

@@ -3,11 +3,11 @@
 //! Tests with one subtarget are bound into volumes, each of which is one dialect's supplement. A test
 //! is lowered under its own `RUN:` line when its volume is first drawn.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use mirfuzz_finding::script;
-use mirfuzz_generator::{Dialect, Dice, Fragments, Supplement, Target};
+use mirfuzz_generator::{Dialect, Dice, ExtraIdioms, Fragments, Target};
 use mirfuzz_llvm::{Args, Boundary, Help, Language, Scope};
 use mirfuzz_mir::{Function, Module};
 
@@ -74,7 +74,7 @@ const NOT_BORROWED: &[&str] = &[
 pub struct Suite {
     volumes: Vec<Volume>,
     /// The index of the volume that has room, for each target and subtarget.
-    open: BTreeMap<(Target, String), usize>,
+    open: HashMap<(Target, String), usize>,
 }
 
 #[derive(Debug)]
@@ -222,12 +222,12 @@ impl Suite {
         let all = self.volumes.iter().enumerate();
         let volumes = Vec::from_iter(all.filter(|(_, volume)| volume.target == own.target));
         let (index, volume) = dice.weighted(&volumes, |(_, volume)| volume.bytes.isqrt() as u32)?;
-        Some(own.on(&volume.subtarget, Supplement::Tests(*index)))
+        Some(own.on(&volume.subtarget, ExtraIdioms::Tests(*index)))
     }
 
     pub(super) fn volume(&self, dialect: Dialect) -> Option<&Volume> {
-        match dialect.supplement() {
-            Supplement::Tests(index) => self.volumes.get(index),
+        match dialect.extra_idioms() {
+            ExtraIdioms::Tests(index) => self.volumes.get(index),
             _ => None,
         }
     }

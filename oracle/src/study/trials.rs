@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use mirfuzz_finding::{Oracle, Report};
-use mirfuzz_generator::{Dialect, Generated, Probes, Supplement, Vocabulary};
+use mirfuzz_generator::{Dialect, ExtraIdioms, Generated, Vocabulary};
 use mirfuzz_llvm::{Boundary, Scope};
 use mirfuzz_verifier::{Origin, Verifier};
 
@@ -104,11 +104,11 @@ fn kept_failures(
     let units = trials
         .iter()
         .map(|trial| Unit::of(&trial.function, &*trial.ir));
-    let (args, want) = match dialect.supplement() {
-        Supplement::Intrinsics(_) => (args.verifying(), Want::Outputs),
+    let (args, want) = match dialect.extra_idioms() {
+        ExtraIdioms::Intrinsics(_) => (args.verifying(), Want::Outputs),
         _ => (args.verifying().with("-filetype=null"), Want::Verdicts),
     };
-    let all = Batch::new(args, Some(Probes::prelude(dialect).into()), units.collect());
+    let all = Batch::new(args, Some(dialect.prelude().into()), units.collect());
     let key = [all.args.to_string(), all.text()];
     let make = || {
         let lines = run(cx, &all, want, trials)?;

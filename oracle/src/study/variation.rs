@@ -1,6 +1,6 @@
 //! Turns a setup's variation into one of the dialects that only the LLVM under test can name.
 
-use mirfuzz_generator::{Dialect, Dice, Probes, Setup, Supplement};
+use mirfuzz_generator::{Dialect, Dice, ExtraIdioms, Probes, Setup};
 
 use super::survey::Survey;
 use super::{Loss, Study, intrinsics, vocabulary};
@@ -40,7 +40,7 @@ pub fn settle(
     allowance: Allowance,
 ) -> Result<Option<Setup>, Error> {
     let (own, at_hand) = (with_users_cpu(cx, setup.dialect), cx.studies.at_hand());
-    if own.supplement() != Supplement::None {
+    if own.extra_idioms() != ExtraIdioms::None {
         return Ok(Some(setup.clone()));
     }
     // Another release has other CPUs and intrinsics.
@@ -65,8 +65,8 @@ pub fn settle(
 /// What a recipe says of its own subtarget does not hold for the user's.
 pub(super) fn with_users_cpu(cx: Context<'_>, dialect: Dialect) -> Dialect {
     match cx.options.value("mcpu") {
-        Some(cpu) if dialect.supplement() == Supplement::None => {
-            dialect.on(&format!("-mcpu={cpu}"), Supplement::None)
+        Some(cpu) if dialect.extra_idioms() == ExtraIdioms::None => {
+            dialect.on(&format!("-mcpu={cpu}"), ExtraIdioms::None)
         }
         _ => dialect,
     }
@@ -120,7 +120,7 @@ fn draw(cx: Context<'_>, own: Dialect, dice: &mut Dice) -> Result<Dialect, Error
     };
     let tables = match cx
         .llvm
-        .describe(&cx.flags(own.on(widest, Supplement::None))?)
+        .describe(&cx.flags(own.on(widest, ExtraIdioms::None))?)
     {
         Err(mirfuzz_llvm::Error::Describe { .. }) => return Ok(own),
         tables => tables?,
@@ -128,14 +128,14 @@ fn draw(cx: Context<'_>, own: Dialect, dice: &mut Dice) -> Result<Dialect, Error
     let mut part = |count| (count > 0).then(|| dice.below(count));
     let supplement = match kind {
         Some(Kind::Intrinsics) => {
-            part(intrinsics::parts(own.target, &tables)).map(Supplement::Intrinsics)
+            part(intrinsics::parts(own.target, &tables)).map(ExtraIdioms::Intrinsics)
         }
-        Some(Kind::Vectors) => part(Probes::vector_parts(&tables)).map(Supplement::Vectors),
+        Some(Kind::Vectors) => part(Probes::vector_parts(&tables)).map(ExtraIdioms::Vectors),
         _ => None,
     };
     Ok(match (supplement, dice.pick(&survey.subtargets)) {
         (Some(supplement), _) => own.on(widest, supplement),
-        (None, Some(subtarget)) => own.on(subtarget, Supplement::None),
+        (None, Some(subtarget)) => own.on(subtarget, ExtraIdioms::None),
         (None, None) => own,
     })
 }

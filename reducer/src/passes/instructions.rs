@@ -40,7 +40,7 @@ pub(super) fn alone(function: &mut Function, facts: &Facts, picker: &mut Picker)
 
 /// Removes definitions, and marks their readers `undef`.
 pub(super) fn undefine(function: &mut Function, facts: &Facts, picker: &mut Picker) -> Option<()> {
-    let is_site = |_: &Instruction, read: bool| read && facts.liberty == AllowedChanges::Free;
+    let is_site = |_: &Instruction, read: bool| read && facts.allowed == AllowedChanges::Free;
     cut(
         function,
         facts,

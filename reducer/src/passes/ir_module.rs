@@ -21,7 +21,7 @@ pub(super) fn whole(module: &mut Module, facts: &Facts, picker: &mut Picker) -> 
     let mut defined = entities.iter().filter_map(Entity::symbol);
     let needed = module.functions.iter().any(needs_body)
         || defined.any(|symbol| symbol.starts_with(['@', '!']) && used.contains(symbol))
-        || (facts.liberty == AllowedChanges::KeepTargetState
+        || (facts.allowed == AllowedChanges::KeepTargetState
             && entities.iter().any(has_convention));
     if !needed && picker.pick() {
         module.ir = None;
@@ -154,7 +154,7 @@ pub(super) fn attributes(module: &mut Module, facts: &Facts, picker: &mut Picker
 /// LLVM never has debug instructions in a function without a subprogram and its compile unit.
 fn keeps_debug_info(module: &Module, facts: &Facts) -> bool {
     let mut code = module.functions.iter().flat_map(Function::instructions);
-    facts.liberty != AllowedChanges::Free
+    facts.allowed != AllowedChanges::Free
         && code.any(|one| one.is_debug() || one.debug_location().is_some())
 }
 

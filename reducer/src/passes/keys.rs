@@ -52,7 +52,7 @@ pub(super) fn others(function: &mut Function, facts: &Facts, picker: &mut Picker
         match section {
             "frameInfo" => calls && is_on && CALLS.contains(&&*entry.key),
             "machineFunctionInfo" => {
-                facts.liberty == AllowedChanges::KeepTargetState
+                facts.allowed == AllowedChanges::KeepTargetState
                     && (is_on || names_register(&entry.value))
             }
             _ => false,

@@ -17,7 +17,7 @@ pub(super) fn implicit(function: &mut Function, facts: &Facts, picker: &mut Pick
                 // An expansion finds its scratch register by its position.
                 let is_scratch = operand.flags.contains(RegisterFlags::EARLY_CLOBBER);
                 let allowed = (operand.register.is_virtual() && !is_scratch)
-                    || facts.liberty == AllowedChanges::Free
+                    || facts.allowed == AllowedChanges::Free
                     || facts.is_argument(instruction, operand);
                 operand.is_implicit() && allowed && !facts.implies(instruction, operand)
             })
@@ -40,7 +40,7 @@ pub(super) fn implicit(function: &mut Function, facts: &Facts, picker: &mut Pick
 /// Drops the flags that only promise something, which any pass of LLVM may do too.
 pub(super) fn flags(function: &mut Function, facts: &Facts, picker: &mut Picker) -> Option<()> {
     let (mut kept, mut optional) = (InstructionFlags::empty(), RegisterFlags::KILLED);
-    if facts.liberty == AllowedChanges::Free {
+    if facts.allowed == AllowedChanges::Free {
         optional |= RegisterFlags::DEAD | RegisterFlags::RENAMABLE;
     } else {
         kept = InstructionFlags::FRAME_SETUP | InstructionFlags::FRAME_DESTROY;
@@ -77,7 +77,7 @@ pub(super) fn immediates(
     picker: &mut Picker,
 ) -> Option<()> {
     const ONE_DIGIT: std::ops::RangeInclusive<i64> = 0..=9;
-    if facts.liberty != AllowedChanges::Free {
+    if facts.allowed != AllowedChanges::Free {
         return Some(());
     }
     // The immediates of inline assembly describe its other operands.

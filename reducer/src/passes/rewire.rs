@@ -79,7 +79,7 @@ pub(super) fn implicit_defs(
     facts: &Facts,
     picker: &mut Picker,
 ) -> Option<()> {
-    if facts.liberty != AllowedChanges::Free {
+    if facts.allowed != AllowedChanges::Free {
         return Some(());
     }
     let flow = Dataflow::new(function, facts);

@@ -37,7 +37,7 @@ pub(crate) fn steps(
 ) -> Vec<Candidate> {
     let options = Options {
         target,
-        liberty: AllowedChanges::Faithful,
+        allowed: AllowedChanges::Faithful,
         jobs: NonZeroUsize::new(jobs).unwrap(),
     };
     let start = Candidate::new(Module::parse(text).unwrap());

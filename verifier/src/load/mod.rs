@@ -13,6 +13,7 @@ mod virtuals;
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
+use mirfuzz_mir::target::quirks::starts_with_any;
 use mirfuzz_mir::target::{Description, Id, PhysReg};
 use mirfuzz_mir::{self as mir, Cfg, Function, FunctionOutline, Module, Outline};
 
@@ -94,20 +95,14 @@ pub(crate) fn load<'a>(
         blocks,
         virtuals,
         set_aside,
-        limits_registers: own_ir.is_some_and(limits_registers),
+        limits_registers: own_ir.is_some_and(|ir| limits_registers(ir, target)),
         is_ssa,
     })
 }
 
-fn limits_registers(function: &FunctionOutline) -> bool {
-    const STARTS: &[&str] = &[
-        "amdgpu-waves-per-eu",
-        "amdgpu-num-",
-        "amdgpu-agpr-alloc",
-        "amdgpu-flat-work-group-size",
-    ];
+fn limits_registers(function: &FunctionOutline, target: &Description) -> bool {
     let mut keys = function.attribute_keys();
-    keys.any(|key| STARTS.iter().any(|start| key.starts_with(start)))
+    keys.any(|key| starts_with_any(key, target.quirks.register_limiting_attributes))
 }
 
 /// The error for the first function whose name an earlier one has.

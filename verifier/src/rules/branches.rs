@@ -36,8 +36,8 @@ fn ending(code: &Code, block: &Block) -> Option<Ending> {
     let mut ending = Ending::default();
     for bundle in real.take_while(|bundle| bundle[0].is(Traits::TERMINATOR)) {
         let [terminator] = bundle else { return None };
-        // AMDGPU has copies of ordinary opcodes that only keep spills from going after them.
-        if terminator.name().ends_with("_term") {
+        let idle = code.target.quirks.idle_terminator_suffix;
+        if idle.is_some_and(|suffix| terminator.name().ends_with(suffix)) {
             continue;
         }
         let target = Some(direct_target(code, terminator)?);

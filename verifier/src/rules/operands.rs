@@ -102,8 +102,7 @@ fn listed_use(
     match (info.kind, operand.source) {
         (OperandKind::Register, mir::Operand::Register(_) | mir::Operand::Stack(_)) => {}
         (OperandKind::Register, _) => _ = report.add(operand, "Expected a register operand."),
-        // M68k alone lets a register index such an address.
-        (OperandKind::PcRelative, _) if code.target.backend == "m68k" => {}
+        (OperandKind::PcRelative, _) if code.target.quirks.indexes_pc_relative => {}
         (OperandKind::Immediate | OperandKind::PcRelative, mir::Operand::Register(_)) => {
             report.add(operand, "Expected a non-register operand.");
         }

@@ -1,13 +1,13 @@
-//! What is copied to x86's flags was copied from them, and is used for nothing else.
-//!
-//! No instruction does such a copy. `x86-flags-copy-lowering` replaces each pair by tests, and
-//! asserts that none is left.
+//! What is copied to the flags was copied from them, and is used for nothing else, on a back end
+//! where no instruction does such a copy.
 
 use crate::code::{Code, Instruction, Operand};
 use crate::error::Report;
 
 pub(super) fn check(code: &Code, report: &mut Report) {
-    let Some(flags) = code.target.registers.id("eflags").filter(|_| code.is_ssa) else {
+    let flags = code.target.quirks.copied_flags;
+    let flags = flags.and_then(|name| code.target.registers.id(name));
+    let Some(flags) = flags.filter(|_| code.is_ssa) else {
         return;
     };
     let is_flags = |operand: &Operand| operand.as_physical() == Some(flags);

@@ -1,4 +1,3 @@
-mod edits;
 mod plant;
 mod score;
 

@@ -9,7 +9,7 @@ use mirfuzz_mir::{
     Attachment, Cfg, Dominators, Function, Instruction, InstructionFlags, MemoryFlags, Operand,
     Pointer, Register, RegisterFlags, StackObjectKind, StackSlot, VirtualRegisters,
 };
-use mirfuzz_verifier::value_flow::Changes;
+use mirfuzz_value_flow::Changes;
 
 type Plant = fn(&mut Planter<'_>) -> Option<()>;
 

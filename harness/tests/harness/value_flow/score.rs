@@ -6,7 +6,7 @@ use mirfuzz_generator::Dice;
 use mirfuzz_harness::{Batch, Harness, Unit};
 use mirfuzz_llvm::{Boundary, Language, Passes};
 use mirfuzz_mir::{Module, Outline};
-use mirfuzz_verifier::value_flow::{self, Changes, Checker, Comparison};
+use mirfuzz_value_flow::{Changes, Checker, Comparison, label};
 
 use super::plant::{FAULTS, Planter};
 
@@ -43,7 +43,10 @@ impl Score {
             .and_then(Changes::of_pass)
             .unwrap_or(Changes::Allocation);
         let mut before = Module::parse(&batch.text()).unwrap();
-        before.functions.iter_mut().for_each(value_flow::label);
+        let tables = harness.llvm.describe(&batch.args).unwrap();
+        for function in &mut before.functions {
+            label(function, &tables);
+        }
         let units = before.functions.iter().zip(&batch.units);
         let units = units.map(|(function, unit)| Unit::of(function, &*unit.ir));
         let text = Batch::new(batch.args.clone(), batch.prelude.clone(), units.collect()).text();

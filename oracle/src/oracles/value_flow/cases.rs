@@ -2,7 +2,7 @@
 
 use mirfuzz_generator::{Setup, Stop};
 use mirfuzz_llvm::Boundary;
-use mirfuzz_verifier::value_flow::Changes;
+use mirfuzz_value_flow::Changes;
 
 use super::stretch::Stretch;
 use crate::slices::lowered;

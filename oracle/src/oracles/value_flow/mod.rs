@@ -1,6 +1,6 @@
 //! Passes leave a function with the same effects on the same values.
 //!
-//! The property, and why its check is sound, are in [`mirfuzz_verifier::value_flow`]. LLVM lowers the
+//! The property, and why its check is sound, are in [`mirfuzz_value_flow`]. LLVM lowers the
 //! input to the start of each [`Stretch`] of passes. The checker labels the code there, and compares
 //! that with what the passes make of it. A fault is traced to the first pass after which it shows,
 //! and counts only if the checker covers that pass and the [control run](control) does not excuse it.
@@ -12,8 +12,8 @@ mod stretch;
 use mirfuzz_finding::{Failure, Oracle};
 use mirfuzz_llvm::{Args, Boundary, Language, Pass};
 use mirfuzz_mir::{Module, Outline};
+use mirfuzz_value_flow::{Checker, Comparison, Fault, label};
 use mirfuzz_verifier::Verifier;
-use mirfuzz_verifier::value_flow::{self, Checker, Comparison, Fault};
 
 use super::{Definition, Traits, print_mir, require_tables, skipped};
 use crate::misprints::readable;
@@ -126,11 +126,13 @@ impl Stretch {
             Some(lowering) => runner::outputs(cx, &batch.with_args(lowering))?,
             None => (batch.units.iter().map(|unit| Ok(unit.text.clone()))).collect(),
         });
-        let mut labelled = Vec::new();
+        let (target, mut labelled) = (cx.llvm.describe(&batch.args)?, Vec::new());
         for (index, text) in inputs {
             match Module::parse(&text) {
                 Ok(mut module) => {
-                    module.functions.iter_mut().for_each(value_flow::label);
+                    for function in &mut module.functions {
+                        label(function, &target);
+                    }
                     labelled.push((index, module));
                 }
                 Err(error) => judgements[index] = unknown(&error.message),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use mirfuzz_llvm::{Args, Boundary, Pass, Passes, Role};
-use mirfuzz_verifier::value_flow::Changes;
+use mirfuzz_value_flow::Changes;
 
 use crate::{Context, Error};
 

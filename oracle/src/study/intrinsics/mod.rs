@@ -9,7 +9,7 @@ mod instances;
 
 use std::collections::{HashMap, HashSet};
 
-use mirfuzz_generator::{Dialect, Probes, Supplement, Target};
+use mirfuzz_generator::{Dialect, ExtraIdioms, Probes, Target};
 use mirfuzz_llvm::{Selectable, Sieve, Signature};
 use mirfuzz_mir::target::{Description, Intrinsic};
 
@@ -149,7 +149,7 @@ pub(crate) fn pure_calls(
     if !own.any(|name| is_own_and_pure(&tables, name)) {
         return Ok(Vec::new());
     }
-    let dialect = dialect.on(dialect.subtarget(), Supplement::Intrinsics(part));
+    let dialect = dialect.on(dialect.subtarget(), ExtraIdioms::Intrinsics(part));
     let mut probes = Probes::described(dialect, &tables);
     add_for(cx, dialect, part, &mut probes, |ty| !ty.is_scalable())?;
     let mut calls = probes.calls();
