@@ -7,10 +7,11 @@ use mirfuzz_finding::Oracle;
 use mirfuzz_harness::bisect::{self, Answer, Probe};
 use mirfuzz_harness::retest::Retester;
 use mirfuzz_harness::{Harness, Source};
-use mirfuzz_service::{Sink, StoredReproducer};
+use mirfuzz_llvm::Llvm;
+use mirfuzz_service::{Retested, Sink, StoredReproducer};
 use serde_json::json;
 
-use crate::output::{self, Status};
+use crate::output::{self, Status, say};
 use crate::stored_text::table;
 use crate::subject::Subject;
 use crate::{store, toolchain};
@@ -85,7 +86,7 @@ fn step(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
     let probe = options.probe(&subject, &harness)?;
     if let Loaded::Finding { sink, id, .. } = &subject {
         store::date_build(sink, &harness.llvm)?;
-        sink.record_retest(id, harness.llvm.build(), probe.outcomes.clone())?;
+        record(sink, id, &harness.llvm, &probe)?;
     }
     output::print(table([row(harness.llvm.llc(), &harness, &probe)]))?;
     Ok(match probe.answer {
@@ -110,7 +111,7 @@ fn compare(options: &Options, toolchain: &toolchain::Options) -> Result<Status> 
             if let Some(committed) = llvm.committed() {
                 sink.date_build(llvm.build(), committed)?;
             }
-            sink.record_retest(id, llvm.build(), probe.outcomes.clone())?;
+            record(sink, id, llvm, probe)?;
         }
     }
     let results = options.builds.iter().zip(&harnesses).zip(&probes);
@@ -121,13 +122,30 @@ fn compare(options: &Options, toolchain: &toolchain::Options) -> Result<Status> 
                 "result": probe.answer, "notes": probe.notes,
             })
         }));
-        output::print(format_args!("{:#}\n", json!({ "builds": builds })))?;
+        output::print_json(json!({ "builds": builds }))?;
     } else {
         output::print(table(
             results.map(|((llc, harness), probe)| row(llc, harness, probe)),
         ))?;
     }
     Ok(Status::Clean)
+}
+
+fn record(sink: &Sink, id: &str, llvm: &Llvm, probe: &Probe) -> Result<()> {
+    let Retested { before, after, .. } =
+        sink.record_retest(id, llvm.build(), probe.outcomes.clone())?;
+    let (change, result) = if after.is_open() {
+        ("is reopened", "fails")
+    } else {
+        ("is now fixed", "passes")
+    };
+    if before != after {
+        say!(
+            "{id} was {before}, and {change}, since it {result} on {}",
+            llvm.llc().display()
+        );
+    }
+    Ok(())
 }
 
 fn row(llc: &Path, harness: &Harness, probe: &Probe) -> [String; 4] {

@@ -97,7 +97,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     let has_news = match known {
         Some(known) => options
             .known
-            .settle(known, &seen, &tested, "no longer fails here")?,
+            .settle(&known, &seen, &tested, "no longer fails here")?,
         None => !seen.is_empty(),
     };
     Ok(match (has_news, has_trouble) {
@@ -126,13 +126,20 @@ impl Checker<'_> {
         let mut commands = source.commands(&self.harness.llvm, &self.options.llc_args)?;
         // The later lines of a reproducer are steps of one check.
         let is_reproducer = declared_oracle(&source.text).is_some();
-        let taken = if self.options.all_run_lines && !is_reproducer {
-            commands.len()
-        } else {
-            1
-        };
-        let others = commands.split_off(taken).len();
-        Ok((commands, if is_reproducer { 0 } else { others }))
+        if is_reproducer {
+            commands.truncate(1);
+        }
+        let later = commands
+            .iter()
+            .filter(|command| command.line > 0 && !self.options.all_run_lines);
+        let others = BTreeSet::from_iter(later.map(|command| command.line)).len();
+        commands.retain(|command| command.line == 0 || self.options.all_run_lines);
+        let mut fed = Vec::new();
+        for command in commands {
+            command.require_passes(source)?;
+            fed.extend(command.fed(self.harness)?);
+        }
+        Ok((fed, others))
     }
 
     fn command(

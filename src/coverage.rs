@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use mirfuzz_harness::Harness;
 use serde_json::json;
 
-use crate::output::{self, Status};
+use crate::output::{self, Status, say};
 use crate::{files, toolchain};
 use mirfuzz_harness::Source;
 
@@ -43,7 +43,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
             match Source::read_for(llvm, &path, &[]).and_then(|file| file.commands(llvm, &[])) {
                 Ok(mut commands) => commands.swap_remove(0).file,
                 Err(error) => {
-                    eprintln!("skipped: {error:#}");
+                    say!("skipped: {error:#}");
                     skipped += 1;
                     continue;
                 }
@@ -65,15 +65,17 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     ensure!(!files.is_empty(), "no file could be run");
 
     let (reached, blocks) = (coverage.reached(), coverage.blocks());
-    output::print(if options.json {
+    if options.json {
         let report = json!({
             "blocks": blocks, "reached": reached, "start_up": start_up,
             "files": files, "skipped": skipped,
         });
-        format!("{report:#}\n")
+        output::print_json(report)?;
     } else {
-        format!("{reached:8}  of LLVM's {blocks} blocks, with {start_up} for starting llc\n")
-    })?;
+        output::print(format!(
+            "{reached:8}  of LLVM's {blocks} blocks, with {start_up} for starting llc\n"
+        ))?;
+    }
     Ok(Status::Clean)
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use mirfuzz_mir::{Function, reprint};
 
-use crate::output::{self, Status};
+use crate::output::{self, Status, say};
 use mirfuzz_harness::Source;
 
 const EXAMPLES: &str = "\
@@ -26,7 +26,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options) -> Result<Status> {
-    let input = Source::read(&options.file)?;
+    let input = Source::read_exactly(&options.file)?;
     let edit = if options.simplify {
         Function::simplify
     } else {
@@ -35,7 +35,7 @@ pub(crate) fn run(options: &Options) -> Result<Status> {
     match reprint(&input.text, edit) {
         Ok(text) => output::print(text)?,
         Err(error) => {
-            eprintln!("{}", error.render(&input.name, &input.text));
+            say!("{}", error.render(&input.name, &input.text));
             return Ok(Status::Found);
         }
     }

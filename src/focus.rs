@@ -1,5 +1,6 @@
 //! The pass and the options that generated cases are for, shared by `fuzz`, `generate` and `nightly`.
 
+use crate::output::say;
 use anyhow::{Result, bail, ensure};
 use mirfuzz_generator::Menu;
 use mirfuzz_harness::Harness;
@@ -31,7 +32,7 @@ impl Options {
         if let Some(pass) = &self.pass
             && let Some(detour) = harness.aim_at(pass, menu)?.detour()
         {
-            eprintln!("note: {detour}");
+            say!("note: {detour}");
         }
         Ok(())
     }

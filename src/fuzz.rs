@@ -9,13 +9,14 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Scenario, Target};
 use mirfuzz_harness::{Campaign, Contrast, Harness, Limit, Observer, Reach, Shard};
 use mirfuzz_llvm::interrupt;
 
-use crate::output::Status;
+use crate::output::{Status, say};
+use crate::output_file::OutputFile;
 use crate::{focus, known, learn, serve, store, toolchain};
 use recorder::Recorder;
 
@@ -131,6 +132,17 @@ impl Options {
 
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
     let known = options.known.read()?;
+    let inputs = [
+        Some(&*options.store.file.db),
+        options.known.path(),
+        options.corpus.as_deref(),
+    ];
+    let inputs = Vec::from_iter(inputs.into_iter().flatten());
+    let report = options
+        .activity
+        .as_deref()
+        .map(|path| OutputFile::new(path, &inputs))
+        .transpose()?;
     let mut harness = toolchain.comparing(&options.against)?;
     let campaign = options.campaign(&mut harness)?;
     options.tests.apply(&mut harness, &campaign.menu)?;
@@ -143,19 +155,20 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     harness.llvm.describer()?;
 
     let (llc, build) = (harness.llvm.llc().display(), harness.llvm.build());
-    eprintln!(
+    say!(
         "Fuzzing LLVM {} ({llc}) with seed {}",
-        build.version, campaign.seed
+        build.version,
+        campaign.seed
     );
     if options.oracles.is_empty() {
-        toolchain::oracles_off(&harness).for_each(|reason| eprintln!("note: {reason}"));
+        toolchain::oracles_off(&harness).for_each(|reason| say!("note: {reason}"));
     }
     if options.targets.is_empty() && options.scenarios.is_empty() {
-        toolchain::scenarios_off(&harness.llvm).for_each(|reason| eprintln!("note: {reason}"));
+        toolchain::scenarios_off(&harness.llvm).for_each(|reason| say!("note: {reason}"));
     }
     options.tests.offer(&harness);
     if let Some(server) = &server {
-        eprintln!("The dashboard is at {}", server.url());
+        say!("The dashboard is at {}", server.url());
     }
     let recorder = Recorder::start(&sink, &campaign, build, options.verbose)?;
     if let Some(aim) = &harness.aim {
@@ -171,7 +184,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
             let (seen, tested) = (summary.bad_news(), summary.targets());
             options
                 .known
-                .settle(known, &seen, &tested, "not seen in this run")?
+                .settle(&known, &seen, &tested, "not seen in this run")?
         }
         None => {
             let is_unsure = options.fail_on_new && summary.undelivered > 0 && !summary.has_news();
@@ -182,14 +195,17 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
             summary.has_news()
         }
     };
-    if let Some(path) = &options.activity {
-        std::fs::write(path, activity.to_string())
-            .with_context(|| format!("cannot write {}", path.display()))?;
+    if let Some(report) = report {
+        report.write(&activity.to_string())?;
+    }
+    let is_whole = !interrupt::requested();
+    if is_whole && !(options.fail_on_new && has_news) {
+        summary.require_judged(options)?;
     }
 
     match server {
         Some(server) if !interrupt::requested() => {
-            eprintln!(
+            say!(
                 "Serving {} at {} until Ctrl-C",
                 options.store.file.db.display(),
                 server.url()
@@ -198,13 +214,13 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         }
         None if options.store.server.is_none() && !options.json && !summary.findings.is_empty() => {
             let database = mirfuzz_llvm::Args::quote(&options.store.file.db.to_string_lossy());
-            eprintln!("To see them: mirfuzz serve --db {database}");
+            say!("To see them: mirfuzz serve --db {database}");
         }
         _ => {}
     }
-    Ok(if options.fail_on_new && has_news {
-        Status::Found
-    } else {
-        Status::Clean
+    Ok(match (options.fail_on_new, has_news, is_whole) {
+        (true, true, _) => Status::Found,
+        (true, false, false) => Status::Interrupted,
+        _ => Status::Clean,
     })
 }

@@ -12,6 +12,7 @@ use mirfuzz_harness::{Batch, Harness};
 use mirfuzz_oracle::Effect;
 
 use crate::output::{self, Status};
+use crate::output_file::OutputFile;
 use crate::{focus, learn, toolchain};
 
 const MOST_INSTRUCTIONS: u64 = 100_000;
@@ -79,8 +80,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         match &options.output {
             Some(folder) => {
                 let path = folder.join(format!("{}-{seed}.mir", options.target));
-                fs::write(&path, text)
-                    .with_context(|| format!("cannot write {}", path.display()))?;
+                OutputFile::new(&path, &[folder])?.write(&text)?;
             }
             None => output::print(text)?,
         }

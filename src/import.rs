@@ -11,7 +11,7 @@ use mirfuzz_harness::import::{Found, Importer, is_artifact, is_source};
 use mirfuzz_llvm::Confinement;
 use serde_json::json;
 
-use crate::output::{self, Status};
+use crate::output::{self, Status, say};
 use crate::{store, toolchain};
 
 const EXAMPLES: &str = "\
@@ -92,7 +92,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         match imported {
             Ok(true) => {}
             Ok(false) => {
-                eprintln!("{} does not fail on this LLVM", path.display());
+                say!("{} does not fail on this LLVM", path.display());
                 passing += 1;
             }
             Err(error) if output::ends_everything(&error) => return Err(error),
@@ -101,28 +101,28 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         }
     }
     if let Some(time) = options.reducing.time() {
-        let begin = |signature: &_| eprintln!("Reducing {signature}");
+        let begin = |signature: &_| say!("Reducing {signature}");
         importer.reduce(time, toolchain::jobs(options.jobs), begin)?;
     }
     let waiting = importer.flush()?;
     if waiting > 0 {
-        eprintln!("warning: the server is down; {waiting} uploads wait for the next run");
+        say!("warning: the server is down; {waiting} uploads wait for the next run");
     }
 
     let (files, added) = (paths.len(), importer.added());
-    output::print(if options.json {
+    if options.json {
         let findings: Vec<_> = importer.findings().map(as_json).collect();
         let report = json!({
             "files": files, "added": added, "passing": passing, "refused": refused,
             "findings": findings,
         });
-        format!("{report:#}\n")
+        output::print_json(report)?;
     } else {
-        importer.findings().map(as_text).collect::<String>()
-            + &format!(
-                "{files} files: {added} crashes added, {passing} do not fail, {refused} refused\n"
-            )
-    })?;
+        output::print(String::from_iter(importer.findings().map(as_text)))?;
+        output::print(format!(
+            "{files} files: {added} crashes added, {passing} do not fail, {refused} refused\n"
+        ))?;
+    }
     Ok(if refused == 0 {
         Status::Clean
     } else {

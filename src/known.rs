@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use mirfuzz_finding::Signature;
 use mirfuzz_harness::{Known, MalformedLine};
 
-use crate::output::{self, Located};
+use crate::output::{Located, say};
+use crate::output_file::OutputFile;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -23,10 +24,17 @@ pub(crate) struct Options {
 }
 
 impl Options {
+    pub(crate) fn path(&self) -> Option<&Path> {
+        self.known.as_deref()
+    }
+
     pub(crate) fn read(&self) -> Result<Option<Known>> {
         let Some(path) = &self.known else {
             return Ok(None);
         };
+        if self.update_known {
+            OutputFile::new(path, &[] as &[&Path])?;
+        }
         if self.update_known && !path.exists() {
             return Ok(Some(Known::default()));
         }
@@ -41,31 +49,39 @@ impl Options {
     /// any is still new. Entries that were not seen are named after `absence`.
     pub(crate) fn settle(
         &self,
-        mut known: Known,
+        known: &Known,
         seen: &[(&Signature, &str)],
         tested: &BTreeSet<&str>,
         absence: &str,
     ) -> Result<bool> {
+        let covered = Vec::from_iter(
+            seen.iter()
+                .map(|&(signature, target)| (target, known.id_for(signature, target))),
+        );
         for (target, id, line) in known
             .entries()
             .filter(|(target, ..)| tested.contains(target))
         {
-            if !seen
-                .iter()
-                .any(|(signature, own)| *own == target && signature.id() == id)
+            if !covered.contains(&(target, Some(id))) {
+                say!("{absence}: {line}");
+            } else if !self.update_known && !seen.iter().any(|(signature, _)| signature.id() == id)
             {
-                eprintln!("{absence}: {line}");
+                say!(
+                    "note: this line of an earlier release may cover several bugs, until --update-known makes it exact: {line}"
+                );
             }
         }
-        let added = seen
-            .iter()
-            .filter(|(signature, target)| known.add(signature, target))
-            .count();
-        let Some(path) = self.known.as_ref().filter(|_| self.update_known) else {
-            return Ok(added > 0);
+        let Some(path) = self.path().filter(|_| self.update_known) else {
+            return Ok(covered.iter().any(|(_, id)| id.is_none()));
         };
-        output::replace(path, &known.to_string())?;
-        eprintln!("Added {added} to {}", path.display());
+        let mut added = 0;
+        OutputFile::new(path, &[] as &[&Path])?.update(|| {
+            // Others may have added to it since it was read.
+            let mut known = self.read()?.unwrap_or_default();
+            added = known.update(seen);
+            Ok(known.to_string())
+        })?;
+        say!("Added {added} to {}", path.display());
         Ok(false)
     }
 }

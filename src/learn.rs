@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::output::say;
 use anyhow::Result;
 use mirfuzz_generator::Menu;
 use mirfuzz_harness::Harness;
@@ -19,7 +20,7 @@ impl Options {
     pub(crate) fn apply(&self, harness: &mut Harness, menu: &Menu) -> Result<()> {
         if let Some(folder) = &self.learn {
             let (taken, left_out) = harness.learn_from(folder, &menu.targets())?;
-            eprintln!(
+            say!(
                 "Learning from {taken} tests; {left_out} are for another target or pass, have no llc RUN: line, are meant to fail or are unreadable"
             );
         }
@@ -30,7 +31,7 @@ impl Options {
     pub(crate) fn offer(&self, harness: &Harness) {
         if let Some(tests) = harness.llvm.own_tests().filter(|_| self.learn.is_none()) {
             let tests = Args::quote(&tests.to_string_lossy());
-            eprintln!("note: this build has tests to learn from: add --learn {tests}");
+            say!("note: this build has tests to learn from: add --learn {tests}");
         }
     }
 }

@@ -9,7 +9,8 @@ use mirfuzz_llvm::Language;
 use mirfuzz_oracle as oracle;
 use mirfuzz_service::StoredReproducer;
 
-use crate::output::{self, Status};
+use crate::output::{Status, say};
+use crate::output_file::OutputFile;
 use crate::subject::Subject;
 use crate::{reduce, toolchain};
 
@@ -44,6 +45,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
+    let output = OutputFile::new(&options.output, &[&options.subject.subject])?;
     let harness = toolchain.comparing(&options.against)?;
     let deadline = options
         .time
@@ -57,7 +59,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         source.name,
         signature.oracle
     );
-    eprintln!("lifting {signature}");
+    say!("lifting {signature}");
     let mut files = vec![file.clone()];
     let stored = options
         .subject
@@ -76,14 +78,14 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         );
     }
     let Some(lifted) = oracle::lift(harness.context(), &files, signature, deadline)? else {
-        eprintln!(
+        say!(
             "no IR that was tried fails in this way; {} is left alone",
             options.output.display()
         );
         return Ok(Status::Found);
     };
-    output::replace(&options.output, &lifted.text)?;
-    eprintln!(
+    output.write(&lifted.text)?;
+    say!(
         "{}: {} instructions",
         options.output.display(),
         lifted.instructions

@@ -9,7 +9,7 @@ use mirfuzz_finding::{Mark, Oracle};
 use mirfuzz_service::{Cause, Filter, Finding, Sort, StateFilter};
 use serde_json::json;
 
-use crate::output::{self, Status};
+use crate::output::{self, Status, say};
 use crate::store::{self, keyword};
 use crate::stored_text::table;
 
@@ -136,16 +136,16 @@ pub(crate) fn run(options: &Options) -> Result<Status> {
     let causes = options.store.for_triage()?.causes(&options.filter())?;
     let findings = Vec::from_iter(causes.iter().flat_map(|cause| &cause.findings));
     if options.json {
-        output::print(format_args!("{:#}\n", json!({ "findings": findings })))?;
+        output::print_json(json!({ "findings": findings }))?;
     } else if causes.is_empty() {
-        eprintln!("No finding matches.");
+        say!("No finding matches.");
     } else {
         let heading = [
             "FINDING", "STATE", "HARM", "ORACLE", "COUNT", "SIZE", "TARGETS", "FAILURE",
         ];
         let rows = causes.iter().flat_map(rows);
         output::print(table([heading.map(String::from)].into_iter().chain(rows)))?;
-        eprintln!("Causes: {}. Findings: {}.", causes.len(), findings.len());
+        say!("Causes: {}. Findings: {}.", causes.len(), findings.len());
     }
     Ok(Status::Clean)
 }

@@ -1,5 +1,7 @@
 //! The `mirfuzz` command line. Each subcommand is one file.
 
+#![warn(clippy::print_stdout)]
+
 mod backup;
 mod bisect;
 mod check;
@@ -18,6 +20,7 @@ mod list;
 mod mark;
 mod nightly;
 mod output;
+mod output_file;
 mod progress;
 mod reduce;
 mod regression_test;

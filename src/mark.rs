@@ -4,7 +4,7 @@ use anyhow::Result;
 use mirfuzz_service::{State, Triage};
 use serde_json::json;
 
-use crate::output::{self, Status};
+use crate::output::{self, Status, say};
 use crate::store::{self, keyword};
 
 const EXAMPLES: &str = "\
@@ -59,11 +59,11 @@ pub(crate) fn run(options: &Options) -> Result<Status> {
         state = format!("a duplicate of {original}");
         let theirs = sink.detail(original)?.finding.state;
         if !theirs.is_open() {
-            eprintln!("warning: {original} is {theirs}, so this is not among the open findings");
+            say!("warning: {original} is {theirs}, so this is not among the open findings");
         }
     }
     match options.json {
-        true => output::print(format_args!("{:#}\n", json!(finding)))?,
+        true => output::print_json(json!(finding))?,
         false => output::print(format_args!("{} is {state}\n", finding.id))?,
     }
     Ok(Status::Clean)

@@ -1,18 +1,18 @@
 //! `mirfuzz nightly`: the cargo-fuzz targets for a time, and all that follows from what they find.
 
-use std::fs;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use mirfuzz_generator::Target;
 use mirfuzz_harness::Shard;
 use mirfuzz_harness::guided::FuzzTarget;
 use mirfuzz_harness::nightly::{Nightly, Report};
 use mirfuzz_llvm::interrupt;
 
-use crate::output::{self, Status};
+use crate::output::{self, Status, say};
+use crate::output_file::OutputFile;
 use crate::{focus, import, learn, store, toolchain};
 
 const EXAMPLES: &str = "\
@@ -64,10 +64,13 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
-    let write = |text: String| match &options.summary {
-        Some(path) => {
-            fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
-        }
+    let summary = options
+        .summary
+        .as_deref()
+        .map(|path| OutputFile::new(path, &[&options.store.file.db]))
+        .transpose()?;
+    let write = |text: String| match &summary {
+        Some(file) => file.write(&text),
         None => Ok(output::print(text)?),
     };
     // A summary that cannot be written shows now, and not in the morning.
@@ -77,8 +80,11 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     if let Err(error) = &result {
         report.problems.push(format!("{error:#}"));
     }
+    if result.is_ok() && report.judged_nothing() {
+        report.problems.push("no case was judged".to_owned());
+    }
     for problem in &report.problems {
-        eprintln!("error: {problem}");
+        say!("error: {problem}");
     }
     write(report.to_string())?;
     Ok(if interrupt::requested() {
@@ -108,7 +114,7 @@ fn night(options: &Options, toolchain: &toolchain::Options, report: &mut Report)
         state: &options.state,
         binaries: options.binaries.as_deref(),
         reduction_time: options.reducing.time(),
-        say: &|line| eprintln!("{line}"),
+        say: &|line| say!("{line}"),
     };
     let sink = options.store.sink()?;
     store::date_build(&sink, &harness.llvm)?;

@@ -1,13 +1,12 @@
 //! Results, errors and the exit status.
 
 use std::fmt::Display;
-use std::fs::Permissions;
+
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+
 use std::process::ExitCode;
 
-use anyhow::Context;
+use mirfuzz_finding::words::visible;
 use mirfuzz_harness::Unfit;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,8 +33,33 @@ impl From<Status> for ExitCode {
 #[error("{0}")]
 pub(crate) struct Located(pub(crate) String);
 
-/// Writes to standard output. A reader that has gone away, as `head` does, is no error.
+/// As `eprintln!`, but nothing in the line can act on a terminal, and a reader that has gone away is
+/// no reason to stop.
+macro_rules! say {
+    ($($words:tt)*) => { $crate::output::say_line(format_args!($($words)*)) };
+}
+pub(crate) use say;
+
+pub(crate) fn say_line(line: impl Display) {
+    let _ = writeln!(io::stderr(), "{}", visible(&line.to_string()));
+}
+
+/// Writes to standard output, where nothing in `text` can act on a terminal.
 pub(crate) fn print(text: impl Display) -> io::Result<()> {
+    write(&visible(&text.to_string()))
+}
+
+/// JSON itself escapes only the control characters below the space.
+pub(crate) fn print_json(json: impl Display) -> io::Result<()> {
+    let escape = |letter: char| match letter.is_control() && letter > ' ' {
+        true => format!("\\u{:04x}", u32::from(letter)),
+        false => letter.to_string(),
+    };
+    write(&(String::from_iter(format!("{json:#}").chars().map(escape)) + "\n"))
+}
+
+/// A reader that has gone away, as `head` does, is no error.
+fn write(text: &str) -> io::Result<()> {
     let mut stdout = io::stdout().lock();
     match write!(stdout, "{text}").and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -52,8 +76,8 @@ pub(crate) fn report(error: &anyhow::Error) -> Status {
         _ => error.downcast_ref(),
     };
     match error.is::<Located>() || matches!(unfit, Some(Unfit::Invalid { .. })) {
-        true => eprintln!("{error}"),
-        false => eprintln!("error: {error:#}"),
+        true => say!("{error}"),
+        false => say!("error: {error:#}"),
     }
     Status::Trouble
 }
@@ -67,20 +91,6 @@ pub(crate) fn ends_everything(error: &anyhow::Error) -> bool {
             Broken { .. } | Changed { .. } | Interrupted
         ))
     )
-}
-
-/// Writes a file, which is at all times whole.
-pub(crate) fn replace(path: &Path, text: &str) -> anyhow::Result<()> {
-    /// Before the umask, as for any new file.
-    const MODE: u32 = 0o666;
-    let write = || -> io::Result<()> {
-        let mut draft = tempfile::Builder::new()
-            .permissions(Permissions::from_mode(MODE))
-            .tempfile_in(std::path::absolute(path)?.with_file_name(""))?;
-        draft.write_all(text.as_bytes())?;
-        Ok(draft.persist(path).map(drop)?)
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Rows as lines, with each column as wide as its widest cell.

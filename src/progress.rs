@@ -1,5 +1,6 @@
 //! One line of progress on standard error: rewritten on a terminal, and now and then in a log.
 
+use crate::output::say;
 use std::io::{IsTerminal, stderr};
 use std::time::{Duration, Instant};
 
@@ -32,7 +33,7 @@ impl Progress {
     /// A line that stays.
     pub(crate) fn say(&mut self, line: &str) {
         self.clear();
-        eprintln!("{line}");
+        say!("{line}");
         self.draw();
     }
 
@@ -47,7 +48,7 @@ impl Progress {
             eprint!("{ERASE_LINE}{NO_WRAP}{}{WRAP}", self.line);
         } else if self.logged.elapsed() >= LOG_EVERY {
             self.logged = Instant::now();
-            eprintln!("{}", self.line);
+            say!("{}", self.line);
         }
     }
 }

@@ -109,7 +109,12 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         }
         _ => {}
     }
-    let mut destination = Destination::new(&options.file, options.output.as_deref(), language)?;
+    let mut destination = Destination::new(
+        &options.file,
+        options.test.as_deref(),
+        options.output.as_deref(),
+        language,
+    )?;
     let mut meter = Meter::new();
     let reduced = match (&built, &options.test, language) {
         (Some(harness), _, Language::Mir) => {

@@ -6,7 +6,8 @@ use anyhow::{Context, Result, bail};
 use mirfuzz_harness::{Budget, Harness, RegressionTest, Source};
 use mirfuzz_llvm::Llvm;
 
-use crate::output::{self, Status};
+use crate::output::{self, Status, say};
+use crate::output_file::OutputFile;
 use crate::subject::Subject;
 use crate::{reduce, toolchain};
 
@@ -39,6 +40,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
+    let output = OutputFile::new(&options.output, &[&options.subject.subject])?;
     let mut harness = toolchain.harness(None)?;
     let fixed = options
         .fixed
@@ -51,7 +53,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         .filter(|&oracle| harness.require(oracle).is_ok());
     let source = Source::new(source.name, &source.text.replace("ORACLE: version", ""));
     let (file, failure) = reduce::learn(&harness, &source, &file, oracle)?;
-    eprintln!("reducing {}", failure.signature);
+    say!("reducing {}", failure.signature);
     // A smaller case must not meet another bug that the fix leaves.
     if let Some(fixed) = &fixed {
         let verdict = fixed.check_one(failure.signature.oracle, &file)?;
@@ -97,7 +99,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         }),
         None => None,
     };
-    output::replace(&options.output, &test.to_string())?;
+    output.write(&test.to_string())?;
     let before = test.run(&harness, &harness.llvm)?;
 
     let said = |result: &Result<(), String>| match result {

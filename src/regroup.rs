@@ -8,7 +8,7 @@ use mirfuzz_harness::retest::Retester;
 use mirfuzz_harness::{causes, is_outdated, map_in_parallel};
 use mirfuzz_service::{Database, Filter, Sink};
 
-use crate::output::{self, Status};
+use crate::output::{self, Status, say};
 use crate::stored_text::line;
 use crate::{store, toolchain};
 
@@ -71,7 +71,7 @@ impl Options {
             say(format!("{from} on {target} -> {}  {to}", to.id()))?;
         }
         if moves.is_empty() {
-            eprintln!("Every crash is where it belongs.");
+            say!("Every crash is where it belongs.");
         }
         Ok(())
     }
@@ -95,12 +95,12 @@ impl Options {
             return Ok(());
         }
         if self.dry_run {
-            eprintln!("The RUN lines of {total} reproducers would be renewed.");
+            say!("The RUN lines of {total} reproducers would be renewed.");
             return Ok(());
         }
         let harness = &match toolchain.harness(None) {
             Err(error) if toolchain.llc.is_none() => {
-                eprintln!("warning: {total} reproducers keep their old RUN lines: {error}");
+                say!("warning: {total} reproducers keep their old RUN lines: {error}");
                 return Ok(());
             }
             harness => harness?,
@@ -112,7 +112,7 @@ impl Options {
                 Ok(text) => database.rewrite_reproducer(&stored.id, build, text)?,
                 Err(reason) => {
                     let (finding, id) = (&stored.finding, &stored.id);
-                    eprintln!(
+                    say!(
                         "{}",
                         line(&format!("{finding}: {id} stays as it is: {reason}"))
                     );
@@ -121,7 +121,7 @@ impl Options {
             anyhow::Ok(usize::from(renewed.is_ok()))
         })?;
         let (renewed, version) = (renewed.iter().sum::<usize>(), &build.version);
-        eprintln!("Renewed the RUN lines of {renewed} of {total} reproducers on LLVM {version}.");
+        say!("Renewed the RUN lines of {renewed} of {total} reproducers on LLVM {version}.");
         Ok(())
     }
 
@@ -156,7 +156,7 @@ impl Options {
         }
         let causes = sink.causes(&Filter::default())?;
         let findings: usize = causes.iter().map(|cause| cause.findings.len()).sum();
-        eprintln!("Causes: {}. Findings: {findings}.", causes.len());
+        say!("Causes: {}. Findings: {findings}.", causes.len());
         Ok(())
     }
 }

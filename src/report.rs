@@ -30,7 +30,7 @@ pub(crate) fn run(options: &Options) -> Result<Status> {
     if options.json {
         let (heading, body) = draft.split_once("\n\n").unwrap_or(("", &draft));
         let issue = json!({ "title": heading.trim_start_matches("# "), "body": body });
-        output::print(format_args!("{issue:#}\n"))?;
+        output::print_json(issue)?;
     } else {
         output::print(draft)?;
     }

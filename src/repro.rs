@@ -1,13 +1,14 @@
 //! `mirfuzz repro`: a finding's reproducer, as a file.
 
-use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+use mirfuzz_finding::script::handed_out;
 use mirfuzz_service::Language;
 use serde_json::json;
 
 use crate::output::{self, Status};
+use crate::output_file::OutputFile;
 use crate::store;
 
 const EXAMPLES: &str = "\
@@ -53,14 +54,14 @@ pub(crate) fn run(options: &Options) -> Result<Status> {
     choice.language = choice.language.or(named);
 
     let finding = &options.finding;
-    let reproducer = finding
+    let mut reproducer = finding
         .store
         .for_triage()?
         .reproducer(&finding.id, &choice)?;
+    reproducer.text = handed_out(&reproducer.text);
     match file {
-        Some(path) => fs::write(path, reproducer.text)
-            .with_context(|| format!("cannot write {}", path.display()))?,
-        None if options.json => output::print(format_args!("{:#}\n", json!(reproducer)))?,
+        Some(path) => OutputFile::new(path, &[&finding.store.file.db])?.write(&reproducer.text)?,
+        None if options.json => output::print_json(json!(reproducer))?,
         None => output::print(reproducer.text)?,
     }
     Ok(Status::Clean)

@@ -10,7 +10,7 @@ use mirfuzz_llvm::Confinement;
 use mirfuzz_service::{Finding, RetestOutcome, State};
 use serde_json::json;
 
-use crate::output::{self, Status};
+use crate::output::{self, Status, say};
 use crate::{store, toolchain};
 
 const EXAMPLES: &str = "\
@@ -78,10 +78,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     results.sort_by_key(|result| &result.finding.id);
     if options.json {
         let findings: Vec<_> = results.iter().map(as_json).collect();
-        output::print(format_args!(
-            "{:#}\n",
-            json!({"build": harness.llvm.build(), "findings": findings})
-        ))?;
+        output::print_json(json!({"build": harness.llvm.build(), "findings": findings}))?;
     }
     let changed = |to_open| {
         results
@@ -90,7 +87,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
             .count()
     };
     let (version, total) = (&harness.llvm.build().version, results.len());
-    eprintln!(
+    say!(
         "LLVM {version}: {total} retested, {} fixed, {} reopened",
         changed(false),
         changed(true)

@@ -23,7 +23,7 @@ pub(crate) struct Options {
 pub(crate) fn run(Options { finding, json }: &Options) -> Result<Status> {
     let detail = finding.store.for_triage()?.detail(&finding.id)?;
     match json {
-        true => output::print(format_args!("{:#}\n", json!(detail)))?,
+        true => output::print_json(json!(detail))?,
         false => output::print(as_text(&detail))?,
     }
     Ok(Status::Clean)

@@ -45,13 +45,10 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         harness.aptitude(target)
     })?;
     let rows = targets.iter().copied().zip(&aptitudes);
-    output::print(match options.json {
-        true => format!(
-            "{:#}\n",
-            json!({"targets": Vec::from_iter(rows.map(as_json))})
-        ),
-        false => table(rows),
-    })?;
+    match options.json {
+        true => output::print_json(json!({"targets": Vec::from_iter(rows.map(as_json))}))?,
+        false => output::print(table(rows))?,
+    }
     Ok(Status::Clean)
 }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use mirfuzz_service::{Database, Scope};
 
-use crate::output::{self, Status};
+use crate::output::{self, Status, say};
 use crate::{store, stored_text};
 
 const EXAMPLES: &str = "\
@@ -51,7 +51,7 @@ pub(crate) fn run(Options { file, action }: &Options) -> Result<Status> {
             let is_new = !file.db.exists();
             let database = Database::open(&file.db)?;
             if is_new {
-                eprintln!(
+                say!(
                     "warning: there was no database {}, so a new one was made",
                     file.db.display()
                 );
@@ -68,7 +68,7 @@ pub(crate) fn run(Options { file, action }: &Options) -> Result<Status> {
             let database = file.existing()?;
             database.revoke_token(name)?;
             if database.tokens()?.is_empty() {
-                eprintln!(
+                say!(
                     "That was the last token. Nobody gets in until `mirfuzz token create` or `mirfuzz token open`."
                 );
             }

@@ -7,7 +7,7 @@ use mirfuzz_llvm::Args;
 use mirfuzz_mir::{Diagnostic, Module, Outline, Position};
 use mirfuzz_verifier::Verifier;
 
-use crate::output::Status;
+use crate::output::{Status, say};
 use crate::toolchain;
 use mirfuzz_harness::Source;
 
@@ -41,13 +41,13 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     let module = match Module::parse(text) {
         Ok(module) => module,
         Err(error) => {
-            eprintln!("{}", error.render(name, text));
+            say!("{}", error.render(name, text));
             return Ok(Status::Found);
         }
     };
     if module.functions.is_empty() && module.ir.is_none() {
         let error = Diagnostic::new(Position { line: 1, column: 1 }, NOTHING_TO_VERIFY);
-        eprintln!("{}", error.render(name, text));
+        say!("{}", error.render(name, text));
         return Ok(Status::Found);
     }
     let flags = match &options.flags[..] {
@@ -61,13 +61,13 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         llvm.describe_function(&flags, &ir, &function.name)
     })?;
     for error in errors.iter().take(MOST_ERRORS_SHOWN) {
-        eprintln!("{}", error.diagnostic(text).render(name, text));
+        say!("{}", error.diagnostic(text).render(name, text));
         if let Some(note) = &error.note {
-            eprintln!("note: {note}");
+            say!("note: {note}");
         }
     }
     if errors.len() > MOST_ERRORS_SHOWN {
-        eprintln!("{name}: {} more errors", errors.len() - MOST_ERRORS_SHOWN);
+        say!("{name}: {} more errors", errors.len() - MOST_ERRORS_SHOWN);
     }
     Ok(if errors.is_empty() {
         Status::Clean

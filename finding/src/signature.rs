@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::Oracle;
+use crate::report::message::{NAME, generalize};
+
+const OUTLINER: &str = "Machine Outliner";
 
 /// What the crashes of one finding share. It names no target, so that one bug in a common pass is
 /// one finding.
@@ -15,7 +18,8 @@ pub struct Signature {
     pub oracle: Oracle,
     /// The pass as LLVM describes it, such as `Register Coalescer`.
     pub pass: String,
-    /// The message, free of register numbers, addresses and line numbers.
+    /// The message, free of register numbers, addresses, line numbers and names of functions. The
+    /// opcode, node or register that it is about may follow in brackets.
     pub title: String,
 }
 
@@ -25,8 +29,66 @@ impl Signature {
         Signature {
             oracle,
             pass: pass.to_owned(),
-            title: crate::report::message::generalize(message),
+            title: generalize(message),
         }
+    }
+
+    /// The opcode, node or register that ends the title.
+    pub fn subject(&self) -> Option<&str> {
+        let (_, subject) = self.title.strip_suffix(']')?.rsplit_once(" [")?;
+        Some(subject).filter(|subject| !subject.contains(' '))
+    }
+
+    /// The title without its subject.
+    pub fn message(&self) -> &str {
+        let end = self
+            .subject()
+            .map_or(0, |subject| " []".len() + subject.len());
+        &self.title[..self.title.len() - end]
+    }
+
+    /// Whether it [refines](Signature::refines) any signature but itself.
+    pub fn may_refine(&self) -> bool {
+        self.subject().is_some() || self.title.contains(NAME) || self.pass == OUTLINER
+    }
+
+    /// Whether release a31bc3d, whose signatures are in stores and known-failures files, may have given
+    /// `older` to this failure. Its titles had no subject, and could hold a function's name. It blamed
+    /// each late error on emission.
+    pub fn refines(&self, older: &Signature) -> bool {
+        let is_emission = older.pass.ends_with("Printer") || older.pass == "Object emission";
+        let (words, others) = (self.message().split(' '), older.title.split(' '));
+        let is_alike = |(word, other): (&str, &str)| {
+            word == other
+                || word
+                    .split_once(NAME)
+                    .is_some_and(|(start, end)| other.starts_with(start) && other.ends_with(end))
+        };
+        self.may_refine()
+            && older.subject().is_none()
+            && self.oracle == older.oracle
+            && (self.pass == older.pass || is_emission && self.pass == OUTLINER)
+            && words.clone().count() == others.clone().count()
+            && words.zip(others).all(is_alike)
+    }
+
+    /// Whether it is a report of AddressSanitizer that another build would not die of.
+    pub fn needs_sanitizer(&self) -> bool {
+        const KINDS: [&str; 6] = [
+            "-use-after-",
+            "use-after-poison",
+            "-buffer-overflow",
+            "-buffer-underflow",
+            "container-overflow",
+            "-mismatch",
+        ];
+        let kind = self.title.split(" in ").next().unwrap_or_default();
+        KINDS.iter().any(|known| kind.contains(known))
+    }
+
+    /// Whether only a build with assertions can notice it.
+    pub fn needs_assertions(&self) -> bool {
+        self.title.contains("Assertion `") || self.title.contains("UNREACHABLE in ")
     }
 
     /// The finding's id, which is the same on every machine.

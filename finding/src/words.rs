@@ -21,3 +21,21 @@ pub fn join(words: impl IntoIterator<Item: AsRef<str>>) -> String {
     let quoted = words.into_iter().map(|word| quote(word.as_ref()));
     Vec::from_iter(quoted).join(" ")
 }
+
+/// `text` with each control character but line ends and tabs spelled as a string of IR spells it, so
+/// that it cannot act on a terminal.
+pub fn visible(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for letter in text.chars() {
+        match letter.is_control() && !matches!(letter, '\n' | '\t') {
+            true => shown.extend(
+                letter
+                    .to_string()
+                    .bytes()
+                    .map(|byte| format!("\\{byte:02X}")),
+            ),
+            false => shown.push(letter),
+        }
+    }
+    shown
+}

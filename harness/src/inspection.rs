@@ -1,9 +1,17 @@
 //! Every oracle on one command of a user's file.
 
 use mirfuzz_finding::{Failure, Oracle};
-use mirfuzz_oracle::{checked_passes, traits};
+use mirfuzz_oracle::{Judgement, checked_passes, traits};
 
 use crate::{Batch, Error, Harness, Source, Unfit, Verdict, oracles};
+
+/// These have something to check in a module of data alone.
+const OF_ANY_MODULE: [Oracle; 4] = [
+    Oracle::Verifier,
+    Oracle::Determinism,
+    Oracle::Version,
+    Oracle::Emission,
+];
 
 #[derive(Debug)]
 #[non_exhaustive]
@@ -41,8 +49,34 @@ impl Inspection {
             checked_passes: Vec::new(),
             files: Vec::new(),
         };
+        let mut blockers: Vec<(Box<Failure>, Box<Batch>)> = Vec::new();
         for oracle in chosen {
-            let (prepared, verdict) = judge(harness, oracle, file)?;
+            // Each oracle would wait for the same limit again.
+            let runaway = inspection
+                .failures()
+                .chain(blockers.iter().map(|(failure, _)| &**failure))
+                .find(|failure| failure.is_runaway());
+            let excuse = runaway
+                .filter(|failure| {
+                    failure.signature.oracle == Oracle::Verifier && oracle != Oracle::Version
+                })
+                .map(|failure| format!("llc fails ({})", failure.signature));
+            let is_idle = !source.has_function() && !OF_ANY_MODULE.contains(&oracle);
+            if let Some(reason) = excuse.or(is_idle.then(|| "the file has no function".to_owned()))
+            {
+                inspection.verdicts.push((oracle, Verdict::Skipped(reason)));
+                continue;
+            }
+            let prepared = harness.prepare(oracle, file.clone())?;
+            let judgement = mirfuzz_oracle::check(harness.context(), oracle, &prepared)?;
+            if let Judgement::Blocked(failure, file) = &judgement
+                && blockers
+                    .iter()
+                    .all(|(known, _)| known.signature != failure.signature)
+            {
+                blockers.push((failure.clone(), file.clone()));
+            }
+            let verdict = Verdict::from(judgement);
             if verdict == Verdict::Passed {
                 let passes = checked_passes(harness.context(), oracle, &prepared)?;
                 inspection
@@ -63,6 +97,9 @@ impl Inspection {
                 _ => inspection.add(oracle, prepared, verdict.clone()),
             }
         }
+        for (blocker, file) in blockers {
+            inspection.confirm(harness, &blocker, &file)?;
+        }
         if !inspection
             .verdicts
             .iter()
@@ -82,6 +119,25 @@ impl Inspection {
             }
         }
         Ok(inspection)
+    }
+
+    /// A failure of `llc` that another oracle has met, as in resuming from MIR, is one of the `verifier` oracle.
+    fn confirm(&mut self, harness: &Harness, blocker: &Failure, file: &Batch) -> Result<(), Error> {
+        let is_known = |found: &Failure| {
+            self.failures()
+                .any(|known| known.signature.title == found.signature.title)
+        };
+        if is_known(blocker) {
+            return Ok(());
+        }
+        let (prepared, verdict) = judge(harness, Oracle::Verifier, file)?;
+        if verdict.failure().is_some_and(|found| !is_known(found)) {
+            self.verdicts.retain(|(oracle, verdict)| {
+                *oracle != Oracle::Verifier || verdict.failure().is_some()
+            });
+            self.add(Oracle::Verifier, prepared, verdict);
+        }
+        Ok(())
     }
 
     fn add(&mut self, oracle: Oracle, prepared: Batch, verdict: Verdict) {

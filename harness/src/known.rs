@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
-use mirfuzz_finding::Signature;
+use mirfuzz_finding::{Signature, script};
 
 const ID_DIGITS: usize = 12;
 const HEADING: &str =
@@ -51,12 +51,7 @@ impl FromStr for Known {
     fn from_str(text: &str) -> Result<Known, MalformedLine> {
         let (mut heading, mut comments) = (String::new(), String::new());
         let mut entries = BTreeMap::<_, Entry>::new();
-        for (index, line) in text
-            .trim_start_matches('\u{feff}')
-            .lines()
-            .map(str::trim)
-            .enumerate()
-        {
+        for (index, line) in script::lines(text).map(str::trim).enumerate() {
             let is_id = |id: &str| {
                 id.len() == ID_DIGITS && id.bytes().all(|digit| digit.is_ascii_hexdigit())
             };
@@ -87,17 +82,69 @@ impl FromStr for Known {
     }
 }
 
+impl Entry {
+    /// As its words for people give it.
+    fn signature(&self) -> Option<Signature> {
+        let mut parts = self.line.splitn(3, ' ').nth(2)?.splitn(3, ": ");
+        Some(Signature {
+            oracle: parts.next()?.parse().ok()?,
+            pass: parts.next()?.to_owned(),
+            title: parts.next()?.to_owned(),
+        })
+    }
+}
+
 impl Known {
     pub fn has(&self, signature: &Signature, target: &str) -> bool {
-        self.entries
-            .contains_key(&(target.to_owned(), signature.id()))
+        self.id_for(signature, target).is_some()
+    }
+
+    /// The id on the line that covers a failure: its own, or the one that an earlier release gave it.
+    pub fn id_for(&self, signature: &Signature, target: &str) -> Option<&str> {
+        let own = self
+            .entries
+            .get_key_value(&(target.to_owned(), signature.id()));
+        let without_subject = Signature {
+            title: signature.message().to_owned(),
+            ..signature.clone()
+        }
+        .id();
+        let older = || {
+            self.entries.iter().find(|((own, id), entry)| {
+                own == target
+                    && (*id == without_subject
+                        || entry
+                            .signature()
+                            .is_some_and(|older| signature.refines(&older)))
+            })
+        };
+        own.or_else(older).map(|((_, id), _)| &**id)
+    }
+
+    /// Adds the failures that were `seen`, and returns how many were not covered. A line of an earlier
+    /// release gives way to exact ones, and they keep its comments.
+    pub fn update(&mut self, seen: &[(&Signature, &str)]) -> usize {
+        let covering = Vec::from_iter(
+            seen.iter()
+                .map(|(signature, target)| self.id_for(signature, target).map(str::to_owned)),
+        );
+        let mut added = 0;
+        for (&(signature, target), id) in seen.iter().zip(covering) {
+            let older = id.as_ref().filter(|id| **id != signature.id());
+            let older = older.and_then(|id| self.entries.remove(&(target.to_owned(), id.clone())));
+            added += usize::from(
+                self.add(signature, target, older.unwrap_or_default().comments) && id.is_none(),
+            );
+        }
+        added
     }
 
     /// Returns whether it was not there yet.
-    pub fn add(&mut self, signature: &Signature, target: &str) -> bool {
-        let (id, is_new) = (signature.id(), !self.has(signature, target));
+    fn add(&mut self, signature: &Signature, target: &str, comments: String) -> bool {
+        let id = signature.id();
+        let is_new = !self.entries.contains_key(&(target.to_owned(), id.clone()));
         let line = format!("{target} {id} {signature}").replace(char::is_control, " ");
-        let comments = String::new();
+
         self.entries
             .entry((target.to_owned(), id))
             .or_insert(Entry { comments, line });
@@ -135,7 +182,7 @@ mod tests {
     fn sorting_keeps_each_comment_above_its_line() {
         let sorted = "# Ours\n\naarch64 00000000000a\n# Reported\nx86_64 00000000000b verifier: B: b\n# Last\n";
         let on_windows = format!("\u{feff}{}", FILE.replace('\n', "\r\n").trim_end());
-        for text in [FILE, &on_windows, sorted] {
+        for text in [FILE, &on_windows, &FILE.replace('\n', "\r"), sorted] {
             assert_eq!(text.parse::<Known>().unwrap().to_string(), sorted);
         }
     }
@@ -143,9 +190,40 @@ mod tests {
     #[test]
     fn a_failure_on_one_target_hides_none_on_another() {
         let (mut known, signature) = (Known::default(), Signature::new(Oracle::Verifier, "P", "t"));
-        assert!(known.add(&signature, "aarch64") && !known.add(&signature, "aarch64"));
+        assert_eq!(known.update(&[(&signature, "aarch64"); 2]), 1);
         let known: Known = known.to_string().parse().unwrap();
         assert!(known.has(&signature, "aarch64") && !known.has(&signature, "x86_64"));
+    }
+
+    #[test]
+    fn a_line_of_an_earlier_release_covers_its_bug_until_an_update_makes_it_exact() {
+        let signature = |title| Signature::new(Oracle::Verifier, "P", title);
+        let titled = |title: &str| Signature {
+            title: title.to_owned(),
+            ..signature("")
+        };
+        let (load, nand, named) = (
+            titled("Cannot select [load]"),
+            titled("Cannot select [nand]"),
+            titled("stray in NAME"),
+        );
+        let old = [signature("Cannot select"), signature("stray in first")];
+        let mut known: Known = format!(
+            "# Why\nbpf {}\nbpf {} {}\n",
+            old[0].id(),
+            old[1].id(),
+            old[1]
+        )
+        .parse()
+        .unwrap();
+        assert!(known.has(&load, "bpf") && known.has(&named, "bpf") && !known.has(&load, "arm"));
+        assert_eq!(known.update(&[(&load, "bpf")]), 0);
+        assert!(known.has(&load, "bpf") && !known.has(&nand, "bpf"));
+        assert!(
+            known
+                .to_string()
+                .contains(&format!("# Why\nbpf {}", load.id()))
+        );
     }
 
     #[test]

@@ -21,6 +21,11 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// The cases that passed or failed.
+    pub fn judged(self) -> u64 {
+        self.cases.saturating_sub(self.rejected + self.skipped)
+    }
+
     pub(crate) fn of_skipped(cases: usize) -> Tally {
         Tally {
             cases: cases as u64,
@@ -135,6 +140,14 @@ impl Posting<'_> {
                 Judgement::Passed => {}
                 Judgement::Invalid(_) if !self.is_lowered => tally.rejected += 1,
                 Judgement::Invalid(_) | Judgement::Skipped(_) => tally.skipped += 1,
+                Judgement::Blocked(failure, file) => {
+                    let is_new = !ledger.is_well_known(&failure.signature, self.target, length);
+                    let file = (Oracle::Verifier, file.with_args(file.args.verifying()));
+                    match !is_new || self.files(&[file], ledger)? > 0 {
+                        true => tally.crashes += 1,
+                        false => tally.skipped += 1,
+                    }
+                }
                 Judgement::Failed(failure)
                     if ledger.is_well_known(&failure.signature, self.target, length) =>
                 {
@@ -161,7 +174,7 @@ impl Posting<'_> {
             if judgement != Judgement::Passed {
                 first_of_run = index + 1;
             }
-            if let Judgement::Invalid(_) | Judgement::Skipped(_) = judgement {
+            if judgement.excuse().is_some() {
                 ledger.pass_over(&judgement.into());
             }
         }

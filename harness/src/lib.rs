@@ -32,7 +32,7 @@ mod standing;
 mod translation;
 mod verdict;
 
-pub use campaign::{Activity, Campaign, Corpus, Limit, Notice, Observer, Reach, Shard};
+pub use campaign::{Activity, Campaign, Corpus, Limit, Notice, Observer, Reach, Shard, Totals};
 pub use error::Error;
 pub use harness::{Harness, declared_oracle};
 pub use inspection::Inspection;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::process::Command;
 
 use mirfuzz_finding::script;
-use mirfuzz_llvm::process::{self, Limits};
+use mirfuzz_llvm::process::{self, Finished, Limits};
 use mirfuzz_llvm::{Args, Language, Llvm};
 use mirfuzz_mir::Module;
 
@@ -45,7 +45,11 @@ impl RegressionTest {
             mir = renamed(&mir, only, name);
             name.clone_into(only);
         }
-        let args = file.args.without(&["filetype"]).verifying();
+        let mut args = file.args.without(&["filetype"]).verifying();
+        // Else a GlobalISel that gives up would pass in silence.
+        if args.has("global-isel-abort") {
+            args = args.with("-global-isel-abort=1");
+        }
         let label = |name| {
             vec![format!(
                 "CHECK-LABEL: {}",
@@ -63,13 +67,27 @@ impl RegressionTest {
         }
     }
 
+    /// Why a run has not compiled the file.
+    fn complaint(&self, finished: &Finished) -> Option<String> {
+        let gave_up = |mir: &str| {
+            mir.lines()
+                .filter(|line| line.split_whitespace().eq(["failedISel:", "true"]))
+                .count()
+        };
+        match finished.succeeded() {
+            true => (gave_up(&finished.stdout_text()) > gave_up(&self.mir))
+                .then(|| "GlobalISel gives up on it".to_owned()),
+            false => Some(finished.complaint()),
+        }
+    }
+
     /// Has it check the code that `fixed` makes. Returns what `llc` says if it makes none.
     pub fn expect_code_of(&mut self, fixed: &Harness) -> Result<Result<(), String>, Error> {
         let finished = fixed
             .llvm
             .run(&self.args, Language::Mir, &self.mir, fixed.time_limit)?;
-        if !finished.succeeded() {
-            return Ok(Err(finished.complaint()));
+        if let Some(complaint) = self.complaint(&finished) {
+            return Ok(Err(complaint));
         }
         let output = finished.stdout_text();
         let bodies = output.split("\nbody:").skip(1);
@@ -88,8 +106,8 @@ impl RegressionTest {
         let finished = harness
             .llvm
             .run(&self.args, Language::Mir, &text, harness.time_limit)?;
-        if !finished.succeeded() {
-            return Ok(Err(finished.complaint()));
+        if let Some(complaint) = self.complaint(&finished) {
+            return Ok(Err(complaint));
         }
         let file = tempfile::NamedTempFile::new()?;
         std::fs::write(&file, text)?;

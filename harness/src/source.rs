@@ -1,10 +1,11 @@
 //! A user's file, and the `llc` commands that go with it.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use mirfuzz_finding::script;
+use mirfuzz_finding::script::{self, Invocation};
 use mirfuzz_llvm::{Args, Confinement, Language, Llvm};
 use mirfuzz_mir::{MAX_FILE_BYTES, Module};
 
@@ -30,6 +31,10 @@ pub struct Command {
     pub file: Batch,
     /// Options of the line that are not obeyed, since they may name a file or load code.
     pub left_out: Vec<String>,
+    /// Which of the `RUN:` lines it is on, from 0.
+    pub line: usize,
+    /// The commands that make its input of the file, as in `llc … | llc …`.
+    earlier: Vec<Args>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -41,6 +46,8 @@ pub enum Unfit {
     TooLarge { name: String },
     #[error("{name} has no RUN: line with llc in it, and no triple: give llc's options after `--`")]
     NoCommand { name: String },
+    #[error("{name} defines no function and no data, so there is nothing to judge")]
+    Empty { name: String },
     #[error("{name}: the llc argument `{option}` is not allowed")]
     Forbidden { name: String, option: String },
     /// `place` is `FILE` or `FILE:LINE:COL`.
@@ -48,18 +55,61 @@ pub enum Unfit {
     Invalid { place: String, message: String },
 }
 
+impl Command {
+    /// With what the earlier commands of its line print as its input. None if one of them fails, which
+    /// is for the check of that one to report.
+    pub fn fed(mut self, harness: &Harness) -> Result<Option<Command>, Error> {
+        for args in std::mem::take(&mut self.earlier) {
+            let (text, language) = (self.file.text(), self.file.language);
+            let finished =
+                harness
+                    .llvm
+                    .run(&args, language, &text, harness.context().time_for(&text))?;
+            if !finished.succeeded() {
+                return Ok(None);
+            }
+            self.file = Batch::file(self.file.args, Language::Mir, finished.stdout_text());
+        }
+        Ok(Some(self))
+    }
+
+    /// Without its passes, it would be a check of something else.
+    pub fn require_passes(&self, source: &Source) -> Result<(), Unfit> {
+        match self
+            .left_out
+            .iter()
+            .find(|option| !Args::new([option]).runs_pipeline())
+        {
+            Some(option) => Err(Unfit::Forbidden {
+                name: source.name.clone(),
+                option: option.clone(),
+            }),
+            None => Ok(()),
+        }
+    }
+}
+
 impl Source {
     /// `-` is standard input.
     pub fn read(path: &Path) -> Result<Source, Unfit> {
         let (name, bytes) = read_bytes(path)?;
-        Source::decode(name, bytes)
+        Ok(Source::new(name, &String::from_utf8_lossy(&bytes)))
+    }
+
+    /// For a file that is printed again, of which no byte may be lost.
+    pub fn read_exactly(path: &Path) -> Result<Source, Unfit> {
+        let (name, bytes) = read_bytes(path)?;
+        match io::read_to_string(&bytes[..]) {
+            Ok(text) => Ok(Source::new(name, &text)),
+            Err(cause) => Err(Unfit::Unreadable { name, cause }),
+        }
     }
 
     /// As [`Source::read`], and bitcode becomes the IR that it holds. `words` are llc's options.
     pub fn read_for(llvm: &Llvm, path: &Path, words: &[String]) -> Result<Source, Error> {
         let (name, bytes) = read_bytes(path)?;
         if !Llvm::is_bitcode(&bytes) {
-            return Ok(Source::decode(name, bytes)?);
+            return Ok(Source::new(name, &String::from_utf8_lossy(&bytes)));
         }
         match llvm.disassemble(&Args::new(words), &bytes)? {
             Ok(text) => Ok(Source::new(name, &text)),
@@ -73,9 +123,7 @@ impl Source {
 
     /// The contents decide the language, and the name only where they do not.
     pub fn new(name: String, text: &str) -> Source {
-        let lines = text.trim_start_matches('\u{feff}').lines();
-        let lines = lines.flat_map(|line| line.trim_end_matches('\r').split('\r'));
-        let text: String = lines.flat_map(|line| [line, "\n"]).collect();
+        let text: String = script::lines(text).flat_map(|line| [line, "\n"]).collect();
         let is_ir_line = |line: &str| IR_KEYWORDS.iter().any(|word| line.starts_with(word));
         let is_ir = name.to_lowercase().ends_with(".ll") || text.lines().any(is_ir_line);
         let language = if is_ir && !script::is_mir(&text) {
@@ -90,13 +138,6 @@ impl Source {
         }
     }
 
-    fn decode(name: String, bytes: Vec<u8>) -> Result<Source, Unfit> {
-        match io::read_to_string(&bytes[..]) {
-            Ok(text) => Ok(Source::new(name, &text)),
-            Err(cause) => Err(Unfit::Unreadable { name, cause }),
-        }
-    }
-
     /// The file under the options in `words`. Without any, under those of each `RUN:` line that has
     /// its own, or else for the triple of its module or `llc`'s own. There is at least one.
     pub fn commands(&self, llvm: &Llvm, words: &[String]) -> Result<Vec<Command>, Error> {
@@ -104,18 +145,34 @@ impl Source {
         let help = llvm.help()?;
         let command = |args: &Args, left_out| {
             let file = Batch::file(args.clone(), self.language, self.text.as_str());
-            Command { file, left_out }
+            Command {
+                file,
+                left_out,
+                line: 0,
+                earlier: Vec::new(),
+            }
         };
         if !words.is_empty() {
             return Ok(vec![command(&llvm.users_options(words)?, Vec::new())]);
         }
         let mut commands: Vec<Command> = Vec::new();
-        for words in script::llc_commands(&self.text) {
+        for Invocation { words, line, after } in script::invocations(&self.text) {
             let (args, left_out) = llvm.allowed(&help.args(words))?;
-            if commands.iter().all(|earlier| earlier.file.args != args) {
-                commands.push(command(&args, left_out));
-            }
+            let earlier = after.map(|index| {
+                [
+                    &commands[index].earlier[..],
+                    &[commands[index].file.args.clone()],
+                ]
+                .concat()
+            });
+            commands.push(Command {
+                line,
+                earlier: earlier.unwrap_or_default(),
+                ..command(&args, left_out)
+            });
         }
+        let mut seen = HashSet::new();
+        commands.retain(|one| seen.insert((one.file.args.clone(), one.earlier.clone())));
         if commands.is_empty() {
             let mut only = command(&Args::default(), Vec::new());
             only.file = only.file.with_triple();
@@ -141,7 +198,7 @@ impl Source {
     pub fn as_strangers(&self, harness: &Harness) -> Result<Batch, Error> {
         Confinement::require().map_err(mirfuzz_llvm::Error::from)?;
         let help = harness.llvm.help()?;
-        let Command { file, left_out } = self.commands(&harness.llvm, &[])?.swap_remove(0);
+        let Command { file, left_out, .. } = self.commands(&harness.llvm, &[])?.swap_remove(0);
         let is_switch = |name: &str| help.is_switch(name) || !help.has(name);
         let is_users = |option: &String| harness.options.words().contains(option);
         let unlisted = file
@@ -160,9 +217,38 @@ impl Source {
         Ok(file.with_args(Args::new(file.args.words().iter().chain(&left_out))))
     }
 
+    pub(crate) fn has_function(&self) -> bool {
+        match self.language {
+            Language::Mir => self.text.lines().any(|line| line.starts_with("name")),
+            Language::Ir => self
+                .text
+                .lines()
+                .any(|line| line.trim_start().starts_with("define")),
+        }
+    }
+
+    /// In IR, data and assembly will do too.
     fn require_function(&self) -> Result<(), Unfit> {
-        if self.language == Language::Ir || self.text.lines().any(|line| line.starts_with("name")) {
+        if self.has_function() {
             return Ok(());
+        }
+        if self.language == Language::Ir {
+            const IDLE: [&str; 6] = [
+                ";",
+                "declare",
+                "target ",
+                "source_filename",
+                "attributes ",
+                "!",
+            ];
+            let is_idle =
+                |line: &str| line.is_empty() || IDLE.iter().any(|start| line.starts_with(start));
+            return match self.text.lines().map(str::trim).all(is_idle) {
+                true => Err(Unfit::Empty {
+                    name: self.name.clone(),
+                }),
+                false => Ok(()),
+            };
         }
         let cause = Module::parse(&self.text).map_or_else(
             |error| error.message,

@@ -60,7 +60,9 @@ impl Standing {
 /// Whether two builds may mean one failure by these: a release may word a message otherwise or
 /// rename a pass, and a build with assertions may notice a fault sooner.
 pub(crate) fn are_alike(one: &Signature, other: &Signature) -> bool {
-    one.pass == other.pass || one.title.ends_with(&other.title) || other.title.ends_with(&one.title)
+    one.pass == other.pass
+        || one.message().ends_with(other.message())
+        || other.message().ends_with(one.message())
 }
 
 /// The signature that one build alone gives for a failure.
@@ -124,10 +126,22 @@ impl Harness {
             }
         }
         Ok(match (failures.len(), failures.pop()) {
+            (_, None) if let Some(lack) = self.lack_for(signature) => {
+                Standing::Untested(format!("only a build with {lack} can show it"))
+            }
             (_, None) => Standing::Passes,
             (RUNS, Some(failure)) => Standing::Fails(failure),
             (_, Some(failure)) => Standing::Flaky(failure),
         })
+    }
+
+    /// What this build lacks for noticing such a failure.
+    fn lack_for(&self, signature: &Signature) -> Option<&'static str> {
+        if signature.needs_assertions() && !self.llvm.build().assertions {
+            return Some("assertions");
+        }
+        (signature.needs_sanitizer() && !self.llvm.has_address_sanitizer())
+            .then_some("AddressSanitizer")
     }
 
     /// A build may refuse generated code in an orderly way. That is a failure only where it is the
@@ -147,9 +161,10 @@ impl Harness {
             return Ok(lenient);
         }
         let strict = Verdict::from(oracle::check(cx, signature.oracle, file)?);
-        let is_known = strict
-            .failure()
-            .is_some_and(|own| own.signature.title.ends_with(&signature.title));
+        let is_known = strict.failure().is_some_and(|own| {
+            own.signature.message().ends_with(signature.message())
+                || own.signature.refines(signature)
+        });
         Ok(if is_known { strict } else { lenient })
     }
 }

@@ -28,7 +28,9 @@ impl From<Judgement> for Verdict {
             Judgement::Passed => Verdict::Passed,
             Judgement::Invalid(reason) => Verdict::Invalid(reason),
             Judgement::Skipped(reason) => Verdict::Skipped(reason),
-            Judgement::Unjudged => Verdict::Skipped("too many others in its batch fail".to_owned()),
+            Judgement::Unjudged | Judgement::Blocked(..) => {
+                Verdict::Skipped(judgement.excuse().unwrap_or_default())
+            }
             Judgement::Suspect(suspicion) => Verdict::Failed(Box::new(suspicion.blaming(None))),
             Judgement::Failed(failure) => Verdict::Failed(failure),
         }

@@ -25,12 +25,10 @@ pub(crate) fn keep_regressions(
         ..cx.on(old)
     };
     for (index, earlier) in failing.into_iter().zip(judge(old_cx, oracle, &before)?) {
-        let reason = match earlier {
-            Judgement::Passed => continue,
-            Judgement::Invalid(reason) | Judgement::Skipped(reason) => {
-                format!("says nothing of it: {reason}")
-            }
-            _ => "fails on it too".to_owned(),
+        let reason = match earlier.excuse() {
+            None if earlier == Judgement::Passed => continue,
+            None => "fails on it too".to_owned(),
+            Some(reason) => format!("says nothing of it: {reason}"),
         };
         judgements[index] = Judgement::Skipped(format!("the other LLVM {reason}"));
     }

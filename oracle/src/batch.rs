@@ -10,7 +10,7 @@ use mirfuzz_finding::Signature;
 use mirfuzz_llvm::{Args, Language};
 use mirfuzz_mir::{Function, Module};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Batch {
     pub args: Args,
     pub language: Language,
@@ -32,7 +32,7 @@ pub struct Batch {
 }
 
 /// What gets one verdict: a function, or a whole file.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Unit {
     /// The function's name, which is unique in its batch.
     pub name: String,

@@ -1,6 +1,6 @@
 //! From bytes to a batch: the generator's functions under a command for the LLVM under test.
 
-use mirfuzz_finding::{Oracle, Report};
+use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Dice, ExtraIdioms, Setup};
 use mirfuzz_llvm::{Args, Boundary};
 
@@ -34,7 +34,7 @@ impl From<Batch> for Cases {
 
 /// The units on which `llc` failed, given their `runs`.
 pub(crate) fn casualties(batch: &Batch, runs: &[Run]) -> Vec<(Oracle, Batch)> {
-    let failed = |&index: &usize| matches!(runs[index], Err(Halt::Reported(Report::Failed(_))));
+    let failed = |&index: &usize| matches!(runs[index], Err(Halt::Failed(..)));
     let file = |index| {
         let file = batch.alone(index);
         (Oracle::Verifier, file.with_args(file.args.verifying()))

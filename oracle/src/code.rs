@@ -14,6 +14,9 @@ use crate::runner::documents;
 const NUMBERED: &[&str] = &["%stack.", "%fixed-stack.", "%const.", "%bb.", "bb.", "%"];
 const LIVENESS_FLAGS: &[&str] = &["killed", "dead", "renamable", "undef", "internal"];
 
+/// An implicit operand that names no register emits nothing, wherever it stands.
+const NO_OPERANDS: [&str; 3] = [", implicit $noreg", "implicit $noreg, ", " implicit $noreg"];
+
 /// The instructions of every function in `llc`'s MIR output.
 pub(crate) fn of_mir(output: &str) -> String {
     documents(output)
@@ -43,9 +46,14 @@ pub(crate) fn of_body(body: &str) -> String {
             continue;
         }
         code.push_str(if line.starts_with("bb.") { "" } else { " " });
-        let words = line
-            .split(' ')
-            .filter(|word| !LIVENESS_FLAGS.contains(word));
+        let words = Vec::from_iter(
+            line.split(' ')
+                .filter(|word| !LIVENESS_FLAGS.contains(word)),
+        );
+        let line = NO_OPERANDS
+            .iter()
+            .fold(words.join(" "), |line, operand| line.replace(operand, ""));
+        let words = line.split(' ');
         code.extend(words.flat_map(|word| [" ", word]));
         code.push('\n');
     }
@@ -142,6 +150,17 @@ mod tests {
     fn another_operand_is_other_code() {
         assert_ne!(of_body("%0 = ADD %1, %1"), of_body("%0 = ADD %1, %2"));
         assert_ne!(of_body("$b0 = MOV 1"), of_body("$b1 = MOV 1"));
+    }
+
+    #[test]
+    fn only_an_implicit_operand_without_a_register_is_no_code() {
+        assert_eq!(
+            of_body("CALL @f, implicit undef $noreg, implicit $x1"),
+            of_body("CALL @f, implicit $x1")
+        );
+        assert_eq!(of_body("RET implicit $noreg"), of_body("RET"));
+        assert_ne!(of_body("CALL @f, implicit $x1"), of_body("CALL @f"));
+        assert_ne!(of_body("CALL @f, $noreg"), of_body("CALL @f"));
     }
 
     #[test]

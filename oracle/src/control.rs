@@ -8,7 +8,6 @@
 //! That holds only once registers are allocated. Before, passes walk the use lists of virtual
 //! registers, whose order MIR is not meant to record, and a pass must be right in any order.
 
-use mirfuzz_finding::Report;
 use mirfuzz_llvm::{Args, Passes};
 use mirfuzz_mir::{Function, Module};
 
@@ -62,7 +61,7 @@ pub(crate) fn distorted(
                 Ok(found) => documents(found).any(|(other, found)| {
                     other == name && code::of_mir(found) != code::of_mir(expected)
                 }),
-                Err(halt) => matches!(halt, Halt::Reported(Report::Failed(_))),
+                Err(halt) => matches!(halt, Halt::Failed(..)),
             };
             names.extend(differs.then(|| name.to_owned()));
         }
@@ -81,7 +80,9 @@ pub(crate) fn failures(
     };
     let has_failed = |name: &str| {
         let mut units = batch.units.iter().zip(&*judgements);
-        units.any(|(unit, judgement)| judgement.is_bad() && unit.name == name)
+        units.any(|(unit, judgement)| {
+            (judgement.is_bad() || matches!(judgement, Judgement::Blocked(..))) && unit.name == name
+        })
     };
     let failed = lowering
         .subset((0..lowering.units.len()).filter(|&index| has_failed(&lowering.units[index].name)));

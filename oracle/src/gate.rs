@@ -6,7 +6,6 @@
 
 use std::collections::HashSet;
 
-use mirfuzz_finding::Report;
 use mirfuzz_llvm::{Args, Language, Role};
 use mirfuzz_mir::{Function, Instruction, Property};
 
@@ -94,10 +93,8 @@ fn rejections(
         .with_args(args.verifying());
     (chosen.patience, chosen.must_compile) = (usize::MAX, false);
     let reason = |halt| match halt {
-        Halt::Reported(Report::Invalid(reason) | Report::Refused(reason)) => Some(reason),
-        Halt::Reported(Report::Failed(failure))
-            if !failure.lacks_pass() && !failure.is_runaway() =>
-        {
+        Halt::Invalid(reason) | Halt::Refused(reason) => Some(reason),
+        Halt::Failed(failure, _) if !failure.lacks_pass() && !failure.is_runaway() => {
             let passes = args.words().last().cloned().unwrap_or_default();
             Some(format!("{} (with {passes})", failure.signature.title))
         }

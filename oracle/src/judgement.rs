@@ -1,8 +1,8 @@
 //! What an oracle says of one unit.
 
-use mirfuzz_finding::{Comparison, Failure, Oracle, Report, Signature};
+use mirfuzz_finding::{Comparison, Failure, Oracle, Signature};
 
-use crate::code;
+use crate::{Batch, code};
 
 /// Stands in a signature for the pass, where tracing found none.
 const NO_PASS: &str = "llc";
@@ -14,6 +14,8 @@ pub enum Judgement {
     Invalid(String),
     /// The oracle has nothing to say, as when LLVM runs out of registers.
     Skipped(String),
+    /// `llc` fails on this file, which the oracle needs first. That is for the `verifier` oracle to confirm.
+    Blocked(Box<Failure>, Box<Batch>),
     /// So many others in its batch failed that it was not looked at.
     Unjudged,
     /// It fails, and finding the pass at fault takes runs of its own: see [`crate::blame`].
@@ -105,6 +107,23 @@ impl Judgement {
         Judgement::Failed(failure)
     }
 
+    pub fn failure(&self) -> Option<&Failure> {
+        match self {
+            Judgement::Failed(failure) => Some(failure),
+            _ => None,
+        }
+    }
+
+    /// Why it is neither a pass nor a failure.
+    pub fn excuse(&self) -> Option<String> {
+        match self {
+            Judgement::Passed | Judgement::Suspect(_) | Judgement::Failed(_) => None,
+            Judgement::Invalid(reason) | Judgement::Skipped(reason) => Some(reason.clone()),
+            Judgement::Blocked(failure, _) => Some(format!("llc fails ({})", failure.signature)),
+            Judgement::Unjudged => Some("too many others in its batch fail".to_owned()),
+        }
+    }
+
     /// Whether it is a failure, blamed or not.
     pub fn is_bad(&self) -> bool {
         matches!(self, Judgement::Suspect(_) | Judgement::Failed(_))
@@ -123,7 +142,12 @@ impl Judgement {
 /// Why a run gave no output.
 #[derive(Clone, Debug)]
 pub(crate) enum Halt {
-    Reported(Report),
+    /// The input or the command is wrong, and no pass ran.
+    Invalid(String),
+    /// A pass gave up in an orderly way.
+    Refused(String),
+    /// With the unit as a file, under the command that failed.
+    Failed(Box<Failure>, Box<Batch>),
     /// Its batch had no patience left.
     Unjudged,
 }
@@ -133,11 +157,9 @@ impl Halt {
     pub(crate) fn as_prerequisite(&self) -> Judgement {
         match self {
             Halt::Unjudged => Judgement::Unjudged,
-            Halt::Reported(Report::Invalid(reason)) => Judgement::Invalid(reason.clone()),
-            Halt::Reported(Report::Refused(reason)) => Judgement::Skipped(reason.clone()),
-            Halt::Reported(Report::Failed(failure)) => {
-                Judgement::Skipped(format!("llc fails ({})", failure.signature))
-            }
+            Halt::Invalid(reason) => Judgement::Invalid(reason.clone()),
+            Halt::Refused(reason) => Judgement::Skipped(reason.clone()),
+            Halt::Failed(failure, file) => Judgement::Blocked(failure.clone(), file.clone()),
         }
     }
 

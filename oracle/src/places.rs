@@ -2,10 +2,10 @@
 
 use mirfuzz_llvm::{Args, Boundary, Language, Pass, Pipeline, Role};
 
-use crate::{Batch, Context, Error, runner};
+use crate::judgement::Halt;
+use crate::{Batch, Context, Error, Judgement, runner};
 
-/// Why a batch is still IR after [`selected`].
-pub(crate) const NOT_SELECTED: &str = "its IR does not become MIR that LLVM can read back";
+const NOT_SELECTED: &str = "its IR does not become MIR that LLVM can read back";
 
 /// The places in a pipeline, each as the index of the pass that follows it.
 pub(crate) struct Places<'a>(pub(crate) &'a Pipeline);
@@ -69,22 +69,31 @@ pub fn selected(cx: Context<'_>, batch: Batch) -> Result<Batch, Error> {
     if batch.language == Language::Mir {
         return Ok(batch);
     }
+    Ok(selection(cx, &batch)?.unwrap_or(batch))
+}
+
+/// The judgements on a batch that is still IR after [`selected`], for an oracle that needs MIR.
+pub(crate) fn unselected(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
+    let judgement = match selection(cx, batch)? {
+        Err(Halt::Failed(failure, file)) if batch.is_file() => Judgement::Blocked(failure, file),
+        _ => Judgement::Skipped(NOT_SELECTED.to_owned()),
+    };
+    Ok(vec![judgement; batch.units.len()])
+}
+
+fn selection(cx: Context<'_>, batch: &Batch) -> Result<Result<Batch, Halt>, Error> {
     let place = end_of_selection(cx, &batch.args)?;
     let selection = batch
         .args
         .unsliced()
         .without(&["filetype"])
         .stopping(place.clone());
-    let Ok(mir) = runner::output(cx, &batch.with_args(selection))? else {
-        return Ok(batch);
+    let file = match runner::output(cx, &batch.with_args(selection))? {
+        Ok(mir) => batch.with_mir(batch.args.starting(place), mir),
+        Err(halt) => return Ok(Err(halt)),
     };
-    let file = batch.with_mir(batch.args.starting(place), mir);
     let loading = file.with_args(file.args.loading());
-    Ok(if runner::output(cx, &loading)?.is_ok() {
-        file
-    } else {
-        batch
-    })
+    Ok(runner::output(cx, &loading)?.map(|_| file))
 }
 
 #[cfg(test)]

@@ -70,7 +70,11 @@ pub(crate) fn run(cx: Context<'_>, batch: &Batch, want: Want) -> Result<Vec<Run>
             groups.extend(after.chunks(size).rev().map(<[usize]>::to_vec));
             groups.extend((want == Want::Outputs).then(|| before.to_vec()));
         }
-        runs[group[culprit]] = Err(Halt::Reported(report));
+        runs[group[culprit]] = Err(match report {
+            Report::Invalid(reason) => Halt::Invalid(reason),
+            Report::Refused(reason) => Halt::Refused(reason),
+            Report::Failed(failure) => Halt::Failed(failure, Box::new(batch.alone(group[culprit]))),
+        });
     }
     Ok(runs)
 }
@@ -85,7 +89,7 @@ fn group_size(units: usize, failures: usize) -> usize {
 
 /// The log of a run of `batch` that did not succeed, and what it says.
 pub(crate) fn read(batch: &Batch, finished: &Finished) -> (String, Report) {
-    let log = Report::log(&finished.stderr, finished.ending);
+    let log = Report::log_of(&batch.text(), &finished.stderr, finished.ending);
     let report = match batch.must_compile {
         true => Report::read_strictly(&log),
         false => Report::read(&log),
@@ -148,9 +152,7 @@ fn distribute(
         runs[index] = match printed.get(name) {
             Some(&document) => Ok(document.to_owned()),
             None if keeps_functions => return Err(dropped(name).into()),
-            None => Err(Halt::Reported(Report::Refused(
-                "LLVM removes it".to_owned(),
-            ))),
+            None => Err(Halt::Refused("LLVM removes it".to_owned())),
         };
     }
     Ok(())

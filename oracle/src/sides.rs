@@ -1,10 +1,10 @@
 //! Two runs that must agree: the mechanism of every oracle that has two sides.
 
 use mirfuzz_finding::script::{Compile, Step, View};
-use mirfuzz_finding::{Failure, Oracle, Report};
+use mirfuzz_finding::{Failure, Oracle};
 use mirfuzz_llvm::Args;
 
-use crate::judgement::Halt::{self, Reported};
+use crate::judgement::Halt;
 use crate::reproducer::{Demonstration, Evidence};
 use crate::runner::{self, Run, Want};
 use crate::{Batch, Context, Error, Judgement, Suspicion, code, dumps};
@@ -62,13 +62,6 @@ impl<'a> Side<'a> {
             None => runner::run(self.cx, &batch, want)?,
             Some(rest) => {
                 let mut runs = runner::outputs(self.cx, &batch)?;
-                // That run is the start of the other side's, so only chance tells them apart.
-                for run in &mut runs {
-                    if let Err(Reported(Report::Failed(failure))) = run {
-                        let reason = format!("llc fails before the cut ({})", failure.signature);
-                        *run = Err(Reported(Report::Refused(reason)));
-                    }
-                }
                 let (_, halfway) = runner::survivors(runs.clone());
                 let places = Vec::from_iter(halfway.iter().map(|(place, _)| *place));
                 let resumed = runner::run(self.cx, &batch.continued(rest.clone(), halfway), want)?;
@@ -113,7 +106,7 @@ impl Sides<'_> {
         let (mut judgements, _) = runner::survivors(lefts.clone());
         units.retain(|&index| match &lefts[index] {
             Ok(_) => true,
-            Err(halt) => matches!(halt, Reported(Report::Failed(_))) && self.left.alone.is_some(),
+            Err(halt) => matches!(halt, Halt::Failed(..)) && self.left.alone.is_some(),
         });
         let mut suspects = 0;
         for (&index, right) in units.iter().zip(self.right.runs(&units, want)?) {
@@ -131,15 +124,19 @@ impl Sides<'_> {
     }
 
     fn compare(&self, left: Run, right: Run) -> Judgement {
-        let alone = |side: &Side<'_>, failure| match side.alone {
-            Some(circumstance) => Judgement::recast(failure, self.oracle, circumstance),
-            None => Reported(Report::Failed(failure)).as_prerequisite(),
+        let alone = |side: &Side<'_>, failure, file: Box<Batch>| {
+            // The run up to a cut is the start of the other side's, so only chance tells them apart.
+            let is_last_run = side.then.as_ref().is_none_or(|rest| *rest == file.args);
+            match side.alone.filter(|_| is_last_run) {
+                Some(circumstance) => Judgement::recast(failure, self.oracle, circumstance),
+                None => Judgement::Blocked(failure, file),
+            }
         };
         match (left, right) {
             (Ok(left), Ok(right)) => self.compare_outputs(&left, &right),
-            (Ok(_), Err(Reported(Report::Failed(failure)))) => alone(&self.right, failure),
-            (Err(Reported(Report::Failed(failure))), Ok(_)) => alone(&self.left, failure),
-            (Err(Reported(Report::Failed(left))), Err(Reported(Report::Failed(right)))) => {
+            (Ok(_), Err(Halt::Failed(failure, file))) => alone(&self.right, failure, file),
+            (Err(Halt::Failed(failure, file)), Ok(_)) => alone(&self.left, failure, file),
+            (Err(Halt::Failed(left, _)), Err(Halt::Failed(right, _))) => {
                 self.compare_failures(left, &right)
             }
             (_, Err(halt)) | (Err(halt), _) => self.not_taken(&halt),

@@ -98,8 +98,7 @@ pub enum Rejection {
     QueueFull { limit: u32 },
     #[error("the upload cannot be read: {0}")]
     BadUpload(axum::extract::multipart::MultipartError),
-    #[error("{file} is not UTF-8 text")]
-    NotText { file: String },
+
     #[error("the name of {file} must end in .mir or .ll")]
     BadExtension { file: String },
     #[error("this server runs no upload, since it cannot confine llc: {0}")]

@@ -8,7 +8,7 @@ use mirfuzz_harness::{Inspection, Verdict};
 use serde_json::{Value, json};
 
 use super::{Checked, Checker};
-use crate::output;
+use crate::output::{self, say};
 
 /// Also returns whether one of several commands could not be checked.
 pub(super) fn check(checker: &Checker<'_>, path: &Path) -> Result<(Vec<Checked>, bool)> {
@@ -32,7 +32,7 @@ pub(super) fn check(checker: &Checker<'_>, path: &Path) -> Result<(Vec<Checked>,
             checked => checked?,
         };
         for option in left_out {
-            eprintln!(
+            say!(
                 "note: `{option}` is left out, since it may name a file; to have it, give llc's options after `--`"
             );
         }
@@ -46,13 +46,13 @@ pub(super) fn check(checker: &Checker<'_>, path: &Path) -> Result<(Vec<Checked>,
         all.push(checked);
     }
     if others > 0 {
-        eprintln!(
+        say!(
             "note: only the first of {} RUN: lines was checked; --all-run-lines checks all",
             others + 1
         );
     }
     if checker.options.json {
-        output::print(format_args!("{:#}\n", as_json(checker, &all)))?;
+        output::print_json(as_json(checker, &all))?;
     }
     Ok((all, has_trouble))
 }
@@ -139,7 +139,7 @@ fn as_json(checker: &Checker<'_>, all: &[Checked]) -> Value {
             if let Some(passes) = checked_passes(inspection, *oracle) {
                 result["passes"] = json!(passes);
             }
-            if checker.options.all_run_lines {
+            if checker.options.all_run_lines || all.len() > 1 {
                 result["options"] = json!(command.file.args.words());
             }
             result

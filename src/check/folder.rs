@@ -10,6 +10,7 @@ use mirfuzz_harness::{Error, Unfit, map_in_parallel};
 use serde_json::{Value, json};
 
 use super::{Checked, Checker};
+use crate::output::say;
 use crate::progress::{self, Progress};
 use crate::{files, output, toolchain};
 
@@ -73,16 +74,13 @@ pub(super) fn check(checker: &Checker<'_>, paths: &[PathBuf]) -> Result<(Vec<Che
         one.inspection.notes.iter().collect()
     });
     if checker.options.json {
-        output::print(format_args!(
-            "{:#}\n",
-            as_json(&all, files.len(), &findings, &notes)
-        ))?;
+        output::print_json(as_json(&all, files.len(), &findings, &notes))?;
     } else {
-        all.errors.iter().for_each(|error| eprintln!("{error}"));
+        all.errors.iter().for_each(|error| say!("{error}"));
         output::print(as_text(&all, files.len(), &findings, &notes))?;
     }
     if all.left_out > 0 {
-        eprintln!(
+        say!(
             "note: {} later RUN: lines were left out; --all-run-lines checks them",
             all.left_out
         );
@@ -110,7 +108,9 @@ fn one(checker: &Checker<'_>, path: &Path, is_named: bool) -> Result<Results> {
         Ok((_, source)) if !is_named && script::is_meant_to_fail(&source.text) => {
             results.skipped = 1
         }
-        Err(Error::Unfit(Unfit::NoCommand { .. })) if !is_named => results.skipped = 1,
+        Err(Error::Unfit(Unfit::NoCommand { .. } | Unfit::Empty { .. })) if !is_named => {
+            results.skipped = 1
+        }
         Err(error) => results.errors.push(complaint(path, error)?),
         Ok(((commands, others), source)) => {
             results.left_out = others;

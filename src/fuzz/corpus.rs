@@ -7,6 +7,7 @@ use mirfuzz_generator::Target;
 use mirfuzz_harness::{Corpus, Source};
 
 use crate::files;
+use crate::output::say;
 
 pub(super) fn read(folder: &Path, targets: &[Target]) -> Result<Corpus> {
     let mut corpus = Corpus::new(targets);
@@ -29,7 +30,7 @@ pub(super) fn read(folder: &Path, targets: &[Target]) -> Result<Corpus> {
         "the corpus {} has no .mir or .ll file{of_targets} with an llc RUN: line that is meant to pass",
         folder.display()
     );
-    eprintln!(
+    say!(
         "The corpus has {taken} files to mutate; {left_out} are for another target, have no llc RUN: line, are meant to fail or are unreadable"
     );
     Ok(corpus)

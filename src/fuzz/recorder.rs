@@ -1,15 +1,15 @@
 //! Sends what a campaign finds to the store, and keeps its summary.
 
-use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use mirfuzz_finding::{Build, Crash, Signature};
-use mirfuzz_harness::{Campaign, Limit, Notice, Observer, Reach, Tally, Verdict};
+use mirfuzz_harness::{Campaign, Limit, Notice, Observer, Reach, Tally, Totals, Verdict};
 use mirfuzz_service::{Ending, Run, Sink, Statistics, TargetStatistics};
 
 use super::summary::Summary;
+use crate::output::say;
 use crate::progress::Progress;
 
 /// How often the store hears how the run is doing.
@@ -82,7 +82,7 @@ impl<'a> Recorder<'a> {
             .for_each(|receipt| state.summary.add_late(receipt));
         state.summary.undelivered = flushed.waiting.min(state.summary.findings.len());
         if flushed.waiting > 0 {
-            eprintln!(
+            say!(
                 "warning: the server is down; {} uploads wait for the next run",
                 flushed.waiting
             );
@@ -108,11 +108,11 @@ impl Observer for Recorder<'_> {
         Ok(self.sink.smallest_reduced(signature, target)?)
     }
 
-    fn progressed(&self, totals: &BTreeMap<String, Tally>, elapsed: Duration) -> Result<()> {
+    fn progressed(&self, totals: &Totals, elapsed: Duration) -> Result<()> {
         let state = &mut *self.state();
         let mut total = Tally::default();
-        state.summary.targets.clone_from(totals);
-        for (target, &tally) in totals {
+        state.summary.totals.clone_from(totals);
+        for (target, &tally) in &totals.targets {
             total += tally;
             let Tally {
                 cases,
@@ -152,12 +152,16 @@ impl Observer for Recorder<'_> {
     }
 
     fn passed_over(&self, origin: &str, verdict: &Verdict) {
-        let line = match verdict {
-            Verdict::Invalid(reason) if self.verbose => format!("invalid ({origin}): {reason}"),
-            Verdict::Skipped(reason) if self.verbose => format!("skipped ({origin}): {reason}"),
+        let (kind, reason) = match verdict {
+            Verdict::Invalid(reason) => ("invalid", reason),
+            Verdict::Skipped(reason) => ("skipped", reason),
             _ => return,
         };
-        self.state().progress.say(&line);
+        let mut state = self.state();
+        state.summary.excuse = Some(format!("{reason} ({origin})"));
+        if self.verbose {
+            state.progress.say(&format!("{kind} ({origin}): {reason}"));
+        }
     }
 
     fn reached(&self, pass: &str, reach: Reach) {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use mirfuzz_finding::{Crash, Form, Signature};
-use mirfuzz_harness::{Reach, Tally};
+use mirfuzz_harness::{Reach, Tally, Totals};
 use mirfuzz_oracle::is_fix;
 use mirfuzz_service::Receipt;
 use serde_json::json;
@@ -18,8 +18,9 @@ pub(super) struct Summary {
     pub(super) seconds: f64,
     pub(super) findings: Vec<Found>,
     pub(super) passes: BTreeMap<String, Reach>,
-    /// Those that had cases.
-    pub(super) targets: BTreeMap<String, Tally>,
+    pub(super) totals: Totals,
+    /// Why the latest case that was not judged was not.
+    pub(super) excuse: Option<String>,
     /// The crashes for which the store has given no receipt.
     pub(super) undelivered: usize,
 }
@@ -87,6 +88,43 @@ impl Summary {
             .any(|found| found.is_new && !is_fix(&found.signature))
     }
 
+    /// A run that judged nothing is not clean. Under `--fail-on-new`, nor is one that judged nothing of a
+    /// target or under an oracle that was named.
+    pub(super) fn require_judged(&self, options: &super::Options) -> anyhow::Result<()> {
+        let is_idle = |tally: Option<&Tally>| {
+            options.fail_on_new && tally.is_some_and(|tally| tally.judged() == 0)
+        };
+        let what = if self.total.judged() == 0 && self.findings.is_empty() {
+            String::new()
+        } else if let Some(oracle) = options
+            .oracles
+            .iter()
+            .find(|oracle| is_idle(self.totals.oracles.get(oracle)))
+        {
+            format!(" by the `{oracle}` oracle")
+        } else if let Some(target) = options
+            .targets
+            .iter()
+            .find(|target| is_idle(self.totals.targets.get(target.name())))
+        {
+            format!(" for {target}")
+        } else if let Some((pass, _)) = self
+            .passes
+            .iter()
+            .find(|(_, reach)| reach.reached == 0 && self.findings.is_empty())
+        {
+            format!(" that reached {pass}")
+        } else {
+            return Ok(());
+        };
+        match &self.excuse {
+            Some(excuse) => {
+                anyhow::bail!("no case was judged{what}; the last was passed over: {excuse}")
+            }
+            None => anyhow::bail!("no case was judged{what}: give the run more time or more cases"),
+        }
+    }
+
     /// Each failure with each of its targets.
     pub(super) fn bad_news(&self) -> Vec<(&Signature, &str)> {
         let bad = self
@@ -103,12 +141,13 @@ impl Summary {
     }
 
     pub(super) fn targets(&self) -> BTreeSet<&str> {
-        self.targets.keys().map(String::as_str).collect()
+        self.totals.targets.keys().map(String::as_str).collect()
     }
 
     /// Each target that had cases or findings, with its counts and how many findings it has.
     fn counts(&self) -> BTreeMap<&str, (Tally, usize)> {
         let tallies = self
+            .totals
             .targets
             .iter()
             .map(|(target, &tally)| (&**target, (tally, 0)));
@@ -166,13 +205,16 @@ impl Summary {
                 &found.signature.title,
             )
         });
-        output::print(
-            if as_json {
-                self.json(&findings)
-            } else {
-                table(&findings) + &self.table_of_targets() + &self.headline() + &self.reach()
-            } + "\n",
-        )
+        match as_json {
+            true => output::print_json(self.json(&findings)),
+            false => output::print(
+                table(&findings)
+                    + &self.table_of_targets()
+                    + &self.headline()
+                    + &self.reach()
+                    + "\n",
+            ),
+        }
     }
 
     fn reach(&self) -> String {
@@ -217,7 +259,18 @@ impl Summary {
             let counts = json!({"cases": cases, "rejected": rejected, "skipped": skipped, "crashes": crashes, "findings": findings});
             (name.to_owned(), counts)
         };
+        let oracle = |(&oracle, tally): (_, &Tally)| {
+            let findings = findings
+                .iter()
+                .filter(|found| found.signature.oracle == oracle)
+                .count();
+            (
+                oracle,
+                json!({"cases": tally.cases, "judged": tally.judged(), "findings": findings}),
+            )
+        };
         let summary = json!({
+        "oracles": BTreeMap::from_iter(self.totals.oracles.iter().map(oracle)),
             "targets": serde_json::Map::from_iter(self.counts().into_iter().map(target)),
             "passes": BTreeMap::from_iter(self.passes.iter().map(reach)),
             "cases": self.total.cases,

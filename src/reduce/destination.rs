@@ -2,25 +2,30 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use mirfuzz_finding::Form;
 use mirfuzz_llvm::Language;
 
 use super::progress::Meter;
 use crate::output;
+use crate::output_file::OutputFile;
 
 pub(super) struct Destination {
     /// The file of each form. Empty for standard output.
-    paths: BTreeMap<Form, PathBuf>,
+    paths: BTreeMap<Form, OutputFile>,
     /// The text and the number of instructions of each form.
     saved: BTreeMap<Form, (String, usize)>,
 }
 
 impl Destination {
-    pub(super) fn new(input: &Path, output: Option<&Path>, language: Language) -> Result<Self> {
+    pub(super) fn new(
+        input: &Path,
+        script: Option<&Path>,
+        output: Option<&Path>,
+        language: Language,
+    ) -> Result<Self> {
         let mut paths = BTreeMap::new();
         let extension = if language == Language::Ir {
             "reduced.ll"
@@ -30,25 +35,20 @@ impl Destination {
         let beside_input = || (input != "-").then(|| input.with_extension(extension));
         let chosen = output.map(Path::to_owned).or_else(beside_input);
         if let Some(path) = chosen.filter(|path| path != "-" && path != "/dev/stdout") {
-            if path.metadata().is_ok_and(|found| !found.is_file()) {
-                bail!("cannot write {}: it is not a regular file", path.display());
-            }
-            if !folder_of(&path)?.is_dir() {
-                bail!("cannot write {}: its folder does not exist", path.display());
-            }
-            if language == Language::Mir {
-                paths.insert(Form::SinglePass, path.with_extension("single-pass.mir"));
-            }
-            paths.insert(Form::Reduced, path);
-        }
-        let identity = |path: &Path| path.metadata().map(|file| (file.dev(), file.ino())).ok();
-        let is_input =
-            |path: &&PathBuf| identity(path).is_some_and(|id| Some(id) == identity(input));
-        if let Some(path) = paths.values().find(is_input) {
-            bail!(
-                "{} is the input, which is never overwritten: give another -o",
+            let inputs = Vec::from_iter([input].into_iter().chain(script));
+            paths.insert(Form::Reduced, OutputFile::new(&path, &inputs)?);
+            // The best so far is written again and again.
+            ensure!(
+                !path.exists() || path.is_file(),
+                "cannot write {}: it is not a regular file",
                 path.display()
             );
+            if language == Language::Mir {
+                paths.insert(
+                    Form::SinglePass,
+                    OutputFile::new(&path.with_extension("single-pass.mir"), &inputs)?,
+                );
+            }
         }
         let saved = BTreeMap::new();
         Ok(Destination { paths, saved })
@@ -60,7 +60,7 @@ impl Destination {
 
     pub(super) fn save(&mut self, form: Form, text: &str, instructions: usize) -> Result<()> {
         if let Some(path) = self.paths.get(&form) {
-            output::replace(path, text)?;
+            path.write(text)?;
         }
         self.saved.insert(form, (text.to_owned(), instructions));
         Ok(())
@@ -75,7 +75,8 @@ impl Destination {
         if self.paths.is_empty() {
             return Ok(output::print(reduced)?);
         }
-        for (form, path) in &self.paths {
+        for (form, file) in &self.paths {
+            let path = file.path();
             let name = path.display();
             match self.saved.get(form) {
                 Some((text, count)) => {
@@ -92,10 +93,4 @@ impl Destination {
         }
         Ok(())
     }
-}
-
-fn folder_of(path: &Path) -> std::io::Result<PathBuf> {
-    let mut folder = std::path::absolute(path)?;
-    folder.pop();
-    Ok(folder)
 }

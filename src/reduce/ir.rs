@@ -12,6 +12,7 @@ use mirfuzz_oracle::{self as oracle, IrReduction, Judgement};
 
 use super::destination::Destination;
 use super::{Options, learn};
+use crate::output::say;
 
 /// Whether its oracle runs it. It is then reduced as it was generated, so that it stays well defined.
 pub(super) fn is_program(input: &Source) -> bool {
@@ -32,7 +33,7 @@ pub(super) fn under_oracle(
         .with_triple();
     let (start, failure) = learn(harness, input, &file, options.oracle)?;
     let (signature, oracle) = (&failure.signature, failure.signature.oracle);
-    eprintln!("reducing {signature} with llvm-reduce");
+    say!("reducing {signature} with llvm-reduce");
     let cx = harness.context();
     // Some oracles judge the MIR that selection makes.
     let prepared = |text: String| match start.language {

@@ -69,7 +69,7 @@ impl Meter {
 
     pub(super) fn say(&self, line: impl Display) {
         self.clear();
-        write(format_args!("{line}\n"));
+        crate::output::say_line(line);
     }
 
     pub(super) fn clear(&self) {

@@ -140,7 +140,7 @@ fn split_does_not_blame_resuming_for_a_crash_before_the_cut() {
     };
     let before = check("-stop-before=prologepilog*-x=mir");
     assert!(
-        before.contains("skipped: llc fails before the cut"),
+        before.contains("split: skipped: llc fails") && !before.contains("resumed"),
         "{before}"
     );
     let after = check("-start-before=prologepilog*-x=mir");

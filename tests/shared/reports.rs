@@ -16,14 +16,46 @@ fn report(name: &str) -> String {
 
 #[test]
 fn check_gives_each_expected_answer() {
+    check_table("reports");
+}
+
+#[test]
+fn check_gives_each_expected_verdict() {
+    check_table("verdicts");
+}
+
+#[test]
+fn a_known_node_that_cannot_be_selected_covers_no_other() {
     let folder = Folder::new();
-    let table = fs::read_to_string(shared("reports/expected.tsv")).unwrap();
+    let check = |node: &str, more: &[&str]| {
+        let file = shared(&format!("verdicts/cannot-select-{node}.ll"));
+        Ran::of(
+            folder
+                .command(&[
+                    "check",
+                    "--llc=llc-22",
+                    "--oracle=verifier",
+                    "--known=known.txt",
+                ])
+                .arg(file)
+                .args(more),
+        )
+    };
+    check("nand", &["--update-known"]).expect(0);
+    check("nand", &[]).expect(0);
+    check("load", &[]).expect(1);
+}
+
+fn check_table(name: &str) {
+    let folder = Folder::new();
+    let table = fs::read_to_string(shared(&format!("{name}/expected.tsv"))).unwrap();
     let mut wrong = Vec::new();
     for row in table.lines().skip(1) {
         let [file, arguments, status, pattern] = Vec::from_iter(row.split('\t'))[..] else {
             panic!("{row}");
         };
-        let mut command = folder.command(&["check", "--llc", "llc-22", &report(file)]);
+        let mut command = folder.command(&["check", "--llc", "llc-22"]);
+        command.arg(shared(&format!("{name}/{file}")));
         let ran = Ran::of(command.args(arguments.split_whitespace()));
         let output = folder.write("output", &(ran.stdout.clone() + &ran.stderr));
         let matches = Ran::of(Command::new("grep").args(["-P", pattern]).arg(output)).status == 0;

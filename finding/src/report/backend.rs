@@ -7,15 +7,19 @@ const EXHAUSTION: &[&str] = &[
     "inline assembly requires more registers",
     "register allocation failed: maximum",
 ];
-/// The subtarget cannot do what the code asks.
-const UNSUPPORTED: &[&str] = &[
-    "predicate(s) are not met",
+/// A selector cannot do what the code asks. The node or the instruction follows.
+pub(super) const SELECTION: &[&str] = &[
     "unable to legalize instruction",
     "unable to map instruction",
     "instruction is not legal",
     "cannot select",
     "Cannot select",
 ];
+
+const LACKS_FEATURE: &str = "predicate(s) are not met";
+
+/// Ends each of GlobalISel's errors, which come with no stack dump.
+const OF_GLOBAL_ISEL: &str = " (in function: ";
 /// How the assembler starts a message that has no place in a source.
 const ASSEMBLER: &str = "<unknown>:0: error: ";
 
@@ -24,7 +28,14 @@ pub(super) fn is_exhaustion(line: &str) -> bool {
 }
 
 pub(super) fn is_unsupported(line: &str) -> bool {
-    UNSUPPORTED.iter().any(|text| line.contains(text))
+    SELECTION
+        .iter()
+        .chain(&[LACKS_FEATURE])
+        .any(|text| line.contains(text))
+}
+
+pub(super) fn is_of_global_isel(line: &str) -> bool {
+    line.starts_with("LLVM ERROR: ") && line.contains(OF_GLOBAL_ISEL)
 }
 
 /// Its message, without the name of the function.
@@ -55,8 +66,9 @@ pub(super) fn of_pass(line: &str) -> Option<&str> {
 
 /// Without the node or instruction that the selector prints after its complaint.
 pub(super) fn without_operands(title: &str) -> &str {
-    let start = UNSUPPORTED
+    let start = SELECTION
         .iter()
+        .chain(&[LACKS_FEATURE])
         .find_map(|text| Some(title.find(text)? + text.len()));
     match start {
         Some(end) if !title[end..].starts_with(": intrinsic") => &title[..end],

@@ -109,14 +109,62 @@ fn generalize_word(word: &str) -> String {
         }
         Some('%') if core.starts_with("%llvm.") => return word.to_owned(),
         Some('%' | '$') => "REG",
-        Some('@') => "NAME",
-        Some(first) if word.matches('\'').count() == 2 && first.is_alphanumeric() => "NAME",
+        Some('@') => NAME,
+        Some(first) if word.matches('\'').count() == 2 && first.is_alphanumeric() => NAME,
         // `64-bit` is a word.
         _ if is_number && !core[1..].contains('-') => "N",
         _ if is_register_name => "REG",
         _ => return word.to_owned(),
     };
     word.replacen(core, placeholder, 1)
+}
+
+/// A function may be called `add` or `frame`, so only the word after one of these can be its name.
+const BEFORE_A_NAME: [&str; 6] = ["in", "for", "of", "to", "function", "symbol"];
+
+pub(crate) const NAME: &str = "NAME";
+
+fn bare(word: &str) -> &str {
+    word.trim_matches(|c: char| "()[],.:;!'\"`".contains(c))
+}
+
+/// The words of `error` that name a function of `input`, or a symbol that LLVM derives from one.
+pub(super) fn names_of_functions<'a>(error: &'a str, input: &str) -> impl Iterator<Item = &'a str> {
+    let is_defined = |name: &str| {
+        [format!("@{name}("), format!("@\"{name}\"(")]
+            .iter()
+            .any(|mention| input.contains(mention))
+            || input.lines().any(|line| {
+                line.strip_prefix("name:")
+                    .is_some_and(|own| bare(own.trim()) == name)
+            })
+    };
+    // Darwin puts `_` before a name, and a funclet of Windows is `?dtor$2@?0?NAME@4HA`.
+    let is_function = move |name: &&str| {
+        is_defined(name) || name.strip_prefix('_').is_some_and(is_defined) || name.contains("@?")
+    };
+    let pairs = error.split(' ').zip(error.split(' ').skip(1));
+    pairs
+        .filter(|(before, _)| BEFORE_A_NAME.contains(&bare(before)))
+        .map(|(_, word)| bare(word))
+        .filter(is_function)
+}
+
+/// `names` has spaces between them.
+pub(super) fn without_names(title: &str, names: &str) -> String {
+    let pairs = [""]
+        .into_iter()
+        .chain(title.split(' '))
+        .zip(title.split(' '));
+    let words = pairs.map(|(before, word)| {
+        match BEFORE_A_NAME.contains(&bare(before))
+            && names.split_whitespace().any(|name| name == bare(word))
+        {
+            true => word.replacen(bare(word), NAME, 1),
+            false => word.to_owned(),
+        }
+    });
+    Vec::from_iter(words).join(" ")
 }
 
 /// Such as `%const.3`, but not `%3.sub0`.

@@ -3,6 +3,7 @@
 mod backend;
 mod frames;
 pub(crate) mod message;
+mod subject;
 #[cfg(test)]
 mod tests;
 
@@ -17,6 +18,9 @@ const NO_PASS: &str = "llc";
 
 /// Starts a line that names the pass at fault, where that took further runs to find.
 const TRACED_TO: &str = "Traced to the pass: ";
+/// Starts a line with those words of an error that are names of functions in the input.
+const FUNCTIONS: &str = "Functions that it names: ";
+
 /// How LLVM describes its machine verifier.
 const VERIFIER: &str = "Verify generated machine code";
 
@@ -36,6 +40,18 @@ impl Report {
         format!("{}\n{ENDED_WITH}{ending}\n", stderr.trim())
     }
 
+    /// As [`Report::log`], for a run on `input`. Only that tells a function's name from another word.
+    pub fn log_of(input: &str, stderr: &str, ending: impl std::fmt::Display) -> String {
+        let error = stderr.lines().find(is_error).unwrap_or_default();
+        let names = Vec::from_iter(message::names_of_functions(error, input)).join(" ");
+        let log = Report::log(stderr, ending);
+        if names.is_empty() {
+            log
+        } else {
+            format!("{log}{FUNCTIONS}{names}\n")
+        }
+    }
+
     /// For code that nobody has promised to be supported, such as a generated function.
     pub fn read(log: &str) -> Report {
         Report::read_with(log, false)
@@ -50,10 +66,12 @@ impl Report {
     fn read_with(log: &str, must_compile: bool) -> Report {
         let ending = log.lines().find_map(|line| line.strip_prefix(ENDED_WITH));
         let died = ending.is_some_and(|ending| !ending.starts_with("exit status"));
-        let is_error = |line: &&str| line.contains("error: ") || line.starts_with("LLVM ERROR");
+
         // What follows a refusal is the wreckage of it.
         let is_refusal = |line: &&str| {
-            backend::is_exhaustion(line) || !must_compile && backend::is_unsupported(line)
+            backend::is_exhaustion(line)
+                || !must_compile
+                    && (backend::is_unsupported(line) || backend::is_of_global_isel(line))
         };
         if let Some(line) = log.lines().filter(is_error).find(is_refusal) {
             return Report::Refused(line.to_owned());
@@ -89,7 +107,12 @@ impl Report {
             ))
         };
         let title = title.or_else(orderly);
-        let title = title.map(|title| backend::without_operands(&title).to_owned());
+        let functions = log
+            .lines()
+            .find_map(|line| line.strip_prefix(FUNCTIONS))
+            .unwrap_or_default();
+        let title =
+            title.map(|title| message::without_names(backend::without_operands(&title), functions));
         let first_complaint = || {
             let mut lines = log.lines().filter(|line| !line.trim().is_empty());
             let line = lines.clone().find(is_error).or(lines.next());
@@ -104,20 +127,25 @@ impl Report {
                 Report::Invalid("Bad machine code, which LLVM dies in printing".to_owned())
             }
             (Some(title), None)
-                if log.contains("LLVM ERROR: ") && title != message::OUT_OF_MEMORY =>
+                if log.contains("LLVM ERROR: ")
+                    && title != message::OUT_OF_MEMORY
+                    && !log.lines().any(backend::is_of_global_isel) =>
             {
                 Report::Invalid(first_complaint())
             }
-            (Some(title), pass) => Report::Failed(Box::new(Failure {
-                signature: Signature {
-                    oracle: Oracle::Verifier,
-                    pass: pass.unwrap_or(NO_PASS).to_owned(),
-                    title,
-                },
-                log: log.to_owned(),
-                instruction: verdict.and_then(|verdict| verdict.instruction.map(str::to_owned)),
-                comparison: None,
-            })),
+            (Some(title), pass) => {
+                let failure = Failure {
+                    signature: Signature {
+                        oracle: Oracle::Verifier,
+                        pass: pass.unwrap_or(NO_PASS).to_owned(),
+                        title,
+                    },
+                    log: log.to_owned(),
+                    instruction: verdict.and_then(|verdict| verdict.instruction.map(str::to_owned)),
+                    comparison: None,
+                };
+                Report::Failed(Box::new(failure.with_subject()))
+            }
             (None, _) if log.contains(" in function ") && !log.contains("in function '") => {
                 Report::Refused(first_complaint())
             }
@@ -149,6 +177,20 @@ impl Failure {
         Report::is_hang(&self.log) || self.signature.title.ends_with(message::OUT_OF_MEMORY)
     }
 
+    /// With what it is about in its title, where the message alone would join several bugs.
+    #[must_use]
+    pub fn with_subject(mut self) -> Failure {
+        let subject = subject::of(
+            &self.signature.title,
+            &self.log,
+            self.instruction.as_deref(),
+        );
+        if let Some(subject) = subject.filter(|_| self.signature.subject().is_none()) {
+            self.signature.title += &format!(" [{subject}]");
+        }
+        self
+    }
+
     /// Whether its log names no pass.
     pub fn lacks_pass(&self) -> bool {
         self.signature.pass == NO_PASS
@@ -167,6 +209,10 @@ impl Failure {
             Report::Invalid(_) | Report::Refused(_) => None,
         }
     }
+}
+
+fn is_error(line: &&str) -> bool {
+    line.contains("error: ") || line.starts_with("LLVM ERROR")
 }
 
 /// The innermost pass of the stack dump and its function. The legacy pass manager writes

@@ -180,7 +180,19 @@ fn an_error_of_the_back_end_is_a_failure_of_code_that_must_compile() {
     let selection = format!("LLVM ERROR: Cannot select: t7: i32 = add t1, t2\n{LEGACY_DUMP}");
     assert!(matches!(Report::read(&selection), Report::Refused(_)));
     for (line, expected) in [
-        (&*selection, Some("Cannot select")),
+        (&*selection, Some("Cannot select [add]")),
+        (
+            "LLVM ERROR: unable to legalize instruction: %7:_(s32) = nsw G_LSHR %6:_, %2:_(s40) (in function: f)",
+            Some("unable to legalize instruction [G_LSHR]"),
+        ),
+        (
+            "LLVM ERROR: cannot select: G_STORE %1:gpr(s64), %0:gpr(p0) (in function: f)",
+            Some("cannot select [G_STORE]"),
+        ),
+        (
+            "LLVM ERROR: unable to translate instruction: call (in function: f)",
+            Some("unable to translate instruction: call"),
+        ),
         (
             "error: <unknown>:0:0: in function f void (i32): no calls",
             Some("no calls"),
@@ -209,4 +221,41 @@ fn a_verifier_that_dies_while_it_prints_is_not_to_blame() {
     let log = "# After Tail Duplication\n# Machine code for function f: IsSSA\n\
                1.\tRunning pass 'Verify generated machine code' on function '@f'";
     assert_eq!(signature(log, "SIGSEGV"), "Tail Duplication: SIGSEGV");
+}
+
+#[test]
+fn a_complaint_about_the_form_of_an_instruction_names_its_opcode() {
+    let title = |message: &str, instruction: &str| {
+        signature(
+            &format!(
+                "# After P\n*** Bad machine code: {message} ***\n- instruction: {instruction}\n"
+            ),
+            "SIGABRT",
+        )
+    };
+    const ILLEGAL: &str = "Illegal virtual register for instruction";
+    assert_eq!(
+        title(ILLEGAL, "frame-setup t2STRDi8 %0, 14"),
+        format!("P: {ILLEGAL} [t2STRDi8]")
+    );
+    assert_eq!(title(ILLEGAL, "%1:gpr = COPY %0"), format!("P: {ILLEGAL}"));
+    assert_eq!(
+        title("No live subrange at use", "%1 = ADD %0"),
+        "P: No live subrange at use"
+    );
+}
+
+#[test]
+fn a_title_holds_no_name_of_a_function() {
+    let read = |input: &str, name: &str| {
+        let stderr = format!("<unknown>:0: error: stray frame directive in {name}");
+        Failure::from_log(&Report::log_of(input, &stderr, "exit status 1"))
+            .unwrap()
+            .signature
+    };
+    let named = read("define void @frame() {", "frame");
+    assert_eq!(named.title, "stray frame directive in NAME");
+    assert_eq!(named, read("name: g", "_g"));
+    assert_eq!(named, read("", "?dtor$2@?0?a@4HA"));
+    assert!(named != read("name: g", "epilogue") && named.refines(&read("", "first")));
 }

@@ -5,6 +5,7 @@ use super::step::{Input, Part, Step, View};
 /// Options of `llc` whose values name targets and passes, or come from a fixed set.
 const NAMED: &[&str] = &[
     "O",
+    "amdgpu-sched-strategy",
     "code-model",
     "exception-model",
     "filetype",
@@ -99,7 +100,7 @@ const FAMILIES: &[&str] = &[
 /// An option with one of these words in its name may open a file or start a viewer.
 const SIDE_EFFECTS: &[&str] = &[
     "channel", "dir", "dot", "dump", "file", "filename", "graph", "log", "model", "output", "path",
-    "prefix", "print", "profile", "save", "stats", "trace", "view",
+    "prefix", "print", "profile", "save", "stats", "trace", "view", "write",
 ];
 /// The first words of the switches that are about `llc` itself, and not about the code.
 const TOOLING: &[&str] = &[
@@ -196,6 +197,15 @@ pub fn is_inert(option: &str, is_switch: &dyn Fn(&str) -> bool) -> bool {
         && is_switch(name)
 }
 
+/// Whether `option` is allowed, or has nothing against it but a name that only its own build knows,
+/// as a patch's new option has.
+pub(super) fn is_plausible(option: &str) -> bool {
+    let (name, value) = parts(option);
+    let names_no_path = value.is_none_or(|value| is_plain(value, "-_,"));
+    is_allowed(option, None)
+        || !NAMED.contains(&name) && is_allowed(option, Some(&|_| names_no_path))
+}
+
 /// Whether it chooses the subtarget of an assembler or a disassembler.
 pub(super) fn is_subtarget(option: &str) -> bool {
     let (name, value) = parts(option);
@@ -221,13 +231,13 @@ fn is_plain(text: &str, signs: &str) -> bool {
 }
 
 /// Whether its names and options are what their places say, so that it touches only scratch files.
-pub(super) fn is_harmless(step: &Step) -> bool {
+pub(super) fn is_harmless(step: &Step, is_listed: fn(&str) -> bool) -> bool {
     let is_name = |name: &String| !name.is_empty() && is_plain(name, "_.");
     match step {
         Step::Compile(compile) => {
             let mut options = compile.stages.iter().flatten();
             !compile.stages.is_empty()
-                && options.all(|option| is_allowed(option, None))
+                && options.all(|option| is_listed(option))
                 && compile.output.iter().all(is_name)
                 && !matches!(&compile.input, Input::Scratch(name) if !is_name(name))
         }

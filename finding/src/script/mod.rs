@@ -5,13 +5,17 @@
 //! written afresh from those.
 
 mod allowed;
+mod handout;
+mod invocations;
+mod lit;
 mod read;
 mod step;
 #[cfg(test)]
 mod tests;
 
 pub use allowed::{doubtful_passes, is_allowed, is_inert, names_file};
-pub use read::llc_commands;
+pub use handout::handed_out;
+pub use invocations::{Invocation, invocations, llc_commands};
 pub use step::{Compile, Input, Names, Part, Step, View, Wrapper};
 
 use crate::{Build, Oracle};
@@ -85,7 +89,8 @@ impl Script {
         let values = |key| read::comments(file).filter_map(move |line| line.strip_prefix(key));
         let value = |key| Some(values(key).next()?.trim().to_owned());
         let lines = |key| values(key).map(|line| line.trim().to_owned()).collect();
-        let steps = read::commands(file).map(|command| read::step(&command));
+        let steps = read::commands(file)
+            .map(|command| read::step(&command, |option| is_allowed(option, None)));
         Script {
             steps: steps.collect::<Option<_>>().unwrap_or_default(),
             oracle: values(ORACLE).find_map(|name| name.trim().parse().ok()),
@@ -165,8 +170,9 @@ pub fn instructions_of_ir(file: &str) -> usize {
 
 /// Whether `file` is a test of an error, or one that is known to fail.
 pub fn is_meant_to_fail(file: &str) -> bool {
-    let first = read::commands(file).next().unwrap_or_default();
-    first.starts_with("not ") || read::comments(file).any(|line| line.starts_with("XFAIL:"))
+    let first = lit::commands(file).next().unwrap_or_default();
+    first.trim_start().starts_with("not ")
+        || read::comments(file).any(|line| line.starts_with("XFAIL:"))
 }
 
 /// `file` without anything that a tool could take for a command. Lines keep their numbers.
@@ -176,8 +182,8 @@ pub fn without_commands(file: &str) -> String {
     kept.map(|line| defused(line) + "\n").collect()
 }
 
-/// lit takes a lone CR for the end of a line too.
-fn lines(file: &str) -> impl Iterator<Item = &str> {
+/// Without a byte order mark. A lone CR ends a line too, as it does for lit.
+pub fn lines(file: &str) -> impl Iterator<Item = &str> {
     let lines = file.trim_start_matches('\u{feff}').lines();
     lines.flat_map(|line| line.split('\r'))
 }

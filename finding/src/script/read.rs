@@ -13,50 +13,42 @@ pub(super) fn comments(file: &str) -> impl Iterator<Item = &str> {
     lines(file).filter_map(comment)
 }
 
-/// Each command, with its continuation lines joined.
-pub(super) fn commands(file: &str) -> impl Iterator<Item = String> {
-    let mut parts = comments(file).filter_map(|text| Some(text.strip_prefix(RUN)?.trim()));
+/// Each comment that starts with one of `keys`, with its continuation lines joined.
+pub(super) fn directives(
+    file: &str,
+    keys: &'static [&str],
+) -> impl Iterator<Item = (&'static str, String)> {
+    let mut parts = comments(file).filter_map(|text| {
+        keys.iter()
+            .find_map(|&key| Some((key, text.strip_prefix(key)?.trim())))
+    });
     std::iter::from_fn(move || {
-        let mut command = parts.next()?.to_owned();
-        while command.ends_with('\\') {
-            command.pop();
-            command.push(' ');
-            command.push_str(parts.next().unwrap_or_default());
+        let (key, first) = parts.next()?;
+        let mut text = first.to_owned();
+        while text.ends_with('\\') {
+            text.pop();
+            text.push(' ');
+            text.extend(parts.next().map(|(_, more)| more));
         }
-        Some(command)
+        Some((key, text))
     })
 }
 
-/// The words after the first `llc` of each `RUN:` line that has one, in a test of any kind.
-pub fn llc_commands(file: &str) -> impl Iterator<Item = Vec<String>> {
-    commands(file).filter_map(|command| {
-        let words = words::split(&command)?.into_iter();
-        let after_llc = words.skip_while(|word| !is_llc(word));
-        let mut words = after_llc.take_while(|word| !word.starts_with(['|', '&', ';']));
-        words.next()?;
-        Some(words.collect())
-    })
-}
-
-/// Also as `/usr/bin/llc-22`, and as lit's `%llc_dwarf`.
-fn is_llc(word: &str) -> bool {
-    let program = word.rsplit('/').next().unwrap_or(word);
-    match program.trim_start_matches('%').strip_prefix("llc") {
-        Some("" | "_dwarf") => true,
-        Some(rest) => rest
-            .strip_prefix('-')
-            .is_some_and(|n| n.parse::<u32>().is_ok()),
-        None => false,
-    }
+/// As they are written.
+pub(super) fn commands(file: &str) -> impl Iterator<Item = String> {
+    directives(file, &[RUN]).map(|(_, command)| command)
 }
 
 /// The step whose command this is. Its parts are guessed, and the guess holds if it prints the same.
-pub(super) fn step(command: &str) -> Option<Step> {
+/// `is_listed` judges the options of `llc`.
+pub(super) fn step(command: &str, is_listed: fn(&str) -> bool) -> Option<Step> {
     let words = words::split(command)?;
     let prints_the_same =
         |step: &Step| words::split(&step.command(&Names::of_lit())).as_ref() == Some(&words);
     let guesses = compile(&words).into_iter().chain(others(&words));
-    guesses.filter(allowed::is_harmless).find(prints_the_same)
+    guesses
+        .filter(|step| allowed::is_harmless(step, is_listed))
+        .find(prints_the_same)
 }
 
 fn scratch(word: &str) -> Option<String> {

@@ -115,3 +115,79 @@ fn instructions_of_ir_are_counted_however_they_are_indented() {
     let written = "@data = global i8 0\ndefine i8 @f(i8 %a) {\n br label %b\nb: ret i8 %a\n}\n";
     assert_eq!([printed, written].map(instructions_of_ir), [2, 2]);
 }
+
+#[test]
+fn each_llc_of_a_line_is_found_with_what_it_reads() {
+    let file = "# RUN: llc -a %s 2>&1|llc -b -o %t.mir && llc -c <%s; llc -d %t.mir\n# RUN: opt %s | llc -e -o=%t.mir\n# RUN: llc -f < %t.mir\n";
+    let found = invocations(file)
+        .into_iter()
+        .map(|one| (one.words[0].clone(), one.line, one.after));
+    let expected = [
+        ("-a", 0, None),
+        ("-b", 0, Some(0)),
+        ("-c", 0, None),
+        ("-d", 0, Some(1)),
+        ("-e", 1, None),
+        ("-f", 2, Some(4)),
+    ];
+    assert_eq!(
+        Vec::from_iter(found),
+        expected.map(|(word, line, after)| (word.to_owned(), line, after))
+    );
+}
+
+#[test]
+fn definitions_and_conditions_are_read_as_lit_reads_them() {
+    let file = "; DEFINE: %{cpu} = a\n; DEFINE: %{run} = llc \\\n; DEFINE: -mcpu=%{cpu}\n; RUN: %{run}\n; REDEFINE: %{cpu} = b\n\
+        ; RUN: %{run} %if asserts %{ -x %{pathsep} %} %else %{ %if !(x || y) && arm-registered-target %{-y%} %} -z\n\
+        ; RUN: %if ptxas %{ llc -never %}\n";
+    assert_eq!(
+        Vec::from_iter(llc_commands(file)),
+        [words("-mcpu=a"), words("-mcpu=b -y -z")]
+    );
+}
+
+#[test]
+fn definitions_that_grow_without_end_are_left_out() {
+    let doubling = (1..200).map(|n| format!("; DEFINE: %{{d{n}}} = %{{d{0}}} %{{d{0}}}\n", n - 1));
+    let nested = format!(
+        "; RUN: llc {} {}\n",
+        "%if true %{".repeat(9999),
+        "%}".repeat(9999)
+    );
+    let file = String::from_iter(doubling) + "; RUN: llc %{d199}\n" + &nested;
+    assert_eq!(llc_commands(&file).count(), 0);
+}
+
+#[test]
+fn a_file_that_is_handed_out_runs_only_llvm() {
+    const LLC: &str = "# RUN: llc -mtriple=arm -my-new-flag=fast -o /dev/null %s\n";
+    for head in [
+        LLC,
+        "# RUN: not --crash llc -O1 \\\n# RUN:  -o - %s 2>&1 | FileCheck %s\n",
+        "",
+    ] {
+        let file = format!("{head}---\nname: f\n");
+        assert_eq!(handed_out(&file), file);
+    }
+    for line in [
+        "# RUN: touch x",
+        "# RUN: llc %s; touch x",
+        "# RUN: llc -o /dev/null %s # ; touch x",
+        "# RUN: llc -o touch %s",
+        "# RUN: llc -passes=a>touch %s",
+        "# RUN: llc -load=touch.so %s",
+        "# a\r# RUN: touch x",
+        "# DEFINE: %{a} = touch x",
+    ] {
+        let file = handed_out(&format!("{LLC}{line}\n---\nname: f\x1b]0;\u{9b}\n"));
+        assert!(file.starts_with(LLC) && !file.contains("touch"), "{file}");
+        assert!(file.ends_with("name: f\\1B]0;\\C2\\9B\n"), "{file}");
+    }
+    assert_eq!(
+        handed_out(&format!("{LLC}---\nname: f RUN: sh\n"))
+            .matches("RUN:")
+            .count(),
+        1
+    );
+}

@@ -63,6 +63,13 @@ pub enum Limit {
     Cases(u64),
 }
 
+/// What came of all cases so far, for each target and for each oracle that has had any.
+#[derive(Clone, Debug, Default)]
+pub struct Totals {
+    pub targets: BTreeMap<String, Tally>,
+    pub oracles: BTreeMap<Oracle, Tally>,
+}
+
 /// Keeps and shows what a campaign finds. All workers call it.
 pub trait Observer: Sync {
     type Error: From<Error> + Send;
@@ -77,12 +84,8 @@ pub trait Observer: Sync {
         target: Option<&str>,
     ) -> Result<Option<u32>, Self::Error>;
 
-    /// After each batch, with the totals for each target.
-    fn progressed(
-        &self,
-        _totals: &BTreeMap<String, Tally>,
-        _elapsed: Duration,
-    ) -> Result<(), Self::Error> {
+    /// After each batch.
+    fn progressed(&self, _totals: &Totals, _elapsed: Duration) -> Result<(), Self::Error> {
         Ok(())
     }
 
@@ -118,7 +121,7 @@ struct State {
     steering: Steering,
     planner: Planner,
     backlog: Backlog,
-    totals: BTreeMap<String, Tally>,
+    totals: Totals,
     activity: Activity,
 }
 

@@ -10,7 +10,7 @@ use mirfuzz_oracle::{self as oracle, Cases, Effect, Judgement, traits};
 use super::plan::Plan;
 use super::recording::Recording;
 use super::{Activity, Limit, Observer, Run};
-use crate::ledger::{Entry, Posting};
+use crate::ledger::{Entry, Ledger, Posting};
 use crate::{Batch, Budget, Error, Tally, Verdict};
 
 /// The most of the workers' time that goes to reducing while the clock runs.
@@ -58,9 +58,10 @@ impl<O: Observer> Run<'_, O> {
             if let Some(setup) = self.learned_setup(&plan)? {
                 self.run_batch(&Plan { setup, ..plan }, &functions)?;
             } else if let Limit::Cases(_) = self.campaign.limit {
-                self.add(
+                self.skip(
+                    &plan,
                     plan.setup.dialect.target.name(),
-                    Tally::of_skipped(plan.count),
+                    "nothing can be generated for its subtarget".to_owned(),
                 )?;
             }
         }
@@ -98,9 +99,7 @@ impl<O: Observer> Run<'_, O> {
         ) = match self.judge(plan, functions) {
             // Options that one LLVM takes together, another may not.
             Err(error) if error.is_about_options() => {
-                let verdict = Verdict::Skipped(error.to_string());
-                self.observer.passed_over(&origin, &verdict);
-                return self.add(target, Tally::of_skipped(plan.count));
+                return self.skip(plan, target, error.to_string());
             }
             judged => judged?,
         };
@@ -124,6 +123,11 @@ impl<O: Observer> Run<'_, O> {
         let mut lost = Tally::of_skipped(plan.count.saturating_sub(batch.units.len()));
         lost.crashes = posting.files(&casualties, &mut recording)?;
         lost.skipped = lost.skipped.saturating_sub(lost.crashes);
+        if lost.skipped > 0 {
+            recording.pass_over(&Verdict::Skipped(format!(
+                "no case of this oracle could be made for {target}"
+            )));
+        }
         tally += lost;
         if self.campaign.activity && traits(*oracle).is_some_and(|traits| traits.shows_activity) {
             let sample = Activity::sample(self.harness, &batch, target)?;
@@ -145,7 +149,7 @@ impl<O: Observer> Run<'_, O> {
             opcodes,
         );
         drop(state);
-        self.add(target, tally)
+        self.add(target, *oracle, tally)
     }
 
     /// What the pass that is aimed at does to each unit that was judged. It is counted.
@@ -207,7 +211,11 @@ impl<O: Observer> Run<'_, O> {
     fn run_mutants(&self, plan: &Plan) -> Result<(), O::Error> {
         let mut dice = plan.dice.clone();
         let Some(parent) = self.campaign.corpus.draw(self.harness, &mut dice)? else {
-            return self.add("corpus", Tally::of_skipped(plan.count));
+            return self.skip(
+                plan,
+                "corpus",
+                "no file of the corpus is valid MIR here, or becomes that".to_owned(),
+            );
         };
         let origin = format!("a mutant of {}", parent.name);
         let (posting, oracle) = (self.posting(&parent.target, &origin), plan.oracle);
@@ -221,17 +229,29 @@ impl<O: Observer> Run<'_, O> {
                     self.effects(&file, &judgements)?;
                     posting.batch(oracle, &file, judgements, &mut recording)?
                 }
-                Err(error) if error.is_about_options() => Tally::of_skipped(1),
+                Err(error) if error.is_about_options() => {
+                    recording.pass_over(&Verdict::Skipped(error.to_string()));
+                    Tally::of_skipped(1)
+                }
                 Err(error) => return Err(error.into()),
             };
-            self.add(&parent.target, tally)?;
+            self.add(&parent.target, oracle, tally)?;
         }
         Ok(())
     }
 
-    fn add(&self, target: &str, tally: Tally) -> Result<(), O::Error> {
+    fn skip(&self, plan: &Plan, target: &str, reason: String) -> Result<(), O::Error> {
+        self.observer.passed_over(
+            &format!("{target}, {}", plan.oracle),
+            &Verdict::Skipped(reason),
+        );
+        self.add(target, plan.oracle, Tally::of_skipped(plan.count))
+    }
+
+    fn add(&self, target: &str, oracle: Oracle, tally: Tally) -> Result<(), O::Error> {
         let mut state = self.state();
-        *state.totals.entry(target.to_owned()).or_default() += tally;
+        *state.totals.targets.entry(target.to_owned()).or_default() += tally;
+        *state.totals.oracles.entry(oracle).or_default() += tally;
         self.observer.progressed(&state.totals, state.elapsed())
     }
 

@@ -34,6 +34,8 @@ pub struct Progress {
 pub struct Counts {
     pub cases: u64,
     pub rejected: u64,
+    #[serde(default)]
+    pub skipped: u64,
     pub crashes: u64,
 }
 
@@ -71,6 +73,7 @@ impl Outbox {
         let counts = self.progress.targets.entry(target.to_owned()).or_default();
         counts.cases += tally.cases;
         counts.rejected += tally.rejected;
+        counts.skipped += tally.skipped;
         counts.crashes += tally.crashes;
     }
 

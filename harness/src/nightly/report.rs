@@ -54,6 +54,13 @@ impl Report {
             .count()
     }
 
+    /// Whether LLVM was to be fuzzed, and no case passed or failed.
+    pub fn judged_nothing(&self) -> bool {
+        let mut counts = self.workers().flat_map(|worker| worker.targets.values());
+        self.turns.iter().any(|turn| !turn.target.takes_text())
+            && counts.all(|counts| counts.cases == counts.rejected + counts.skipped)
+    }
+
     /// With all the workers of the latest turn.
     pub(super) fn update(&mut self, workers: impl Iterator<Item = Progress>) {
         if let Some(turn) = self.turns.last_mut() {

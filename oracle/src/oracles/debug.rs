@@ -9,7 +9,7 @@ use mirfuzz_llvm::Language;
 use mirfuzz_mir::Instruction;
 use mirfuzz_mir::target;
 
-use super::{Definition, Traits, print_mir, skipped};
+use super::{Definition, Traits, print_mir};
 use crate::reproducer::Demonstration;
 use crate::sides::{Outputs, Side, Sides};
 use crate::{Batch, Context, Error, Judgement, code, debug_info, lift, places, runner};
@@ -99,7 +99,7 @@ fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
     if batch.language == Language::Ir {
         return match debug_info::has_records(&batch.text()) {
             true => sides(cx, batch).judge(),
-            false => Ok(skipped(batch, places::NOT_SELECTED)),
+            false => places::unselected(cx, batch),
         };
     }
     let sides = sides(cx, batch);

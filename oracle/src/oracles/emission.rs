@@ -151,7 +151,7 @@ fn together(cx: Context<'_>, batch: &Batch) -> Result<Judgement, Error> {
     let written = cx.run(&args.with("-filetype=obj"), batch.language, &input)?;
     if !written.succeeded() {
         let log = Report::log(&written.stderr, written.ending);
-        return fails(format!("{UNWRITTEN}: {}", reason(&written)), log);
+        return fails(format!("{UNWRITTEN}: {}", reason(&written, &input)), log);
     }
     let run = |name, options: Vec<String>, input: &[u8]| -> Result<Finished, Error> {
         let mut command = Command::new(tool(cx, name)?);
@@ -178,7 +178,10 @@ fn together(cx: Context<'_>, batch: &Batch) -> Result<Judgement, Error> {
             ));
         }
         let log = Report::log(&assembled.stderr, assembled.ending).replace("llc ended", "It ended");
-        return fails(format!("{UNASSEMBLED}: {}", reason(&assembled)), log);
+        return fails(
+            format!("{UNASSEMBLED}: {}", reason(&assembled, &input)),
+            log,
+        );
     }
     let triple = args.value("mtriple").unwrap_or_default();
     if written.stdout == assembled.stdout || REWRITING.iter().any(|name| triple.starts_with(name)) {
@@ -212,8 +215,10 @@ fn printer(cx: Context<'_>, args: &Args) -> Result<String, Error> {
 }
 
 /// The message of a run that failed, and the instruction that it quotes.
-fn reason(finished: &Finished) -> String {
-    if let Some(failure) = Failure::from_log(&Report::log(&finished.stderr, finished.ending)) {
+fn reason(finished: &Finished, input: &str) -> String {
+    if let Some(failure) =
+        Failure::from_log(&Report::log_of(input, &finished.stderr, finished.ending))
+    {
         // The operands of an instruction that it cannot encode would tell equal failures apart.
         let title = &failure.signature.title;
         return title
@@ -333,11 +338,14 @@ mod tests {
                  vmul.f16 s0, s0, s0\n<stdin>:3:2: note: {note}\n\
                  <stdin>:4:2: error: invalid instruction\n<stdin>:4:2: {LACKING}NEON\n"
             );
-            reason(&Finished {
-                ending: process::Ending::Exit(1),
-                stdout: Vec::new(),
-                stderr,
-            })
+            reason(
+                &Finished {
+                    ending: process::Ending::Exit(1),
+                    stdout: Vec::new(),
+                    stderr,
+                },
+                "",
+            )
         };
         let lacking = "instruction requires: full half-float";
         assert_eq!(reason_of(lacking), lacking);

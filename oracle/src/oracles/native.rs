@@ -5,14 +5,14 @@
 //! the target's own.
 
 use mirfuzz_finding::script::{Compile, Wrapper};
-use mirfuzz_finding::{Failure, Oracle, Report};
+use mirfuzz_finding::{Failure, Oracle};
 use mirfuzz_generator::Dice;
 use mirfuzz_llvm::Language;
 use mirfuzz_mir::{Module, Outline, Register};
 use mirfuzz_verifier::{Origin, Verifier};
 
-use super::{Definition, require_tables, skipped};
-use crate::judgement::Halt::Reported;
+use super::{Definition, require_tables};
+use crate::judgement::Halt;
 use crate::reproducer::{Demonstration, Evidence};
 use crate::runner::{self, Run, Want};
 use crate::{Batch, Context, Error, Judgement, Suspicion, places, violations};
@@ -57,7 +57,7 @@ fn prepare(cx: Context<'_>, batch: Batch) -> Result<Batch, Error> {
 
 fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
     if batch.language == Language::Ir {
-        return Ok(skipped(batch, places::NOT_SELECTED));
+        return places::unselected(cx, batch);
     }
     // Rejections are meant to happen, and only a run without any says what LLVM accepts.
     let quiet = batch
@@ -69,7 +69,7 @@ fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
     let judgement = |(index, theirs): (usize, Run)| {
         let file = batch.alone(index);
         Ok(match (Module::parse(&file.text()), theirs) {
-            (Ok(module), Err(Reported(Report::Invalid(reason))))
+            (Ok(module), Err(Halt::Invalid(reason)))
                 if reason.ends_with(UNDEFINED)
                     && reads_what_may_be_reserved(cx, &file, &module)? =>
             {
@@ -80,7 +80,7 @@ fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
             (Err(error), Ok(_)) => {
                 Judgement::Skipped(format!("mirfuzz cannot read it: {}", error.message))
             }
-            (Err(_), Err(Reported(Report::Invalid(_)))) => Judgement::Passed,
+            (Err(_), Err(Halt::Invalid(_))) => Judgement::Passed,
             (Err(_), Err(halt)) => halt.as_prerequisite(),
         })
     };
@@ -131,22 +131,20 @@ fn compare(ours: Ours, theirs: Run) -> Judgement {
         Judgement::from(suspicion.blaming(Some(pass)))
     };
     match (ours, theirs) {
-        (None, Ok(_)) | (Some(_), Err(Reported(Report::Invalid(_)))) => Judgement::Passed,
+        (None, Ok(_)) | (Some(_), Err(Halt::Invalid(_))) => Judgement::Passed,
         (Some((message, account)), Ok(_)) => failed(
             THEIRS,
             &message,
             format!("LLVM accepts what `mirfuzz verify --strict` rejects:\n{account}\n"),
         ),
-        (None, Err(Reported(Report::Invalid(reason)))) => {
-            match reason.strip_prefix("Bad machine code: ") {
-                Some(message) if violations::provokes(message) => failed(
-                    OURS,
-                    message,
-                    format!("`mirfuzz verify` accepts what LLVM rejects:\n{reason}\n"),
-                ),
-                _ => Judgement::Skipped(format!("only LLVM has the rule: {reason}")),
-            }
-        }
+        (None, Err(Halt::Invalid(reason))) => match reason.strip_prefix("Bad machine code: ") {
+            Some(message) if violations::provokes(message) => failed(
+                OURS,
+                message,
+                format!("`mirfuzz verify` accepts what LLVM rejects:\n{reason}\n"),
+            ),
+            _ => Judgement::Skipped(format!("only LLVM has the rule: {reason}")),
+        },
         (_, Err(halt)) => halt.as_prerequisite(),
     }
 }
@@ -174,9 +172,7 @@ mod tests {
     fn when_only_llvm_says(message: &str) -> Judgement {
         compare(
             None,
-            Err(Reported(Report::Invalid(format!(
-                "Bad machine code: {message}"
-            )))),
+            Err(Halt::Invalid(format!("Bad machine code: {message}"))),
         )
     }
 

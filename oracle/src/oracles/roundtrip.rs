@@ -4,12 +4,12 @@
 //! afresh, scales branch probabilities, and recomputes what it can.
 
 use mirfuzz_finding::script::{Compile, Input, Step, View};
-use mirfuzz_finding::{Failure, Oracle, Report};
+use mirfuzz_finding::{Failure, Oracle};
 use mirfuzz_llvm::{Args, Language};
 use mirfuzz_mir::Module;
 
 use super::{Definition, Traits, print_mir};
-use crate::judgement::Halt::{self, Reported};
+use crate::judgement::Halt;
 use crate::reproducer::{Demonstration, Evidence};
 use crate::runner::{self, Run, documents, survivors};
 use crate::{Batch, Context, Error, Judgement, Suspicion, code, places};
@@ -114,10 +114,10 @@ fn compare(reader: &str, printed: &str, reloaded: Run) -> Judgement {
     let again = match reloaded {
         Ok(again) => again,
         Err(Halt::Unjudged) => return Judgement::Unjudged,
-        Err(Reported(Report::Failed(failure))) => {
+        Err(Halt::Failed(failure, _)) => {
             return Judgement::recast(failure, Oracle::Roundtrip, "when read back");
         }
-        Err(Reported(Report::Invalid(message) | Report::Refused(message))) => {
+        Err(Halt::Invalid(message) | Halt::Refused(message)) => {
             return unreadable(reader, &message, cited(&message, printed));
         }
     };
@@ -163,7 +163,7 @@ fn unreadable(reader: &str, message: &str, line: Option<&str>) -> Judgement {
     let title = format!("{UNREADABLE}: {}", cause(message));
     let mut suspicion = Suspicion::new(Oracle::Roundtrip, &title, format!("{message}\n"));
     suspicion.log.extend(line.map(|line| format!("{line}\n")));
-    suspicion.blaming(Some(reader)).into()
+    suspicion.blaming(Some(reader)).with_subject().into()
 }
 
 /// What a pair of differing lines under `key` is about, in words that fit every such input.

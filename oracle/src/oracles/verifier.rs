@@ -5,10 +5,10 @@
 //! registers is not, and neither is failing to select generated code.
 
 use mirfuzz_finding::{Failure, Oracle, Report};
-use mirfuzz_llvm::{Boundary, Language, Role};
+use mirfuzz_llvm::{Args, Boundary, Language, Role};
 
 use super::{Definition, Traits};
-use crate::judgement::Halt::Reported;
+use crate::judgement::Halt;
 use crate::runner::{self, Run, Want};
 use crate::{Batch, Context, Error, Judgement, Suspicion, code, dumps, lift};
 
@@ -43,10 +43,10 @@ pub(crate) fn needs_tracing(failure: &Failure) -> bool {
 fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
     let judgement = |run: Run| match run {
         Ok(_) => Judgement::Passed,
-        Err(Reported(Report::Failed(failure))) if needs_tracing(&failure) => {
+        Err(Halt::Failed(failure, _)) if needs_tracing(&failure) => {
             Suspicion::of_failure(*failure).into()
         }
-        Err(Reported(Report::Failed(failure))) => Judgement::Failed(failure),
+        Err(Halt::Failed(failure, _)) => Judgement::Failed(failure),
         Err(halt) => halt.as_prerequisite(),
     };
     let runs = runner::run(cx, batch, Want::Verdicts)?;
@@ -69,7 +69,7 @@ fn blame(cx: Context<'_>, file: &Batch, suspicion: Suspicion) -> Result<Judgemen
 fn fails_so(cx: Context<'_>, file: &Batch, sought: &Failure) -> Result<bool, Error> {
     let is_same = |failure: &Failure| failure.signature.title == sought.signature.title;
     let run = runner::output(cx, file)?;
-    Ok(matches!(run, Err(Reported(Report::Failed(failure))) if is_same(&failure)))
+    Ok(matches!(run, Err(Halt::Failed(failure, _)) if is_same(&failure)))
 }
 
 /// A stop anywhere in selection is followed at once by LLVM's first verification. The pass at fault
@@ -113,20 +113,47 @@ fn running_at_error(
     let before = finished
         .stderr
         .lines()
-        .take_while(|line| !line.contains("error: "));
+        .take_while(|line| !line.contains("error: ") && !line.starts_with("LLVM ERROR"));
     let passes =
         before.filter_map(|line| line.split_once("Executing Pass '")?.1.split_once("' on "));
     let last = passes.map(|(pass, _)| pass).last();
     // After the last function, the assembler lays out what the printer has given it.
-    let is_over = |pass: &str| pass == "Free MachineFunction";
-    Ok(last.map(|pass| {
-        if is_over(pass) {
-            "Object emission"
-        } else {
-            pass
+    Ok(match last {
+        Some("Free MachineFunction") => {
+            Some(behind_emission(cx, file)?.unwrap_or("Object emission".to_owned()))
         }
-        .to_owned()
-    }))
+        Some(printer) if printer.ends_with("Printer") => {
+            Some(behind_emission(cx, file)?.unwrap_or(printer.to_owned()))
+        }
+        pass => pass.map(str::to_owned),
+    })
+}
+
+/// The printer only meets what earlier passes have made. This is the one that an option turns on or
+/// off, if the error goes away without it.
+fn behind_emission(cx: Context<'_>, file: &Batch) -> Result<Option<String>, Error> {
+    const NO_OUTLINER: &str = "-enable-machine-outliner=never";
+    let (args, passes) = (&file.args, cx.llvm.pipeline(&file.args)?.passes);
+    let optional = args
+        .unsliced()
+        .without(Args::SUBTARGET)
+        .without(&["verify-machineinstrs", "filetype"]);
+    let without = |option: &String| Args::new(args.words().iter().filter(|word| *word != option));
+    for args in [args.with(NO_OUTLINER)]
+        .into_iter()
+        .chain(optional.words().iter().map(without))
+    {
+        let Ok(fewer) = cx.llvm.pipeline(&args) else {
+            continue;
+        };
+        let lost = Vec::from_iter(passes.iter().filter(|pass| !fewer.passes.contains(pass)));
+        if let [pass] = lost[..]
+            && runner::output(cx, &file.with_args(args))?.is_ok()
+        {
+            return Ok(Some(pass.description.clone()));
+        }
+    }
+    Ok(None)
 }
 
 fn explain(cx: Context<'_>, batch: &Batch, failure: &mut Failure) -> Result<(), Error> {

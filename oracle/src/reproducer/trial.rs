@@ -82,7 +82,7 @@ pub(super) fn run(
         }
         let is_due = index + 1 == steps.len() || matches!(step, Step::Compare { .. });
         let shown = is_due
-            .then(|| evidence.in_run(&finished, failure))
+            .then(|| evidence.in_run(&finished, text, failure))
             .flatten();
         return Ok(shown.unwrap_or_else(|| {
             let (line, complaint) = (index + 1, finished.complaint());
@@ -123,7 +123,7 @@ fn line(llvm: &Llvm, step: &Step, source: &str) -> (String, Confinement) {
 }
 
 impl Evidence {
-    fn in_run(&self, finished: &Finished, sought: &Failure) -> Option<Trial> {
+    fn in_run(&self, finished: &Finished, input: &str, sought: &Failure) -> Option<Trial> {
         let ending = match finished.ending {
             Ending::Exit(TIMEOUT_STATUS) => Ending::TimedOut,
             Ending::Exit(status) if status > SHELL_SIGNAL_BASE => {
@@ -135,7 +135,7 @@ impl Evidence {
         let is_shown = match self {
             Evidence::Report if ending == Ending::TimedOut => sought.is_runaway(),
             Evidence::Report => {
-                let log = Report::log(&finished.stderr, ending);
+                let log = Report::log_of(input, &finished.stderr, ending);
                 let Report::Failed(found) = Report::read_strictly(&log) else {
                     return None;
                 };

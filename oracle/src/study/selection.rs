@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mirfuzz_finding::{Failure, Oracle, Report};
+use mirfuzz_finding::{Failure, Oracle};
 use mirfuzz_generator::{Dialect, Probes};
 use mirfuzz_llvm::{Boundary, Fault, Language, Role, Scope};
 use mirfuzz_mir::{Function, Module, Property};
@@ -145,8 +145,8 @@ pub(super) fn is_refusal(failure: &Failure) -> bool {
 fn account((probe, run): (&Unit, Run)) -> Option<String> {
     let (kind, reason) = match run {
         Ok(document) => return Some(document),
-        Err(Halt::Reported(Report::Invalid(reason))) => (UNREAD, reason),
-        Err(Halt::Reported(Report::Failed(failure))) if !is_refusal(&failure) => {
+        Err(Halt::Invalid(reason)) => (UNREAD, reason),
+        Err(Halt::Failed(failure, _)) if !is_refusal(&failure) => {
             (FAILING, failure.signature.to_string())
         }
         Err(_) => return None,
@@ -159,8 +159,8 @@ fn ensure_working(cx: Context<'_>, dialect: Dialect, command: &Batch) -> Result<
     let empty = command.with_units(vec![unit(&("empty", "define void @empty() { ret void }"))]);
     let complaint = match runner::output(cx, &empty)? {
         Ok(_) | Err(Halt::Unjudged) => return Ok(()),
-        Err(Halt::Reported(Report::Invalid(reason) | Report::Refused(reason))) => reason,
-        Err(Halt::Reported(Report::Failed(failure))) => failure.signature.title,
+        Err(Halt::Invalid(reason) | Halt::Refused(reason)) => reason,
+        Err(Halt::Failed(failure, _)) => failure.signature.title,
     };
     // A test or a table may name a subtarget that is of no use, and `llc` is none the worse for it.
     if !dialect.is_in_recipe() {
@@ -174,10 +174,7 @@ fn ensure_working(cx: Context<'_>, dialect: Dialect, command: &Batch) -> Result<
 fn twice(cx: Context<'_>, batch: &Batch) -> Result<Vec<Run>, Error> {
     let mut runs = runner::outputs(cx, batch)?;
     for (index, run) in runs.iter_mut().enumerate() {
-        if matches!(
-            run,
-            Err(Halt::Reported(Report::Failed(_) | Report::Invalid(_)))
-        ) {
+        if matches!(run, Err(Halt::Failed(..) | Halt::Invalid(_))) {
             *run = runner::output(cx, &batch.subset([index]))?;
         }
     }

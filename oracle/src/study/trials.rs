@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use mirfuzz_finding::{Oracle, Report};
+use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Dialect, ExtraIdioms, Generated, Vocabulary};
 use mirfuzz_llvm::{Boundary, Scope};
 use mirfuzz_verifier::{Origin, Verifier};
@@ -155,7 +155,7 @@ fn run(cx: Context<'_>, all: &Batch, want: Want, trials: &[Generated]) -> Result
 
 pub(super) fn reason(halt: Halt) -> String {
     match halt {
-        Halt::Reported(Report::Invalid(reason)) => {
+        Halt::Invalid(reason) => {
             // Its place in a batch means nothing, and would tell equal reasons apart.
             let message = reason
                 .split_once("<stdin>:")
@@ -165,9 +165,9 @@ pub(super) fn reason(halt: Halt) -> String {
                 message.map_or(&*reason, |(_, message)| message)
             )
         }
-        Halt::Reported(Report::Refused(reason)) => reason,
-        Halt::Reported(Report::Failed(failure)) if is_refusal(&failure) => failure.signature.title,
-        Halt::Reported(Report::Failed(failure)) => format!(
+        Halt::Refused(reason) => reason,
+        Halt::Failed(failure, _) if is_refusal(&failure) => failure.signature.title,
+        Halt::Failed(failure, _) => format!(
             "{CRASH}{}: {}",
             failure.signature.pass, failure.signature.title
         ),

@@ -6,6 +6,7 @@ use axum::extract::State;
 use axum::response::Response;
 use futures_util::stream;
 use mirfuzz_finding::script::{EXECUTE_FEATURE, Script};
+use mirfuzz_finding::words::visible;
 
 use super::file_name;
 use crate::model::{Filter, now};
@@ -101,7 +102,10 @@ impl Suite {
             };
             has_test |= folder != NO_COMMAND;
             let name = file_name(finding, Some(&reproducer.id), &reproducer.text);
-            files.push((format!("{folder}/{name}"), script.write(&reproducer.text)));
+            files.push((
+                format!("{folder}/{name}"),
+                visible(&script.write(&reproducer.text)),
+            ));
         }
         if !has_test {
             self.left_out += &format!("{finding}: {}\n", reason.replace(char::is_control, " "));

@@ -4,6 +4,7 @@ use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
+use mirfuzz_finding::script::handed_out;
 
 use super::PLAIN_TEXT;
 use crate::model::Addition;
@@ -39,10 +40,9 @@ pub(super) async fn leading(
     Path(id): Path<String>,
     Params(choice): Params<Choice>,
 ) -> Result<Json<StoredReproducer>> {
-    app.store
-        .reproducer(&id, &choice, Language::Ir)
-        .await
-        .map(Json)
+    let mut reproducer = app.store.reproducer(&id, &choice, Language::Ir).await?;
+    reproducer.text = handed_out(&reproducer.text);
+    Ok(Json(reproducer))
 }
 
 /// The smallest reproducer, as a file. It is IR only if there is no MIR.
@@ -72,7 +72,7 @@ async fn file(app: &App, id: &str, choice: &Choice) -> Result<Response> {
     let id = app.store.finding(id).await?.id;
     let text = app.store.reproducer(&id, choice, Language::Mir).await?.text;
     let name = file_name(&id, choice.reproducer.as_deref(), &text);
-    Ok(attachment(&name, PLAIN_TEXT, text))
+    Ok(attachment(&name, PLAIN_TEXT, handed_out(&text)))
 }
 
 /// Both ids are hashes, so the name is safe anywhere.

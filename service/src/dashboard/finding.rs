@@ -4,6 +4,7 @@ use askama::Template;
 use axum::Extension;
 use axum::extract::{Path, State};
 use axum::http::HeaderMap;
+use mirfuzz_finding::script::handed_out;
 use mirfuzz_finding::words::quote;
 use mirfuzz_finding::{Failure, Oracle};
 use strum::VariantArray;
@@ -139,7 +140,12 @@ async fn leading(
         .await
     {
         Err(Error::Rejected(Rejection::NoReproducer { .. })) => Ok(None),
-        result => result.map(Some),
+        result => result.map(|stored| {
+            Some(StoredReproducer {
+                text: handed_out(&stored.text),
+                ..stored
+            })
+        }),
     }
 }
 

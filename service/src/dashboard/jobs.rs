@@ -93,9 +93,7 @@ impl UploadForm {
                 .bytes()
                 .await
                 .map_err(|error| unreadable(error, &file))?;
-            let Ok(text) = String::from_utf8(bytes.into()) else {
-                return Err(Rejection::NotText { file });
-            };
+            let text = String::from_utf8_lossy(&bytes).into_owned();
             match name.as_str() {
                 "file" => (self.name, self.text) = (file, text),
                 "args" => self.args = text,

@@ -6,6 +6,8 @@ mod markdown;
 
 use std::time::Duration;
 
+use mirfuzz_finding::script::handed_out;
+use mirfuzz_finding::words::visible;
 use mirfuzz_finding::{Comparison, Failure, Form};
 use similar::TextDiff;
 
@@ -42,7 +44,7 @@ pub(crate) fn draft(detail: &Detail, reproducer: &StoredReproducer) -> String {
         "[Search for duplicates]({})\n",
         duplicate_search(signature)
     ));
-    parts.join("\n\n")
+    visible(&parts.join("\n\n"))
 }
 
 /// The log from LLVM's complaint on. Before it, the verifier dumps the whole function.
@@ -91,7 +93,7 @@ fn disclosure(detail: &Detail, reproducer: &StoredReproducer) -> String {
 }
 
 fn source(reproducer: &StoredReproducer) -> Vec<String> {
-    let text = &reproducer.text;
+    let text = &handed_out(&reproducer.text);
     let file = file_name(&reproducer.finding, None, text);
     let syntax = match reproducer.language {
         Language::Mir => "yaml",

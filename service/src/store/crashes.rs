@@ -70,7 +70,7 @@ pub(super) async fn record(db: &mut Db, group: &[&Arrival]) -> Result<Vec<Receip
         let counted = keys.remove(&one.key);
         let reopened = counted
             && variant.state == State::Fixed
-            && fixes::reopen(db, &variant.finding, &build.id).await? == fixes::Order::Later;
+            && fixes::reopen(db, &variant.finding, &build.id).await?;
         let is_earliest = counted && one.at < variant.first_seen;
         if is_earliest {
             backdate(db, one, variant).await?;

@@ -1,5 +1,5 @@
 //! When a finding counts as fixed, and when it is back. Where the order of two builds is unknown,
-//! neither overrules the other.
+//! a failure overrules a pass.
 
 use super::rows::{Db, sql};
 use super::{history, summary};
@@ -68,21 +68,25 @@ pub(super) async fn fix(db: &mut Db, finding: &str, build: &str) -> Result<Order
     Ok(standing)
 }
 
-/// Reopens a fixed finding that failed on a build, if that build has the fix. Any other finding has
-/// no fix for a build to be later than.
-pub(super) async fn reopen(db: &mut Db, finding: &str, build: &str) -> Result<Order> {
+/// Where a build stands against a finding's fix. One that is not fixed has none to be later than.
+async fn against_fix(db: &mut Db, finding: &str, build: &str) -> Result<Order> {
     let fix = sql!(
         "SELECT fixed_on, fixed_after FROM findings WHERE id = ? AND state = 'fixed'",
         finding
     );
     let fix: Option<(Option<String>, Option<String>)> = fix.optional(db).await?;
-    let standing = match fix {
+    Ok(match fix {
         None => Order::NotLater,
         Some((Some(passed), _)) if passed == build => Order::Later,
         Some((Some(bound), _) | (_, Some(bound))) => order(db, build, &bound).await?,
         Some((None, None)) => Order::Later,
-    };
-    if standing == Order::Later {
+    })
+}
+
+/// Reopens a fixed finding that has just failed on a build, unless that build is known to lack the fix.
+pub(super) async fn reopen(db: &mut Db, finding: &str, build: &str) -> Result<bool> {
+    let is_back = against_fix(db, finding, build).await? != Order::NotLater;
+    if is_back {
         sql!(
             "UPDATE findings SET state = 'new', reopened = unixepoch(), fixed_on = NULL, fixed_after = NULL
              WHERE id = ?",
@@ -93,13 +97,16 @@ pub(super) async fn reopen(db: &mut Db, finding: &str, build: &str) -> Result<Or
         let text = format!("Reopened: it fails on LLVM {}", version(db, build).await?);
         history::record(db, finding, EventKind::Reopened, None, &text).await?;
     }
-    Ok(standing)
+    Ok(is_back)
 }
 
 /// For a finding that has been given other crashes, which may be from after its fix.
 pub(super) async fn reopen_if_failing(db: &mut Db, finding: &str) -> Result<()> {
     for build in failing_builds(db, finding).await? {
-        if reopen(db, finding, &build).await? == Order::Later {
+        // These failures are not new, so they count only on a build that is known to have the fix.
+        if against_fix(db, finding, &build).await? == Order::Later
+            && reopen(db, finding, &build).await?
+        {
             return summary::refresh(db, &[finding]).await;
         }
     }

@@ -11,6 +11,7 @@ mod history;
 mod jobs;
 mod lists;
 mod merges;
+mod older_signatures;
 mod open;
 mod overview;
 mod regroup;

@@ -12,7 +12,7 @@ use crate::{Result, limits};
 
 impl Store {
     /// An open finding is fixed once every target passes on a build that is known to be later than
-    /// any that failed. A fixed one reopens if it fails on a build from after the fix.
+    /// any that failed. A fixed one reopens if it fails on a build that is not known to be older.
     pub(crate) async fn record_retest(&self, id: &str, retest: &Retest) -> Result<Retested> {
         limits::check_build(&retest.build)?;
         let mut db = self.write().await?;
@@ -26,13 +26,12 @@ impl Store {
             .flatten()
             .any(|outcome| outcome.is_failure());
         let passes = |outcome: &Option<_>| *outcome == Some(RetestOutcome::Passes);
-        let order = if fails {
-            fixes::reopen(&mut db, id, build).await?
+        let mut order = Order::NotLater;
+        if fails {
+            fixes::reopen(&mut db, id, build).await?;
         } else if before.is_open() && !outcomes.is_empty() && outcomes.iter().all(passes) {
-            fixes::fix(&mut db, id, build).await?
-        } else {
-            Order::NotLater
-        };
+            order = fixes::fix(&mut db, id, build).await?;
+        }
         summary::refresh(&mut db, &[id]).await?;
         let after = findings::get(&mut db, id).await?.state;
         db.commit().await?;

@@ -24,7 +24,9 @@ pub(super) struct Uploads {
 impl Store {
     /// `age` is how long the crash has waited in a spool.
     pub(crate) async fn submit(&self, crash: Crash, age: Duration) -> Result<Receipt> {
-        let crash = Arc::new(Arrival::new(limits::admit(crash)?, ago(age)));
+        let mut crash = limits::admit(crash)?;
+        self.adopt_older_signature(&mut crash).await?;
+        let crash = Arc::new(Arrival::new(crash, ago(age)));
         let waiting = || {
             self.uploads
                 .waiting

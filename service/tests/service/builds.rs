@@ -48,10 +48,11 @@ fn builds_of_one_version_are_ordered_by_their_commits_or_not_at_all() {
 
         assert_eq!(step(dated(sink, 8), Outcome::Passes), (State::Fixed, false));
         assert_eq!(step(dated(sink, 7), Outcome::Fails), (State::Fixed, false));
-        assert_eq!(step(trunk("undated"), Outcome::Fails), (State::Fixed, true));
         assert_eq!(step(dated(sink, 8), Outcome::Flaky), (State::New, false));
+        assert_eq!(step(dated(sink, 9), Outcome::Passes), (State::Fixed, false));
+        assert_eq!(step(trunk("undated"), Outcome::Fails), (State::New, false));
         // The undated build has failed, and may be the latest.
-        assert_eq!(step(dated(sink, 9), Outcome::Passes), (State::New, true));
+        assert_eq!(step(dated(sink, 10), Outcome::Passes), (State::New, true));
 
         let report = sink.report(id, &Choice::default()).unwrap();
         assert!(report.contains("`24.0.0git` of 1970-01-10 without assertions: passes"));
@@ -59,15 +60,17 @@ fn builds_of_one_version_are_ordered_by_their_commits_or_not_at_all() {
 }
 
 #[test]
-fn a_crash_reopens_only_on_a_commit_that_is_known_to_be_later() {
+fn a_crash_reopens_unless_its_commit_is_known_to_be_older() {
     let site = Site::new();
     let sink = &site.sink();
     let id = site.submit(&on(dated(sink, 5)));
-    site.triage(&id, json!({ "state": "fixed" }));
-    let reopens = |build| sink.submit(&on(build)).unwrap().unwrap().reopened;
+    let reopens = |build| {
+        site.triage(&id, json!({ "state": "fixed" }));
+        sink.submit(&on(build)).unwrap().unwrap().reopened
+    };
     assert_eq!(
-        [trunk("undated"), dated(sink, 4), dated(sink, 6)].map(reopens),
-        [false, false, true]
+        [dated(sink, 4), dated(sink, 6), trunk("undated")].map(reopens),
+        [false, true, true]
     );
 }
 

@@ -80,3 +80,27 @@ fn the_database_of_the_first_release_is_served() {
         2
     );
 }
+
+#[test]
+fn a_bug_keeps_the_id_of_its_older_signature_and_another_bug_gets_its_own() {
+    let site = Site::new();
+    let selecting = |key: &str, title: &str, node: &str| {
+        let mut crash = crash(key, title);
+        crash.failure.log = format!("LLVM ERROR: Cannot select: t3: i64,ch = {node} t0\n");
+        crash
+    };
+    let old = site.submit(&selecting("a", "Cannot select", "AtomicLoad"));
+    site.triage(&old, serde_json::json!({"state": "ignored"}));
+    assert_eq!(
+        site.submit(&selecting("b", "Cannot select [AtomicLoad]", "AtomicLoad")),
+        old
+    );
+    let other = site.submit(&selecting("c", "Cannot select [AtomicSwap]", "AtomicSwap"));
+    assert_eq!(
+        [&old, &other].map(|id| site.finding(id)["state"].clone()),
+        ["ignored", "new"]
+    );
+
+    let named = site.submit(&crash("d", "stray directive in first"));
+    assert_eq!(site.submit(&crash("e", "stray directive in NAME")), named);
+}

@@ -77,7 +77,8 @@ fn markup_is_escaped_in_every_page_and_the_feed() {
     assert!(!site.get("/feed.atom").text.contains('\u{1}'));
 
     let download = site.get(&format!("/api/v1/findings/{id}/reproducer.mir"));
-    assert_eq!(download.text, found.reproducers[0].text);
+    assert!(download.text.ends_with(&format!("\n{ODD}\n")));
+    assert!(!download.text.contains("touch odd $HOME"));
     assert_eq!(
         download.headers["content-disposition"],
         format!("attachment; filename=\"{id}.mir\"")
