@@ -87,6 +87,25 @@ for_executing() {
     need qemu-aarch64 qemu-user
     need qemu-riscv64 qemu-user
     need qemu-system-arm qemu-system-arm
+    for_libraries || echo "setup: without runtime libraries, functions that call one are not run" >&2
+}
+
+# The runtime libraries that compiled code calls, for division, soft floats and mathematics.
+for_libraries() {
+    has dpkg-query || return 1
+    set -- "libclang-rt-$major-dev" gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf
+    gcc=$(c++ -dumpversion | cut -d. -f1)
+    for machine in amd64 arm64 armel armhf i386 mips mipsel mips64 mips64el ppc64el s390x; do
+        [ "$machine" = "$(dpkg --print-architecture)" ] || set -- "$@" "libgcc-$gcc-dev-$machine-cross" "libc6-dev-$machine-cross"
+    done
+    for package in "$@"; do
+        shift
+        dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || set -- "$@" "$package"
+    done
+    [ $# = 0 ] || apt_install "$@" && return
+    # A distribution may lack some, and the others are still of use.
+    for package in "$@"; do apt_install "$package" || true; done
+    return 1
 }
 
 for_testing() {

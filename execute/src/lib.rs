@@ -1,0 +1,40 @@
+//! Builds and runs functions of LLVM IR, and compares what they do with what they mean.
+//!
+//! A [`Subject`] is a function with the inputs that the reference evaluator chose for it. The
+//! functions of a batch are compiled together under the command that is being tested. Their callers,
+//! and the callees that they lack, are compiled apart at `-O0`. All go into one program, whose `main`
+//! follows a script: write these bytes, call this, show those bytes. One run of the host or of QEMU
+//! so serves every function and input.
+
+mod build;
+mod caller;
+mod link;
+mod machines;
+mod plan;
+mod platform;
+mod reproducer;
+mod run;
+mod subject;
+
+pub use build::Compiler;
+pub use link::LINKER;
+pub use machines::{MACHINES, Machine};
+pub use platform::Platform;
+pub use reproducer::Recipe;
+pub use run::{Mismatch, Runner, Symptom, Verdict};
+pub use subject::Subject;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Llvm(#[from] mirfuzz_llvm::Error),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    /// Nothing is wrong, but this code cannot be run here.
+    #[error("{0}")]
+    Unrunnable(String),
+}
+
+fn unrunnable<T>(reason: impl std::fmt::Display) -> Result<T, Error> {
+    Err(Error::Unrunnable(reason.to_string()))
+}

@@ -1,0 +1,349 @@
+//! What an `llc` command makes code for, as that `llc` tells it.
+
+use std::ops::RangeInclusive;
+
+use mirfuzz_ir::eval::Semantics;
+use mirfuzz_ir::{Flags, Function, Layout, Module};
+use mirfuzz_llvm::{Args, Language};
+use object::{FileFlags, Object};
+
+use crate::machines::{Header, MACHINES, Machine, Runtime, Target, VectorLength};
+use crate::{Compiler, Error, unrunnable};
+
+/// No emulator has shorter vectors.
+const SHORTEST: VectorLength = 128;
+/// Shows whether arithmetic is done on x87.
+const PROBE: &str = "define void @f(ptr %p) nounwind {
+  %v = load double, ptr %p
+  %w = fadd double %v, %v
+  store double %w, ptr %p
+  ret void
+}";
+/// With any of these, numbers are not passed as the libraries of the target expect them.
+const OTHER_FLOAT_ABI: &[&str] = &[
+    "+soft-float",
+    "use-soft-float\"=\"true",
+    "-sse,",
+    "-sse2,",
+    "-sse\"",
+    "-sse2\"",
+    "-x87",
+    "-fp-armv8",
+    "-hard-float",
+];
+
+#[derive(Clone, Debug)]
+pub struct Platform {
+    pub machine: &'static Machine,
+    /// The command, made to write an ELF object.
+    pub args: Args,
+    pub layout: Layout,
+    header: Header,
+    description: String,
+    uses_x87: bool,
+    /// Whether its triple is that of a system with other object files, and so other libraries.
+    pub(crate) is_foreign: bool,
+}
+
+fn header(object: &[u8]) -> Option<Header> {
+    let file = object::File::parse(object).ok()?;
+    let FileFlags::Elf { e_flags: flags, .. } = file.flags() else {
+        return None;
+    };
+    Some(Header {
+        architecture: file.architecture(),
+        is_big_endian: !file.is_little_endian(),
+        flags,
+    })
+}
+
+/// What `llc` prints for the probe under `args`.
+fn probe(compiler: Compiler<'_>, args: &Args) -> Result<Vec<u8>, Error> {
+    compiler
+        .llvm
+        .cached("platform", &[&args.to_string(), PROBE], || {
+            let finished = compiler.run(args, Language::Ir, PROBE)?;
+            if finished.succeeded() {
+                Ok(finished.stdout)
+            } else {
+                unrunnable(finished.complaint())
+            }
+        })
+}
+
+impl Platform {
+    /// `args` have the triple, if the file has one.
+    pub fn new(compiler: Compiler<'_>, args: &Args) -> Result<Platform, Error> {
+        let mut args = args.unsliced().with("-filetype=obj");
+        let subtarget = |args: &Args| args.target().without(&["enable-subreg-liveness"]);
+        let mut object = probe(compiler, &subtarget(&args).with("-filetype=obj"))?;
+        // The code for Darwin or Windows runs as well in an ELF file, which LLVM can write for them.
+        let is_foreign = header(&object).is_none();
+        if let Some(triple) = args.value("mtriple").filter(|_| is_foreign) {
+            args = args.with(format!(
+                "-mtriple={}-elf",
+                triple.trim_end_matches("-macho").trim_end_matches("-coff")
+            ));
+            object = probe(compiler, &subtarget(&args).with("-filetype=obj")).unwrap_or_default();
+        }
+        // RISC-V lists there all the extensions that its CPU implies.
+        let attributes = String::from_utf8_lossy(&object);
+        let extensions = attributes
+            .split('\0')
+            .find(|text| text.contains("rv32") || text.contains("rv64"));
+        let description = format!(
+            "{} {}",
+            Vec::from_iter(args.words().iter().map(|word| format!("{word},"))).join(" "),
+            extensions.unwrap_or_default()
+        );
+        let found = header(&object).and_then(|header| {
+            let target = Target {
+                header,
+                description: &description,
+            };
+            MACHINES
+                .iter()
+                .find(|machine| (machine.matches)(&target))
+                .map(|machine| (header, machine))
+        });
+        let Some((header, machine)) = found else {
+            return unrunnable("no machine runs the code of this target");
+        };
+        if !machine.is_host() && compiler.llvm.tool(machine.emulator).is_none() {
+            return unrunnable(format_args!("{} is missing", machine.emulator));
+        }
+        if !machine.features.is_empty() {
+            let features = Vec::from_iter(args.values("mattr").chain([machine.features])).join(",");
+            args = args.with(format!("-mattr={features}"));
+        }
+        let selected = probe(
+            compiler,
+            &subtarget(&args).with("-stop-after=finalize-isel"),
+        )?;
+        let selected = String::from_utf8_lossy(&selected);
+        let layout = selected
+            .split_once("target datalayout = \"")
+            .and_then(|(_, rest)| rest.split('"').next());
+        let layout = Layout::parse(layout.unwrap_or_default());
+        let platform = Platform {
+            machine,
+            args,
+            layout,
+            header,
+            description,
+            uses_x87: selected.contains("ADD_Fp"),
+            is_foreign,
+        };
+        platform.accept("")?;
+        Ok(platform)
+    }
+
+    /// The same, under other options that make no difference to the subtarget.
+    #[must_use]
+    pub fn with_args(&self, args: Args) -> Platform {
+        Platform {
+            args,
+            ..self.clone()
+        }
+    }
+
+    /// The command with SelectionDAG at `-O0`, and with no checks of its own.
+    pub fn plain_args(&self) -> Args {
+        let is_choice = |word: &&String| {
+            [
+                "-O",
+                "-fast-isel",
+                "-global-isel",
+                "-verify-",
+                "-stress-",
+                "-regalloc",
+                "-optimize-regalloc",
+            ]
+            .iter()
+            .any(|start| word.starts_with(start))
+        };
+        Args::new(self.args.words().iter().filter(|word| !is_choice(word))).with_all(&[
+            "-O0",
+            "-fast-isel=false",
+            "-global-isel=false",
+        ])
+    }
+
+    fn target(&self) -> Target<'_> {
+        Target {
+            header: self.header,
+            description: &self.description,
+        }
+    }
+
+    /// Fails if the command or these attributes of a function ask for what cannot be run.
+    pub(crate) fn accept(&self, attributes: &str) -> Result<(), Error> {
+        let is_asked = |word: &&&str| {
+            let is_on = |text: &str| {
+                text.match_indices(**word).any(|(start, _)| {
+                    !text[..start].ends_with(",-") && !text[..start].ends_with("no")
+                })
+            };
+            is_on(&self.description) || is_on(attributes)
+        };
+        match self.machine.refuses.iter().find(is_asked) {
+            Some(word) => unrunnable(format_args!("no machine runs code with `{word}`")),
+            None => Ok(()),
+        }
+    }
+
+    /// The words before the path of a program.
+    pub fn emulator(&self, length: Option<VectorLength>) -> Vec<String> {
+        let options = (self.machine.emulation)(&self.target(), length.unwrap_or(SHORTEST));
+        let words = [self.machine.emulator]
+            .into_iter()
+            .chain(options.split_whitespace());
+        words
+            .filter(|_| !self.machine.is_host())
+            .map(str::to_owned)
+            .collect()
+    }
+
+    pub(crate) fn callee_saved(&self) -> impl Iterator<Item = &'static str> + use<> {
+        (self.machine.callee_saved)(&self.target()).split(' ')
+    }
+
+    pub(crate) fn runtime(&self) -> Runtime {
+        if self.is_foreign {
+            Runtime::None
+        } else {
+            (self.machine.runtime)(&self.target())
+        }
+    }
+
+    /// Whether a function with these attributes passes numbers as the runtime library expects.
+    pub(crate) fn fits_library(&self, attributes: &str) -> bool {
+        !OTHER_FLOAT_ABI
+            .iter()
+            .any(|word| self.description.contains(word) || attributes.contains(word))
+    }
+
+    /// Whether `half` is passed as the runtime library expects, which takes SSE2 for granted.
+    pub(crate) fn fits_half_library(&self) -> bool {
+        !self.uses_x87
+    }
+
+    fn is_on(&self, option: &str) -> bool {
+        self.args.has(option) && !matches!(self.args.value(option), Some("false" | "0"))
+    }
+
+    pub fn semantics(&self, module: &Module, length: Option<VectorLength>) -> Semantics {
+        let mut layout = self.layout.clone();
+        layout.vscale = length
+            .zip(self.machine.vectors)
+            .map_or(1, |(bits, vectors)| bits / vectors.granule);
+        let options = self
+            .args
+            .words()
+            .iter()
+            .map(|word| word[1..].split('=').next().unwrap_or_default());
+        let enabled = options
+            .clone()
+            .filter(|option| self.is_on(option))
+            .filter_map(|option| option.strip_prefix("enable-"));
+        let mut fast_math = Flags::from_iter(enabled.map(Semantics::fast_math_of));
+        if self.args.value("fp-contract") == Some("fast") {
+            fast_math |= Flags::CONTRACT;
+        }
+        let has_float_vector =
+            |function: &Function| function.has_type(&|ty| ty.is_vector() && ty.format().is_some());
+        let has_own_subtarget = |function: &Function| {
+            function
+                .attributes
+                .value("target-features")
+                .is_some_and(|features| features.contains("-sse"))
+                || self.machine.architecture == "x86"
+                    && function
+                        .attributes
+                        .has_any(&["target-cpu", "target-features"])
+        };
+        let uses_x87 = self.uses_x87 || module.functions().any(has_own_subtarget);
+        Semantics {
+            layout,
+            fast_math,
+            flushes_subnormals: self.machine.vectors_flush
+                && (self.is_foreign || module.functions().any(has_float_vector))
+                || options
+                    .into_iter()
+                    .any(|option| option.starts_with("denormal-fp-math")),
+            has_excess_precision: uses_x87,
+            confuses_nans: uses_x87 || (self.machine.confuses_nans)(&self.target()),
+        }
+    }
+
+    /// The vector lengths that `function` is run with: the two shortest that it allows, and with
+    /// `is_thorough` the longest too. None stands for any.
+    pub(crate) fn lengths(
+        &self,
+        function: &Function,
+        is_scalable: bool,
+        is_thorough: bool,
+    ) -> Result<Vec<Option<VectorLength>>, Error> {
+        let Some(vectors) = self.machine.vectors else {
+            return if is_scalable {
+                unrunnable("this machine has no scalable vectors")
+            } else {
+                Ok(vec![None])
+            };
+        };
+        let features = format!(
+            "{} {}",
+            self.description,
+            function
+                .attributes
+                .value("target-features")
+                .unwrap_or_default()
+        );
+        let option = |end: &str| {
+            self.args
+                .value(&format!("{}-{end}", vectors.option))
+                .and_then(|bits| bits.parse::<u32>().ok())
+        };
+        let range = function
+            .attributes
+            .value("vscale_range")
+            .unwrap_or_default()
+            .split(',');
+        let range = Vec::from_iter(
+            range
+                .filter_map(|end| end.trim().parse::<u32>().ok())
+                .map(|end| end.saturating_mul(vectors.granule)),
+        );
+        let promised = features
+            .split("zvl")
+            .skip(1)
+            .filter_map(|rest| rest.split('b').next()?.parse().ok());
+        let least = promised
+            .chain(option("min"))
+            .chain(range.first().copied())
+            .fold(SHORTEST, u32::max);
+        let most = option("max")
+            .into_iter()
+            .chain(range.last().copied())
+            .filter(|&bits| bits > 0)
+            .fold(vectors.longest, u32::min);
+        let allowed = Vec::from_iter(powers_of_two(least..=most).map(Some));
+        let has_vectors = is_scalable
+            || !range.is_empty()
+            || least > SHORTEST
+            || vectors.signs.iter().any(|sign| features.contains(sign))
+                && function.has_type(&|ty| ty.is_vector());
+        match &allowed[..] {
+            [] => unrunnable("no machine has vectors of the length that it asks for"),
+            [first, ..] if !has_vectors => Ok(vec![*first]),
+            [first, second, .., last] if is_thorough => Ok(vec![*first, *second, *last]),
+            _ => Ok(allowed.into_iter().take(2).collect()),
+        }
+    }
+}
+
+fn powers_of_two(range: RangeInclusive<u32>) -> impl Iterator<Item = u32> {
+    (0..u32::BITS)
+        .map(|exponent| 1 << exponent)
+        .filter(move |bits| range.contains(bits))
+}

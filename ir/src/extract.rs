@@ -1,0 +1,132 @@
+//! Takes one function out of a module with what it needs, and joins such modules into a batch.
+
+use foldhash::{HashMap, HashSet};
+
+use crate::{Item, Module, Name, Symbol, lex};
+
+const MODULE_FLAGS: &str = "llvm.module.flags";
+
+fn is_intrinsic(symbol: &Symbol<'_>) -> bool {
+    symbol.sigil == '@' && symbol.name.starts_with("llvm.")
+}
+
+fn mentions(item: &Item) -> Vec<Symbol<'static>> {
+    let mut found = Vec::from_iter(lex::symbols(&item.to_string()).map(Symbol::into_owned));
+    let attributes = match item {
+        Item::Function(function) => &function.attributes,
+        Item::Variable(variable) => &variable.suffix,
+        Item::Text(_) => return found,
+    };
+    // A bare `comdat` has the name of its owner.
+    let own = item.symbol().filter(|_| attributes.has("comdat"));
+    found.extend(own.map(|own| Symbol::new('$', own.name.into_owned())));
+    found
+}
+
+impl Module {
+    /// The function `name` with all that it refers to, and the flags of the module. Other functions
+    /// keep their bodies if `with_callees` says so. Debug information is left out.
+    pub fn extract(&self, name: &str, with_callees: bool) -> Module {
+        self.extractor(with_callees)(name)
+    }
+
+    /// Each function that has a body, as [`Module::extract`] gives it.
+    pub fn split(&self, with_callees: bool) -> impl Iterator<Item = (Name, Module)> {
+        let extract = self.extractor(with_callees);
+        self.definitions()
+            .map(move |name| (name.clone(), extract(&name)))
+    }
+
+    fn extractor(&self, with_callees: bool) -> impl Fn(&str) -> Module {
+        let places = self.items.iter().enumerate();
+        let places = HashMap::from_iter(
+            places.filter_map(|(place, item)| Some((item.symbol()?.into_owned(), place))),
+        );
+        move |name| {
+            let mut wanted = vec![
+                Symbol::new('@', name.to_owned()),
+                Symbol::new('!', MODULE_FLAGS),
+            ];
+            let (mut seen, mut items) = (HashSet::default(), Vec::new());
+            while let Some(symbol) = wanted.pop() {
+                let Some(&place) = places.get(&symbol).filter(|&&place| seen.insert(place)) else {
+                    continue;
+                };
+                let mut item = self.items[place].clone();
+                match &mut item {
+                    Item::Function(callee) if !with_callees && &*callee.name != name => {
+                        *callee = callee.declaration()
+                    }
+                    Item::Function(function) => function.strip_debug_info(),
+                    Item::Variable(variable) => variable.suffix.remove(&["!dbg"]),
+                    Item::Text(_) => {}
+                }
+                wanted.extend(mentions(&item));
+                items.push((place, item));
+            }
+            items.sort_by_key(|(place, _)| *place);
+            Module {
+                triple: self.triple.clone(),
+                layout: self.layout.clone(),
+                items: items.into_iter().map(|(_, item)| item).collect(),
+            }
+        }
+    }
+
+    /// With each symbol that `new` has a name for under that name, in the same order of items.
+    #[must_use]
+    pub fn renamed(&self, new: impl FnMut(&Symbol<'_>) -> Option<String>) -> Module {
+        Module::parse(&lex::rename(&self.to_string(), new))
+    }
+
+    /// The text of one module that holds all of `parts`, whose targets and flags are those of the
+    /// first. A global that is declared again is the same global, and one that is defined must have
+    /// a name that no other part defines. Types, groups and metadata are kept apart.
+    pub fn join<'a>(parts: impl IntoIterator<Item = &'a Module>) -> String {
+        let (mut text, mut declared, mut numbers) = (String::new(), HashSet::default(), 0);
+        for (index, part) in parts.into_iter().enumerate() {
+            if index == 0 {
+                text += &Module {
+                    items: Vec::new(),
+                    ..part.clone()
+                }
+                .to_string();
+            }
+            let mut names = HashMap::default();
+            for symbol in part.items.iter().filter_map(Item::symbol) {
+                let name = match symbol.sigil {
+                    '%' => format!("part.{index}.type.{numbers}"),
+                    '#' => numbers.to_string(),
+                    _ if symbol.node().is_some() => numbers.to_string(),
+                    _ => continue,
+                };
+                numbers += 1;
+                names.insert(symbol.into_owned(), name);
+            }
+            for item in &part.items {
+                let is_shared = |symbol: &Symbol<'_>| {
+                    let is_declaration = match item {
+                        Item::Function(function) => !function.is_definition(),
+                        Item::Variable(variable) => variable.initializer.is_none(),
+                        Item::Text(_) => symbol.sigil == '$' || symbol.name == MODULE_FLAGS,
+                    };
+                    is_declaration || is_intrinsic(symbol)
+                };
+                if item
+                    .symbol()
+                    .filter(is_shared)
+                    .is_some_and(|symbol| !declared.insert(symbol))
+                {
+                    continue;
+                }
+                text += &match names.is_empty() {
+                    true => item.to_string(),
+                    false => lex::rename(&item.to_string(), |symbol| {
+                        names.get(&symbol.clone().into_owned()).cloned()
+                    }),
+                };
+            }
+        }
+        text
+    }
+}
