@@ -11,13 +11,16 @@ use std::process::Command;
 use std::time::Duration;
 
 use arbitrary::Unstructured;
+use mirfuzz_cases::InputFile;
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Dialect, Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
+use mirfuzz_harness::Harness;
 use mirfuzz_harness::guided::{Guidance, Progress, Settings};
-use mirfuzz_harness::{Batch, Harness, Source};
 use mirfuzz_llvm::process::cpu_time;
 use mirfuzz_llvm::{Args, Language, Llvm};
-use mirfuzz_oracle::{selected, triple_of};
+use mirfuzz_oracle as oracle;
+use mirfuzz_oracle::Batch;
+use mirfuzz_oracle::{places::selected, triple_of};
 use walkdir::WalkDir;
 
 #[path = "support/stress.rs"]
@@ -66,9 +69,9 @@ fn main() {
     for target in targets {
         let menu = Menu::new(&[target], &scenarios).unwrap();
         let dialects = menu.dialects();
-        dialects
-            .iter()
-            .for_each(|&dialect| plain.study(dialect).unwrap());
+        for &dialect in &dialects {
+            plain.studies.study(plain.context(), dialect).unwrap();
+        }
         let empty = empty_function(&plain, &dialects, &menu);
         println!("{target}: an empty function reaches {empty} blocks");
         let generated = |guidance, learn| {
@@ -173,7 +176,7 @@ fn empty_function(plain: &Harness, dialects: &[Dialect], menu: &Menu) -> usize {
     let empty = |&dialect| lowered(plain, dialect, "define void @f() { ret void }").unwrap();
     let batches: Vec<_> = dialects.iter().map(empty).collect();
     for batch in &batches {
-        covered.check(Oracle::Verifier, batch).unwrap();
+        oracle::judge(covered.context(), Oracle::Verifier, batch).unwrap();
     }
     let blocks = reached(&covered);
 
@@ -181,11 +184,14 @@ fn empty_function(plain: &Harness, dialects: &[Dialect], menu: &Menu) -> usize {
     let mut setup = Setup::draw(&mut Unstructured::new(&dice.bytes(Setup::BYTES)), menu);
     setup.size = 40;
     let functions: Vec<_> = (0..24).map(|_| dice.bytes(20 * STEP_BYTES)).collect();
-    let full = plain.cases(Oracle::Verifier, &setup, &functions).unwrap();
+    let full = plain
+        .maker()
+        .batch(Oracle::Verifier, &setup, &functions)
+        .unwrap();
     for (name, batch) in [("an empty function", &batches[0]), ("a batch", &full)] {
         let time = |harness: &Harness| {
             let began = cpu_time();
-            harness.check(Oracle::Verifier, batch).unwrap();
+            oracle::judge(harness.context(), Oracle::Verifier, batch).unwrap();
             (cpu_time() - began).as_secs_f64()
         };
         time(&covered);
@@ -205,7 +211,7 @@ fn lowered_tests(plain: &Harness, target: Target, folder: &Path, seconds: f64) -
     let (began, covered) = (cpu_time(), covered(plain));
     let (mut cases, mut findings) = (0, BTreeSet::new());
     let lower = |path: &Path| {
-        let source = Source::read(path)
+        let source = InputFile::read(path)
             .ok()
             .filter(|source| source.language == Language::Ir)?;
         let file = source.commands(&plain.llvm, &[]).ok()?.swap_remove(0).file;
@@ -224,9 +230,10 @@ fn lowered_tests(plain: &Harness, target: Target, folder: &Path, seconds: f64) -
         cases += file.text().matches("\nname:").count() as u64;
         // Generated functions are not printed either.
         let file = file.with_args(file.args.with("-filetype=null"));
-        let verdict = covered.check_one(
+        let verdict = oracle::check(
+            covered.context(),
             Oracle::Verifier,
-            &covered.prepare(Oracle::Verifier, file).unwrap(),
+            &oracle::prepare(covered.context(), Oracle::Verifier, file).unwrap(),
         );
         findings.extend(
             verdict
@@ -264,7 +271,7 @@ fn stress(plain: &Harness, dialects: &[Dialect], seconds: f64) -> Reach {
         };
         for batch in batches {
             cases += batch.text().matches("\nname:").count() as u64;
-            let verdict = covered.check_one(Oracle::Verifier, &batch).unwrap();
+            let verdict = oracle::check(covered.context(), Oracle::Verifier, &batch).unwrap();
             findings.extend(verdict.failure().map(|failure| failure.signature.clone()));
         }
     }

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use mirfuzz_cases::InputFile;
 use mirfuzz_finding::Oracle;
-use mirfuzz_harness::bisect::{self, Answer, Probe};
-use mirfuzz_harness::retest::Retester;
-use mirfuzz_harness::{Harness, Source};
+use mirfuzz_harness::Harness;
 use mirfuzz_llvm::Llvm;
 use mirfuzz_service::{Retested, Sink, StoredReproducer};
+use mirfuzz_triage::Retester;
+use mirfuzz_triage::bisect::{self, Answer, Probe};
 use serde_json::json;
 
 use crate::output::{self, Status, say};
@@ -59,7 +60,7 @@ pub(crate) struct Options {
 }
 
 enum Loaded {
-    File(Source),
+    File(InputFile),
     Finding {
         sink: Sink,
         id: String,
@@ -161,7 +162,7 @@ impl Options {
     fn load(&self, harness: &Harness) -> Result<Loaded> {
         let Some(id) = self.subject.id() else {
             let source =
-                Source::read_for(&harness.llvm, self.subject.subject.as_ref(), &self.llc_args)?;
+                InputFile::read_for(&harness.llvm, self.subject.subject.as_ref(), &self.llc_args)?;
             return Ok(Loaded::File(source));
         };
         ensure!(
@@ -189,10 +190,18 @@ impl Options {
 
     fn probe(&self, subject: &Loaded, harness: &Harness) -> Result<Probe> {
         Ok(match subject {
-            Loaded::File(source) => bisect::file(harness, source, &self.llc_args, self.oracle)?,
+            Loaded::File(source) => {
+                bisect::file(harness.context(), source, &self.llc_args, self.oracle)?
+            }
             Loaded::Finding { reproducers, .. } => {
                 let execute = self.execute;
-                bisect::finding(&Retester { harness, execute }, reproducers)?
+                bisect::finding(
+                    Retester {
+                        cx: harness.context(),
+                        execute,
+                    },
+                    reproducers,
+                )?
             }
         })
     }

@@ -8,8 +8,11 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use mirfuzz_cases::{Command, InputFile};
 use mirfuzz_finding::Oracle;
-use mirfuzz_harness::{Command, Harness, Inspection, Known, Source, declared_oracle};
+use mirfuzz_harness::{Harness, Known};
+use mirfuzz_oracle as oracle;
+use mirfuzz_triage::{Extent, Inspection};
 
 use crate::output::Status;
 use crate::{known, toolchain};
@@ -76,7 +79,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     options
         .oracles
         .iter()
-        .try_for_each(|&oracle| harness.require(oracle))?;
+        .try_for_each(|&oracle| oracle::require(harness.context(), oracle))?;
     let checker = Checker {
         options,
         harness,
@@ -117,15 +120,19 @@ impl Options {
 }
 
 impl Checker<'_> {
-    fn read(&self, path: &Path) -> Result<Source, mirfuzz_harness::Error> {
-        Source::read_for(&self.harness.llvm, path, &self.options.llc_args)
+    fn read(&self, path: &Path) -> Result<InputFile> {
+        Ok(InputFile::read_for(
+            &self.harness.llvm,
+            path,
+            &self.options.llc_args,
+        )?)
     }
 
     /// The commands to check, and how many others there are.
-    fn commands(&self, source: &Source) -> Result<(Vec<Command>, usize), mirfuzz_harness::Error> {
+    fn commands(&self, source: &InputFile) -> Result<(Vec<Command>, usize)> {
         let mut commands = source.commands(&self.harness.llvm, &self.options.llc_args)?;
         // The later lines of a reproducer are steps of one check.
-        let is_reproducer = declared_oracle(&source.text).is_some();
+        let is_reproducer = source.oracle().is_some();
         if is_reproducer {
             commands.truncate(1);
         }
@@ -134,34 +141,29 @@ impl Checker<'_> {
             .filter(|command| command.line > 0 && !self.options.all_run_lines);
         let others = BTreeSet::from_iter(later.map(|command| command.line)).len();
         commands.retain(|command| command.line == 0 || self.options.all_run_lines);
-        let mut fed = Vec::new();
-        for command in commands {
-            command.require_passes(source)?;
-            fed.extend(command.fed(self.harness)?);
-        }
-        Ok((fed, others))
+        Ok((source.checkable(self.harness.context(), commands)?, others))
     }
 
-    fn command(
-        &self,
-        source: &Source,
-        command: Command,
-    ) -> Result<Checked, mirfuzz_harness::Error> {
+    fn command(&self, source: &InputFile, command: Command) -> Result<Checked> {
         let mut named = self.options.oracles.clone();
         if named.is_empty() && self.harness.against.is_none() {
-            named.extend(declared_oracle(&source.text));
+            named.extend(source.oracle());
             named
                 .iter()
-                .try_for_each(|&oracle| self.harness.require(oracle))?;
+                .try_for_each(|&oracle| oracle::require(self.harness.context(), oracle))?;
         }
-        let inspection = Inspection::of(self.harness, source, &command.file, &named)?;
-        // Naming the target may take a compiler's time, and only a table or a list needs it.
-        let is_plain = self.known.is_none() && self.options.only_file().is_some();
-        let target = if is_plain {
-            String::new()
+        let cx = self.harness.context();
+        let oracles = if named.is_empty() {
+            &oracle::available(cx)
         } else {
-            self.harness.target_of(&command.file)
+            &named
         };
+        let mut inspection = Inspection::of(cx, &command.file, oracles, Extent::Whole)?
+            .map_err(|reason| source.invalid(&reason))?;
+        if named.is_empty() {
+            inspection.set_notes_aside()?;
+        }
+        let target = command.file.target();
         Ok(Checked {
             name: source.name.clone(),
             command,

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use mirfuzz_cases::InputFile;
 use mirfuzz_harness::Harness;
 use serde_json::json;
 
 use crate::output::{self, Status, say};
 use crate::{files, toolchain};
-use mirfuzz_harness::Source;
 
 const EXAMPLES: &str = "\
 Each file runs under its first RUN: line, and is credited with the blocks that no earlier file
@@ -40,7 +40,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     let (mut files, mut skipped) = (Vec::new(), 0);
     for path in paths {
         let batch =
-            match Source::read_for(llvm, &path, &[]).and_then(|file| file.commands(llvm, &[])) {
+            match InputFile::read_for(llvm, &path, &[]).and_then(|file| file.commands(llvm, &[])) {
                 Ok(mut commands) => commands.swap_remove(0).file,
                 Err(error) => {
                     say!("skipped: {error:#}");

@@ -2,11 +2,13 @@
 
 use anyhow::Result;
 use mirfuzz_generator::{Menu, Scenario, Target};
-use mirfuzz_harness::{Harness, Notice, map_in_parallel};
+use mirfuzz_harness::{Harness, Notice};
 
 use crate::output::{self, Status};
 use crate::toolchain;
 use mirfuzz_llvm::Confinement;
+use mirfuzz_oracle as oracle;
+use rayon::prelude::*;
 
 pub(crate) fn run(toolchain: &toolchain::Options) -> Result<Status> {
     let harness = toolchain.harness(None)?;
@@ -75,12 +77,12 @@ pub(crate) fn run(toolchain: &toolchain::Options) -> Result<Status> {
             row("", "until then, fmt, check, reduce and serve work")?;
         }
     }
-    for (tool, path) in harness.execution_tools() {
+    for (tool, path) in oracle::execution::tools(llvm) {
         let place = path.map_or("missing".to_owned(), |path| path.display().to_string());
         row("execution", &format!("{tool}: {place}"))?;
     }
-    for oracle in mirfuzz_harness::oracles() {
-        if let Err(error) = harness.require(oracle) {
+    for oracle in mirfuzz_oracle::oracles() {
+        if let Err(error) = oracle::require(harness.context(), oracle) {
             row("note", &error.to_string())?;
         }
     }
@@ -104,13 +106,13 @@ fn losses(harness: &Harness) -> Result<Vec<String>> {
     // What a build loses, it loses on every subtarget. `mirfuzz targets` tells of the other targets.
     dialects
         .retain(|&one| one == one.plainest() && one.target.is_among(harness.llvm.architectures()));
-    let each = map_in_parallel(&dialects, toolchain::jobs(None), |&dialect| {
-        let losses = mirfuzz_oracle::study(harness.context(), dialect)?.losses;
+    let each = dialects.par_iter().map(|&dialect| {
+        let losses = harness.studies.study(harness.context(), dialect)?.losses;
         anyhow::Ok(Vec::from_iter(
             losses
                 .iter()
                 .map(|loss| Notice::Lost(dialect, loss).to_string()),
         ))
     });
-    Ok(each?.concat())
+    Ok(each.collect::<Result<Vec<_>>>()?.concat())
 }

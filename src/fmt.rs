@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use mirfuzz_cases::InputFile;
 use mirfuzz_mir::{Function, reprint};
 
 use crate::output::{self, Status, say};
-use mirfuzz_harness::Source;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,7 +26,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options) -> Result<Status> {
-    let input = Source::read_exactly(&options.file)?;
+    let input = InputFile::read_exactly(&options.file)?;
     let edit = if options.simplify {
         Function::simplify
     } else {

@@ -12,8 +12,10 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Scenario, Target};
-use mirfuzz_harness::{Campaign, Contrast, Harness, Limit, Observer, Reach, Shard};
+use mirfuzz_harness::{Campaign, Harness, Limit, Observer, Reach, Shard};
 use mirfuzz_llvm::interrupt;
+use mirfuzz_oracle as oracle;
+use mirfuzz_oracle::Contrast;
 
 use crate::output::{Status, say};
 use crate::output_file::OutputFile;
@@ -102,12 +104,10 @@ impl Options {
         );
         self.oracles
             .iter()
-            .try_for_each(|&oracle| harness.require(oracle))?;
+            .try_for_each(|&oracle| oracle::require(harness.context(), oracle))?;
         campaign.oracles = match &self.oracles[..] {
             [] if harness.contrast == Contrast::Code => vec![Oracle::Version],
-            [] => mirfuzz_harness::oracles()
-                .filter(|&oracle| harness.require(oracle).is_ok())
-                .collect(),
+            [] => oracle::available(harness.context()),
             chosen => chosen.to_vec(),
         };
         // Short enough to type again. Shards are disjoint only under one seed.
@@ -116,7 +116,7 @@ impl Options {
             .seed
             .unwrap_or_else(|| if self.shard.is_some() { 0 } else { random() });
         campaign.shard = self.shard.unwrap_or_default();
-        campaign.jobs = toolchain::jobs(self.jobs);
+        toolchain::work_on(self.jobs)?;
         campaign.reduce = !self.no_reduce;
         campaign.generate = !self.no_generate;
         campaign.activity = self.activity.is_some();

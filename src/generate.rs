@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use arbitrary::Unstructured;
 use clap::builder::RangedU64ValueParser;
+use mirfuzz_cases::Effect;
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
-use mirfuzz_harness::{Batch, Harness};
-use mirfuzz_oracle::Effect;
+use mirfuzz_harness::Harness;
+use mirfuzz_oracle::Batch;
 
 use crate::output::{self, Status};
 use crate::output_file::OutputFile;
@@ -97,19 +98,21 @@ fn case(harness: &Harness, menu: &Menu, seed: u64, size: Option<usize>) -> Resul
     loop {
         let mut setup = Setup::draw(&mut Unstructured::new(&dice.bytes(Setup::BYTES)), menu);
         setup.size = size.unwrap_or(setup.size);
-        if seed < PLAIN_SEEDS && harness.context().studies.suite().is_empty() {
+        if seed < PLAIN_SEEDS && harness.studies.suite().is_empty() {
             setup = setup.on(setup.dialect);
         }
         let mut function = || dice.bytes(setup.size * STEP_BYTES);
         let Some(aim) = &harness.aim else {
-            let batch = harness.generate(&setup, &[function()])?;
+            let batch = harness.maker().generate(&setup, &[function()])?;
             return Ok((setup, batch));
         };
         if !aim.dialects.contains(&setup.dialect) {
             continue;
         }
         let functions: [_; FUNCTIONS] = std::array::from_fn(|_| function());
-        let mut batch = harness.cases(Oracle::Verifier, &setup, &functions)?;
+        let mut batch = harness
+            .maker()
+            .batch(Oracle::Verifier, &setup, &functions)?;
         batch.args = aim
             .narrowed(harness.context(), &batch.args)?
             .unwrap_or(batch.args);

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use mirfuzz_finding::words::counted;
 use mirfuzz_harness::guided::FuzzTarget;
 use mirfuzz_harness::import::{Found, Importer, is_artifact, is_source};
 use mirfuzz_llvm::Confinement;
@@ -120,7 +121,9 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     } else {
         output::print(String::from_iter(importer.findings().map(as_text)))?;
         output::print(format!(
-            "{files} files: {added} crashes added, {passing} do not fail, {refused} refused\n"
+            "{}: {} added, {passing} do not fail, {refused} refused\n",
+            counted(files, "file"),
+            counted(added, "crash")
         ))?;
     }
     Ok(if refused == 0 {

@@ -4,10 +4,13 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use mirfuzz_harness::{Batch, Budget, Harness, Source, declared_oracle};
+use mirfuzz_cases::InputFile;
+use mirfuzz_harness::Harness;
 use mirfuzz_llvm::Language;
-use mirfuzz_oracle as oracle;
+use mirfuzz_oracle::Batch;
+use mirfuzz_oracle::property;
 use mirfuzz_service::StoredReproducer;
+use mirfuzz_triage::Budget;
 
 use crate::output::{Status, say};
 use crate::output_file::OutputFile;
@@ -51,10 +54,10 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         .time
         .and_then(|time| Instant::now().checked_add(time));
     let (source, file) = options.subject.read(&harness, &options.llc_args)?;
-    let (file, failure) = reduce::learn(&harness, &source, &file, declared_oracle(&source.text))?;
+    let (file, failure) = reduce::failure_of(&harness, &source, &[file], source.oracle())?;
     let signature = &failure.signature;
     ensure!(
-        oracle::can_lift(signature.oracle),
+        property(signature.oracle)?.shows_in_ir(),
         "{} fails the `{}` oracle, whose reproducers need MIR",
         source.name,
         signature.oracle
@@ -70,14 +73,20 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         files.extend(others(&harness, &options.subject, smallest)?);
     } else if file.language == Language::Mir {
         let jobs = toolchain::jobs(None);
-        let reduced = harness.reduce(&file, &failure, Budget { jobs, deadline })?;
+        let reduced = mirfuzz_triage::reduce(
+            harness.context(),
+            &file,
+            &failure,
+            Budget { jobs, deadline },
+            None,
+        )?;
         let smaller = reduced.first().map(|first| &*first.text);
         files.splice(
             ..0,
             smaller.map(|text| Batch::file(file.args, Language::Mir, text)),
         );
     }
-    let Some(lifted) = oracle::lift(harness.context(), &files, signature, deadline)? else {
+    let Some(lifted) = mirfuzz_triage::lift(harness.maker(), &files, signature, deadline)? else {
         say!(
             "no IR that was tried fails in this way; {} is left alone",
             options.output.display()
@@ -105,8 +114,8 @@ fn others(harness: &Harness, subject: &Subject, smallest: &StoredReproducer) -> 
     let all = subject.store.for_triage()?.reproducers(&smallest.finding)?;
     let is_other = |one: &&StoredReproducer| one.target == smallest.target && one.id != smallest.id;
     let admit = |one: &StoredReproducer| {
-        Source::new(one.id.clone(), &one.text)
-            .as_strangers(harness)
+        InputFile::new(one.id.clone(), &one.text)
+            .as_strangers(harness.context())
             .ok()
     };
     Ok(all.iter().filter(is_other).filter_map(admit).collect())

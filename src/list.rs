@@ -114,21 +114,22 @@ fn since(text: &str) -> Result<i64> {
 
 impl Options {
     fn filter(&self) -> Filter {
-        let mut filter = Filter::default();
-        filter.q = Some(self.words.join(" "));
-        filter.state = Some(self.state);
-        filter.oracle = self.oracle;
-        filter.target.clone_from(&self.target);
-        filter.pass.clone_from(&self.pass);
-        filter.mark = self.mark;
-        filter.cause.clone_from(&self.cause);
-        filter.build.clone_from(&self.build);
-        filter.run.clone_from(&self.run);
-        filter.since = self.since;
-        filter.regression = self.regression.then_some(true);
-        filter.sort = Some(self.sort);
-        filter.limit = self.limit.map(NonZero::get);
-        filter
+        Filter {
+            q: Some(self.words.join(" ")),
+            state: Some(self.state),
+            oracle: self.oracle,
+            target: self.target.clone(),
+            pass: self.pass.clone(),
+            mark: self.mark,
+            cause: self.cause.clone(),
+            build: self.build.clone(),
+            run: self.run.clone(),
+            since: self.since,
+            regression: self.regression.then_some(true),
+            sort: Some(self.sort),
+            limit: self.limit.map(NonZero::get),
+            ..Filter::default()
+        }
     }
 }
 

@@ -46,12 +46,14 @@ pub(crate) struct Options {
 
 pub(crate) fn run(options: &Options) -> Result<Status> {
     let sink = options.finding.store.for_triage()?;
-    let mut change = Triage::default();
-    change.state = Some(options.state);
-    change.link.clone_from(&options.link);
-    change.duplicate_of.clone_from(&options.of);
-    change.note.clone_from(&options.note);
-    change.apart = options.apart.then_some(true);
+    let change = Triage {
+        state: Some(options.state),
+        link: options.link.clone(),
+        duplicate_of: options.of.clone(),
+        note: options.note.clone(),
+        apart: options.apart.then_some(true),
+        ..Triage::default()
+    };
     let finding = sink.triage(&options.finding.id, change)?;
 
     let mut state = finding.state.to_string();

@@ -103,6 +103,7 @@ fn night(options: &Options, toolchain: &toolchain::Options, report: &mut Report)
     let menu = toolchain::menu(&harness.llvm, &options.targets, &[])?;
     options.focus.apply(&mut harness, &menu)?;
     options.tests.apply(&mut harness, &menu)?;
+    toolchain::work_on(options.jobs)?;
     let nightly = Nightly {
         time: options.time,
         menu,

@@ -6,8 +6,8 @@ use std::io::{self, Write};
 
 use std::process::ExitCode;
 
+use mirfuzz_cases::Unfit;
 use mirfuzz_finding::words::visible;
-use mirfuzz_harness::Unfit;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Status {
@@ -71,11 +71,7 @@ pub(crate) fn report(error: &anyhow::Error) -> Status {
     if mirfuzz_llvm::interrupt::requested() {
         return Status::Interrupted;
     }
-    let unfit = match error.downcast_ref() {
-        Some(mirfuzz_harness::Error::Unfit(unfit)) => Some(unfit),
-        _ => error.downcast_ref(),
-    };
-    match error.is::<Located>() || matches!(unfit, Some(Unfit::Invalid { .. })) {
+    match is_located(error) {
         true => say!("{error}"),
         false => say!("error: {error:#}"),
     }
@@ -85,12 +81,36 @@ pub(crate) fn report(error: &anyhow::Error) -> Status {
 /// Whether `llc` is broken or gone, or the user has had enough, so that no other file need be tried.
 pub(crate) fn ends_everything(error: &anyhow::Error) -> bool {
     use mirfuzz_llvm::Error::{Broken, Changed, Interrupted};
-    matches!(
-        error.downcast_ref(),
-        Some(mirfuzz_harness::Error::Llvm(
-            Broken { .. } | Changed { .. } | Interrupted
-        ))
-    )
+    let of_oracle = of_cases(error)
+        .and_then(mirfuzz_cases::Error::of_oracle)
+        .or(error.downcast_ref());
+    let of_llvm = of_oracle
+        .and_then(mirfuzz_oracle::Error::of_llvm)
+        .or(error.downcast_ref());
+    matches!(of_llvm, Some(Broken { .. } | Changed { .. } | Interrupted))
+}
+
+/// Whether its message starts with a place in a file.
+pub(crate) fn is_located(error: &anyhow::Error) -> bool {
+    error.is::<Located>() || matches!(unfit(error), Some(Unfit::Invalid { .. }))
+}
+
+/// What is wrong with a user's file, if that is the error.
+pub(crate) fn unfit(error: &anyhow::Error) -> Option<&Unfit> {
+    match of_cases(error) {
+        Some(mirfuzz_cases::Error::Unfit(unfit)) => Some(unfit),
+        _ => error.downcast_ref(),
+    }
+}
+
+fn of_cases(error: &anyhow::Error) -> Option<&mirfuzz_cases::Error> {
+    let of_harness = error
+        .downcast_ref()
+        .and_then(mirfuzz_harness::Error::of_cases);
+    let of_triage = error
+        .downcast_ref()
+        .and_then(mirfuzz_triage::Error::of_cases);
+    of_harness.or(of_triage).or(error.downcast_ref())
 }
 
 /// Rows as lines, with each column as wide as its widest cell.

@@ -3,21 +3,19 @@
 //! An output never replaces an input, nor a file that is not text, such as a database. It is whole at
 //! all times. It follows a symbolic link, and keeps the permissions of the file that it replaces.
 
-use std::fs::{self, File, Metadata, Permissions};
+use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use mirfuzz_llvm::whole_file;
 
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
 
 /// A database, its log, bitcode and a program each have a NUL this early.
 const SNIFFED_BYTES: u64 = 4096;
-
-/// Before the umask, as for any new file.
-const MODE: u32 = 0o666;
 
 pub(crate) struct OutputFile(PathBuf);
 
@@ -126,12 +124,13 @@ fn is_text(path: &Path) -> io::Result<bool> {
 }
 
 fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let mut draft = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(MODE))
-        .tempfile_in(folder_of(path))?;
-    draft.write_all(text.as_bytes())?;
-    if let Ok(old) = fs::metadata(path) {
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    Ok(draft.persist(path).map(drop)?)
+    let permissions = fs::metadata(path).ok().map(|old| old.permissions());
+    whole_file::write(
+        path,
+        text.as_bytes(),
+        whole_file::Options {
+            permissions,
+            is_durable: false,
+        },
+    )
 }

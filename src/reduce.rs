@@ -10,15 +10,19 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use mirfuzz_cases::InputFile;
 use mirfuzz_finding::{Failure, Form, Oracle};
-use mirfuzz_harness::{Batch, Budget, Harness, Step, Verdict, declared_oracle, oracles};
+use mirfuzz_harness::Harness;
 use mirfuzz_llvm::{Language, interrupt};
 use mirfuzz_mir::Module;
+use mirfuzz_oracle as oracle;
+use mirfuzz_oracle::Batch;
+use mirfuzz_triage::{Budget, Step};
+use mirfuzz_triage::{Extent, Inspection};
 
 use crate::output::{Located, Status};
 use crate::toolchain;
 use destination::Destination;
-use mirfuzz_harness::Source;
 use progress::Meter;
 
 const EXAMPLES: &str = "\
@@ -89,8 +93,8 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     let harness = || toolchain.comparing(&options.against);
     let built = options.test.is_none().then(harness).transpose()?;
     let input = match &built {
-        Some(harness) => Source::read_for(&harness.llvm, &options.file, &options.llc_args)?,
-        None => Source::read(&options.file)?,
+        Some(harness) => InputFile::read_for(&harness.llvm, &options.file, &options.llc_args)?,
+        None => InputFile::read(&options.file)?,
     };
     let extension = options.output.as_deref().and_then(|path| path.extension());
     let language = match extension.map(|extension| extension.to_ascii_lowercase()) {
@@ -141,23 +145,30 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     })
 }
 
-fn parse(input: &Source) -> Result<Module> {
+fn parse(input: &InputFile) -> Result<Module> {
     let module = Module::parse(&input.text);
     module.map_err(|error| Located(error.render(&input.name, &input.text).trim_end().into()).into())
 }
 
 fn built_in(
     harness: &Harness,
-    input: &Source,
+    input: &InputFile,
     options: &Options,
     destination: &mut Destination,
     meter: &mut Meter,
 ) -> Result<()> {
-    let batch = input
-        .commands(&harness.llvm, &options.llc_args)?
-        .swap_remove(0)
-        .file;
-    let (file, failure) = learn(harness, input, &batch, options.oracle)?;
+    let mut commands = input.commands(&harness.llvm, &options.llc_args)?;
+    // The later commands of a reproducer are steps of one check.
+    commands.truncate(if input.oracle().is_some() {
+        1
+    } else {
+        commands.partition_point(|command| command.line == 0)
+    });
+    let files = input
+        .checkable(harness.context(), commands)?
+        .into_iter()
+        .map(|command| command.file);
+    let (file, failure) = failure_of(harness, input, &Vec::from_iter(files), options.oracle)?;
     if input.language == Language::Mir {
         parse(input)?;
     }
@@ -168,7 +179,7 @@ fn built_in(
         deadline: None,
     };
     let mut saved = Ok(());
-    let results = harness.reduce_watched(&file, &failure, budget, |step| {
+    let mut watch = |step: Step<'_>| {
         match step {
             Step::Tested(progress) => meter.show(progress),
             Step::Improved(best) => {
@@ -177,13 +188,14 @@ fn built_in(
                 }
                 saved = destination.save(best.form, &best.text, best.instructions as usize);
             }
-            _ => {}
         }
         match saved {
             Ok(()) => ControlFlow::Continue(()),
             Err(_) => ControlFlow::Break(()),
         }
-    })?;
+    };
+    let results =
+        mirfuzz_triage::reduce(harness.context(), &file, &failure, budget, Some(&mut watch))?;
     if results.is_empty() && !interrupt::requested() {
         let name = &input.name;
         match input.language {
@@ -196,49 +208,45 @@ fn built_in(
     saved
 }
 
-/// How the input fails, and the prepared file that shows it.
-pub(crate) fn learn(
+/// How the input fails under the first of its commands that does, and the prepared file that shows it.
+pub(crate) fn failure_of(
     harness: &Harness,
-    input: &Source,
-    batch: &Batch,
+    input: &InputFile,
+    files: &[Batch],
     asked: Option<Oracle>,
 ) -> Result<(Batch, Failure)> {
-    let asked = asked
-        .or(Some(Oracle::Version).filter(|&version| harness.require(version).is_ok()))
-        .or_else(|| declared_oracle(&input.text));
-    asked.map(|oracle| harness.require(oracle)).transpose()?;
-    let is_on = |&oracle: &Oracle| asked.map_or(harness.require(oracle).is_ok(), |o| o == oracle);
-    let mut skipped = None;
-    for (turn, oracle) in oracles().filter(is_on).enumerate() {
-        let file = harness.prepare(oracle, batch.clone())?;
-        match harness.check_one(oracle, &file)? {
-            Verdict::Failed(failure) => {
-                repeats(harness, input, &file, &failure)?;
-                return Ok((file, *failure));
-            }
-            Verdict::Invalid(reason) if turn == 0 => bail!(input.invalid(&reason)),
-            Verdict::Skipped(reason) if turn == 0 => skipped = Some(reason),
-            _ => {}
+    let cx = harness.context();
+    let comparing = Some(Oracle::Version).filter(|&version| oracle::require(cx, version).is_ok());
+    let oracles = match asked.or(comparing).or_else(|| input.oracle()) {
+        Some(only) => oracle::require(cx, only).map(|()| vec![only])?,
+        None => oracle::available(cx),
+    };
+    let mut complaint = String::new();
+    for file in files {
+        let inspection = Inspection::of(cx, file, &oracles, Extent::FirstFailure)?
+            .map_err(|reason| input.invalid(&reason))?;
+        if let Some((file, failure)) = inspection.first_failure() {
+            repeats(harness, input, &file, &failure)?;
+            return Ok((file, failure));
         }
+        let excuse = inspection.results[0]
+            .judgement
+            .excuse()
+            .map(|reason| format!(" ({reason})"));
+        complaint = format!("`llc {}`{}", file.args, excuse.unwrap_or_default());
     }
-    if let Some(reason) = harness.gate(batch)?.into_iter().flatten().next() {
-        bail!(input.invalid(&reason));
-    }
-    let reason = skipped.map(|reason| format!(" ({reason})"));
     bail!(
-        "{} does not fail under `llc {}`{}: there is nothing to reduce",
-        input.name,
-        batch.args,
-        reason.unwrap_or_default()
+        "{} does not fail under {complaint}: there is nothing to reduce",
+        input.name
     )
 }
 
-fn repeats(harness: &Harness, input: &Source, file: &Batch, failure: &Failure) -> Result<()> {
+fn repeats(harness: &Harness, input: &InputFile, file: &Batch, failure: &Failure) -> Result<()> {
     let first = &failure.signature;
     // These are slow to see again, and the reduction's own first run does that.
     let is_slow = mirfuzz_finding::Report::is_hang(&failure.log) || failure.comparison.is_some();
     for _ in (1..TRIALS).filter(|_| !is_slow) {
-        let verdict = harness.check_one(first.oracle, file)?;
+        let verdict = oracle::check(harness.context(), first.oracle, file)?;
         let then = match verdict.failure() {
             Some(again) if again.signature == *first => continue,
             Some(other) => format!("with `{}`", other.signature),

@@ -3,8 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use mirfuzz_harness::{Budget, Harness, RegressionTest, Source};
+use mirfuzz_cases::InputFile;
+use mirfuzz_harness::Harness;
 use mirfuzz_llvm::Llvm;
+use mirfuzz_oracle as oracle;
+use mirfuzz_triage::{Budget, RegressionTest};
 
 use crate::output::{self, Status, say};
 use crate::output_file::OutputFile;
@@ -49,14 +52,15 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         .transpose()?;
     let (source, file) = options.subject.read(&harness, &options.llc_args)?;
     // To the build that fails, a finding of the version oracle is one of the verifier's.
-    let oracle = mirfuzz_harness::declared_oracle(&source.text)
-        .filter(|&oracle| harness.require(oracle).is_ok());
-    let source = Source::new(source.name, &source.text.replace("ORACLE: version", ""));
-    let (file, failure) = reduce::learn(&harness, &source, &file, oracle)?;
+    let oracle = source
+        .oracle()
+        .filter(|&oracle| oracle::require(harness.context(), oracle).is_ok());
+    let source = InputFile::new(source.name, &source.text.replace("ORACLE: version", ""));
+    let (file, failure) = reduce::failure_of(&harness, &source, &[file], oracle)?;
     say!("reducing {}", failure.signature);
     // A smaller case must not meet another bug that the fix leaves.
     if let Some(fixed) = &fixed {
-        let verdict = fixed.check_one(failure.signature.oracle, &file)?;
+        let verdict = oracle::check(fixed.context(), failure.signature.oracle, &file)?;
         if let Some(again) = verdict.failure() {
             bail!(
                 "{} is not fixed: it fails with {}",
@@ -64,18 +68,18 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
                 again.signature
             );
         }
-        if verdict == mirfuzz_harness::Verdict::Passed {
+        if verdict == mirfuzz_oracle::Judgement::Passed {
             harness.against = Some(Llvm::locate(Some(fixed.llvm.llc()))?);
-            harness.contrast = mirfuzz_harness::Contrast::Regressions;
+            harness.contrast = mirfuzz_oracle::Contrast::Regressions;
         }
     }
     let budget = Budget {
         jobs: toolchain::jobs(None),
         deadline: None,
     };
-    let smallest = harness.reduce(&file, &failure, budget)?.pop();
+    let smallest = mirfuzz_triage::reduce(harness.context(), &file, &failure, budget, None)?.pop();
     let smallest = smallest.with_context(|| format!("{} does not fail from MIR", source.name))?;
-    let smallest = Source::new(source.name, &smallest.text)
+    let smallest = InputFile::new(source.name, &smallest.text)
         .commands(&harness.llvm, &[])?
         .swap_remove(0)
         .file;
@@ -93,14 +97,14 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     };
     let mut test = RegressionTest::new(&smallest, &name);
     let after = match &fixed {
-        Some(fixed) => Some(match test.expect_code_of(fixed)? {
-            Ok(()) => test.run(fixed, &harness.llvm)?,
+        Some(fixed) => Some(match test.expect_code_of(fixed.context())? {
+            Ok(()) => test.run(fixed.context(), &harness.llvm)?,
             failed => failed,
         }),
         None => None,
     };
     output.write(&test.to_string())?;
-    let before = test.run(&harness, &harness.llvm)?;
+    let before = test.run(harness.context(), &harness.llvm)?;
 
     let said = |result: &Result<(), String>| match result {
         Ok(()) => "passes".to_owned(),

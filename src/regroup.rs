@@ -4,9 +4,11 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use mirfuzz_harness::retest::Retester;
-use mirfuzz_harness::{causes, is_outdated, map_in_parallel};
+use mirfuzz_harness::Harness;
 use mirfuzz_service::{Database, Filter, Sink};
+use mirfuzz_triage::Retester;
+use mirfuzz_triage::{causes, is_outdated};
+use rayon::prelude::*;
 
 use crate::output::{self, Status, say};
 use crate::stored_text::line;
@@ -46,6 +48,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
+    toolchain::work_on(options.jobs)?;
     let database = options.file.existing()?;
     let sink = Sink::open(&options.file.db)?;
     options.move_crashes(&database)?;
@@ -106,8 +109,12 @@ impl Options {
             harness => harness?,
         };
         let (execute, build) = (self.execute, harness.llvm.build());
-        let renewed = map_in_parallel(&outdated, toolchain::jobs(self.jobs), |stored| {
-            let renewed = Retester { harness, execute }.renewed(stored)?;
+        let renewed = outdated.par_iter().with_max_len(1).map(|stored| {
+            let renewed = Retester {
+                cx: harness.context(),
+                execute,
+            }
+            .renewed(stored)?;
             match &renewed {
                 Ok(text) => database.rewrite_reproducer(&stored.id, build, text)?,
                 Err(reason) => {
@@ -119,20 +126,24 @@ impl Options {
                 }
             }
             anyhow::Ok(usize::from(renewed.is_ok()))
-        })?;
-        let (renewed, version) = (renewed.iter().sum::<usize>(), &build.version);
+        });
+        let (renewed, version) = (renewed.sum::<Result<usize>>()?, &build.version);
         say!("Renewed the RUN lines of {renewed} of {total} reproducers on LLVM {version}.");
         Ok(())
     }
 
     fn find_causes(&self, sink: &Sink, toolchain: &toolchain::Options) -> Result<()> {
         let (harness, others) = (toolchain.harness(None)?, toolchain.each_of(&self.builds)?);
+        let (cx, others) = (
+            harness.context(),
+            Vec::from_iter(others.iter().map(Harness::context)),
+        );
         for causes::Stray {
             finding,
             target,
             evidence,
             ..
-        } in causes::strays(&harness, sink)?
+        } in causes::strays(cx, sink)?
         {
             let part = match self.dry_run {
                 true => "a finding of its own".to_owned(),
@@ -140,7 +151,7 @@ impl Options {
             };
             say(format!("{finding} on {target} -> {part}  {evidence}"))?;
         }
-        for link in causes::links(&harness, &others, sink, toolchain::jobs(self.jobs))? {
+        for link in causes::links(cx, &others, sink)? {
             let [one, other] = &link.findings;
             let stays_apart = !self.dry_run
                 && !sink

@@ -4,10 +4,11 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use mirfuzz_harness::map_in_parallel;
-use mirfuzz_harness::retest::{Retested, Retester};
+use mirfuzz_harness::retest::{Retested, retest};
 use mirfuzz_llvm::Confinement;
 use mirfuzz_service::{Finding, RetestOutcome, State};
+use mirfuzz_triage::Retester;
+use rayon::prelude::*;
 use serde_json::json;
 
 use crate::output::{self, Status, say};
@@ -65,16 +66,18 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     });
 
     let retester = Retester {
-        harness: &harness,
+        cx: harness.context(),
         execute: options.execute,
     };
-    let mut results = map_in_parallel(&findings, toolchain::jobs(options.jobs), |finding| {
-        let result = retester.finding(&sink, finding)?;
+    toolchain::work_on(options.jobs)?;
+    let results = findings.par_iter().with_max_len(1).map(|finding| {
+        let result = retest(retester, &sink, finding)?;
         if !options.json {
             output::print(as_text(&result))?;
         }
-        anyhow::Ok(result)
-    })?;
+        Ok(result)
+    });
+    let mut results = results.collect::<Result<Vec<_>>>()?;
     results.sort_by_key(|result| &result.finding.id);
     if options.json {
         let findings: Vec<_> = results.iter().map(as_json).collect();

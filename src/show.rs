@@ -1,6 +1,7 @@
 //! `mirfuzz show`: all that is known of one finding.
 
 use anyhow::Result;
+use mirfuzz_finding::words::counted;
 use mirfuzz_service::{Detail, Finding};
 use serde_json::json;
 
@@ -67,7 +68,7 @@ fn as_text(detail: &Detail) -> String {
     });
     let reproducers = detail.reproducers.iter().map(|file| {
         let form = json!(file.form).as_str().unwrap_or_default().to_owned();
-        let size = format!("{} instructions", file.instructions);
+        let size = counted(file.instructions, "instruction");
         let whose = if file.finding == *id {
             String::new()
         } else {

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use mirfuzz_harness::{Batch, Harness, Source};
+use mirfuzz_cases::InputFile;
+use mirfuzz_harness::Harness;
+use mirfuzz_oracle::Batch;
 use mirfuzz_service::{Choice, Language, StoredReproducer};
 
 use crate::store;
@@ -33,14 +35,14 @@ impl Subject {
 
     /// The file under its command, or the finding's smallest reproducer. `words` are llc's
     /// options, for a file.
-    pub(crate) fn read(&self, harness: &Harness, words: &[String]) -> Result<(Source, Batch)> {
+    pub(crate) fn read(&self, harness: &Harness, words: &[String]) -> Result<(InputFile, Batch)> {
         let Some(id) = self.id() else {
-            let source = Source::read_for(&harness.llvm, self.subject.as_ref(), words)?;
+            let source = InputFile::read_for(&harness.llvm, self.subject.as_ref(), words)?;
             let file = source.commands(&harness.llvm, words)?.swap_remove(0).file;
             return Ok((source, file));
         };
-        let source = Source::new(id.to_owned(), &self.smallest(id)?.text);
-        let file = source.as_strangers(harness)?;
+        let source = InputFile::new(id.to_owned(), &self.smallest(id)?.text);
+        let file = source.as_strangers(harness.context())?;
         Ok((source, file))
     }
 

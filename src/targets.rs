@@ -4,8 +4,9 @@ use std::num::NonZero;
 
 use anyhow::Result;
 use mirfuzz_generator::Target;
-use mirfuzz_harness::{Aptitude, map_in_parallel};
+use mirfuzz_harness::TargetReport;
 use mirfuzz_llvm::Llvm;
+use rayon::prelude::*;
 use serde_json::json;
 
 use crate::output::{self, Status};
@@ -41,10 +42,13 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         [] => of_build(&harness.llvm),
         named => named.to_vec(),
     };
-    let aptitudes = map_in_parallel(&targets, toolchain::jobs(options.jobs), |&target| {
-        harness.aptitude(target)
-    })?;
-    let rows = targets.iter().copied().zip(&aptitudes);
+    toolchain::work_on(options.jobs)?;
+    let reports = targets
+        .par_iter()
+        .with_max_len(1)
+        .map(|&target| TargetReport::of(harness.maker(), target));
+    let reports = reports.collect::<Result<Vec<_>, _>>()?;
+    let rows = targets.iter().copied().zip(&reports);
     match options.json {
         true => output::print_json(json!({"targets": Vec::from_iter(rows.map(as_json))}))?,
         false => output::print(table(rows))?,
@@ -67,35 +71,35 @@ fn of_build(llvm: &Llvm) -> Vec<Target> {
     targets
 }
 
-fn as_json((target, aptitude): (Target, &Aptitude)) -> serde_json::Value {
+fn as_json((target, report): (Target, &TargetReport)) -> serde_json::Value {
     json!({
         "name": target.name(),
         "triple": target.triple(),
         "default": target.is_built_in(),
-        "fuzzable": aptitude.valid > 0,
-        "idioms": aptitude.idioms,
-        "opcodes": aptitude.opcodes,
-        "cases": aptitude.cases,
-        "valid": aptitude.valid,
-        "notes": Vec::from_iter(aptitude.losses.iter().map(ToString::to_string)),
+        "fuzzable": report.valid > 0,
+        "idioms": report.idioms,
+        "opcodes": report.opcodes,
+        "cases": report.cases,
+        "valid": report.valid,
+        "notes": Vec::from_iter(report.losses.iter().map(ToString::to_string)),
     })
 }
 
-fn table<'a>(rows: impl Iterator<Item = (Target, &'a Aptitude)> + Clone) -> String {
+fn table<'a>(rows: impl Iterator<Item = (Target, &'a TargetReport)> + Clone) -> String {
     let heading = ["TARGET", "TRIPLE", "DEFAULT", "IDIOMS", "OPCODES", "VALID"].map(String::from);
-    let row = |(target, aptitude): (Target, &Aptitude)| {
-        let valid = (100 * aptitude.valid).checked_div(aptitude.cases);
+    let row = |(target, report): (Target, &TargetReport)| {
+        let valid = (100 * report.valid).checked_div(report.cases);
         [
             target.to_string(),
             target.triple().to_owned(),
             if target.is_built_in() { "yes" } else { "no" }.to_owned(),
-            aptitude.idioms.to_string(),
-            aptitude.opcodes.to_string(),
+            report.idioms.to_string(),
+            report.opcodes.to_string(),
             valid.map_or("-".to_owned(), |percent| format!("{percent}%")),
         ]
     };
-    let notes = rows.clone().flat_map(|(target, aptitude)| {
-        aptitude
+    let notes = rows.clone().flat_map(|(target, report)| {
+        report
             .losses
             .iter()
             .map(move |loss| format!("{target}: {loss}\n"))

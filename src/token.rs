@@ -1,7 +1,7 @@
 //! `mirfuzz token`: who may use a server.
 
 use anyhow::Result;
-use mirfuzz_service::{Database, Scope};
+use mirfuzz_service::{Database, Permission};
 
 use crate::output::{self, Status, say};
 use crate::{store, stored_text};
@@ -44,9 +44,9 @@ pub(crate) fn run(Options { file, action }: &Options) -> Result<Status> {
     match action {
         Action::Create { name, read_only } => {
             let scope = if *read_only {
-                Scope::Read
+                Permission::Read
             } else {
-                Scope::Write
+                Permission::Write
             };
             let is_new = !file.db.exists();
             let database = Database::open(&file.db)?;

@@ -8,8 +8,10 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, StringValueParser, TypedValueParser};
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Menu, Scenario, Target};
-use mirfuzz_harness::{Contrast, Harness};
+use mirfuzz_harness::Harness;
 use mirfuzz_llvm::{Args, Llvm, interrupt};
+use mirfuzz_oracle as oracle;
+use mirfuzz_oracle::Contrast;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -98,15 +100,22 @@ pub(crate) fn scenarios_off(llvm: &Llvm) -> impl Iterator<Item = String> {
 }
 
 /// Why each oracle that this machine or build loses is off.
-pub(crate) fn oracles_off(harness: &Harness) -> impl Iterator<Item = mirfuzz_harness::Error> {
-    let on_one_llvm = mirfuzz_harness::oracles().filter(|&oracle| oracle != Oracle::Version);
-    on_one_llvm.filter_map(|oracle| harness.require(oracle).err())
+pub(crate) fn oracles_off(harness: &Harness) -> impl Iterator<Item = mirfuzz_oracle::Error> {
+    let on_one_llvm = mirfuzz_oracle::oracles().filter(|&oracle| oracle != Oracle::Version);
+    on_one_llvm.filter_map(|oracle| oracle::require(harness.context(), oracle).err())
 }
 
 /// As many as were asked for, or else one for each core.
 pub(crate) fn jobs(asked: Option<NonZero<usize>>) -> NonZero<usize> {
     let cores = std::thread::available_parallelism().ok();
     asked.or(cores).unwrap_or(NonZero::<usize>::MIN)
+}
+
+/// Has rayon work on so many threads.
+pub(crate) fn work_on(asked: Option<NonZero<usize>>) -> Result<()> {
+    Ok(rayon::ThreadPoolBuilder::new()
+        .num_threads(jobs(asked).get())
+        .build_global()?)
 }
 
 /// Such as `90s`, `10m` or `1h 30m`. A bare number is seconds.
@@ -162,6 +171,6 @@ pub(crate) fn menu(llvm: &Llvm, targets: &[Target], scenarios: &[Scenario]) -> R
 }
 
 pub(crate) fn oracle() -> impl TypedValueParser<Value = Oracle> {
-    PossibleValuesParser::new(mirfuzz_harness::oracles().map(Oracle::name))
+    PossibleValuesParser::new(mirfuzz_oracle::oracles().map(Oracle::name))
         .try_map(|name| name.parse::<Oracle>())
 }

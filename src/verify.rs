@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use mirfuzz_cases::InputFile;
 use mirfuzz_llvm::Args;
 use mirfuzz_mir::{Diagnostic, Module, Outline, Position};
 use mirfuzz_verifier::Verifier;
 
 use crate::output::{Status, say};
 use crate::toolchain;
-use mirfuzz_harness::Source;
 
 const MOST_ERRORS_SHOWN: usize = 100;
 
@@ -37,7 +37,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
-    let Source { name, text, .. } = &Source::read(&options.file)?;
+    let InputFile { name, text, .. } = &InputFile::read(&options.file)?;
     let module = match Module::parse(text) {
         Ok(module) => module,
         Err(error) => {

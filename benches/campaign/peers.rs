@@ -9,9 +9,10 @@ use std::time::Duration;
 use std::{iter, thread};
 
 use arbitrary::Unstructured;
+use mirfuzz_cases::InputFile;
 use mirfuzz_finding::{Failure, Report, Signature};
 use mirfuzz_generator::{Dice, Menu, Scenario, Setup, Target};
-use mirfuzz_harness::{Harness, Source};
+use mirfuzz_harness::Harness;
 use mirfuzz_llvm::process::cpu_time;
 use mirfuzz_llvm::{Args, Language, Llvm};
 use mirfuzz_oracle::triple_of;
@@ -46,7 +47,7 @@ pub(crate) fn varied_tests(llvm: &Llvm, folder: &Path, budget: Duration) -> Yiel
         .collect();
     on_all_cores(budget, |seed| {
         let mut dice = Dice::new(&[seed]);
-        let source = Source::read(dice.pick(&paths)?).ok()?;
+        let source = InputFile::read(dice.pick(&paths)?).ok()?;
         let commands = source.commands(llvm, &[]).ok()?;
         let own = &dice.pick(&commands)?.file.args;
         let target = Target::nearest(&triple_of(own, &source.text)?, &Target::all())?;

@@ -8,6 +8,7 @@ mod oracle;
 mod report;
 pub mod script;
 mod signature;
+mod title;
 pub mod words;
 
 pub use crash::{Build, Comparison, Crash, Failure, Form, Output, Reproducer};

@@ -26,7 +26,6 @@ const ORDINARY_OPTIONS: &[&str] = &[
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Mark {
     /// The output is accepted by the verifier, and computes something else.
     WrongCode,

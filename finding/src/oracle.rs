@@ -11,7 +11,6 @@ use strum::{Display, IntoStaticStr, VariantArray};
 #[serde(rename_all = "kebab-case")]
 #[derive(Display, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Oracle {
     /// Passes keep valid code valid, and neither crash nor hang.
     Verifier,

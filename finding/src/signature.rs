@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::Oracle;
-use crate::report::message::{NAME, generalize};
+use crate::title::{NAME, generalize};
 
 const OUTLINER: &str = "Machine Outliner";
 

@@ -1,4 +1,4 @@
-//! The words of a shell command: the one way in which they are split and quoted.
+//! Words for a shell or a terminal: the one way in which they are split, quoted and counted.
 
 /// `None` if a quote is left open.
 pub fn split(command: &str) -> Option<Vec<String>> {
@@ -38,4 +38,14 @@ pub fn visible(text: &str) -> String {
         }
     }
     shown
+}
+
+/// "1 crash", "2 crashes".
+pub fn counted<N: std::fmt::Display + PartialEq + From<u8>>(count: N, noun: &str) -> String {
+    let ending = match count == N::from(1) {
+        true => "",
+        false if noun.ends_with("sh") || noun.ends_with('s') => "es",
+        false => "s",
+    };
+    format!("{count} {noun}{ending}")
 }

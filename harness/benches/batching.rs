@@ -11,9 +11,11 @@ use std::path::Path;
 use arbitrary::Unstructured;
 use mirfuzz_finding::Oracle::Verifier;
 use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
-use mirfuzz_harness::{Batch, Harness, Verdict};
+use mirfuzz_harness::Harness;
 use mirfuzz_llvm::Llvm;
 use mirfuzz_llvm::process::cpu_time;
+use mirfuzz_oracle as oracle;
+use mirfuzz_oracle::{Batch, Judgement};
 
 const BATCHES: u64 = 20;
 const CONFIRMED: u32 = 3;
@@ -60,20 +62,30 @@ fn main() -> Result<(), Box<dyn Error>> {
                 .map(|_| dice.bytes(setup.size * STEP_BYTES))
                 .collect();
             // Loads the vocabulary and the pipeline, which a campaign does once.
-            harness.cases(Verifier, &setup, &functions[..1])?;
+            harness.maker().batch(Verifier, &setup, &functions[..1])?;
 
             let start = cpu_seconds();
-            let batch = harness.cases(Verifier, &setup, &functions)?;
+            let batch = harness.maker().batch(Verifier, &setup, &functions)?;
             let mut passed = Vec::new();
-            for (index, verdict) in harness.check(Verifier, &batch)?.iter().enumerate() {
+            for (index, verdict) in oracle::judge(harness.context(), Verifier, &batch)?
+                .iter()
+                .enumerate()
+            {
                 let Some(failure) = verdict.failure() else {
-                    passed.extend((*verdict == Verdict::Passed).then_some(index));
+                    passed.extend((*verdict == Judgement::Passed).then_some(index));
                     continue;
                 };
                 let hits = hits.entry(failure.signature.clone()).or_default();
                 *hits += 1;
-                let fails =
-                    *hits > CONFIRMED || harness.confirm(Verifier, &batch, index)?.is_some();
+                let fails = *hits > CONFIRMED
+                    || mirfuzz_triage::confirm(
+                        harness.context(),
+                        Verifier,
+                        &batch,
+                        index..=index,
+                        None,
+                    )?
+                    .is_some();
                 failures += usize::from(fails);
             }
             let middle = cpu_seconds();

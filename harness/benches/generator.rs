@@ -11,9 +11,11 @@ use std::path::Path;
 use arbitrary::Unstructured;
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
-use mirfuzz_harness::{Batch, Harness, Verdict};
+use mirfuzz_harness::Harness;
 use mirfuzz_llvm::Llvm;
 use mirfuzz_mir::Module;
+use mirfuzz_oracle as oracle;
+use mirfuzz_oracle::{Batch, Judgement};
 
 const CASES: u64 = 4000;
 const CASES_OF_A_SETUP: u64 = 8;
@@ -72,7 +74,11 @@ fn report(harness: &Harness, target: Target, cases: u64) -> Result<(), Box<dyn E
         let functions: Vec<_> = (0..CASES_OF_A_SETUP)
             .map(|_| dice.bytes(setup.size * STEP_BYTES))
             .collect();
-        let batch = harness.prepare(Oracle::Verifier, harness.generate(&setup, &functions)?)?;
+        let batch = oracle::prepare(
+            harness.context(),
+            Oracle::Verifier,
+            harness.maker().generate(&setup, &functions)?,
+        )?;
         for function in Module::parse(&batch.text())?.functions {
             opcodes.extend(
                 function
@@ -83,22 +89,22 @@ fn report(harness: &Harness, target: Target, cases: u64) -> Result<(), Box<dyn E
         let counts = counts.entry(setup.scenario.name()).or_default();
         let mut count = |what: String, more: u64| *counts.entry(what).or_default() += more;
         count("cases".to_owned(), CASES_OF_A_SETUP);
-        for (index, verdict) in harness
-            .check(Oracle::Verifier, &batch)?
+        for (index, verdict) in oracle::judge(harness.context(), Oracle::Verifier, &batch)?
             .into_iter()
             .enumerate()
         {
             let (outcome, reason) = match verdict {
-                Verdict::Passed => continue,
-                Verdict::Invalid(reason) => ("rejected", reason),
-                Verdict::Skipped(reason) => ("skipped", reason),
-                Verdict::Failed(failure) => {
+                Judgement::Passed => continue,
+                Judgement::Invalid(reason) => ("rejected", reason),
+                Judgement::Suspect(suspicion) => ("failed", suspicion.title),
+                Judgement::Failed(failure) => {
                     let file = batch.alone(index);
                     let name = format!("{target}-{}.mir", failure.signature.id());
                     let text = format!("# RUN: llc {} %s\n{}", file.args, file.text());
                     std::fs::write(Path::new(env!("CARGO_TARGET_TMPDIR")).join(name), text)?;
                     ("failed", failure.signature.to_string())
                 }
+                other => ("skipped", other.excuse().unwrap_or_default()),
             };
             eprintln!("{target} seed {seed} {outcome}: {reason}");
             count(outcome.to_owned(), 1);

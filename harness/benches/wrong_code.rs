@@ -9,12 +9,15 @@ use std::error::Error;
 use std::path::Path;
 
 use arbitrary::Unstructured;
+use mirfuzz_cases::Needs;
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
-use mirfuzz_harness::{Harness, Verdict};
+use mirfuzz_harness::Harness;
 use mirfuzz_llvm::Llvm;
 use mirfuzz_llvm::process::cpu_time;
-use mirfuzz_oracle::traits;
+use mirfuzz_oracle as oracle;
+use mirfuzz_oracle::Judgement;
+use mirfuzz_triage::{Confirmed, confirm};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -36,9 +39,9 @@ fn main() -> Result<()> {
     let number = |name, default| std::env::var(name).map_or(Ok(default), |text| text.parse());
     let (cases, seed) = (number("CASES", CASES)?, number("SEED", 0)?);
     for oracle in named(ORACLES.to_vec()) {
-        harness.require(oracle)?;
+        oracle::require(harness.context(), oracle)?;
         for target in named(Target::all()) {
-            if traits(oracle).is_some_and(|traits| (traits.covers)(target)) {
+            if (Needs::of(oracle).covers)(target) {
                 report(&harness, oracle, target, cases, seed)?;
             }
         }
@@ -74,10 +77,10 @@ fn report(harness: &Harness, oracle: Oracle, target: Target, cases: u64, seed: u
         let functions = Vec::from_iter((0..count).map(|_| dice.bytes(setup.size * STEP_BYTES)));
         let timed = |oracle| -> Result<_> {
             // What is learned once for each subtarget is not timed.
-            harness.cases(oracle, &setup, &functions[..0])?;
+            harness.maker().batch(oracle, &setup, &functions[..0])?;
             let start = cpu_time();
-            let batch = harness.cases(oracle, &setup, &functions)?;
-            let verdicts = harness.check(oracle, &batch)?;
+            let batch = harness.maker().batch(oracle, &setup, &functions)?;
+            let verdicts = oracle::judge(harness.context(), oracle, &batch)?;
             Ok((batch, verdicts, (cpu_time() - start).as_secs_f64()))
         };
         let (batch, verdicts, spent) = timed(oracle)?;
@@ -92,9 +95,9 @@ fn report(harness: &Harness, oracle: Oracle, target: Target, cases: u64, seed: u
                 std::fs::write(Path::new(env!("CARGO_TARGET_TMPDIR")).join(name), text)
             };
             let outcome = match verdict {
-                Verdict::Passed => "passed".to_owned(),
-                Verdict::Invalid(reason) => format!("invalid: {reason}"),
-                Verdict::Skipped(reason) if reason.starts_with("unknown") => {
+                Judgement::Passed => "passed".to_owned(),
+                Judgement::Invalid(reason) => format!("invalid: {reason}"),
+                Judgement::Skipped(reason) if reason.starts_with("unknown") => {
                     let (args, text) = (&batch.args, batch.alone(index).text());
                     keep(
                         "unknown",
@@ -102,15 +105,19 @@ fn report(harness: &Harness, oracle: Oracle, target: Target, cases: u64, seed: u
                     )?;
                     reason
                 }
-                Verdict::Skipped(reason) if reason.starts_with("the ") => reason,
-                Verdict::Skipped(_) => "llc fails or refuses".to_owned(),
-                Verdict::Failed(_) => match harness.crash(oracle, &batch, index, target.name())? {
-                    Some((crash, _)) => {
-                        keep(&oracle.to_string(), &crash.reproducers[0].text)?;
-                        format!("REPORTED {}", crash.failure.signature)
+                Judgement::Skipped(reason) if reason.starts_with("the ") => reason,
+                Judgement::Skipped(_) | Judgement::Blocked(..) | Judgement::Unjudged => {
+                    "llc fails or refuses".to_owned()
+                }
+                Judgement::Failed(_) | Judgement::Suspect(_) => {
+                    match confirm(harness.context(), oracle, &batch, index..=index, None)? {
+                        Some(Confirmed { crash, .. }) => {
+                            keep(&oracle.to_string(), &crash.reproducers[0].text)?;
+                            format!("REPORTED {}", crash.failure.signature)
+                        }
+                        None => "unknown: not confirmed".to_owned(),
                     }
-                    None => "unknown: not confirmed".to_owned(),
-                },
+                }
             };
             *counts.entry(outcome).or_default() += 1;
         }

@@ -8,8 +8,9 @@ use std::path::Path;
 
 use mirfuzz_finding::Oracle::ValueFlow;
 use mirfuzz_finding::script::Script;
-use mirfuzz_harness::{Batch, Verdict};
 use mirfuzz_llvm::{Args, Language};
+use mirfuzz_oracle as oracle;
+use mirfuzz_oracle::{Batch, Judgement};
 
 use support::{FAULTY, REAL};
 
@@ -76,15 +77,19 @@ fn llvm_s_own_tests_draw_no_report() {
         let file = test_file(&format!("llvm-tests/{path}")).filter(is_taken);
         // Some have options that this LLVM lacks.
         match file.and_then(|file| {
-            REAL.check_one(ValueFlow, &REAL.prepare(ValueFlow, file).ok()?)
-                .ok()
+            oracle::check(
+                REAL.context(),
+                ValueFlow,
+                &oracle::prepare(REAL.context(), ValueFlow, file).ok()?,
+            )
+            .ok()
         }) {
-            Some(Verdict::Passed) => passed += 1,
-            Some(Verdict::Skipped(reason)) if reason.starts_with("unknown") => {
+            Some(Judgement::Passed) => passed += 1,
+            Some(Judgement::Skipped(reason)) if reason.starts_with("unknown") => {
                 println!("{path}: {reason}");
                 unknown += 1;
             }
-            Some(Verdict::Failed(failure)) => {
+            Some(Judgement::Failed(failure)) => {
                 reported.push(format!("{path}: {}\n{}", failure.signature, failure.log))
             }
             _ => {}
@@ -98,7 +103,12 @@ fn llvm_s_own_tests_draw_no_report() {
 #[test]
 fn a_dead_write_of_a_register_that_is_not_yet_saved_may_go() {
     let file = test_file("llvm-tests/CodeGen/MIR/AMDGPU/stack-id-assert.mir").unwrap();
-    assert_eq!(REAL.check_one(ValueFlow, &file).unwrap().failure(), None);
+    assert_eq!(
+        oracle::check(REAL.context(), ValueFlow, &file)
+            .unwrap()
+            .failure(),
+        None
+    );
 }
 
 #[test]
@@ -107,9 +117,12 @@ fn names_the_register_and_both_values_of_a_broken_copy_chain() {
         "cases/copy-chain-wrong-value.mir",
         "-mtriple=aarch64 -run-pass=machine-cp",
     );
-    assert_eq!(REAL.check_one(ValueFlow, &file).unwrap(), Verdict::Passed);
+    assert_eq!(
+        oracle::check(REAL.context(), ValueFlow, &file).unwrap(),
+        Judgement::Passed
+    );
     file.args = file.args.with("-enable-spill-copy-elim");
-    let verdict = REAL.check_one(ValueFlow, &file).unwrap();
+    let verdict = oracle::check(REAL.context(), ValueFlow, &file).unwrap();
     let failure = verdict.failure().unwrap();
     assert_eq!(failure.signature.pass, "Machine Copy Propagation Pass");
     let values = "$w13 should hold the value that $w13 had on entry\n\
@@ -123,9 +136,12 @@ fn catches_the_lost_kill_of_an_undefined_identity_copy() {
         "llvm-tests/key/virtregrewrite-undef-identity-copy.mir",
         "-mtriple=amdgcn-amd-amdhsa -start-before=greedy,0 -stop-after=virtregrewriter,2",
     );
-    assert_eq!(FAULTY.check_one(ValueFlow, &file).unwrap(), Verdict::Passed);
+    assert_eq!(
+        oracle::check(FAULTY.context(), ValueFlow, &file).unwrap(),
+        Judgement::Passed
+    );
     file.args = file.args.with("-plant=kill:virtregrewriter,2");
-    let verdict = FAULTY.check_one(ValueFlow, &file).unwrap();
+    let verdict = oracle::check(FAULTY.context(), ValueFlow, &file).unwrap();
     let failure = verdict.failure().unwrap();
     assert_eq!(failure.signature.pass, "Virtual Register Rewriter");
     assert!(

@@ -3,11 +3,10 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::{Fault, Role};
+use crate::Role;
 
 /// Every message is one line, and names the remedy where there is one.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     #[error(
         "no llc of LLVM {oldest} or later is on PATH: install llvm-22 and llvm-22-dev, or pass --llc PATH"
@@ -34,21 +33,6 @@ pub enum Error {
     NoLibcxx,
     #[error("the pipeline of `{flags}` has no pass {}", role.names().join(" or "))]
     NoPass { flags: String, role: Role },
-    #[doc(hidden)]
-    #[error(
-        "no llvm-config of LLVM {version} beside {}: install LLVM's development package (llvm-{major}-dev)",
-        llc.display()
-    )]
-    NoLlvmConfig {
-        llc: PathBuf,
-        version: String,
-        major: u32,
-    },
-    #[doc(hidden)]
-    #[error(
-        "LLVM's headers are not in {directory}: install its development package (llvm-{major}-dev)"
-    )]
-    NoHeaders { directory: String, major: u32 },
     #[error("no C++ compiler `{0}` to read LLVM's target tables with: install g++, or set CXX")]
     NoCompiler(String),
     #[error("cannot build the reader of LLVM's target tables: {0}")]
@@ -69,4 +53,21 @@ pub enum Error {
     Unconfinable(#[from] crate::Unconfinable),
     #[error("interrupted")]
     Interrupted,
+}
+
+/// What is wrong with an `llc`, whatever its input.
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error("it does not start: {0}")]
+    DoesNotStart(String),
+    #[error("it was killed from outside ({0}) {1} times in a row, as when memory is short")]
+    Killed(String, usize),
+    #[error("it exits with 0 and prints nothing")]
+    Mute,
+    #[error("it exits with 0 and leaves the function `{0}` out of its output")]
+    DropsFunction(String),
+    #[error("it names no pass under -print-after-all")]
+    NamesNoPass,
+    #[error("it fails on an empty function: {0}")]
+    FailsOnAnything(String),
 }

@@ -10,7 +10,6 @@ const LISTED: &str = "run-pass";
 const NEW_MANAGER: &str = "passes";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Passes<'a> {
     /// The target's pipeline, or a slice of it.
     Pipeline {

@@ -1,9 +1,6 @@
 //! What a pass is for, whatever a build calls it.
 
-use crate::Pass;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Role {
     /// GlobalISel's first pass.
     Translator,
@@ -28,7 +25,7 @@ pub enum Role {
 }
 
 impl Role {
-    /// The names of the passes that have this role. See [`Pass::is_named`].
+    /// The names of the passes that have this role. See [`crate::Pass::is_named`].
     pub fn names(self) -> &'static [&'static str] {
         match self {
             Role::Translator => &["irtranslator"],
@@ -51,17 +48,4 @@ impl Role {
 pub fn is_same_name(one: &str, other: &str) -> bool {
     let letters = |name: &str| name.replace('-', "");
     letters(one).eq_ignore_ascii_case(&letters(other))
-}
-
-impl Pass {
-    /// Whether some release spells this pass `name`.
-    pub fn is_named(&self, name: &str) -> bool {
-        is_same_name(&self.argument, name)
-    }
-
-    pub fn has(&self, role: Role) -> bool {
-        let is_printer = self.argument.is_empty() || self.argument.ends_with("asm-printer");
-        role.names().iter().any(|name| self.is_named(name))
-            || role == Role::EndsFunctions && is_printer
-    }
 }

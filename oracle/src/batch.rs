@@ -20,15 +20,15 @@ pub struct Batch {
     pub units: Vec<Unit>,
     /// The failure that a reduction looks for. An oracle need not judge the units after the first
     /// that has it.
-    pub(crate) sought: Option<Arc<Signature>>,
+    pub sought: Option<Arc<Signature>>,
     /// After this many failures the other units are left unjudged, since each failure costs a run.
-    pub(crate) patience: usize,
+    pub most_failures: usize,
     /// Whether its units are programs that this process has generated.
-    pub(crate) is_safe_to_run: bool,
+    pub is_safe_to_run: bool,
     /// Whether an orderly error of the back end is a failure, as it is on a user's file.
-    pub(crate) must_compile: bool,
+    pub must_compile: bool,
     /// The run that printed its units, for the [control run](crate::control).
-    pub(crate) lowering: Option<Arc<Batch>>,
+    pub lowering: Option<Arc<Batch>>,
 }
 
 /// What gets one verdict: a function, or a whole file.
@@ -65,7 +65,7 @@ impl Batch {
             prelude,
             units,
             sought: None,
-            patience: usize::MAX,
+            most_failures: usize::MAX,
             is_safe_to_run: false,
             must_compile: false,
             lowering: None,
@@ -96,8 +96,11 @@ impl Batch {
 
     /// Leaves the other units unjudged after this many failures.
     #[must_use]
-    pub fn with_patience(self, patience: usize) -> Batch {
-        Batch { patience, ..self }
+    pub fn giving_up_after(self, most_failures: usize) -> Batch {
+        Batch {
+            most_failures,
+            ..self
+        }
     }
 
     /// With the triple that its IR names in the command, which then says what the target is.
@@ -119,7 +122,7 @@ impl Batch {
         self.text_of(self.units.iter())
     }
 
-    pub(crate) fn text_of<'a>(&self, units: impl Iterator<Item = &'a Unit> + Clone) -> String {
+    pub fn text_of<'a>(&self, units: impl Iterator<Item = &'a Unit> + Clone) -> String {
         let mut text = String::new();
         if let Some(prelude) = &self.prelude {
             let ir = std::iter::once(&**prelude).chain(units.clone().map(|unit| &*unit.ir));
@@ -139,14 +142,14 @@ impl Batch {
     }
 
     /// The same command on other units.
-    pub(crate) fn with_units(&self, units: Vec<Unit>) -> Batch {
+    pub fn with_units(&self, units: Vec<Unit>) -> Batch {
         Batch {
             args: self.args.clone(),
             language: self.language,
             prelude: self.prelude.clone(),
             units,
             sought: self.sought.clone(),
-            patience: self.patience,
+            most_failures: self.most_failures,
             is_safe_to_run: self.is_safe_to_run,
             must_compile: self.must_compile,
             lowering: self.lowering.clone(),
@@ -174,7 +177,7 @@ impl Batch {
     }
 
     /// Some units as one file.
-    pub(crate) fn joined(&self, units: RangeInclusive<usize>) -> Batch {
+    pub fn joined(&self, units: RangeInclusive<usize>) -> Batch {
         let text = self.text_of(self.units[units].iter());
         Batch {
             language: self.language,
@@ -183,7 +186,7 @@ impl Batch {
     }
 
     /// A file that stands for this batch under another command.
-    pub(crate) fn with_mir(&self, args: Args, mir: String) -> Batch {
+    pub fn with_mir(&self, args: Args, mir: String) -> Batch {
         Batch {
             must_compile: self.must_compile,
             ..Batch::file(args, Language::Mir, mir)
@@ -191,26 +194,48 @@ impl Batch {
     }
 
     /// The MIR that a run printed for some units, as the input of `args`.
-    pub(crate) fn continued(&self, args: Args, outputs: Vec<(usize, String)>) -> Batch {
+    pub fn continued(&self, args: Args, outputs: Vec<(usize, String)>) -> Batch {
         let units = outputs.into_iter().map(|(index, text)| Unit {
             text,
             name: self.units[index].name.clone(),
             ir: self.units[index].ir.clone(),
         });
         Batch {
-            patience: self.patience,
+            most_failures: self.most_failures,
             must_compile: self.must_compile,
             ..Batch::new(args, self.prelude.clone(), units.collect())
         }
     }
 
     /// Whether the only unit is a file, which has its own IR and any number of functions.
-    pub(crate) fn is_file(&self) -> bool {
+    pub fn is_file(&self) -> bool {
         matches!(&self.units[..], [unit] if unit.name.is_empty())
     }
 
+    pub fn has_function(&self) -> bool {
+        match self.language {
+            Language::Mir => self.text().lines().any(|line| line.starts_with("name")),
+            Language::Ir => self
+                .text()
+                .lines()
+                .any(|line| line.trim_start().starts_with("define")),
+        }
+    }
+
     /// A unit's machine functions, or why they cannot be read.
-    pub(crate) fn module(&self, index: usize) -> Result<Module, String> {
+    pub fn module(&self, index: usize) -> Result<Module, String> {
         Module::parse(&self.units[index].text).map_err(|error| error.message)
     }
+}
+
+/// The name and the text of each machine function that `llc` printed.
+pub fn documents(output: &str) -> impl Iterator<Item = (&str, &str)> {
+    const START: &str = "---\nname:";
+    const END: &str = "\n...\n";
+    output.match_indices(START).map(|(start, _)| {
+        let rest = &output[start..];
+        let document = rest.find(END).map_or(rest, |end| &rest[..end + END.len()]);
+        let name = document[START.len()..].lines().next().unwrap_or_default();
+        (name.trim().trim_matches(['\'', '"']), document)
+    })
 }

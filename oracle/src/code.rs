@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use mirfuzz_finding::{Comparison, Output};
 
-use crate::runner::documents;
+use crate::batch::documents;
 
 /// What is followed by a number that LLVM is free to choose.
 const NUMBERED: &[&str] = &["%stack.", "%fixed-stack.", "%const.", "%bb.", "bb.", "%"];

@@ -6,14 +6,13 @@ use mirfuzz_generator::Dialect;
 use mirfuzz_llvm::process::Finished;
 use mirfuzz_llvm::{Args, Language, Llvm};
 
-use crate::{Aim, Error, Studies};
+use crate::Error;
 
 /// What a release build may take for each MiB of input, beyond the time limit.
 const TIME_PER_MIB: Duration = Duration::from_secs(10);
 
 /// What the other LLVM is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Contrast {
     /// The `version` oracle compares how the two fail.
     #[default]
@@ -32,35 +31,27 @@ pub struct Context<'a> {
     pub contrast: Contrast,
     /// The user's own options of `llc`, for all that is learned and generated.
     pub options: &'a Args,
-    /// The pass that generated cases are for.
-    pub aim: Option<&'a Aim>,
+
     /// The CPU time after which a small function counts as a hang.
     pub time_limit: Duration,
-    pub studies: &'a Studies,
+
     /// Whether a fork of an `llc` that has already started will do for a plain start.
     pub may_fork: bool,
-    /// After this many failures, the rest of a generated batch is given up.
-    pub patience: usize,
 }
 
 impl<'a> Context<'a> {
     /// The same limits, for running another build.
-    pub(crate) fn on(self, llvm: &'a Llvm) -> Context<'a> {
+    pub fn on(self, llvm: &'a Llvm) -> Context<'a> {
         Context { llvm, ..self }
     }
 
     /// For runs that must show what any `llc` does, at whatever addresses.
-    pub(crate) fn plainly(self) -> Context<'a> {
+    pub fn plainly(self) -> Context<'a> {
         let may_fork = false;
         Context { may_fork, ..self }
     }
 
-    pub(crate) fn run(
-        self,
-        args: &Args,
-        language: Language,
-        input: &str,
-    ) -> Result<Finished, Error> {
+    pub fn run(self, args: &Args, language: Language, input: &str) -> Result<Finished, Error> {
         let run = if self.may_fork {
             Llvm::run_forked
         } else {
@@ -92,13 +83,21 @@ impl<'a> Context<'a> {
         Ok(args)
     }
 
+    /// Whether an `llc` has been replaced since it was found.
+    pub fn is_stale(self) -> bool {
+        [self.llvm]
+            .into_iter()
+            .chain(self.against)
+            .any(|llvm| llvm.ensure_unchanged().is_err())
+    }
+
     pub fn time_for(self, input: &str) -> Duration {
         let mebibytes = input.len() as f64 / f64::from(1 << 20);
         self.time_limit + TIME_PER_MIB.mul_f64(mebibytes) * self.llvm.slowdown()
     }
 
     /// Whether every LLVM in use knows `option`, such as `-stress-regalloc=4`.
-    pub(crate) fn has_option(self, option: &str) -> Result<bool, Error> {
+    pub fn has_option(self, option: &str) -> Result<bool, Error> {
         let other = self.against.map(Llvm::help).transpose()?;
         Ok(self.llvm.help()?.has(option) && other.is_none_or(|help| help.has(option)))
     }

@@ -12,8 +12,8 @@ use mirfuzz_llvm::{Args, Passes};
 use mirfuzz_mir::{Function, Module};
 
 use crate::judgement::Halt;
+use crate::misprints::respelled;
 use crate::runner::{self, documents};
-use crate::slices::respelled;
 use crate::{Batch, Context, Error, Judgement, code, places};
 
 pub(crate) const LOST_STATE: &str =
@@ -94,7 +94,7 @@ pub(crate) fn failures(
         return Ok(());
     }
     let rest = places::printing_mir(cx, &batch.args)?.verifying();
-    let names = distorted(cx, &failed.with_patience(usize::MAX), &rest)?;
+    let names = distorted(cx, &failed.giving_up_after(usize::MAX), &rest)?;
     for (unit, judgement) in batch.units.iter().zip(judgements) {
         if names.contains(&unit.name) {
             *judgement = Judgement::Skipped(LOST_STATE.to_owned());

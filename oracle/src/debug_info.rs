@@ -91,14 +91,14 @@ pub(crate) fn add(batch: &Batch, is_terminator: &dyn Fn(&Instruction) -> bool) -
 /// The compile unit, its file, a variable's type, a function's type and the module flag.
 const SHARED_NODES: u32 = 5;
 
-pub(crate) struct Nodes {
+pub struct Nodes {
     unit: u32,
     next: u32,
 }
 
 impl Nodes {
     /// Numbered from `first` on.
-    pub(crate) fn at(first: u32) -> Nodes {
+    pub fn at(first: u32) -> Nodes {
         Nodes {
             unit: first,
             next: first + SHARED_NODES,
@@ -106,11 +106,11 @@ impl Nodes {
     }
 
     /// The node that [`Nodes::describe`] will give.
-    pub(crate) fn next_scope(&self) -> u32 {
+    pub fn next_scope(&self) -> u32 {
         self.next
     }
 
-    pub(crate) fn shared(&self, has_version: bool) -> String {
+    pub fn shared(&self, has_version: bool) -> String {
         let [unit, file, int, signature, version] =
             [0, 1, 2, 3, 4].map(|offset| self.unit + offset);
         let mut text = format!(
@@ -129,7 +129,7 @@ impl Nodes {
     }
 
     /// Gives the IR function `name` a subprogram, and returns its node. Its variables follow it.
-    pub(crate) fn describe(&mut self, ir: &mut String, name: &str) -> Option<u32> {
+    pub fn describe(&mut self, ir: &mut String, name: &str) -> Option<u32> {
         let mentions =
             |line: &str| line.starts_with("define") && line.contains(&format!("@{name}("));
         if !ir.lines().any(mentions) {

@@ -3,44 +3,19 @@
 use std::io;
 
 use mirfuzz_finding::Oracle;
-use mirfuzz_generator::Unusable;
 
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     #[error(transparent)]
     Llvm(#[from] mirfuzz_llvm::Error),
     #[error("the `{oracle}` oracle is off: {obstacle}")]
     Off { oracle: Oracle, obstacle: Obstacle },
-    #[error("cannot generate for `{flags}`: {cause}")]
-    Generator { flags: String, cause: Unusable },
-    #[error("this llc has no pass `{name}`{}", did_you_mean(suggestions))]
-    UnknownPass {
-        name: String,
-        suggestions: Vec<String>,
-    },
-    #[error(
-        "`{0}` is a part of instruction selection, which is over where generated functions start"
-    )]
-    EarlyPass(String),
-    #[error(
-        "`{0}` is in no pipeline of these targets: give the option that turns it on after `--`, or name its target with --target"
-    )]
-    HomelessPass(String),
-    #[error("this LLVM has no {0}: build it (`ninja {0}`), or put one on PATH")]
-    NoTool(&'static str),
-    #[error("{tool} fails: {complaint}")]
-    ToolFails {
-        tool: &'static str,
-        complaint: String,
-    },
     #[error("cannot write a scratch file: {0}")]
     Scratch(#[from] io::Error),
 }
 
 /// What keeps an oracle from running.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Obstacle {
     #[error("it does not judge MIR files")]
     NotForMir,
@@ -66,15 +41,8 @@ pub enum Obstacle {
     DriverDoesNotStart(String),
 }
 
-fn did_you_mean(names: &[String]) -> String {
-    match names {
-        [] => String::new(),
-        _ => format!(": did you mean {}?", names.join(" or ")),
-    }
-}
-
 impl Obstacle {
-    pub(crate) fn to(self, oracle: Oracle) -> Error {
+    pub fn to(self, oracle: Oracle) -> Error {
         Error::Off {
             oracle,
             obstacle: self,
@@ -83,22 +51,18 @@ impl Obstacle {
 }
 
 impl Error {
-    pub(crate) fn unusable(args: &mirfuzz_llvm::Args) -> impl FnOnce(Unusable) -> Error {
-        let flags = args.to_string();
-        |cause| Error::Generator { flags, cause }
+    pub fn of_llvm(&self) -> Option<&mirfuzz_llvm::Error> {
+        match self {
+            Error::Llvm(error) => Some(error),
+            _ => None,
+        }
     }
 
-    /// Whether one dialect cannot be learned on this build, though others may.
-    pub fn is_about_dialect(&self) -> bool {
-        use mirfuzz_llvm::Error::{BuildSieve, Describe, Flags, NoPass};
+    /// Whether `llc` or an oracle turned down the options of one input, and would take others.
+    pub fn is_about_options(&self) -> bool {
         matches!(
             self,
-            Error::Generator { .. }
-                | Error::Llvm(Flags { .. } | Describe { .. } | NoPass { .. } | BuildSieve(_))
+            Error::Llvm(mirfuzz_llvm::Error::Flags { .. }) | Error::Off { .. }
         )
-    }
-
-    pub(crate) fn is_interrupt(&self) -> bool {
-        matches!(self, Error::Llvm(mirfuzz_llvm::Error::Interrupted))
     }
 }

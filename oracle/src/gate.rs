@@ -91,7 +91,7 @@ fn rejections(
     let mut chosen = batch
         .subset(indices.iter().copied())
         .with_args(args.verifying());
-    (chosen.patience, chosen.must_compile) = (usize::MAX, false);
+    (chosen.most_failures, chosen.must_compile) = (usize::MAX, false);
     let reason = |halt| match halt {
         Halt::Invalid(reason) | Halt::Refused(reason) => Some(reason),
         Halt::Failed(failure, _) if !failure.lacks_pass() && !failure.is_runaway() => {
@@ -141,7 +141,7 @@ fn seems_rewritten(function: &Function) -> bool {
 }
 
 /// Whether it has virtual registers, and is not in SSA form as the MIR parser decides that.
-pub(crate) fn has_left_ssa(function: &Function) -> bool {
+pub fn has_left_ssa(function: &Function) -> bool {
     let registers = function
         .instructions()
         .flat_map(|instruction| instruction.registers());

@@ -18,7 +18,7 @@ pub enum Judgement {
     Blocked(Box<Failure>, Box<Batch>),
     /// So many others in its batch failed that it was not looked at.
     Unjudged,
-    /// It fails, and finding the pass at fault takes runs of its own: see [`crate::blame`].
+    /// It fails, and finding the pass at fault takes runs of its own: see [`crate::Property::blame`].
     Suspect(Box<Suspicion>),
     Failed(Box<Failure>),
 }
@@ -26,15 +26,15 @@ pub enum Judgement {
 /// A failure that is not yet blamed on a pass, and so has no signature.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Suspicion {
-    pub(crate) oracle: Oracle,
-    pub(crate) title: String,
-    pub(crate) log: String,
-    pub(crate) instruction: Option<String>,
-    pub(crate) comparison: Option<Comparison>,
+    pub oracle: Oracle,
+    pub title: String,
+    pub log: String,
+    pub instruction: Option<String>,
+    pub comparison: Option<Comparison>,
 }
 
 impl Suspicion {
-    pub(crate) fn new(oracle: Oracle, title: &str, log: String) -> Suspicion {
+    pub fn new(oracle: Oracle, title: &str, log: String) -> Suspicion {
         Suspicion {
             oracle,
             title: Signature::new(oracle, "", title).title,
@@ -45,7 +45,7 @@ impl Suspicion {
     }
 
     /// Of a failure whose log does not name the pass at fault.
-    pub(crate) fn of_failure(failure: Failure) -> Suspicion {
+    pub fn of_failure(failure: Failure) -> Suspicion {
         Suspicion {
             oracle: failure.signature.oracle,
             title: failure.signature.title,
@@ -56,7 +56,7 @@ impl Suspicion {
     }
 
     /// Of two outputs that should be the same.
-    pub(crate) fn of_difference(oracle: Oracle, title: &str, comparison: Comparison) -> Suspicion {
+    pub fn of_difference(oracle: Oracle, title: &str, comparison: Comparison) -> Suspicion {
         let Comparison { left, right } = &comparison;
         let (one, other) = code::first_difference(&left.text, &right.text).unwrap_or_default();
         let log = format!(
@@ -97,11 +97,7 @@ impl From<Failure> for Judgement {
 
 impl Judgement {
     /// A failure that `llc` reported, as a failure of the property `oracle`.
-    pub(crate) fn recast(
-        mut failure: Box<Failure>,
-        oracle: Oracle,
-        circumstance: &str,
-    ) -> Judgement {
+    pub fn recast(mut failure: Box<Failure>, oracle: Oracle, circumstance: &str) -> Judgement {
         failure.signature.oracle = oracle;
         failure.signature.title = format!("{circumstance}: {}", failure.signature.title);
         Judgement::Failed(failure)
@@ -130,7 +126,7 @@ impl Judgement {
     }
 
     /// Whether it has `signature`, or would have if that pass were blamed.
-    pub(crate) fn may_be(&self, signature: &Signature) -> bool {
+    pub fn may_be(&self, signature: &Signature) -> bool {
         match self {
             Judgement::Suspect(suspicion) => suspicion.title == signature.title,
             Judgement::Failed(failure) => failure.signature == *signature,
@@ -141,20 +137,20 @@ impl Judgement {
 
 /// Why a run gave no output.
 #[derive(Clone, Debug)]
-pub(crate) enum Halt {
+pub enum Halt {
     /// The input or the command is wrong, and no pass ran.
     Invalid(String),
     /// A pass gave up in an orderly way.
     Refused(String),
     /// With the unit as a file, under the command that failed.
     Failed(Box<Failure>, Box<Batch>),
-    /// Its batch had no patience left.
+    /// So many others in its batch have failed.
     Unjudged,
 }
 
 impl Halt {
     /// For an oracle that needs the run to succeed before it can compare anything.
-    pub(crate) fn as_prerequisite(&self) -> Judgement {
+    pub fn as_prerequisite(&self) -> Judgement {
         match self {
             Halt::Unjudged => Judgement::Unjudged,
             Halt::Invalid(reason) => Judgement::Invalid(reason.clone()),
@@ -165,7 +161,7 @@ impl Halt {
 
     /// As [`Halt::as_prerequisite`], for a run on what LLVM itself printed. If that does not load,
     /// the input was valid all the same, and the `roundtrip` oracle has a finding.
-    pub(crate) fn as_resumption(&self) -> Judgement {
+    pub fn as_resumption(&self) -> Judgement {
         match self.as_prerequisite() {
             Judgement::Invalid(reason) => {
                 Judgement::Skipped(format!("LLVM cannot read its own MIR: {reason}"))

@@ -12,7 +12,7 @@ use mirfuzz_mir::{
 const LAST_STRICT_MAJOR: u32 = 19;
 
 /// As text, with the implicit operands that the parser wants. LLVM narrows them again as it loads.
-pub(crate) fn readable(mut module: Module, target: &Description) -> String {
+pub fn readable(mut module: Module, target: &Description) -> String {
     for function in &mut module.functions {
         close_gaps_in_stack(function);
         for instruction in function.instructions_mut() {
@@ -86,7 +86,7 @@ fn close_gaps_in_stack(function: &mut Function) {
 }
 
 /// A selected probe as the release `major` can read it, if it can.
-pub(crate) fn probe_for(major: u32, mut probe: Function) -> Option<Function> {
+pub fn probe_for(major: u32, mut probe: Function) -> Option<Function> {
     if major > LAST_STRICT_MAJOR {
         return Some(probe);
     }
@@ -108,4 +108,16 @@ pub(crate) fn probe_for(major: u32, mut probe: Function) -> Option<Function> {
         }
     }
     Some(probe)
+}
+
+/// What LLVM has printed, spelled so that it reads back as it was.
+pub fn respelled(printed: String, target: &Description) -> String {
+    let Ok(mut module) = Module::parse(&printed) else {
+        return printed;
+    };
+    // LLVM prints them last first, and makes them in the order in which it reads them.
+    for function in &mut module.functions {
+        function.fixed_stack.reverse();
+    }
+    readable(module, target)
 }

@@ -8,11 +8,11 @@ use crate::{Batch, Context, Error, Judgement, runner};
 const NOT_SELECTED: &str = "its IR does not become MIR that LLVM can read back";
 
 /// The places in a pipeline, each as the index of the pass that follows it.
-pub(crate) struct Places<'a>(pub(crate) &'a Pipeline);
+pub struct Places<'a>(pub &'a Pipeline);
 
 impl Places<'_> {
     /// After the last pass that works on machine functions alone.
-    pub(crate) fn end(&self) -> usize {
+    pub fn end(&self) -> usize {
         self.0
             .find(Role::EndsFunctions)
             .unwrap_or(self.0.passes.len())
@@ -20,7 +20,7 @@ impl Places<'_> {
 
     /// After register allocation, and the passes that read its live intervals of stack slots. A back
     /// end that keeps virtual registers ends it with the coalescer.
-    pub(crate) fn allocated(&self) -> usize {
+    pub fn allocated(&self) -> usize {
         let parts = [Role::Coalescer, Role::Allocator, Role::FinishesAllocation];
         let is_part = |pass: &Pass| parts.iter().any(|&role| pass.has(role));
         let last = self.0.passes.iter().rposition(is_part);
@@ -30,7 +30,7 @@ impl Places<'_> {
     /// Where the printed MIR holds all that later passes need. It does not while analyses that
     /// were updated in place are alive: live variables until the coalescer, and the register map
     /// from the first allocator on.
-    pub(crate) fn resumable(&self) -> Vec<usize> {
+    pub fn resumable(&self) -> Vec<usize> {
         let first = self
             .0
             .find(Role::EndOfSelection)
@@ -47,7 +47,7 @@ impl Places<'_> {
 }
 
 /// `args`, made to stop before assembly is written if they did not stop already.
-pub(crate) fn printing_mir(cx: Context<'_>, args: &Args) -> Result<Args, Error> {
+pub fn printing_mir(cx: Context<'_>, args: &Args) -> Result<Args, Error> {
     if args.prints_mir() {
         return Ok(args.clone());
     }
@@ -59,7 +59,7 @@ pub(crate) fn printing_mir(cx: Context<'_>, args: &Args) -> Result<Args, Error> 
 }
 
 /// The place where instruction selection ends under `args`.
-pub(crate) fn end_of_selection(cx: Context<'_>, args: &Args) -> Result<Boundary<Pass>, Error> {
+pub fn end_of_selection(cx: Context<'_>, args: &Args) -> Result<Boundary<Pass>, Error> {
     Ok(Boundary::After(cx.llvm.pass(args, Role::EndOfSelection)?))
 }
 
@@ -73,7 +73,7 @@ pub fn selected(cx: Context<'_>, batch: Batch) -> Result<Batch, Error> {
 }
 
 /// The judgements on a batch that is still IR after [`selected`], for an oracle that needs MIR.
-pub(crate) fn unselected(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
+pub fn unselected(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
     let judgement = match selection(cx, batch)? {
         Err(Halt::Failed(failure, file)) if batch.is_file() => Judgement::Blocked(failure, file),
         _ => Judgement::Skipped(NOT_SELECTED.to_owned()),

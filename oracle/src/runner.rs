@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use mirfuzz_finding::Report;
+use mirfuzz_finding::{Oracle, Report};
 use mirfuzz_llvm::process::Finished;
 use mirfuzz_llvm::{Fault, Language};
 
+pub use crate::batch::documents;
 use crate::judgement::Halt;
 use crate::{Batch, Context, Error, Judgement};
 
@@ -13,33 +14,33 @@ use crate::{Batch, Context, Error, Judgement};
 pub const RUNAWAY_COST: usize = 30;
 
 /// What `llc` printed for a unit, or why it did not.
-pub(crate) type Run = Result<String, Halt>;
+pub type Run = Result<String, Halt>;
 
 /// A judgement for each unit, and what has become of those that go on, by their indices.
-pub(crate) type Survivors<T> = (Vec<Judgement>, Vec<(usize, T)>);
+pub type Survivors<T> = (Vec<Judgement>, Vec<(usize, T)>);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Want {
+pub enum Want {
     /// Outputs are left empty, which saves running again the functions before a failure.
     Verdicts,
     Outputs,
 }
 
 /// What each unit becomes.
-pub(crate) fn outputs(cx: Context<'_>, batch: &Batch) -> Result<Vec<Run>, Error> {
+pub fn outputs(cx: Context<'_>, batch: &Batch) -> Result<Vec<Run>, Error> {
     run(cx, batch, Want::Outputs)
 }
 
-pub(crate) fn output(cx: Context<'_>, one_unit: &Batch) -> Result<Run, Error> {
+pub fn output(cx: Context<'_>, one_unit: &Batch) -> Result<Run, Error> {
     Ok(outputs(cx, one_unit)?.pop().unwrap_or(Err(Halt::Unjudged)))
 }
 
-pub(crate) fn run(cx: Context<'_>, batch: &Batch, want: Want) -> Result<Vec<Run>, Error> {
+pub fn run(cx: Context<'_>, batch: &Batch, want: Want) -> Result<Vec<Run>, Error> {
     let mut runs: Vec<Run> = vec![Ok(String::new()); batch.units.len()];
     let mut groups: Vec<Vec<usize>> = vec![(0..batch.units.len()).collect()];
     let mut failures = 0;
     while let Some(group) = groups.pop() {
-        if group.is_empty() || failures >= batch.patience {
+        if group.is_empty() || failures >= batch.most_failures {
             for index in group {
                 runs[index] = Err(Halt::Unjudged);
             }
@@ -88,7 +89,7 @@ fn group_size(units: usize, failures: usize) -> usize {
 }
 
 /// The log of a run of `batch` that did not succeed, and what it says.
-pub(crate) fn read(batch: &Batch, finished: &Finished) -> (String, Report) {
+pub fn read(batch: &Batch, finished: &Finished) -> (String, Report) {
     let log = Report::log_of(&batch.text(), &finished.stderr, finished.ending);
     let report = match batch.must_compile {
         true => Report::read_strictly(&log),
@@ -98,7 +99,7 @@ pub(crate) fn read(batch: &Batch, finished: &Finished) -> (String, Report) {
 }
 
 /// The place in `group` of the unit that the log blames.
-pub(crate) fn culprit(batch: &Batch, group: &[usize], report: &Report, log: &str) -> Option<usize> {
+pub fn culprit(batch: &Batch, group: &[usize], report: &Report, log: &str) -> Option<usize> {
     if group.len() == 1 {
         return Some(0);
     }
@@ -166,21 +167,9 @@ fn assembly_by_function(output: &str) -> impl Iterator<Item = (&str, &str)> {
         .filter_map(|part| part.split_once('\n'))
 }
 
-/// The name and the text of each machine function that `llc` printed.
-pub(crate) fn documents(output: &str) -> impl Iterator<Item = (&str, &str)> {
-    const START: &str = "---\nname:";
-    const END: &str = "\n...\n";
-    output.match_indices(START).map(|(start, _)| {
-        let rest = &output[start..];
-        let document = rest.find(END).map_or(rest, |end| &rest[..end + END.len()]);
-        let name = document[START.len()..].lines().next().unwrap_or_default();
-        (name.trim().trim_matches(['\'', '"']), document)
-    })
-}
-
 /// Splits the runs of a first stage into judgements, which are `Passed` so far where it succeeded,
 /// and the outputs of those units.
-pub(crate) fn survivors(runs: Vec<Run>) -> Survivors<String> {
+pub fn survivors(runs: Vec<Run>) -> Survivors<String> {
     let judgement = |run: &Run| {
         run.as_ref()
             .map_or_else(Halt::as_prerequisite, |_| Judgement::Passed)
@@ -189,4 +178,15 @@ pub(crate) fn survivors(runs: Vec<Run>) -> Survivors<String> {
     let outputs = runs.into_iter().enumerate();
     let outputs = outputs.filter_map(|(index, run)| Some((index, run.ok()?)));
     (judgements, outputs.collect())
+}
+
+/// The units on which `llc` failed, each as a file that is prepared for the `verifier` oracle.
+pub fn failing_files(runs: &[Run]) -> Vec<(Oracle, Batch)> {
+    let file = |run: &Run| match run {
+        Err(Halt::Failed(_, file)) => {
+            Some((Oracle::Verifier, file.with_args(file.args.verifying())))
+        }
+        _ => None,
+    };
+    runs.iter().filter_map(file).collect()
 }

@@ -4,17 +4,17 @@ use mirfuzz_generator::Target;
 use mirfuzz_llvm::Args;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Selector {
+pub enum Selector {
     Dag,
     Fast,
     Global,
 }
 
 impl Selector {
-    pub(crate) const ALL: [Selector; 3] = [Selector::Dag, Selector::Fast, Selector::Global];
+    pub const ALL: [Selector; 3] = [Selector::Dag, Selector::Fast, Selector::Global];
 
     /// The one that `args` ask for.
-    pub(crate) fn of(args: &Args) -> Selector {
+    pub fn of(args: &Args) -> Selector {
         let is_asked = |selector: &Selector| {
             let first = selector.options().first();
             first.is_some_and(|first| args.words().iter().any(|word| word == first))
@@ -23,7 +23,7 @@ impl Selector {
         asked.unwrap_or(Selector::Dag)
     }
 
-    pub(crate) fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Selector::Dag => "SelectionDAG",
             Selector::Fast => "FastISel",
@@ -32,7 +32,7 @@ impl Selector {
     }
 
     /// What the other two cannot select falls back to SelectionDAG.
-    pub(crate) fn options(self) -> &'static [&'static str] {
+    pub fn options(self) -> &'static [&'static str] {
         match self {
             Selector::Dag => &[],
             // At `-O0`, AArch64 has GlobalISel on.
@@ -42,7 +42,7 @@ impl Selector {
     }
 
     /// Most back ends have no GlobalISel, or only the beginnings of one.
-    pub(crate) fn suits(self, target: Target) -> bool {
+    pub fn suits(self, target: Target) -> bool {
         self != Selector::Global || Target::tuned().contains(&target)
     }
 }

@@ -4,8 +4,8 @@ use mirfuzz_finding::script::{Compile, Step, View};
 use mirfuzz_finding::{Failure, Oracle};
 use mirfuzz_llvm::Args;
 
+use crate::demonstration::{Demonstration, Evidence};
 use crate::judgement::Halt;
-use crate::reproducer::{Demonstration, Evidence};
 use crate::runner::{self, Run, Want};
 use crate::{Batch, Context, Error, Judgement, Suspicion, code, dumps};
 
@@ -113,7 +113,7 @@ impl Sides<'_> {
             let judgement = self.compare(lefts[index].clone(), right);
             let is_suspect = matches!(judgement, Judgement::Suspect(_));
             suspects += usize::from(is_suspect);
-            let is_too_many = is_suspect && suspects > self.left.batch.patience;
+            let is_too_many = is_suspect && suspects > self.left.batch.most_failures;
             judgements[index] = if is_too_many {
                 Judgement::Unjudged
             } else {

@@ -64,7 +64,7 @@ pub(crate) fn provokes(message: &str) -> bool {
 }
 
 /// Breaks one rule, at the first instruction from a random one on where that can be done.
-pub(crate) fn plant(function: &mut Function, target: &Description, dice: &mut Dice) {
+pub fn plant(function: &mut Function, target: &Description, dice: &mut Dice) {
     let blocks = function.blocks.iter().enumerate();
     let blocks = blocks.filter(|(_, block)| {
         !block

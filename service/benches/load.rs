@@ -85,7 +85,12 @@ fn main() {
             cpu.div_duration_f64(bare_cpu)
         );
     }
-    sink.finish_run(&run, &Statistics::default()).unwrap();
+    sink.end_run(
+        &run,
+        &Statistics::default(),
+        mirfuzz_service::Ending::Completed,
+    )
+    .unwrap();
     let findings = sink.findings().unwrap();
     let stored: u64 = findings.iter().map(|finding| finding.count).sum();
     assert_eq!((findings.len(), stored), (FINDINGS, CRASHES as u64));

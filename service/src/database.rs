@@ -6,7 +6,7 @@ use mirfuzz_finding::Build;
 use tokio::runtime::{Builder, Runtime};
 
 use crate::store::Store;
-use crate::{Regrouped, Result, Scope, Token};
+use crate::{Permission, Regrouped, Result, Token};
 
 /// An open database. Other processes may use the same file at the same time.
 pub struct Database {
@@ -41,7 +41,7 @@ impl Database {
     }
 
     /// Returns the secret, of which only a hash is stored.
-    pub fn create_token(&self, name: &str, scope: Scope) -> Result<String> {
+    pub fn create_token(&self, name: &str, scope: Permission) -> Result<String> {
         self.wait(self.store.create_token(name, scope))
     }
 

@@ -9,26 +9,11 @@ use crate::Rejection;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     #[error(transparent)]
-    Rejected(Rejection),
-
-    // Rejections in words, as the first release has them.
-    #[error("{0}")]
-    Invalid(String),
-    #[error("{0}")]
-    TooLarge(String),
-    #[error("there is no {0}")]
-    NotFound(String),
-    #[error("{0}")]
-    Conflict(String),
-    #[error("{0}")]
-    TooMany(String),
-    #[error("{0}")]
-    Unauthenticated(String),
-    #[error("{0}")]
-    Forbidden(String),
+    Rejected(#[from] Rejection),
+    #[error("the server died {0} times during this job")]
+    DeadlyJob(u32),
 
     #[error("cannot open the database {}: {cause}", path.display())]
     Open { path: PathBuf, cause: Box<Error> },

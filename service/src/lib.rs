@@ -21,12 +21,10 @@ mod store;
 pub use database::Database;
 pub use error::{Error, Result};
 pub use jobs::{Reducer, job_arguments};
-/// The first release's name for [`RetestOutcome`].
-pub use model::RetestOutcome as Outcome;
 pub use model::{
     BuildResult, Cause, Choice, Detail, Ending, Event, EventKind, Evidence, Filter, Finding, Harm,
-    Joined, Language, Receipt, ReproducerInfo, RetestOutcome, Retested, Run, Scope, Seen, Sort,
-    State, StateFilter, Statistics, StoredReproducer, TargetStatistics, Token, Triage,
+    Joined, Language, Permission, Receipt, ReproducerInfo, RetestOutcome, Retested, Run, Seen,
+    Sort, State, StateFilter, Statistics, StoredReproducer, TargetStatistics, Token, Triage,
 };
 pub use rejection::Rejection;
 pub use server::{Server, ServerOptions};

@@ -7,10 +7,9 @@ use axum::http::StatusCode;
 use mirfuzz_finding::Oracle;
 
 use crate::limits::Bytes;
-use crate::{Choice, Error, State};
+use crate::{Choice, State};
 
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Rejection {
     #[error("{field} is empty")]
     Empty { field: String },
@@ -125,10 +124,16 @@ impl Rejection {
         match self {
             TokenNeeded => StatusCode::UNAUTHORIZED,
             ReadOnly { .. } | OtherOrigin | OtherHost => StatusCode::FORBIDDEN,
-            NoPage | NoReproducer { .. } | NoJob { .. } | NoJobOutput { .. } => {
-                StatusCode::NOT_FOUND
-            }
-            OwnDuplicate { .. }
+            NoPage
+            | NoToken { .. }
+            | NoFinding { .. }
+            | NoReproducer { .. }
+            | NoJob { .. }
+            | NoJobOutput { .. } => StatusCode::NOT_FOUND,
+            TooLarge { .. } | TooManyReproducers { .. } => StatusCode::PAYLOAD_TOO_LARGE,
+            FileExists { .. }
+            | TokenExists { .. }
+            | OwnDuplicate { .. }
             | NoOwnCrashes { .. }
             | OwnTarget { .. }
             | StateChanged { .. }
@@ -139,28 +144,6 @@ impl Rejection {
             | NoReducer => StatusCode::CONFLICT,
             OverRate { .. } | QueueFull { .. } => StatusCode::TOO_MANY_REQUESTS,
             _ => StatusCode::BAD_REQUEST,
-        }
-    }
-}
-
-/// Programs match on the variants that the first release's functions return, so what those
-/// functions reject stays under them.
-impl From<Rejection> for Error {
-    fn from(rejection: Rejection) -> Error {
-        use Rejection::*;
-        let words = rejection.to_string();
-        match rejection {
-            Empty { .. }
-            | ControlCharacter { .. }
-            | NotHttp { .. }
-            | Unsendable(_)
-            | NoHome
-            | ImpossibleLength { .. } => Error::Invalid(words),
-            TooLarge { .. } | TooManyReproducers { .. } => Error::TooLarge(words),
-            FileExists { .. } | TokenExists { .. } => Error::Conflict(words),
-            NoToken { name } => Error::NotFound(format!("token named `{name}`")),
-            NoFinding { id } => Error::NotFound(format!("finding {id}")),
-            _ => Error::Rejected(rejection),
         }
     }
 }

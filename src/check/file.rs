@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use anyhow::Result;
-use mirfuzz_finding::{Failure, Oracle};
-use mirfuzz_harness::{Inspection, Verdict};
+use mirfuzz_finding::Failure;
+use mirfuzz_oracle::Judgement;
+use mirfuzz_triage::OracleResult;
 use serde_json::{Value, json};
 
 use super::{Checked, Checker};
@@ -20,10 +21,7 @@ pub(super) fn check(checker: &Checker<'_>, path: &Path) -> Result<(Vec<Checked>,
             output::print(format_args!("llc {}\n", command.file.args))?;
         }
         let left_out = command.left_out.clone();
-        let mut checked = match checker
-            .command(&source, command)
-            .map_err(anyhow::Error::from)
-        {
+        let mut checked = match checker.command(&source, command) {
             Err(error) if !is_only && !output::ends_everything(&error) => {
                 output::report(&error);
                 has_trouble = true;
@@ -36,9 +34,9 @@ pub(super) fn check(checker: &Checker<'_>, path: &Path) -> Result<(Vec<Checked>,
                 "note: `{option}` is left out, since it may name a file; to have it, give llc's options after `--`"
             );
         }
-        checked.inspection.explain(checker.harness)?;
+        checked.inspection.explain(checker.harness.context())?;
         if !checker.options.json {
-            let verdicts = checked.inspection.verdicts.iter();
+            let verdicts = checked.inspection.results.iter();
             output::print(String::from_iter(
                 verdicts.map(|one| as_text(checker, &checked, one)),
             ))?;
@@ -57,13 +55,10 @@ pub(super) fn check(checker: &Checker<'_>, path: &Path) -> Result<(Vec<Checked>,
     Ok((all, has_trouble))
 }
 
-fn as_text(
-    checker: &Checker<'_>,
-    checked: &Checked,
-    (oracle, verdict): &(Oracle, Verdict),
-) -> String {
-    match verdict {
-        Verdict::Passed => {
+fn as_text(checker: &Checker<'_>, checked: &Checked, result: &OracleResult) -> String {
+    let oracle = &result.oracle;
+    match &result.judgement {
+        Judgement::Passed => {
             let notes = checked
                 .inspection
                 .notes
@@ -75,14 +70,15 @@ fn as_text(
                     note.signature.title
                 )
             });
-            let passes = checked_passes(&checked.inspection, *oracle);
-            let passes = passes.map_or(String::new(), |names| format!(": {}", names.join(", ")));
+            let passes = if result.checked_passes.is_empty() {
+                String::new()
+            } else {
+                format!(": {}", result.checked_passes.join(", "))
+            };
             format!("{oracle}: passed{passes}\n{}", String::from_iter(lines))
         }
-        Verdict::Invalid(reason) | Verdict::Skipped(reason) => {
-            format!("{oracle}: skipped: {reason}\n")
-        }
-        Verdict::Failed(failure) => {
+
+        Judgement::Failed(failure) => {
             let (pass, title) = (&failure.signature.pass, &failure.signature.title);
             if checker.knows(failure, &checked.target) {
                 return format!("{oracle}: known: {pass}: {title}\n");
@@ -93,13 +89,11 @@ fn as_text(
                 String::from_iter(lines)
             )
         }
+        other => format!(
+            "{oracle}: skipped: {}\n",
+            other.excuse().unwrap_or_default()
+        ),
     }
-}
-
-fn checked_passes(inspection: &Inspection, oracle: Oracle) -> Option<&[String]> {
-    let mut all = inspection.checked_passes.iter();
-    all.find(|(own, _)| *own == oracle)
-        .map(|(_, passes)| &passes[..])
 }
 
 /// The lines of a log that say what is wrong, without the dump of the function before them.
@@ -128,17 +122,12 @@ fn as_json(checker: &Checker<'_>, all: &[Checked]) -> Value {
         ..
     } in all
     {
-        results.extend(inspection.verdicts.iter().map(|(oracle, verdict)| {
-            let mut result = match verdict {
-                Verdict::Passed => json!({"oracle": oracle, "result": "passed"}),
-                Verdict::Failed(_) => json!({"oracle": oracle, "result": "failed"}),
-                Verdict::Invalid(reason) | Verdict::Skipped(reason) => {
-                    json!({"oracle": oracle, "result": "skipped", "reason": reason})
-                }
-            };
-            if let Some(passes) = checked_passes(inspection, *oracle) {
-                result["passes"] = json!(passes);
-            }
+        results.extend(inspection.results.iter().map(|OracleResult { oracle, judgement, checked_passes, .. }| {
+let mut result = match judgement.excuse() {
+Some(reason) => json!({"oracle": oracle, "result": "skipped", "reason": reason}),
+None => json!({"oracle": oracle, "result": if judgement.is_bad() { "failed" } else { "passed" }}),
+};
+if !checked_passes.is_empty() { result["passes"] = json!(checked_passes); }
             if checker.options.all_run_lines || all.len() > 1 {
                 result["options"] = json!(command.file.args.words());
             }

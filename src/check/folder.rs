@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Result, ensure};
+use mirfuzz_cases::Unfit;
+use mirfuzz_finding::words::counted;
 use mirfuzz_finding::{Failure, Signature, script};
-use mirfuzz_harness::{Error, Unfit, map_in_parallel};
+use parking_lot::Mutex;
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::{Checked, Checker};
@@ -42,9 +44,10 @@ type Groups<'a> = BTreeMap<&'a Signature, Group<'a>>;
 pub(super) fn check(checker: &Checker<'_>, paths: &[PathBuf]) -> Result<(Vec<Checked>, bool)> {
     let files = tests_under(paths)?;
     let progress = Mutex::new((Progress::new(), 0));
-    let each = map_in_parallel(&files, toolchain::jobs(checker.options.jobs), |path| {
+    toolchain::work_on(checker.options.jobs)?;
+    let each = files.par_iter().with_max_len(1).map(|path| {
         let results = one(checker, path, paths.contains(path));
-        let (progress, done) = &mut *progress.lock().unwrap_or_else(PoisonError::into_inner);
+        let (progress, done) = &mut *progress.lock();
         *done += 1;
         progress.show(&format!(
             "{} {done} of {} files",
@@ -53,11 +56,8 @@ pub(super) fn check(checker: &Checker<'_>, paths: &[PathBuf]) -> Result<(Vec<Che
         ));
         results
     });
-    progress
-        .into_inner()
-        .unwrap_or_else(PoisonError::into_inner)
-        .0
-        .clear();
+    let each: Result<Vec<_>> = each.collect();
+    progress.into_inner().0.clear();
 
     let (mut all, mut has_trouble) = (Results::default(), false);
     for (path, results) in files.iter().zip(each?) {
@@ -108,7 +108,13 @@ fn one(checker: &Checker<'_>, path: &Path, is_named: bool) -> Result<Results> {
         Ok((_, source)) if !is_named && script::is_meant_to_fail(&source.text) => {
             results.skipped = 1
         }
-        Err(Error::Unfit(Unfit::NoCommand { .. } | Unfit::Empty { .. })) if !is_named => {
+        Err(error)
+            if !is_named
+                && matches!(
+                    output::unfit(&error),
+                    Some(Unfit::NoCommand { .. } | Unfit::Empty { .. })
+                ) =>
+        {
             results.skipped = 1
         }
         Err(error) => results.errors.push(complaint(path, error)?),
@@ -126,11 +132,10 @@ fn one(checker: &Checker<'_>, path: &Path, is_named: bool) -> Result<Results> {
 }
 
 /// One line that names the file, unless the error is about more than that file.
-fn complaint(path: &Path, error: Error) -> Result<String> {
-    if let Error::Unfit(invalid @ Unfit::Invalid { .. }) = error {
-        return Ok(invalid.to_string());
+fn complaint(path: &Path, error: anyhow::Error) -> Result<String> {
+    if output::is_located(&error) {
+        return Ok(error.to_string());
     }
-    let error = anyhow::Error::from(error);
     match output::ends_everything(&error) {
         true => Err(error),
         false => Ok(format!("{}: error: {error}", path.display())),
@@ -174,16 +179,17 @@ fn as_text(all: &Results, files: usize, findings: &Groups<'_>, notes: &Groups<'_
     }
     for (signature, group) in notes {
         text += &format!(
-            "note: {}, which changes no code ({} files)\n",
+            "note: {}, which changes no code ({})\n",
             signature.title,
-            group.files.len()
+            counted(group.files.len(), "file")
         );
     }
     let failing = BTreeSet::from_iter(findings.values().flat_map(|group| &group.files));
     text + &format!(
-        "{files} files: {} fail, with {} findings; {} skipped as tests of errors or of other tools; {} could not be checked\n",
+        "{}: {} fail, with {}; {} skipped as tests of errors or of other tools; {} could not be checked\n",
+        counted(files, "file"),
         failing.len(),
-        findings.len(),
+        counted(findings.len(), "finding"),
         all.skipped,
         all.errors.len(),
     )

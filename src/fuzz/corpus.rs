@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use mirfuzz_cases::{Corpus, InputFile};
 use mirfuzz_generator::Target;
-use mirfuzz_harness::{Corpus, Source};
 
 use crate::files;
 use crate::output::say;
@@ -14,7 +14,7 @@ pub(super) fn read(folder: &Path, targets: &[Target]) -> Result<Corpus> {
     let (mut taken, mut left_out) = (0, 0);
     let paths = files::under(&[folder], files::is_mir_or_ir);
     for path in paths.with_context(|| format!("cannot read the corpus {}", folder.display()))? {
-        match Source::read(&path).is_ok_and(|input| corpus.add(input.name, input.text)) {
+        match InputFile::read(&path).is_ok_and(|input| corpus.add(input.name, input.text)) {
             true => taken += 1,
             false => left_out += 1,
         }

@@ -1,12 +1,16 @@
 //! Sends what a campaign finds to the store, and keeps its summary.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use mirfuzz_cases::Loss;
+use mirfuzz_finding::words::counted;
 use mirfuzz_finding::{Build, Crash, Signature};
-use mirfuzz_harness::{Campaign, Limit, Notice, Observer, Reach, Tally, Totals, Verdict};
+use mirfuzz_harness::{Campaign, Limit, Notice, Observer, Reach, Tally, Totals};
+use mirfuzz_oracle::Judgement;
 use mirfuzz_service::{Ending, Run, Sink, Statistics, TargetStatistics};
+use parking_lot::{Mutex, MutexGuard};
 
 use super::summary::Summary;
 use crate::output::say;
@@ -28,6 +32,8 @@ struct State {
     statistics: Statistics,
     reported: Instant,
     progress: Progress,
+    /// The targets of which this build cannot take all that the generator knows.
+    narrowed: BTreeSet<&'static str>,
 }
 
 impl<'a> Recorder<'a> {
@@ -54,6 +60,7 @@ impl<'a> Recorder<'a> {
             statistics: Statistics::default(),
             reported: Instant::now(),
             progress: Progress::new(),
+            narrowed: BTreeSet::new(),
         };
         Ok(Recorder {
             sink,
@@ -65,15 +72,18 @@ impl<'a> Recorder<'a> {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock()
     }
 
     pub(super) fn finish(self, ending: Ending) -> Result<Summary> {
-        let mut state = self
-            .state
-            .into_inner()
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.state.into_inner();
         state.progress.clear();
+        if !state.narrowed.is_empty() {
+            say!(
+                "note: this LLVM does not take all generated code for {}; --verbose says what is left out",
+                counted(state.narrowed.len(), "target")
+            );
+        }
         self.sink.end_run(&self.run, &state.statistics, ending)?;
         let flushed = self.sink.flush()?;
         flushed
@@ -151,12 +161,13 @@ impl Observer for Recorder<'_> {
         Ok(())
     }
 
-    fn passed_over(&self, origin: &str, verdict: &Verdict) {
-        let (kind, reason) = match verdict {
-            Verdict::Invalid(reason) => ("invalid", reason),
-            Verdict::Skipped(reason) => ("skipped", reason),
-            _ => return,
+    fn passed_over(&self, origin: &str, judgement: &Judgement) {
+        let kind = if matches!(judgement, Judgement::Invalid(_)) {
+            "invalid"
+        } else {
+            "skipped"
         };
+        let reason = judgement.excuse().unwrap_or_default();
         let mut state = self.state();
         state.summary.excuse = Some(format!("{reason} ({origin})"));
         if self.verbose {
@@ -169,8 +180,13 @@ impl Observer for Recorder<'_> {
     }
 
     fn noticed(&self, notice: Notice<'_>) {
-        if self.verbose || !notice.is_detail() {
-            self.state().progress.say(&format!("note: {notice}"));
+        let mut state = self.state();
+        match notice {
+            _ if !self.verbose && notice.is_detail() => {}
+            Notice::Lost(dialect, loss) if !self.verbose && !matches!(loss, Loss::Unusable(_)) => {
+                state.narrowed.insert(dialect.target.name());
+            }
+            _ => state.progress.say(&format!("note: {notice}")),
         }
     }
 

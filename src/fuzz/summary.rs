@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
+use mirfuzz_finding::words::counted;
 use mirfuzz_finding::{Crash, Form, Signature};
 use mirfuzz_harness::{Reach, Tally, Totals};
-use mirfuzz_oracle::is_fix;
+use mirfuzz_oracle::version::is_fix;
 use mirfuzz_service::Receipt;
 use serde_json::json;
 
@@ -189,10 +190,12 @@ impl Summary {
         } = self.total;
         let new = self.findings.iter().filter(|found| found.is_new).count();
         format!(
-            "{cases} cases in {:.0} s ({:.0}/s), {rejected} rejected, {crashes} crashes, {} findings ({new} new)",
+            "{} in {:.0} s ({:.0}/s), {rejected} rejected, {}, {} ({new} new)",
+            counted(cases, "case"),
             self.seconds,
             cases as f64 / self.seconds.max(f64::MIN_POSITIVE),
-            self.findings.len(),
+            counted(crashes, "crash"),
+            counted(self.findings.len(), "finding"),
         )
     }
 
@@ -270,7 +273,7 @@ impl Summary {
             )
         };
         let summary = json!({
-        "oracles": BTreeMap::from_iter(self.totals.oracles.iter().map(oracle)),
+            "oracles": BTreeMap::from_iter(self.totals.oracles.iter().map(oracle)),
             "targets": serde_json::Map::from_iter(self.counts().into_iter().map(target)),
             "passes": BTreeMap::from_iter(self.passes.iter().map(reach)),
             "cases": self.total.cases,

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use mirfuzz_finding::Form;
+use mirfuzz_finding::words::counted;
 use mirfuzz_llvm::Language;
 
 use super::progress::Meter;
@@ -80,10 +81,8 @@ impl Destination {
             let name = path.display();
             match self.saved.get(form) {
                 Some((text, count)) => {
-                    let (plural, bytes) = (if *count == 1 { "" } else { "s" }, text.len());
-                    output::print(format!(
-                        "{name}: {count} instruction{plural}, {bytes} bytes\n"
-                    ))?;
+                    let (size, bytes) = (counted(*count, "instruction"), text.len());
+                    output::print(format!("{name}: {size}, {bytes} bytes\n"))?;
                 }
                 None if fs::exists(path)? => {
                     meter.say(format_args!("{name} is from an earlier run"))

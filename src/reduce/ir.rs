@@ -4,25 +4,29 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use mirfuzz_cases::InputFile;
 use mirfuzz_finding::Form;
 use mirfuzz_finding::script::{Compile, Script, instructions_of_ir};
-use mirfuzz_harness::{Batch, Harness, Source, declared_oracle};
+use mirfuzz_harness::Harness;
 use mirfuzz_llvm::{Confinement, Language, interrupt};
-use mirfuzz_oracle::{self as oracle, IrReduction, Judgement};
+use mirfuzz_oracle::Batch;
+use mirfuzz_oracle::{self as oracle, Judgement};
+use mirfuzz_triage::IrReduction;
 
 use super::destination::Destination;
-use super::{Options, learn};
+use super::{Options, failure_of};
 use crate::output::say;
 
 /// Whether its oracle runs it. It is then reduced as it was generated, so that it stays well defined.
-pub(super) fn is_program(input: &Source) -> bool {
-    let traits = declared_oracle(&input.text).and_then(oracle::traits);
-    traits.is_some_and(|traits| traits.runs_code)
+pub(super) fn is_program(input: &InputFile) -> bool {
+    input
+        .oracle()
+        .is_some_and(|own| oracle::property(own).is_ok_and(|property| property.runs_code()))
 }
 
 pub(super) fn under_oracle(
     harness: &Harness,
-    input: &Source,
+    input: &InputFile,
     options: &Options,
     destination: &mut Destination,
 ) -> Result<()> {
@@ -31,7 +35,7 @@ pub(super) fn under_oracle(
         .swap_remove(0)
         .file
         .with_triple();
-    let (start, failure) = learn(harness, input, &file, options.oracle)?;
+    let (start, failure) = failure_of(harness, input, std::slice::from_ref(&file), options.oracle)?;
     let (signature, oracle) = (&failure.signature, failure.signature.oracle);
     say!("reducing {signature} with llvm-reduce");
     let cx = harness.context();
@@ -44,7 +48,7 @@ pub(super) fn under_oracle(
             Batch::file(file.args.clone(), Language::Ir, text),
         ),
     };
-    let reduced = oracle::reduce_ir(&harness.llvm, &input.text, None, |text| {
+    let reduced = mirfuzz_triage::reduce_ir(&harness.llvm, &input.text, None, |text| {
         let judgement = oracle::check_as_started(cx, oracle, &prepared(text)?)?;
         Ok(matches!(judgement, Judgement::Failed(again) if again.signature == *signature))
     })?;
@@ -55,7 +59,7 @@ pub(super) fn under_oracle(
     let mut text = script.write(&reduced);
     if !interrupt::requested() {
         let prepared = prepared(reduced.clone())?;
-        let verdict = harness.check_one(oracle, &prepared)?;
+        let verdict = oracle::check(harness.context(), oracle, &prepared)?;
         let again = verdict
             .failure()
             .filter(|again| again.signature == *signature);
@@ -65,7 +69,7 @@ pub(super) fn under_oracle(
             input.name
         );
         if let Some(failure) = again.filter(|_| prepared.language == Language::Ir) {
-            text = harness.reproducer(&prepared, failure, Form::Reduced)?.text;
+            text = mirfuzz_triage::reproducer(cx, &prepared, failure, Form::Reduced)?.text;
         }
     }
     destination.save(Form::Reduced, &text, instructions_of_ir(&reduced))
@@ -74,7 +78,7 @@ pub(super) fn under_oracle(
 pub(super) fn under_script(
     harness: &Harness,
     script: &Path,
-    input: &Source,
+    input: &InputFile,
     options: &Options,
     destination: &mut Destination,
 ) -> Result<()> {

@@ -10,21 +10,23 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use mirfuzz_cases::InputFile;
 use mirfuzz_finding::Form;
-use mirfuzz_harness::{Batch, Harness};
+use mirfuzz_harness::Harness;
 use mirfuzz_llvm::process::{self, Ending, Finished, Limits};
 use mirfuzz_llvm::{Args, Confinement, Language};
 use mirfuzz_mir::Module;
+use mirfuzz_oracle as oracle;
+use mirfuzz_oracle::Batch;
 use mirfuzz_reducer::{AllowedChanges, Candidate, Predicate};
 
 use super::destination::Destination;
 use super::progress::Meter;
 use super::{Options, TRIALS, parse};
 use crate::toolchain;
-use mirfuzz_harness::Source;
 
 pub(super) fn reduce(
-    input: &Source,
+    input: &InputFile,
     options: &Options,
     toolchain: &toolchain::Options,
     destination: &mut Destination,
@@ -148,7 +150,7 @@ impl Script<'_> {
     }
 
     /// Makes sure that the script can guide a reduction, and finds out where it must run.
-    fn try_out(&mut self, input: &Source, start: &Candidate) -> Result<()> {
+    fn try_out(&mut self, input: &InputFile, start: &Candidate) -> Result<()> {
         let (name, script) = (&input.name, self.program.display().to_string());
         let first = self.run(&input.text)?;
         if first.ending == Ending::TimedOut {
@@ -211,7 +213,9 @@ impl Gate {
 
     fn passes(&self, candidate: &Candidate) -> Result<bool> {
         let file = Batch::file(self.args.clone(), Language::Mir, candidate.text());
-        Ok(self.harness.gate(&file)?.iter().all(Option::is_none))
+        Ok(oracle::gate(self.harness.context(), &file)?
+            .iter()
+            .all(Option::is_none))
     }
 }
 

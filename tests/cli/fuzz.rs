@@ -100,7 +100,7 @@ fn a_fault_is_found_reduced_and_new_only_once() {
 #[test]
 fn every_oracle_runs_on_the_real_llvm_and_each_reproducer_fails_in_it() {
     let folder = Folder::new();
-    for oracle in mirfuzz_harness::oracles().map(|oracle| oracle.name()) {
+    for oracle in mirfuzz_oracle::oracles().map(|oracle| oracle.name()) {
         let mut command = folder.command(&[
             "fuzz",
             "--target",

@@ -6,9 +6,11 @@ use std::sync::LazyLock;
 use arbitrary::Unstructured;
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Dice, ExtraIdioms, Menu, STEP_BYTES, Scenario, Setup, Target, mutate};
-use mirfuzz_harness::{Batch, Harness};
+use mirfuzz_harness::Harness;
 use mirfuzz_llvm::{Args, Language, Llvm};
 use mirfuzz_mir::{Module, Register};
+use mirfuzz_oracle as oracle;
+use mirfuzz_oracle::Batch;
 use mirfuzz_oracle::Judgement;
 use mirfuzz_verifier::Verifier;
 use proptest::collection::vec;
@@ -40,7 +42,7 @@ fn batch(target: &str, scenario: &str, seed: u64) -> Batch {
         Scenario::named(scenario).unwrap(),
     );
     let (setup, functions) = draw(target, scenario, seed).unwrap();
-    harness().generate(&setup, &functions).unwrap()
+    harness().maker().generate(&setup, &functions).unwrap()
 }
 
 fn after(pass: &str, batch: &Batch) -> String {
@@ -64,9 +66,11 @@ fn llvm_accepts_every_scenario_on_each_tuned_target() {
             };
             // libFuzzer brings bytes of any length.
             functions.extend([vec![], vec![0xff; 11], vec![0; 200]]);
-            let reasons = harness
-                .gate(&harness.generate(&setup, &functions).unwrap())
-                .unwrap();
+            let reasons = oracle::gate(
+                harness.context(),
+                &harness.maker().generate(&setup, &functions).unwrap(),
+            )
+            .unwrap();
             assert_eq!(
                 reasons,
                 vec![None; functions.len()],
@@ -119,6 +123,7 @@ fn a_change_of_one_step_leaves_what_comes_before_it() {
     let mut changed = bytes.clone();
     changed[55 * STEP_BYTES] ^= 1;
     let text = harness()
+        .maker()
         .generate(&setup, &[bytes, changed])
         .unwrap()
         .text();
@@ -183,7 +188,7 @@ fn any_case() -> impl Strategy<Value = Batch> {
     let menu = Menu::of_first_release();
     (any::<[u8; Setup::BYTES]>(), vec(any::<u8>(), 0..600)).prop_map(move |(header, steps)| {
         let setup = Setup::draw(&mut Unstructured::new(&header), &menu);
-        harness().generate(&setup, &[steps]).unwrap()
+        harness().maker().generate(&setup, &[steps]).unwrap()
     })
 }
 
@@ -253,12 +258,14 @@ fn the_native_oracle_judges_every_function_however_many_llvm_rejects() {
     let draws = (0..4).map(|seed| draw(target, Scenario::all()[0], seed).unwrap());
     let (setups, functions): (Vec<_>, Vec<_>) = draws.unzip();
     let functions = Vec::from_iter(functions.iter().flatten().map(Vec::as_slice));
-    let mut cx = harness().context();
-    cx.patience = 1;
-    let cases = mirfuzz_oracle::cases(cx, Oracle::Native, &setups[0], &functions).unwrap();
+    let cx = harness().context();
+    let plan = mirfuzz_cases::Plan {
+        most_failures: 1,
+        ..mirfuzz_cases::Plan::new(Oracle::Native, &setups[0], &functions)
+    };
+    let cases = harness().maker().make(&plan).unwrap().remove(0);
     assert!(
-        harness()
-            .gate(&cases.batch)
+        oracle::gate(harness().context(), &cases.batch)
             .unwrap()
             .iter()
             .flatten()

@@ -6,6 +6,7 @@ use arbitrary::Unstructured;
 use mirfuzz_generator::{Dice, ExtraIdioms, Menu, STEP_BYTES, Scenario, Setup, Target};
 use mirfuzz_harness::Harness;
 use mirfuzz_llvm::Llvm;
+use mirfuzz_oracle as oracle;
 
 use crate::support::{Folder, LLC};
 
@@ -30,8 +31,11 @@ fn intrinsics_come_from_the_build() {
     let mut setup = setup.on(setup.dialect.on("-mcpu=z15", ExtraIdioms::Intrinsics(4)));
     setup.size = 400;
     let functions = Vec::from_iter((0..4).map(|_| dice.bytes(setup.size * STEP_BYTES)));
-    let batch = harness.generate(&setup, &functions).unwrap();
-    assert_eq!(harness.gate(&batch).unwrap(), vec![None; functions.len()]);
+    let batch = harness.maker().generate(&setup, &functions).unwrap();
+    assert_eq!(
+        oracle::gate(harness.context(), &batch).unwrap(),
+        vec![None; functions.len()]
+    );
     let text = batch.text();
     assert!(
         [" VISTR", " VFAE", " VGFM", " VSTRC", " VUPL"]

@@ -19,7 +19,7 @@ fn each_oracle_judges_generated_cases_on_both_builds() {
         // Neither build has `llvm-mc`, and the small driver has no `-passes`.
         let lacks =
             |oracle: &str| oracle == "emission" || (name, oracle) == ("all", "pass-manager");
-        for oracle in mirfuzz_harness::oracles().filter(|oracle| !lacks(oracle.name())) {
+        for oracle in mirfuzz_oracle::oracles().filter(|oracle| !lacks(oracle.name())) {
             let mut command = folder.command(&[
                 "fuzz",
                 "--target",

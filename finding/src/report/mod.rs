@@ -2,11 +2,12 @@
 
 mod backend;
 mod frames;
-pub(crate) mod message;
+mod message;
 mod subject;
 #[cfg(test)]
 mod tests;
 
+use crate::title::generalize;
 use crate::{Failure, Oracle, Signature};
 
 /// Starts the last line of a log, which `llc` cannot write itself.
@@ -87,7 +88,7 @@ impl Report {
             .or_else(unprintable)
             .or(running);
         let title = match &verdict {
-            Some(verdict) => Some(message::generalize(verdict.message)),
+            Some(verdict) => Some(generalize(verdict.message)),
             None if ending == Some(TIME_LIMIT) => Some("does not finish".to_owned()),
             None => message::abort(log).or_else(|| {
                 let signal = ending.filter(|_| died || running.is_some());
@@ -102,9 +103,7 @@ impl Report {
                     .filter(|_| must_compile)
                     .map(str::to_owned)
             };
-            Some(message::generalize(
-                &backend::of_emission(line).or_else(of_pass)?,
-            ))
+            Some(generalize(&backend::of_emission(line).or_else(of_pass)?))
         };
         let title = title.or_else(orderly);
         let functions = log

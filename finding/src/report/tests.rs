@@ -166,7 +166,7 @@ fn a_hang_is_named_by_its_pass_alone() {
 #[test]
 fn a_title_keeps_the_kind_of_a_table_entry_and_a_quoted_phrase() {
     assert_eq!(
-        message::generalize("undefined '%const.3' in '%5.sub0', missing 'implicit $vcc' of 'f1'"),
+        generalize("undefined '%const.3' in '%5.sub0', missing 'implicit $vcc' of 'f1'"),
         "undefined '%const.N' in 'REG', missing 'implicit REG' of 'NAME'"
     );
 }

@@ -43,7 +43,6 @@ const LIT_KEYWORDS: &[&str] = &[
 ];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Script {
     /// Each is one `RUN:` line. None are read from a file that has any other kind of line.
     pub steps: Vec<Step>,

@@ -17,7 +17,6 @@ const CODE: &str = r"/^body:/,/^\.\.\./{/DBG_|^body:|liveins:|successors:|^ *(;|
 const DISASSEMBLY: &str = r"/^[[:blank:]]/{/nop/d;s/(#|\/\/|@|;) .*//;s/[0-9a-fx]* <.*//;s/^[[:blank:]]*|[[:blank:]]*$//g;p;}";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Step {
     Compile(Compile),
     /// Copies a part of a file to a scratch file.
@@ -69,7 +68,6 @@ pub struct Compile {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Wrapper {
     /// The step fails after this many seconds.
     Timeout(u64),
@@ -78,7 +76,6 @@ pub enum Wrapper {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Input {
     Source,
     SourceWithoutDebugInfo,
@@ -91,7 +88,6 @@ pub enum Input {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Part {
     /// The MIR that the reproducer carries, as what the faulty LLVM makes.
     WrongCode,
@@ -101,7 +97,6 @@ pub enum Part {
 
 /// What counts in a comparison.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum View {
     Bytes,
     /// All lines but those in which LLVM prints an address.

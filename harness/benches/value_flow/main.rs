@@ -18,8 +18,10 @@ use std::path::Path;
 use arbitrary::Unstructured;
 use mirfuzz_finding::Oracle::ValueFlow;
 use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
-use mirfuzz_harness::{Batch, Harness, Verdict};
+use mirfuzz_harness::Harness;
 use mirfuzz_llvm::Llvm;
+use mirfuzz_oracle as oracle;
+use mirfuzz_oracle::{Batch, Judgement};
 
 use score::{Score, pass_of};
 
@@ -40,7 +42,7 @@ struct Tally {
 fn main() -> Result<()> {
     let llc = std::env::var_os("MIRFUZZ_LLC");
     let harness = Harness::new(Llvm::locate(llc.as_deref().map(Path::new))?);
-    harness.require(ValueFlow)?;
+    oracle::require(harness.context(), ValueFlow)?;
     let is_named = |name: &str| std::env::args().any(|word| word == name);
     if !is_named("growth") {
         let mut targets = Target::all();
@@ -71,7 +73,7 @@ fn passes(harness: &Harness, targets: &[Target]) -> Result<()> {
         ));
         let setup = Setup::draw(&mut Unstructured::new(&dice.bytes(Setup::BYTES)), &menu);
         let functions = Vec::from_iter((0..FUNCTIONS).map(|_| dice.bytes(setup.size * STEP_BYTES)));
-        let batch = harness.cases(ValueFlow, &setup, &functions)?;
+        let batch = harness.maker().batch(ValueFlow, &setup, &functions)?;
         // A batch may be aimed at an allocator that the target lacks.
         let Some(pass) = pass_of(&batch) else {
             continue;
@@ -80,7 +82,7 @@ fn passes(harness: &Harness, targets: &[Target]) -> Result<()> {
             tallies.entry(pass.to_owned()).or_default(),
             format!("{pass}-{target}-{seed}-{number}"),
         );
-        tally.add(harness, &batch, target, &name)?;
+        tally.add(harness, &batch, &name)?;
         let score = Score::of(harness, &batch, &mut dice);
         score
             .missed
@@ -110,29 +112,40 @@ fn passes(harness: &Harness, targets: &[Target]) -> Result<()> {
 
 impl Tally {
     /// Functions on which `llc` fails are the `verifier` oracle's, and do not count.
-    fn add(&mut self, harness: &Harness, batch: &Batch, target: Target, name: &str) -> Result<()> {
-        for (index, verdict) in harness.check(ValueFlow, batch)?.into_iter().enumerate() {
+    fn add(&mut self, harness: &Harness, batch: &Batch, name: &str) -> Result<()> {
+        for (index, verdict) in oracle::judge(harness.context(), ValueFlow, batch)?
+            .into_iter()
+            .enumerate()
+        {
             let verdict = match verdict {
-                Verdict::Failed(_) => harness.check_one(ValueFlow, &batch.alone(index))?,
+                bad if bad.is_bad() => {
+                    oracle::check(harness.context(), ValueFlow, &batch.alone(index))?
+                }
                 other => other,
             };
             match verdict {
-                Verdict::Passed => self.passed += 1,
-                Verdict::Skipped(reason) if reason.starts_with("unknown") => {
+                Judgement::Passed => self.passed += 1,
+                Judgement::Skipped(reason) if reason.starts_with("unknown") => {
                     println!("{name}-{index}: {reason}");
                     self.unknown += 1;
                 }
-                Verdict::Failed(failure) => {
-                    let (crash, _) = harness
-                        .crash(ValueFlow, batch, index, target.name())?
-                        .ok_or("it passes now")?;
+                Judgement::Failed(failure) => {
+                    let crash = mirfuzz_triage::confirm(
+                        harness.context(),
+                        ValueFlow,
+                        batch,
+                        index..=index,
+                        None,
+                    )?
+                    .ok_or("it passes now")?
+                    .crash;
                     let path =
                         Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}-{index}.mir"));
                     std::fs::write(&path, &crash.reproducers[0].text)?;
                     println!("{}: {}", path.display(), failure.signature);
                     self.reported += 1;
                 }
-                Verdict::Skipped(_) | Verdict::Invalid(_) => {}
+                _ => {}
             }
         }
         Ok(())

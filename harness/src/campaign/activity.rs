@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
 use mirfuzz_llvm::Pipeline;
+use mirfuzz_oracle::Batch;
 
-use crate::{Batch, Error, Harness};
+use crate::{Error, Harness};
 
 /// Functions of a batch that are run again. LLVM prints each of them twice for every pass.
 const SAMPLE: usize = 8;

@@ -2,50 +2,51 @@
 
 mod activity;
 mod backlog;
-mod corpus;
-mod damping;
+
 mod learning;
 mod notice;
 mod novelty;
-mod plan;
+mod planner;
 mod recording;
-mod shares;
+mod reducing;
+
 mod steering;
 mod worker;
 
 use std::collections::BTreeMap;
-use std::num::NonZero;
+
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use mirfuzz_cases::Corpus;
 use mirfuzz_finding::{Crash, Oracle, Signature};
 use mirfuzz_generator::Menu;
 use mirfuzz_llvm::interrupt;
+use mirfuzz_oracle::Judgement;
+use parking_lot::{Mutex, MutexGuard};
+use rayon::prelude::*;
 
 use crate::harness::RELINK_TIME;
-use crate::ledger::Kept;
-use crate::parallel::{map_in_parallel, on_threads};
-use crate::{Error, Harness, Tally, Verdict};
+use crate::round::History;
+use crate::{Error, Harness, Tally};
 pub use activity::Activity;
 use backlog::Backlog;
-pub use corpus::Corpus;
+
 pub use notice::Notice;
 use novelty::Novelty;
-use plan::Planner;
-pub use plan::Shard;
+use planner::Planner;
+pub use planner::Shard;
 pub use steering::Reach;
 use steering::Steering;
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Campaign {
     pub menu: Menu,
     pub oracles: Vec<Oracle>,
     pub limit: Limit,
     pub seed: u64,
     pub shard: Shard,
-    pub jobs: NonZero<usize>,
+
     pub reduce: bool,
     /// Files to mutate, beside the generated cases.
     pub corpus: Corpus,
@@ -90,7 +91,7 @@ pub trait Observer: Sync {
     }
 
     /// A case that was rejected or skipped, and why.
-    fn passed_over(&self, _origin: &str, _verdict: &Verdict) {}
+    fn passed_over(&self, _origin: &str, _judgement: &Judgement) {}
 
     /// What is being done after the clock stops, and how far that is.
     fn working(&self, _task: &str, _done: usize, _total: usize) {}
@@ -107,6 +108,7 @@ struct Run<'a, O> {
     harness: &'a Harness,
     observer: &'a O,
     state: &'a Mutex<State>,
+    history: &'a Mutex<History>,
     /// Set when a worker ends with an error, so that the others end too.
     broken: AtomicBool,
     novelty: Novelty,
@@ -117,7 +119,7 @@ struct State {
     /// When fuzzing began.
     started: Option<Instant>,
     is_over: bool,
-    kept: Kept,
+
     steering: Steering,
     planner: Planner,
     backlog: Backlog,
@@ -134,7 +136,7 @@ impl State {
 }
 
 impl Campaign {
-    /// On one core, with the `verifier` oracle, and with reduction.
+    /// With the `verifier` oracle, and with reduction.
     pub fn new(menu: Menu, limit: Limit) -> Campaign {
         Campaign {
             menu,
@@ -142,7 +144,7 @@ impl Campaign {
             limit,
             seed: 0,
             shard: Shard::default(),
-            jobs: NonZero::<usize>::MIN,
+
             reduce: true,
             corpus: Corpus::default(),
             generate: true,
@@ -150,25 +152,26 @@ impl Campaign {
         }
     }
 
-    /// Runs to the limit, and then reduces each finding that is not yet reduced. An interrupt ends
+    /// Runs on each of rayon's threads to the limit, and then reduces each finding that is not yet reduced. An interrupt ends
     /// it early, and is no error. When `llc` is linked anew, it goes on with the new one.
     pub fn run<O: Observer>(&self, harness: &Harness, observer: &O) -> Result<Activity, O::Error> {
-        let (state, mut renewed) = (Mutex::default(), None);
+        let (state, history, mut renewed) = (Mutex::default(), Mutex::default(), None);
         loop {
             let run = Run {
                 campaign: self,
                 harness: renewed.as_ref().unwrap_or(harness),
                 observer,
                 state: &state,
+                history: &history,
                 broken: AtomicBool::new(false),
                 novelty: Novelty::default(),
             };
             if let Err(error) = run.remaining_steps() {
-                if !run.harness.is_stale() {
+                if !run.harness.context().is_stale() {
                     return Err(error);
                 }
                 observer.noticed(Notice::Relinking);
-                match run.harness.renewed(run.patience()) {
+                match run.harness.renewed(run.longest_wait()) {
                     Err(_) if interrupt::requested() => {}
                     harness => {
                         let harness = renewed.insert(harness?);
@@ -191,19 +194,19 @@ impl<O: Observer> Run<'_, O> {
         }
         let left = self.state().backlog.one_of_each_finding();
         let begun = AtomicUsize::new(0);
-        let reduced = map_in_parallel(&left, self.campaign.jobs, |entry| {
+        let reduced = left.par_iter().with_max_len(1).try_for_each(|entry| {
             let done = begun.fetch_add(1, Ordering::Relaxed);
             self.observer.working("reducing", done, left.len());
             self.reduce(entry, None)
         });
         match reduced {
             Err(_) if interrupt::requested() => Ok(()),
-            reduced => reduced.map(drop),
+            reduced => reduced,
         }
     }
 
     /// How long to wait for a new `llc`: not far past the campaign's own end.
-    fn patience(&self) -> Duration {
+    fn longest_wait(&self) -> Duration {
         const LEAST: Duration = Duration::from_secs(20);
         match self.campaign.limit {
             Limit::Time(time) => time
@@ -218,7 +221,7 @@ impl<O: Observer> Run<'_, O> {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock()
     }
 
     fn must_stop(&self) -> bool {
@@ -230,6 +233,6 @@ impl<O: Observer> Run<'_, O> {
             Err(_) if interrupt::requested() => Ok(()),
             result => result.inspect_err(|_| self.broken.store(true, Ordering::Relaxed)),
         };
-        on_threads(self.campaign.jobs, worker).into_iter().collect()
+        rayon::broadcast(|_| worker()).into_iter().collect()
     }
 }

@@ -2,13 +2,12 @@
 
 use std::fmt;
 
+use mirfuzz_cases::Loss;
 use mirfuzz_finding::Build;
 use mirfuzz_generator::Dialect;
-use mirfuzz_oracle::Loss;
 
 /// It displays as one line.
 #[derive(Debug)]
-#[non_exhaustive]
 pub enum Notice<'a> {
     /// This build tests less of a dialect than others do.
     Lost(Dialect, &'a Loss),

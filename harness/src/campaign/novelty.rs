@@ -4,11 +4,13 @@
 //! which uses up the breakpoints on the way. What then traps on the way through is the pass's own, or
 //! that of what it calls.
 
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 
 use mirfuzz_llvm::{Args, Llvm};
+use mirfuzz_oracle::Batch;
+use parking_lot::Mutex;
 
-use crate::{Batch, Error, Harness};
+use crate::{Error, Harness};
 
 /// A run does not say which of its functions trapped, so a batch runs in this many parts.
 const PARTS: usize = 4;
@@ -32,7 +34,7 @@ struct Pace {
 impl Novelty {
     /// The indices of those units.
     pub(super) fn of(&self, harness: &Harness, batch: &Batch) -> Result<Vec<usize>, Error> {
-        let (Some(aim), Ok(mut pace)) = (&harness.aim, self.pace.try_lock()) else {
+        let (Some(aim), Some(mut pace)) = (&harness.aim, self.pace.try_lock()) else {
             return Ok(Vec::new());
         };
         pace.rested += 1;

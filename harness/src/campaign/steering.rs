@@ -2,10 +2,10 @@
 //! in it: they are kept, and mutated.
 
 use arbitrary::Unstructured;
+use mirfuzz_cases::{Aim, Effect, Needs};
 use mirfuzz_generator::{Dice, STEP_BYTES, Setup};
-use mirfuzz_oracle::{Aim, Effect, traits};
 
-use super::plan::Plan;
+use super::planner::Draw;
 use super::{Campaign, Limit};
 
 /// The share of batches that are mutants. The others look for new ways to make the pass act.
@@ -19,7 +19,6 @@ const MOST_CHANGES: usize = 4;
 
 /// What one pass did in a campaign.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Reach {
     /// The cases that it ran on.
     pub reached: u64,
@@ -41,43 +40,42 @@ struct Family {
 }
 
 impl Steering {
-    /// Gives `plan` a setup in which the pass runs, and returns the bytes of its functions.
-    pub(super) fn steer(&self, aim: &Aim, campaign: &Campaign, plan: &mut Plan) -> Vec<Vec<u8>> {
-        let dice = &mut plan.dice;
+    /// Gives `draw` a setup in which the pass runs, and returns the bytes of its functions.
+    pub(super) fn steer(&self, aim: &Aim, campaign: &Campaign, draw: &mut Draw) -> Vec<Vec<u8>> {
+        let dice = &mut draw.dice;
         let family = dice
             .weighted(&self.families, |family| family.weight)
             .filter(|_| dice.chance(MUTANT_SHARE));
         if let Some(Family { setup, .. }) = family {
-            let slice = plan.setup.slice;
-            plan.setup = setup.clone();
-            plan.setup.slice = slice;
+            let slice = draw.setup.slice;
+            draw.setup = setup.clone();
+            draw.setup.slice = slice;
         }
-        while family.is_none() && !aim.dialects.contains(&plan.setup.dialect) {
-            plan.setup = Setup::draw(
+        while family.is_none() && !aim.dialects.contains(&draw.setup.dialect) {
+            draw.setup = Setup::draw(
                 &mut Unstructured::new(&dice.bytes(Setup::BYTES)),
                 &campaign.menu,
             );
         }
         if let Limit::Time(_) = campaign.limit {
-            plan.count = plan.setup.batch_size();
+            draw.count = draw.setup.batch_size();
         }
         let suits = |&oracle: &_| {
-            traits(oracle).is_some_and(|own| {
-                let takes_mutants = family.is_none() || !own.runs_code;
-                (own.covers)(plan.setup.dialect.target)
-                    && takes_mutants
-                    && (own.shows_activity || !aim.runs_alone())
-            })
+            let own = Needs::of(oracle);
+            let takes_mutants = family.is_none() || !own.takes_programs;
+            (own.covers)(draw.setup.dialect.target)
+                && takes_mutants
+                && (own.shows_activity || !aim.runs_alone())
         };
-        let mut oracles = [plan.oracle]
+        let mut oracles = [draw.oracle]
             .into_iter()
             .chain(campaign.oracles.iter().copied());
-        plan.oracle = oracles.find(suits).unwrap_or(plan.oracle);
+        draw.oracle = oracles.find(suits).unwrap_or(draw.oracle);
         match family {
-            Some(Family { parents, .. }) => (0..plan.count)
-                .map(|_| mutant(parents, &mut plan.dice))
+            Some(Family { parents, .. }) => (0..draw.count)
+                .map(|_| mutant(parents, &mut draw.dice))
                 .collect(),
-            None => plan.functions(),
+            None => draw.functions(),
         }
     }
 

@@ -15,11 +15,13 @@
 use std::sync::LazyLock;
 
 use arbitrary::Unstructured;
+use mirfuzz_cases::{Plan, Source};
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Dialect, Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
 
 use super::FuzzTarget;
 use super::mutator::Descent;
+use crate::round::MOST_FAILURES;
 
 pub(super) type Word = [u8; STEP_BYTES];
 
@@ -143,6 +145,20 @@ impl Input {
             FuzzTarget::Differential => FIRST_ORACLES[dice.below(FIRST_ORACLES.len())],
             FuzzTarget::Roundtrip => Oracle::Roundtrip,
             _ => Oracle::Verifier,
+        }
+    }
+
+    pub(super) fn plan(&self, target: FuzzTarget) -> Plan {
+        Plan {
+            oracle: self.oracle(target),
+            source: if self.is_in_ir() {
+                Source::Lifted
+            } else {
+                Source::Generated
+            },
+            setup: self.setup(),
+            functions: self.functions.iter().map(|steps| steps.concat()).collect(),
+            most_failures: MOST_FAILURES,
         }
     }
 

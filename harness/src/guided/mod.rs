@@ -9,16 +9,18 @@ mod outbox;
 mod settings;
 mod target;
 mod text;
-mod yields;
 
 use std::time::Instant;
 
+use mirfuzz_cases::Allowance;
+use mirfuzz_finding::script;
 use mirfuzz_generator::Dice;
-use mirfuzz_llvm::{Coverage, Language, process};
-use mirfuzz_oracle::{self as oracle, Cases, Judgement};
+use mirfuzz_llvm::{Coverage, process};
+use mirfuzz_oracle::require;
+use parking_lot::Mutex;
 
 use crate::harness::RELINK_TIME;
-use crate::ledger::Posting;
+use crate::round::{History, Label, Round};
 use crate::{Error, Harness};
 use input::Input;
 use mutator::{Descent, Mutator};
@@ -27,17 +29,11 @@ pub use outbox::{Counts, Progress};
 pub use settings::{Guidance, Settings};
 pub use target::FuzzTarget;
 pub use text::{TextVerifier, check_syntax};
-use yields::Yields;
 
 /// Until then, the recipes' own subtargets give enough that is new, and cost no learning.
 const PLAIN_BATCHES: u64 = 100;
-/// Past this share of the time, nothing new is learned.
-const LEARNING_SHARE: f64 = 0.25;
 /// Fewer than stay in memory.
 const MOST_STAND_INS: usize = 48;
-
-/// The failures after which the rest of a batch is left unjudged.
-const PATIENCE: usize = 3;
 
 /// One process of a target that runs LLVM.
 pub struct Fuzzer {
@@ -46,7 +42,7 @@ pub struct Fuzzer {
     harness: Harness,
     /// Judges batches. What fails there is confirmed by `harness`, on the real `llc`.
     covered: Option<Harness>,
-    yields: Yields,
+    history: Mutex<History>,
     /// How the mutator made the input that comes next.
     descent: Option<Descent>,
     /// The last batches that had a variation of their own.
@@ -57,16 +53,12 @@ pub struct Fuzzer {
 
 /// What came of one input.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Findings {
     /// The blocks of LLVM that no earlier input reached, if those guide the fuzzer.
     pub blocks: Vec<u32>,
     /// Each failure that was saved, with its file.
     pub failures: Vec<String>,
 }
-
-/// The first release's name for [`Findings`].
-pub type Outcome = Findings;
 
 fn covered(harness: &Harness, settings: &Settings) -> Result<Option<Harness>, Error> {
     if settings.guidance == Guidance::Off {
@@ -93,7 +85,7 @@ impl Fuzzer {
             target,
             harness,
             covered,
-            yields: Yields::default(),
+            history: Mutex::default(),
             descent: None,
             varied: Vec::new(),
             began: Instant::now(),
@@ -104,14 +96,10 @@ impl Fuzzer {
 
     /// The input as a file of MIR or IR, with its command.
     pub fn show(&self, bytes: &[u8]) -> Result<String, Error> {
-        let input = Input::read(bytes);
-        let oracle = input.oracle(self.target);
-        let batch = self.cases(&input)?.batch;
-        let (args, text) = (&batch.args, batch.text());
-        let mark = match batch.language {
-            Language::Mir => '#',
-            Language::Ir => ';',
-        };
+        let plan = Input::read(bytes).plan(self.target);
+        let batch = self.harness.maker().make(&plan)?.swap_remove(0).batch;
+        let (oracle, args, text) = (plan.oracle, &batch.args, batch.text());
+        let mark = script::comment_sign(&text);
         Ok(format!(
             "{mark} RUN: llc {args} -o /dev/null %s\n{mark} ORACLE: {oracle}\n{text}"
         ))
@@ -122,7 +110,7 @@ impl Fuzzer {
     pub fn run(&mut self, bytes: &[u8]) -> Result<Findings, Error> {
         loop {
             match self.run_on_this_build(bytes) {
-                Err(_) if self.harness.is_stale() => {
+                Err(_) if self.harness.context().is_stale() => {
                     self.harness = self.harness.renewed(RELINK_TIME)?;
                     self.covered = covered(&self.harness, &self.settings)?;
                 }
@@ -140,31 +128,13 @@ impl Fuzzer {
         if !self.learn(&input)? {
             return Ok(Findings::default());
         }
-        let (setup, oracle) = (input.setup(), input.oracle(self.target));
-        let cx = self.harness.context();
         let (began, reached) = (process::cpu_time(), self.reached());
-        match self.judge(&input) {
-            Ok((
-                Cases {
-                    batch,
-                    casualties,
-                    is_lowered,
-                },
-                judgements,
-            )) => {
-                let target = setup.dialect.target.name();
-                let posting = Posting {
-                    is_lowered,
-                    cx,
-                    target,
-                    origin: "",
-                };
-                let mut tally = posting.batch(oracle, &batch, judgements, &mut self.outbox)?;
-                tally.crashes += posting.files(&casualties, &mut self.outbox)?;
-                self.outbox.count(target, tally);
+        let judge = self.covered.as_ref().unwrap_or(&self.harness).context();
+        let round = Round::new(self.harness.maker(), &self.history, &mut self.outbox);
+        for (cases, _) in round.play(&input.plan(self.target), judge, "")? {
+            if self.target == FuzzTarget::Roundtrip {
+                text::check_generated(&cases.batch.text());
             }
-            Err(error) if error.is_about_options() => {}
-            Err(error) => return Err(error),
         }
         let seconds = (process::cpu_time() - began).as_secs_f64();
         self.outbox.report(self.reached())?;
@@ -173,7 +143,11 @@ impl Fuzzer {
         if let Some(coverage) = self.guide() {
             blocks = coverage.reached_since(reached);
             let traits = input.traits(self.target, descent);
-            self.yields.record(&traits, blocks.len(), seconds);
+            self.history
+                .lock()
+                .feedback
+                .yields
+                .record(&traits, blocks.len(), seconds);
         }
         let failures = std::mem::take(&mut self.outbox.saved);
         Ok(Findings { blocks, failures })
@@ -182,10 +156,15 @@ impl Fuzzer {
     /// False if this build gives nothing to make the input's functions from.
     fn learn(&mut self, input: &Input) -> Result<bool, Error> {
         let (cx, setup) = (self.harness.context(), input.setup());
-        let settled = oracle::settle(cx, &setup, oracle::Allowance::Anything)?;
+        let settled = self
+            .harness
+            .studies
+            .settle(cx, &setup, Allowance::Anything)?;
         let dialect = settled.map_or(setup.dialect, |setup| setup.dialect);
-        match oracle::vocabulary(cx, dialect, false) {
-            Err(error) if error.is_about_dialect() && !self.harness.is_stale() => return Ok(false),
+        match self.harness.studies.vocabulary(cx, dialect, false) {
+            Err(error) if error.is_about_dialect() && !self.harness.context().is_stale() => {
+                return Ok(false);
+            }
             learned => learned?,
         };
         let is_known = |other: &Input| other.header[0] == input.header[0];
@@ -196,14 +175,12 @@ impl Fuzzer {
         for (dialect, study) in self.harness.studies.take_news() {
             // Otherwise the input would be blamed for what a probe has found.
             if self.settings.keep_going {
-                let (target, origin) = (dialect.target.name(), "");
-                let posting = Posting {
-                    is_lowered: false,
-                    cx,
-                    target,
-                    origin,
+                let label = Label {
+                    target: dialect.target.name(),
+                    origin: "",
                 };
-                posting.files(&study.casualties, &mut self.outbox)?;
+                Round::new(self.harness.maker(), &self.history, &mut self.outbox)
+                    .files(&study.early_failures, label)?;
             }
         }
         Ok(true)
@@ -216,7 +193,7 @@ impl Fuzzer {
         let seeds = [seed, self.settings.stream, self.outbox.batches()];
         let menu = self.settings.menu();
         let is_warm = self.outbox.batches() >= PLAIN_BATCHES || self.settings.learn.is_some();
-        let may_learn = self.harness.studies.spent() < self.began.elapsed().mul_f64(LEARNING_SHARE);
+        let may_learn = self.harness.studies.allowance(self.began.elapsed()) == Allowance::Anything;
         let mut mutator = Mutator {
             dice: Dice::new(&seeds),
             target: self.target,
@@ -232,7 +209,11 @@ impl Fuzzer {
         let (child, descent) = if self.guide().is_some() {
             mutator.most_promising(&parent, is_wanted, |input, descent| {
                 let traits = input.traits(self.target, Some(descent));
-                self.yields.promise(&traits)
+                let feedback = &self.history.lock().feedback;
+                feedback.yields.promise(&traits)
+                    + feedback
+                        .acceptance(&input.setup(), input.oracle(self.target))
+                        .ln()
             })
         } else {
             (mutator.unrelated(is_wanted), Descent::Unrelated)
@@ -267,27 +248,6 @@ impl Fuzzer {
                 .aim
                 .as_ref()
                 .is_none_or(|aim| aim.dialects.contains(&dialect))
-            && self.harness.require(input.oracle(self.target)).is_ok()
-    }
-
-    fn cases(&self, input: &Input) -> Result<Cases, Error> {
-        let functions = Vec::from_iter(input.functions.iter().map(|steps| steps.as_flattened()));
-        let (mut cx, oracle) = (self.harness.context(), input.oracle(self.target));
-        cx.patience = PATIENCE;
-        let make = match input.is_in_ir() {
-            true => oracle::cases_in_ir,
-            false => oracle::cases,
-        };
-        Ok(make(cx, oracle, &input.setup(), &functions)?)
-    }
-
-    fn judge(&self, input: &Input) -> Result<(Cases, Vec<Judgement>), Error> {
-        let cases = self.cases(input)?;
-        if self.target == FuzzTarget::Roundtrip {
-            text::check_generated(&cases.batch.text());
-        }
-        let cx = self.covered.as_ref().unwrap_or(&self.harness).context();
-        let judgements = oracle::judge(cx, input.oracle(self.target), &cases.batch)?;
-        Ok((cases, judgements))
+            && require(self.harness.context(), input.oracle(self.target)).is_ok()
     }
 }

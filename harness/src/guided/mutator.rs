@@ -8,6 +8,7 @@ use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Setup};
 
 use super::FuzzTarget;
 use super::input::{HEADER_WORDS, Input, Label, Word};
+use crate::round::LIFTED_SHARE;
 
 /// Drawing a setup costs microseconds, and running it a tenth of a second.
 const MOST_CANDIDATES: usize = 64;
@@ -16,7 +17,6 @@ const MOST_DRAWS: usize = 10_000;
 const INSTRUCTIONS_IN_STEP: usize = 2;
 const STEPS_FOR_EACH_EDIT: usize = 4;
 const LONGEST_RUN: usize = 4;
-const IR_SHARE: f64 = 0.3;
 
 /// What a batch has from its parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,7 +111,7 @@ impl Mutator<'_> {
                 }
             } else if index == HEADER_WORDS - 1 {
                 oracle = *self.dice.pick(&self.target.oracles()).unwrap_or(&oracle);
-                is_in_ir = self.dice.chance(IR_SHARE);
+                is_in_ir = self.dice.chance(LIFTED_SHARE);
             }
         }
         let label = Label {
@@ -200,7 +200,7 @@ mod tests {
             let bytes = mutator.unrelated(|_| true).bytes(usize::MAX);
             drawn.insert(Input::read(&bytes).oracle(target));
         }
-        assert_eq!(drawn, crate::oracles().collect());
+        assert_eq!(drawn, mirfuzz_oracle::oracles().collect());
     }
 
     #[test]

@@ -4,21 +4,19 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use mirfuzz_finding::{Signature, script};
-use mirfuzz_llvm::process;
+use mirfuzz_finding::{Oracle, Signature, script};
+use mirfuzz_llvm::{process, whole_file};
+use mirfuzz_triage::Confirmed;
 use serde::{Deserialize, Serialize};
 
-use crate::ledger::{Entry, Kept, Ledger};
+use crate::round::Ledger;
 use crate::{Error, Tally};
 
-/// After this many crashes of a finding on a target, only a shorter one is worth saving.
-const WELL_KNOWN: u64 = 3;
 const KEY_DIGITS: usize = 8;
 const PROGRESS_FILE: &str = "progress.json";
 
 /// What one process has done so far.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Progress {
     pub batches: u64,
     /// Those of LLVM that it has reached.
@@ -30,7 +28,6 @@ pub struct Progress {
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Counts {
     pub cases: u64,
     pub rejected: u64,
@@ -50,7 +47,7 @@ impl Progress {
 pub(super) struct Outbox {
     folder: PathBuf,
     progress: Progress,
-    kept: Kept,
+
     /// Each failure that was saved since the last batch, with its file.
     pub(super) saved: Vec<String>,
 }
@@ -60,21 +57,13 @@ impl Outbox {
         Outbox {
             folder,
             progress: Progress::default(),
-            kept: Kept::default(),
+
             saved: Vec::new(),
         }
     }
 
     pub(super) fn batches(&self) -> u64 {
         self.progress.batches
-    }
-
-    pub(super) fn count(&mut self, target: &str, tally: Tally) {
-        let counts = self.progress.targets.entry(target.to_owned()).or_default();
-        counts.cases += tally.cases;
-        counts.rejected += tally.rejected;
-        counts.skipped += tally.skipped;
-        counts.crashes += tally.crashes;
     }
 
     /// After each batch.
@@ -89,8 +78,7 @@ impl Outbox {
     /// The file appears whole, since it may be read while the fuzzer runs.
     fn write(&self, name: &str, text: &str) -> Result<PathBuf, Error> {
         let path = self.folder.join(name);
-        let draft = self.folder.join(format!(".draft-{}", std::process::id()));
-        match fs::write(&draft, text).and_then(|()| fs::rename(&draft, &path)) {
+        match whole_file::write(&path, text.as_bytes(), whole_file::Options::default()) {
             Ok(()) => Ok(path),
             Err(cause) => Err(Error::Write { path, cause }),
         }
@@ -100,23 +88,25 @@ impl Outbox {
 impl Ledger for Outbox {
     type Error = Error;
 
-    fn is_well_known(&mut self, signature: &Signature, target: &str, length: usize) -> bool {
-        let is_known = self.kept.has(signature, target, length, WELL_KNOWN);
-        if is_known {
-            *self.progress.findings.entry(signature.id()).or_default() += 1;
-        }
-        is_known
-    }
-
     /// That is done when the file is imported.
-    fn wants_explained(&mut self, _: &Signature) -> bool {
-        false
+    const EXPLAINS: bool = false;
+
+    fn count_again(&mut self, signature: &Signature) {
+        *self.progress.findings.entry(signature.id()).or_default() += 1;
     }
 
-    fn keep(&mut self, Entry { crash, .. }: Entry, length: usize) -> Result<(), Error> {
+    fn tally(&mut self, target: &str, _: Oracle, tally: Tally) -> Result<(), Error> {
+        let counts = self.progress.targets.entry(target.to_owned()).or_default();
+        counts.cases += tally.cases;
+        counts.rejected += tally.rejected;
+        counts.skipped += tally.skipped;
+        counts.crashes += tally.crashes;
+        Ok(())
+    }
+
+    fn keep(&mut self, Confirmed { crash, .. }: Confirmed) -> Result<(), Error> {
         let signature = &crash.failure.signature;
-        self.kept.add(&crash, length);
-        *self.progress.findings.entry(signature.id()).or_default() += 1;
+        self.count_again(signature);
 
         let name = format!("{}-{}", signature.id(), &crash.key[..KEY_DIGITS]);
         self.write(&format!("{name}.log"), &crash.failure.log)?;

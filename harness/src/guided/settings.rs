@@ -26,7 +26,6 @@ const STREAM: &str = "MIRFUZZ_STREAM";
 const ARTIFACT_PREFIX: &str = "-artifact_prefix=";
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Settings {
     pub llc: Option<PathBuf>,
     pub against: Option<PathBuf>,

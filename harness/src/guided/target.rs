@@ -1,12 +1,12 @@
 //! The fuzz targets, and the oracles that each has.
 
 use mirfuzz_finding::Oracle;
+use mirfuzz_oracle::oracles;
 
 use super::{Fuzzer, Settings, TextVerifier, check_syntax};
-use crate::{Error, oracles};
+use crate::Error;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum FuzzTarget {
     /// Our parser and printer, on raw bytes.
     Parse,

@@ -8,13 +8,15 @@ use std::num::NonZero;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use mirfuzz_cases::InputFile;
 use mirfuzz_finding::{Crash, Signature};
 use mirfuzz_llvm::interrupt;
+use mirfuzz_oracle::{Batch, available, property, require};
 use mirfuzz_service::{Receipt, Run, Sink};
+use mirfuzz_triage::{Budget, Confirmed, Extent, Inspection, reduce};
 
 use crate::guided::FuzzTarget;
-use crate::ledger::{Entry, Ledger, Posting};
-use crate::{Batch, Budget, Error, Harness, Source, declared_oracle, oracles};
+use crate::{Error, Harness};
 
 type Result<T> = std::result::Result<T, Error>;
 
@@ -76,7 +78,7 @@ impl<'a> Importer<'a> {
 
     /// Tells whether the file fails, under the oracle that it names or else under any.
     pub fn file(&mut self, path: &Path) -> Result<bool> {
-        self.input(&Source::read_for(&self.harness.llvm, path, &[])?)
+        self.input(&InputFile::read_for(&self.harness.llvm, path, &[])?)
     }
 
     /// Tells whether the artifact fails. It is run by this program's `replay` command.
@@ -91,39 +93,40 @@ impl<'a> Importer<'a> {
             let saved = entry?.path();
             if is_source(&saved) {
                 let name = path.display().to_string();
-                fails |= self.input(&Source {
+                fails |= self.input(&InputFile {
                     name,
-                    ..Source::read(&saved)?
+                    ..InputFile::read(&saved)?
                 })?;
             }
         }
         Ok(fails)
     }
 
-    fn input(&mut self, source: &Source) -> Result<bool> {
-        let harness = self.harness;
-        let file = source.as_strangers(harness)?;
-        let declared = declared_oracle(&source.text);
-        declared.map(|oracle| harness.require(oracle)).transpose()?;
-        if let Some(reason) = harness.gate(&file)?.into_iter().flatten().next() {
-            return Err(source.invalid(&reason).into());
-        }
-        let is_chosen = |&oracle: &_| {
-            declared.map_or_else(|| harness.require(oracle).is_ok(), |only| only == oracle)
+    fn input(&mut self, input: &InputFile) -> Result<bool> {
+        let cx = self.harness.context();
+        let file = input.as_strangers(cx)?;
+        let oracles = match input.oracle() {
+            Some(only) => require(cx, only).map(|()| vec![only])?,
+            None => available(cx),
         };
-        let (target, origin) = (&harness.target_of(&file), &source.name);
-        let posting = Posting {
-            is_lowered: false,
-            cx: harness.context(),
-            target,
-            origin,
+        let inspection = Inspection::of(cx, &file, &oracles, Extent::FirstFailure)?;
+        let Some((file, failure)) = inspection
+            .map_err(|reason| input.invalid(&reason))?
+            .first_failure()
+        else {
+            return Ok(false);
         };
-        for oracle in oracles().filter(is_chosen) {
-            if posting.files(&[(oracle, harness.prepare(oracle, file.clone())?)], self)? > 0 {
-                return Ok(true);
-            }
+        let file = property(failure.signature.oracle)?.witness(cx, &file, 0)?;
+        let mut confirmed = Confirmed::of(cx, file, failure)?;
+        confirmed.crash.origin.clone_from(&input.name);
+        if !self
+            .findings
+            .contains_key(&confirmed.crash.failure.signature)
+        {
+            confirmed.explain(cx)?;
         }
-        Ok(false)
+        self.submit(confirmed.crash, Some(confirmed.file))?;
+        Ok(true)
     }
 
     fn submit(&mut self, mut crash: Crash, file: Option<Batch>) -> Result<()> {
@@ -179,7 +182,7 @@ impl<'a> Importer<'a> {
             begin(signature);
             let deadline = Instant::now().checked_add(time);
             let budget = Budget { jobs, deadline };
-            let reproducers = self.harness.reduce(file, &crash.failure, budget)?;
+            let reproducers = reduce(self.harness.context(), file, &crash.failure, budget, None)?;
             self.sink.submit(&Crash {
                 reproducers,
                 ..crash.clone()
@@ -196,17 +199,5 @@ impl<'a> Importer<'a> {
             .iter()
             .for_each(|receipt| self.note(receipt));
         Ok(flushed.waiting)
-    }
-}
-
-impl Ledger for Importer<'_> {
-    type Error = Error;
-
-    fn wants_explained(&mut self, signature: &Signature) -> bool {
-        !self.findings.contains_key(signature)
-    }
-
-    fn keep(&mut self, Entry { crash, file }: Entry, _: usize) -> Result<()> {
-        self.submit(crash, Some(file))
     }
 }

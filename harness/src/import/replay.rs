@@ -7,12 +7,13 @@ use std::io::Read;
 use std::path::Path;
 use std::process::Command;
 
+use mirfuzz_cases::Unfit;
 use mirfuzz_finding::{Crash, Failure, Form, Oracle, Reproducer, Signature, digest};
 use mirfuzz_llvm::Confinement;
 use mirfuzz_llvm::process::{self, Ending, Finished, Limits};
 
 use crate::guided::{FuzzTarget, Guidance, Settings, TextVerifier};
-use crate::{Error, Harness, Unfit};
+use crate::{Error, Harness};
 
 /// libFuzzer makes no longer input by itself.
 const MAX_BYTES: usize = 1 << 20;

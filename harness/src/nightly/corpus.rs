@@ -37,7 +37,9 @@ impl Corpus {
         for seed in 0..SEED_FILES {
             let mut dice = Dice::new(&[seed]);
             let setup = Setup::draw(&mut Unstructured::new(&dice.bytes(Setup::BYTES)), menu);
-            let batch = harness.generate(&setup, &[dice.bytes(SEED_STEPS * STEP_BYTES)])?;
+            let batch = harness
+                .maker()
+                .generate(&setup, &[dice.bytes(SEED_STEPS * STEP_BYTES)])?;
             fs::write(self.folder.join(format!("seed-{seed}")), batch.text())?;
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 mod binaries;
 mod corpus;
-mod error;
+
 mod report;
 mod worker;
 
@@ -16,13 +16,16 @@ use std::{fs, thread};
 use mirfuzz_generator::{Menu, Target};
 use mirfuzz_llvm::interrupt;
 use mirfuzz_service::{Ending, Run, Sink, Statistics};
+use mirfuzz_triage::Retester;
+use rayon::prelude::*;
 
+use crate::error::Breakdown;
 use crate::guided::{FuzzTarget, Guidance, Settings};
 use crate::import::{Importer, is_artifact};
-use crate::retest::Retester;
-use crate::{Error, Harness, Notice, Shard, map_in_parallel};
+use crate::retest::retest;
+use crate::{Error, Harness, Notice, Shard};
 use corpus::Corpus;
-pub use error::Breakdown;
+
 pub use report::Report;
 use report::Turn;
 use worker::Worker;
@@ -96,9 +99,9 @@ impl Nightly<'_> {
             harness.llvm.llc().display()
         ));
         for dialect in harness.dialects(&self.menu) {
-            let losses = match mirfuzz_oracle::study(harness.context(), dialect) {
+            let losses = match harness.studies.study(harness.context(), dialect) {
                 Err(error) if error.is_about_dialect() && self.targets.is_empty() => {
-                    vec![mirfuzz_oracle::Loss::Unusable(error)]
+                    vec![mirfuzz_cases::Loss::Unusable(error)]
                 }
                 study => study?.losses,
             };
@@ -317,14 +320,18 @@ impl Night<'_> {
         let mut findings = self.sink.findings()?;
         findings.retain(|finding| finding.state.is_open());
         self.say(format_args!("Retesting {} open findings", findings.len()));
-        let (harness, sink) = (self.harness, self.sink);
-        let retester = Retester {
-            harness,
-            execute: false,
-        };
-        let results = map_in_parallel(&findings, self.options.jobs, |finding| {
-            retester.finding(sink, finding)
-        })?;
+        let (retester, sink) = (
+            Retester {
+                cx: self.harness.context(),
+                execute: false,
+            },
+            self.sink,
+        );
+        let results = findings
+            .par_iter()
+            .with_max_len(1)
+            .map(|finding| retest(retester, sink, finding));
+        let results = results.collect::<Result<Vec<_>>>()?;
         self.report.retested = Some(results.len());
         let fixed = results.iter().filter(|result| !result.state.is_open());
         self.report.fixed = fixed.map(|result| result.finding.clone()).collect();

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use mirfuzz_oracle::is_fix;
+use mirfuzz_oracle::version::is_fix;
 use mirfuzz_service::{Finding, Statistics};
 
 use crate::guided::{FuzzTarget, Progress};

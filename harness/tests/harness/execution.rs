@@ -3,18 +3,20 @@ use std::path::Path;
 use std::process::Command;
 
 use mirfuzz_finding::Oracle::Execution;
-use mirfuzz_harness::{Batch, Budget, Verdict};
 use mirfuzz_llvm::Language;
+use mirfuzz_oracle as oracle;
+use mirfuzz_oracle::{Batch, Judgement};
+use mirfuzz_triage::Budget;
 
 use crate::support::{REAL, Score, cases, wrapped};
 
 fn catches_planted_faults(target: &str, stress: &'static str) {
     let mut batch = cases(Execution, target, "pressure", &[stress], (24, 70));
-    let verdicts = REAL.check(Execution, &batch).unwrap();
-    assert_eq!(verdicts.iter().find_map(Verdict::failure), None);
+    let verdicts = oracle::judge(REAL.context(), Execution, &batch).unwrap();
+    assert_eq!(verdicts.iter().find_map(Judgement::failure), None);
     let passed = verdicts
         .iter()
-        .filter(|&verdict| *verdict == Verdict::Passed);
+        .filter(|&verdict| *verdict == Judgement::Passed);
     assert!(passed.count() >= 20, "{verdicts:?}");
 
     let mut score = Score::default();
@@ -67,8 +69,8 @@ fn each_further_machine_is_quiet_on_good_code_and_sees_a_planted_fault() {
         "hexagon",
     ] {
         let batch = cases(Execution, target, "pressure", &[], (8, 40));
-        let verdicts = REAL.check(Execution, &batch).unwrap();
-        let is_quiet = verdicts.iter().all(|verdict| *verdict == Verdict::Passed);
+        let verdicts = oracle::judge(REAL.context(), Execution, &batch).unwrap();
+        let is_quiet = verdicts.iter().all(|verdict| *verdict == Judgement::Passed);
         assert!(is_quiet && verdicts.len() >= 3, "{target}: {verdicts:?}");
         // Stress makes sure of spills, on a machine with many registers too.
         let batch = batch.with_args(batch.args.with("-stress-regalloc=10"));
@@ -83,12 +85,12 @@ fn runs_only_what_it_generated() {
     let text = file.text();
     let verdict = |args, text: &str| {
         let file = Batch::file(args, Language::Mir, text);
-        REAL.check_one(Execution, &file).unwrap()
+        oracle::check(REAL.context(), Execution, &file).unwrap()
     };
-    assert_eq!(verdict(file.args.clone(), &text), Verdict::Passed);
+    assert_eq!(verdict(file.args.clone(), &text), Judgement::Passed);
     assert_eq!(
         verdict(file.args.clone(), &text.replace('\n', "\r\n")),
-        Verdict::Passed
+        Judgement::Passed
     );
     for (old, new) in [
         ("PseudoRET", "EBREAK\n    PseudoRET"),
@@ -97,12 +99,15 @@ fn runs_only_what_it_generated() {
         ("# PROGRAM: ", "# "),
     ] {
         let verdict = verdict(file.args.clone(), &text.replace(old, new));
-        assert!(matches!(verdict, Verdict::Invalid(_)), "{new}: {verdict:?}");
+        assert!(
+            matches!(verdict, Judgement::Invalid(_)),
+            "{new}: {verdict:?}"
+        );
     }
     for option in ["-start-after=greedy", "-mattr=+m", "-disable-machine-cse"] {
         let verdict = verdict(file.args.with(option), &text);
         assert!(
-            matches!(verdict, Verdict::Invalid(_)),
+            matches!(verdict, Judgement::Invalid(_)),
             "{option}: {verdict:?}"
         );
     }
@@ -127,14 +132,16 @@ printf '%s\n' "$input" | "$LLC" $first -stop-after=machine-sink |
 fn a_failure_is_narrowed_and_reduced_and_its_run_lines_show_it() {
     let harness = wrapped("longer-loops", LONGER_LOOPS);
     let batch = cases(Execution, "aarch64", "pressure", &[], (12, 40));
-    let verdicts = harness.check(Execution, &batch).unwrap();
+    let verdicts = oracle::judge(harness.context(), Execution, &batch).unwrap();
     let index = verdicts
         .iter()
-        .position(|verdict| verdict.failure().is_some());
-    let (file, failure) = harness
-        .confirm(Execution, &batch, index.unwrap())
-        .unwrap()
+        .position(|verdict| verdict.is_bad())
         .unwrap();
+    let confirmed =
+        mirfuzz_triage::confirm(harness.context(), Execution, &batch, index..=index, None)
+            .unwrap()
+            .unwrap();
+    let (file, failure) = (confirmed.file, confirmed.crash.failure);
     assert_eq!(failure.signature.pass, "Machine code sinking");
     assert!(
         failure.log.contains("With the argument 0x"),
@@ -147,7 +154,9 @@ fn a_failure_is_narrowed_and_reduced_and_its_run_lines_show_it() {
         jobs: NonZero::<usize>::MIN,
         deadline: None,
     };
-    let reduced = harness.reduce(&file, &failure, budget).unwrap().remove(0);
+    let reduced = mirfuzz_triage::reduce(harness.context(), &file, &failure, budget, None)
+        .unwrap()
+        .remove(0);
     let program = reduced
         .text
         .lines()

@@ -7,8 +7,10 @@ use std::sync::LazyLock;
 use arbitrary::Unstructured;
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
-use mirfuzz_harness::{Batch, Harness};
+use mirfuzz_harness::Harness;
 use mirfuzz_llvm::Llvm;
+use mirfuzz_oracle as oracle;
+use mirfuzz_oracle::Batch;
 
 pub(crate) static REAL: LazyLock<Harness> = LazyLock::new(|| {
     let chosen = std::env::var_os("MIRFUZZ_LLC");
@@ -61,7 +63,7 @@ pub(crate) fn cases(
     (setup.options, setup.size) = (options.to_vec(), size);
     setup.slice.stop = mirfuzz_generator::Stop::End;
     let functions = Vec::from_iter((0..count).map(|_| dice.bytes(size * STEP_BYTES)));
-    REAL.cases(oracle, &setup, &functions).unwrap()
+    REAL.maker().batch(oracle, &setup, &functions).unwrap()
 }
 
 /// How many faults were planted, and how many of those were caught.
@@ -87,7 +89,7 @@ impl Score {
         fs::write(&log, "").unwrap();
         let mut batch = batch.clone();
         batch.args = batch.args.with(format!("-plant={fault}:{pass}"));
-        let verdicts = FAULTY.check(oracle, &batch).unwrap();
+        let verdicts = oracle::judge(FAULTY.context(), oracle, &batch).unwrap();
         let names = fs::read_to_string(&log).unwrap();
         let planted: HashMap<_, _> = names
             .lines()

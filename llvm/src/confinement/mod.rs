@@ -6,7 +6,7 @@
 
 mod calls;
 mod files;
-pub(crate) mod named_files;
+
 #[cfg(test)]
 mod tests;
 
@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::sync::LazyLock;
 
-use crate::discover::on_path;
+use crate::search_path::on_path;
 use calls::Calls;
 
 /// The variables that a child keeps if a case could read them, by how their names start.
@@ -28,9 +28,9 @@ const HARMLESS_VARIABLES: &[&str] = &["PATH", "LD_", "LLVM_", "ASAN_", "UBSAN_",
 #[derive(Clone, Debug, Default)]
 pub struct Confinement {
     readable: Vec<PathBuf>,
-    writable: Vec<PathBuf>,
+    pub(crate) writable: Vec<PathBuf>,
     /// Folders in which files may be written, but not read.
-    outlets: Vec<PathBuf>,
+    pub(crate) outlets: Vec<PathBuf>,
     calls: Calls,
     is_waived: bool,
 }

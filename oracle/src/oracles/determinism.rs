@@ -7,31 +7,126 @@
 use mirfuzz_finding::script::{Compile, Part, Step, View};
 use mirfuzz_finding::{Failure, Oracle};
 
-use super::Definition;
-use crate::reproducer::{Demonstration, Evidence};
+use crate::Property;
+use crate::demonstration::{Demonstration, Evidence};
 use crate::runner::{self, documents, survivors};
 use crate::sides::{Outputs, Side, Sides};
 use crate::{Batch, Context, Error, Judgement, Suspicion, Unit, code, dumps};
 
-pub(super) const DEFINITION: Definition = Definition {
-    prepare: |cx, batch| {
+pub const TWIN: &str = ".again";
+/// Chance decides whether a difference shows, so a file gets several tries.
+const REPEATS: usize = 4;
+
+const ORDER: &str = "a function's code depends on the functions before it";
+
+pub(super) struct Determinism;
+
+impl Property for Determinism {
+    fn judge(&self, cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
+        let sides = sides(cx, batch);
+        if !batch.is_file() {
+            return sides.judge();
+        }
+        for _ in 0..REPEATS {
+            let judgements = sides.judge()?;
+            if judgements != [Judgement::Passed] {
+                return Ok(judgements);
+            }
+        }
+        Ok(vec![compare_twins(cx, batch)?])
+    }
+
+    fn blame(
+        &self,
+        cx: Context<'_>,
+        file: &Batch,
+        suspicion: Suspicion,
+    ) -> Result<Judgement, Error> {
+        if let Some(name) = twinned(&file.text()).filter(|_| suspicion.title == ORDER) {
+            let (dumps, twin) = (dumps::of(cx, file)?, format!("{name}{TWIN}"));
+            let pass = dumps::divergence((&dumps, &name), (&dumps, &twin));
+            return Ok(suspicion.blaming(pass).into());
+        }
+        let sides = sides(cx, file);
+        let pass = (0..REPEATS).find_map(|_| sides.diverging_pass().transpose());
+        Ok(suspicion.blaming(pass.transpose()?.as_deref()).into())
+    }
+
+    /// The unit alone if that is enough, and otherwise around the units that ran before it in either
+    /// order.
+    fn witness(&self, cx: Context<'_>, batch: &Batch, index: usize) -> Result<Batch, Error> {
+        let alone = batch.alone(index);
+        if batch.is_file() || self.judge(cx, &alone)?[0] != Judgement::Passed {
+            return Ok(alone);
+        }
+        let unit = &batch.units[index];
+        let name = format!("{}{TWIN}", unit.name);
+        let twin = Unit {
+            ir: unit
+                .ir
+                .replacen(&format!("@{}(", unit.name), &format!("@{name}("), 1),
+            text: unit.text.replacen(&unit.name, &name, 1),
+            name,
+        };
+        let forwards = batch.units[..index].to_vec();
+        let backwards = batch.units[index + 1..].iter().rev().cloned().collect();
+        for between in [forwards, backwards] {
+            let mut file = batch.with_units(between);
+            let runs = runner::outputs(cx, &file)?;
+            file = file.subset(survivors(runs).1.into_iter().map(|(index, _)| index));
+            file.units.insert(0, unit.clone());
+            file.units.push(twin.clone());
+            let file = file.joined(0..=file.units.len() - 1);
+            if self.judge(cx, &file)?[0].is_bad() {
+                return Ok(file);
+            }
+        }
+        Ok(alone)
+    }
+
+    fn demonstrate(
+        &self,
+        cx: Context<'_>,
+        file: &Batch,
+        failure: &Failure,
+    ) -> Result<Vec<Demonstration>, Error> {
+        let compile = || Compile::new(file.args.words());
+        if failure.comparison.is_none() {
+            return Ok(vec![Demonstration::of_report(cx, compile(), failure)]);
+        }
+        let mut steps = vec![compile().writing("first")];
+        match twinned(&file.text()).filter(|_| failure.signature.title == ORDER) {
+            Some(name) => {
+                let extract = |name: String, to: &str| Step::Extract {
+                    part: Part::Function {
+                        name,
+                        of: "first".to_owned(),
+                    },
+                    to: to.to_owned(),
+                };
+                let twin = format!("{name}{TWIN}");
+                steps.extend([extract(name, "early"), extract(twin, "late")]);
+                steps.push(Step::compare(View::Code, "early", "late"));
+            }
+            None => {
+                let again = [
+                    compile().writing("again"),
+                    Step::compare(View::Text, "first", "again"),
+                ];
+                steps.extend(std::iter::repeat_n(again, REPEATS).flatten());
+            }
+        }
+        Ok(vec![Demonstration::new(steps, Evidence::Difference)])
+    }
+
+    fn prepare(&self, cx: Context<'_>, batch: Batch) -> Result<Batch, Error> {
         if batch.is_file() {
             Ok(batch)
         } else {
             super::print_mir(cx, batch)
         }
-    },
-    blame,
-    witness,
-    demonstrate,
-    ..Definition::new(Oracle::Determinism, judge)
-};
-
-pub(crate) const TWIN: &str = ".again";
-/// Chance decides whether a difference shows, so a file gets several tries.
-const REPEATS: usize = 4;
-
-const ORDER: &str = "a function's code depends on the functions before it";
+    }
+}
 
 /// Without what is named by the function's place in the file: symbols, and NVPTX's frame.
 fn unnumbered(code: &str) -> String {
@@ -58,33 +153,8 @@ fn sides<'a>(cx: Context<'a>, batch: &Batch) -> Sides<'a> {
     }
 }
 
-fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
-    let sides = sides(cx, batch);
-    if !batch.is_file() {
-        return sides.judge();
-    }
-    for _ in 0..REPEATS {
-        let judgements = sides.judge()?;
-        if judgements != [Judgement::Passed] {
-            return Ok(judgements);
-        }
-    }
-    Ok(vec![compare_twins(cx, batch)?])
-}
-
-fn blame(cx: Context<'_>, file: &Batch, suspicion: Suspicion) -> Result<Judgement, Error> {
-    if let Some(name) = twinned(&file.text()).filter(|_| suspicion.title == ORDER) {
-        let (dumps, twin) = (dumps::of(cx, file)?, format!("{name}{TWIN}"));
-        let pass = dumps::divergence((&dumps, &name), (&dumps, &twin));
-        return Ok(suspicion.blaming(pass).into());
-    }
-    let sides = sides(cx, file);
-    let pass = (0..REPEATS).find_map(|_| sides.diverging_pass().transpose());
-    Ok(suspicion.blaming(pass.transpose()?.as_deref()).into())
-}
-
 /// The name of a function whose twin has the same code in `mir`.
-pub(crate) fn twinned(mir: &str) -> Option<String> {
+pub fn twinned(mir: &str) -> Option<String> {
     let module = mirfuzz_mir::Module::parse(mir).ok()?;
     module.functions.iter().find_map(|twin| {
         let original = module.function(twin.name.strip_suffix(TWIN)?)?;
@@ -122,70 +192,4 @@ fn compare_twins(cx: Context<'_>, file: &Batch) -> Result<Judgement, Error> {
     }
     let comparison = code::comparison(("first in the file", &first), ("last in the file", &last));
     Ok(Suspicion::of_difference(Oracle::Determinism, ORDER, comparison).into())
-}
-
-/// The unit alone if that is enough, and otherwise around the units that ran before it in either
-/// order.
-fn witness(cx: Context<'_>, batch: &Batch, index: usize) -> Result<Batch, Error> {
-    let alone = batch.alone(index);
-    if batch.is_file() || judge(cx, &alone)?[0] != Judgement::Passed {
-        return Ok(alone);
-    }
-    let unit = &batch.units[index];
-    let name = format!("{}{TWIN}", unit.name);
-    let twin = Unit {
-        ir: unit
-            .ir
-            .replacen(&format!("@{}(", unit.name), &format!("@{name}("), 1),
-        text: unit.text.replacen(&unit.name, &name, 1),
-        name,
-    };
-    let forwards = batch.units[..index].to_vec();
-    let backwards = batch.units[index + 1..].iter().rev().cloned().collect();
-    for between in [forwards, backwards] {
-        let mut file = batch.with_units(between);
-        let runs = runner::outputs(cx, &file)?;
-        file = file.subset(survivors(runs).1.into_iter().map(|(index, _)| index));
-        file.units.insert(0, unit.clone());
-        file.units.push(twin.clone());
-        let file = file.joined(0..=file.units.len() - 1);
-        if judge(cx, &file)?[0].is_bad() {
-            return Ok(file);
-        }
-    }
-    Ok(alone)
-}
-
-fn demonstrate(
-    cx: Context<'_>,
-    file: &Batch,
-    failure: &Failure,
-) -> Result<Vec<Demonstration>, Error> {
-    let compile = || Compile::new(file.args.words());
-    if failure.comparison.is_none() {
-        return Ok(vec![Demonstration::of_report(cx, compile(), failure)]);
-    }
-    let mut steps = vec![compile().writing("first")];
-    match twinned(&file.text()).filter(|_| failure.signature.title == ORDER) {
-        Some(name) => {
-            let extract = |name: String, to: &str| Step::Extract {
-                part: Part::Function {
-                    name,
-                    of: "first".to_owned(),
-                },
-                to: to.to_owned(),
-            };
-            let twin = format!("{name}{TWIN}");
-            steps.extend([extract(name, "early"), extract(twin, "late")]);
-            steps.push(Step::compare(View::Code, "early", "late"));
-        }
-        None => {
-            let again = [
-                compile().writing("again"),
-                Step::compare(View::Text, "first", "again"),
-            ];
-            steps.extend(std::iter::repeat_n(again, REPEATS).flatten());
-        }
-    }
-    Ok(vec![Demonstration::new(steps, Evidence::Difference)])
 }

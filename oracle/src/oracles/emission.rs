@@ -9,25 +9,14 @@ use std::process::Command;
 
 use mirfuzz_finding::script::{Compile, Step, View};
 use mirfuzz_finding::{Failure, Oracle, Report};
-use mirfuzz_generator::Setup;
 use mirfuzz_llvm::process::{self, Finished};
 use mirfuzz_llvm::{Args, Language};
 
-use super::{Definition, skipped};
-use crate::reproducer::{Demonstration, Evidence};
+use super::skipped;
+use crate::Property;
+use crate::demonstration::{Demonstration, Evidence};
 use crate::runner::{self, Want};
-use crate::{Batch, Cases, Context, Error, Judgement, Obstacle, Suspicion, cases, code, lift};
-
-pub(super) const DEFINITION: Definition = Definition {
-    require: |cx| tool(cx, ASSEMBLER).and(tool(cx, DISASSEMBLER)).map(drop),
-    cases: Some(to_the_end),
-    prepare,
-    demonstrate,
-    may_stop_early: false,
-    divides_assembly: true,
-    lift: Some(lift::translations),
-    ..Definition::new(Oracle::Emission, judge)
-};
+use crate::{Batch, Context, Error, Judgement, Obstacle, Suspicion, code};
 
 const ASSEMBLER: &str = "llvm-mc";
 const DISASSEMBLER: &str = "llvm-objdump";
@@ -43,21 +32,120 @@ const LACKING: &str = "note: instruction requires: ";
 /// Finding the function that fails takes about as long as this many failures of one `llc`.
 const COST: usize = 3;
 
+pub(super) struct Emission;
+
+impl Property for Emission {
+    fn prepare(&self, _: Context<'_>, batch: Batch) -> Result<Batch, Error> {
+        Ok(batch.with_args(batch.args.without(&["filetype"])))
+    }
+
+    fn judge(&self, cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
+        if batch.args.prints_mir() || !batch.args.has("mtriple") {
+            return Ok(skipped(
+                batch,
+                "the command prints no assembly for a triple",
+            ));
+        }
+        if !has_objects(cx, &batch.args)? {
+            return Ok(skipped(batch, "the target has no objects or no assembler"));
+        }
+        let mut judgements = vec![Judgement::Unjudged; batch.units.len()];
+        let (mut groups, mut failures) = (vec![Vec::from_iter(0..batch.units.len())], 0);
+        while let Some(group) = groups.pop().filter(|_| failures < batch.most_failures) {
+            let some = batch.subset(group.iter().copied());
+            match (together(cx, &some)?, &group[..]) {
+                (Judgement::Passed, _) => group
+                    .iter()
+                    .for_each(|&i| judgements[i] = Judgement::Passed),
+                (judgement, &[only]) => {
+                    // Bad machine code is for the `verifier` oracle.
+                    let verified = some.with_args(some.args.verifying().with("-filetype=null"));
+                    judgements[only] = match runner::run(cx, &verified, Want::Verdicts)?.pop() {
+                        Some(Err(halt)) => halt.as_prerequisite(),
+                        _ => judgement,
+                    };
+                    if batch
+                        .sought
+                        .iter()
+                        .any(|sought| judgements[only].may_be(sought))
+                    {
+                        break;
+                    }
+                    failures += COST;
+                }
+                _ => {
+                    let (front, back) = group.split_at(group.len() / 2);
+                    groups.extend(
+                        [back.to_vec(), front.to_vec()]
+                            .into_iter()
+                            .filter(|half| !half.is_empty()),
+                    );
+                }
+            }
+        }
+        Ok(judgements)
+    }
+
+    fn demonstrate(
+        &self,
+        _: Context<'_>,
+        file: &Batch,
+        failure: &Failure,
+    ) -> Result<Vec<Demonstration>, Error> {
+        let (args, title) = (&file.args, &failure.signature.title);
+        let object = Compile::new(args.with("-filetype=obj").words()).writing("direct.o");
+        let printed = Compile::new(args.words()).writing("s");
+        let assembled = Step::Assemble {
+            options: subtarget(args, true),
+            from: "s".to_owned(),
+            to: "assembled.o".to_owned(),
+        };
+        let listed = |name: &str| Step::Disassemble {
+            options: subtarget(args, false),
+            from: format!("{name}.o"),
+            to: name.to_owned(),
+        };
+        let complaint = failure.log.lines().find_map(|line| {
+            let parts = line
+                .split_once("error: ")
+                .or(line.split_once("LLVM ERROR: "));
+            Some(parts?.1.to_owned())
+        });
+        let message = Evidence::Message(complaint.unwrap_or("Stack dump".to_owned()));
+        Ok(vec![if title.starts_with(UNWRITTEN) {
+            Demonstration::new(vec![object], message)
+        } else if title.starts_with(UNASSEMBLED) {
+            Demonstration::new(vec![printed, assembled], message)
+        } else {
+            let compared = Step::compare(View::Disassembly, "direct", "assembled");
+            let steps = vec![
+                object,
+                printed,
+                assembled,
+                listed("direct"),
+                listed("assembled"),
+                compared,
+            ];
+            Demonstration::new(steps, Evidence::Difference)
+        }])
+    }
+
+    fn require(&self, cx: Context<'_>) -> Result<(), Error> {
+        tool(cx, ASSEMBLER).and(tool(cx, DISASSEMBLER)).map(drop)
+    }
+
+    fn reads_final_code(&self) -> bool {
+        true
+    }
+
+    fn shows_in_ir(&self) -> bool {
+        true
+    }
+}
+
 fn tool(cx: Context<'_>, name: &'static str) -> Result<PathBuf, Error> {
     let missing = || Obstacle::MissingSibling(name).to(Oracle::Emission);
     cx.llvm.own_tool(name).ok_or_else(missing)
-}
-
-fn to_the_end(cx: Context<'_>, setup: &Setup, functions: &[&[u8]]) -> Result<Cases, Error> {
-    // Some of what an optimising selection makes, only optimising passes expand.
-    let batch = cases::generate(cx, setup, functions)?;
-    Ok(batch
-        .with_args(cx.overriding(batch.args.without(&["O0"]))?)
-        .into())
-}
-
-fn prepare(_: Context<'_>, batch: Batch) -> Result<Batch, Error> {
-    Ok(batch.with_args(batch.args.without(&["filetype"])))
 }
 
 /// The subtarget of `args`, as the assembler and the disassembler spell it.
@@ -76,53 +164,6 @@ fn subtarget(args: &Args, with_abi: bool) -> Vec<String> {
     ];
     let spell = |(name, value): (&str, Option<&str>)| Some(format!("--{name}={}", value?));
     options.into_iter().filter_map(spell).collect()
-}
-
-fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
-    if batch.args.prints_mir() || !batch.args.has("mtriple") {
-        return Ok(skipped(
-            batch,
-            "the command prints no assembly for a triple",
-        ));
-    }
-    if !has_objects(cx, &batch.args)? {
-        return Ok(skipped(batch, "the target has no objects or no assembler"));
-    }
-    let mut judgements = vec![Judgement::Unjudged; batch.units.len()];
-    let (mut groups, mut failures) = (vec![Vec::from_iter(0..batch.units.len())], 0);
-    while let Some(group) = groups.pop().filter(|_| failures < batch.patience) {
-        let some = batch.subset(group.iter().copied());
-        match (together(cx, &some)?, &group[..]) {
-            (Judgement::Passed, _) => group
-                .iter()
-                .for_each(|&i| judgements[i] = Judgement::Passed),
-            (judgement, &[only]) => {
-                // Bad machine code is for the `verifier` oracle.
-                let verified = some.with_args(some.args.verifying().with("-filetype=null"));
-                judgements[only] = match runner::run(cx, &verified, Want::Verdicts)?.pop() {
-                    Some(Err(halt)) => halt.as_prerequisite(),
-                    _ => judgement,
-                };
-                if batch
-                    .sought
-                    .iter()
-                    .any(|sought| judgements[only].may_be(sought))
-                {
-                    break;
-                }
-                failures += COST;
-            }
-            _ => {
-                let (front, back) = group.split_at(group.len() / 2);
-                groups.extend(
-                    [back.to_vec(), front.to_vec()]
-                        .into_iter()
-                        .filter(|half| !half.is_empty()),
-                );
-            }
-        }
-    }
-    Ok(judgements)
 }
 
 fn has_objects(cx: Context<'_>, args: &Args) -> Result<bool, Error> {
@@ -281,49 +322,6 @@ fn instructions(listing: &str) -> String {
         line.trim().to_owned() + "\n"
     });
     kept.collect()
-}
-
-fn demonstrate(
-    _: Context<'_>,
-    file: &Batch,
-    failure: &Failure,
-) -> Result<Vec<Demonstration>, Error> {
-    let (args, title) = (&file.args, &failure.signature.title);
-    let object = Compile::new(args.with("-filetype=obj").words()).writing("direct.o");
-    let printed = Compile::new(args.words()).writing("s");
-    let assembled = Step::Assemble {
-        options: subtarget(args, true),
-        from: "s".to_owned(),
-        to: "assembled.o".to_owned(),
-    };
-    let listed = |name: &str| Step::Disassemble {
-        options: subtarget(args, false),
-        from: format!("{name}.o"),
-        to: name.to_owned(),
-    };
-    let complaint = failure.log.lines().find_map(|line| {
-        let parts = line
-            .split_once("error: ")
-            .or(line.split_once("LLVM ERROR: "));
-        Some(parts?.1.to_owned())
-    });
-    let message = Evidence::Message(complaint.unwrap_or("Stack dump".to_owned()));
-    Ok(vec![if title.starts_with(UNWRITTEN) {
-        Demonstration::new(vec![object], message)
-    } else if title.starts_with(UNASSEMBLED) {
-        Demonstration::new(vec![printed, assembled], message)
-    } else {
-        let compared = Step::compare(View::Disassembly, "direct", "assembled");
-        let steps = vec![
-            object,
-            printed,
-            assembled,
-            listed("direct"),
-            listed("assembled"),
-            compared,
-        ];
-        Demonstration::new(steps, Evidence::Difference)
-    }])
 }
 
 #[cfg(test)]

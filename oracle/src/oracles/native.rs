@@ -6,85 +6,88 @@
 
 use mirfuzz_finding::script::{Compile, Wrapper};
 use mirfuzz_finding::{Failure, Oracle};
-use mirfuzz_generator::Dice;
+
 use mirfuzz_llvm::Language;
 use mirfuzz_mir::{Module, Outline, Register};
 use mirfuzz_verifier::{Origin, Verifier};
 
-use super::{Definition, require_tables};
+use super::require_tables;
+use crate::Property;
+use crate::demonstration::{Demonstration, Evidence};
 use crate::judgement::Halt;
-use crate::reproducer::{Demonstration, Evidence};
 use crate::runner::{self, Run, Want};
 use crate::{Batch, Context, Error, Judgement, Suspicion, places, violations};
-
-pub(super) const DEFINITION: Definition = Definition {
-    require: |cx| require_tables(cx, Oracle::Native),
-    prepare,
-    demonstrate,
-    ..Definition::new(Oracle::Native, judge)
-};
 
 const THEIRS: &str = "Machine Verifier";
 const OURS: &str = "mirfuzz verify";
 const UNDEFINED: &str = "Using an undefined physical register";
 
-/// Each function that LLVM rejects costs a run of `llc`, where the others share one.
-const VIOLATED_SHARE: f64 = 0.2;
-
 /// What our verifier says: the first error's message, and the whole account of it.
 type Ours = Option<(String, String)>;
 
-fn prepare(cx: Context<'_>, batch: Batch) -> Result<Batch, Error> {
-    let mut batch = places::selected(cx, batch)?;
-    batch.args = batch.args.loading().verifying();
-    // A user's file is judged as it is.
-    if batch.is_file() {
-        return Ok(batch);
-    }
-    let target = cx.llvm.describe(&batch.args)?;
-    for unit in &mut batch.units {
-        let mut dice = Dice::new(&unit.text.bytes().map(u64::from).collect::<Vec<_>>());
-        if dice.chance(VIOLATED_SHARE)
-            && let Ok(mut module) = Module::parse(&unit.text)
-            && let [function] = &mut module.functions[..]
-        {
-            violations::plant(function, &target, &mut dice);
-            unit.text = module.to_string();
-        }
-    }
-    Ok(batch)
-}
+pub(super) struct Native;
 
-fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
-    if batch.language == Language::Ir {
-        return places::unselected(cx, batch);
+impl Property for Native {
+    fn prepare(&self, cx: Context<'_>, batch: Batch) -> Result<Batch, Error> {
+        let mut batch = places::selected(cx, batch)?;
+        batch.args = batch.args.loading().verifying();
+        Ok(batch)
     }
-    // Rejections are meant to happen, and only a run without any says what LLVM accepts.
-    let quiet = batch
-        .with_args(batch.args.with("-filetype=null"))
-        .with_patience(usize::MAX);
-    let runs = runner::run(cx, &quiet, Want::Verdicts)?
-        .into_iter()
-        .enumerate();
-    let judgement = |(index, theirs): (usize, Run)| {
-        let file = batch.alone(index);
-        Ok(match (Module::parse(&file.text()), theirs) {
-            (Ok(module), Err(Halt::Invalid(reason)))
-                if reason.ends_with(UNDEFINED)
-                    && reads_what_may_be_reserved(cx, &file, &module)? =>
-            {
-                Judgement::Skipped("only the target knows which registers it reserves".to_owned())
-            }
-            (Ok(module), theirs) => compare(verify(cx, &file, &module)?, theirs),
-            // What our parser cannot read says nothing against LLVM.
-            (Err(error), Ok(_)) => {
-                Judgement::Skipped(format!("mirfuzz cannot read it: {}", error.message))
-            }
-            (Err(_), Err(Halt::Invalid(_))) => Judgement::Passed,
-            (Err(_), Err(halt)) => halt.as_prerequisite(),
-        })
-    };
-    runs.map(judgement).collect()
+
+    fn judge(&self, cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
+        if batch.language == Language::Ir {
+            return places::unselected(cx, batch);
+        }
+        // Rejections are meant to happen, and only a run without any says what LLVM accepts.
+        let quiet = batch
+            .with_args(batch.args.with("-filetype=null"))
+            .giving_up_after(usize::MAX);
+        let runs = runner::run(cx, &quiet, Want::Verdicts)?
+            .into_iter()
+            .enumerate();
+        let judgement = |(index, theirs): (usize, Run)| {
+            let file = batch.alone(index);
+            Ok(match (Module::parse(&file.text()), theirs) {
+                (Ok(module), Err(Halt::Invalid(reason)))
+                    if reason.ends_with(UNDEFINED)
+                        && reads_what_may_be_reserved(cx, &file, &module)? =>
+                {
+                    Judgement::Skipped(
+                        "only the target knows which registers it reserves".to_owned(),
+                    )
+                }
+                (Ok(module), theirs) => compare(verify(cx, &file, &module)?, theirs),
+                // What our parser cannot read says nothing against LLVM.
+                (Err(error), Ok(_)) => {
+                    Judgement::Skipped(format!("mirfuzz cannot read it: {}", error.message))
+                }
+                (Err(_), Err(Halt::Invalid(_))) => Judgement::Passed,
+                (Err(_), Err(halt)) => halt.as_prerequisite(),
+            })
+        };
+        runs.map(judgement).collect()
+    }
+
+    /// The line fails as long as LLVM disagrees with us.
+    fn demonstrate(
+        &self,
+        _: Context<'_>,
+        file: &Batch,
+        failure: &Failure,
+    ) -> Result<Vec<Demonstration>, Error> {
+        let (wrapper, evidence) = match failure.signature.pass == THEIRS {
+            true => (Some(Wrapper::MustCrash), Evidence::Silence),
+            false => (None, Evidence::Message("Bad machine code".to_owned())),
+        };
+        let compile = Compile::new(file.args.words()).wrapped(wrapper);
+        let mut demonstration = Demonstration::new(vec![compile.into()], evidence);
+        demonstration.script.explanation = failure.log.lines().take(2).map(str::to_owned).collect();
+        Ok(vec![demonstration])
+    }
+
+    fn require(&self, cx: Context<'_>) -> Result<(), Error> {
+        require_tables(cx, Oracle::Native)
+    }
 }
 
 /// Our verifier accepts any read of such a register, as of a frame pointer.
@@ -147,22 +150,6 @@ fn compare(ours: Ours, theirs: Run) -> Judgement {
         },
         (_, Err(halt)) => halt.as_prerequisite(),
     }
-}
-
-/// The line fails as long as LLVM disagrees with us.
-fn demonstrate(
-    _: Context<'_>,
-    file: &Batch,
-    failure: &Failure,
-) -> Result<Vec<Demonstration>, Error> {
-    let (wrapper, evidence) = match failure.signature.pass == THEIRS {
-        true => (Some(Wrapper::MustCrash), Evidence::Silence),
-        false => (None, Evidence::Message("Bad machine code".to_owned())),
-    };
-    let compile = Compile::new(file.args.words()).wrapped(wrapper);
-    let mut demonstration = Demonstration::new(vec![compile.into()], evidence);
-    demonstration.script.explanation = failure.log.lines().take(2).map(str::to_owned).collect();
-    Ok(vec![demonstration])
 }
 
 #[cfg(test)]

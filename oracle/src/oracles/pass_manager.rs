@@ -4,22 +4,13 @@
 //! ported is skipped.
 
 use mirfuzz_finding::{Failure, Oracle};
-use mirfuzz_generator::Setup;
-use mirfuzz_llvm::{Args, Boundary, Language, Passes, is_same_name};
+use mirfuzz_llvm::{Args, Language, Passes, is_same_name};
 
-use super::{Definition, skipped};
-use crate::places::Places;
-use crate::reproducer::Demonstration;
+use super::skipped;
+use crate::Property;
+use crate::demonstration::Demonstration;
 use crate::sides::{Outputs, Side, Sides};
-use crate::{Batch, Cases, Context, Error, Judgement, Obstacle, Suspicion, cases, code, slices};
-
-pub(super) const DEFINITION: Definition = Definition {
-    require,
-    cases: Some(before_a_ported_pass),
-    blame,
-    demonstrate,
-    ..Definition::new(Oracle::PassManager, judge)
-};
+use crate::{Batch, Context, Error, Judgement, Obstacle, Suspicion, code};
 
 /// The passes that the new manager spells otherwise.
 const RENAMED: &[(&str, &str)] = &[
@@ -44,15 +35,73 @@ const CONFIGURED: &[&str] = &[
 const ANALYSES: &[(&str, &str)] = &[("", "profile-summary"), ("reg-usage-", "reg-usage")];
 const ONE_FUNCTION: &str = "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n...\n";
 
-fn require(cx: Context<'_>) -> Result<(), Error> {
-    match cx.llvm.help()?.has("passes") {
-        true => Ok(()),
-        false => Err(Obstacle::NoNewManager.to(Oracle::PassManager)),
+pub(super) struct PassManager;
+
+impl Property for PassManager {
+    fn require(&self, cx: Context<'_>) -> Result<(), Error> {
+        match cx.llvm.help()?.has("passes") {
+            true => Ok(()),
+            false => Err(Obstacle::NoNewManager.to(Oracle::PassManager)),
+        }
+    }
+
+    fn judge(&self, cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
+        const UNPORTED: &str = "the command has no -run-pass of passes that both managers have";
+        let Some(sides) = sides(cx, batch)? else {
+            return Ok(skipped(batch, UNPORTED));
+        };
+        // The new manager's name for a pass is not the one that other findings have.
+        let unblamed = |judgement| match judgement {
+            Judgement::Failed(failure) => Suspicion::of_failure(*failure).into(),
+            judgement => judgement,
+        };
+        Ok(sides.judge()?.into_iter().map(unblamed).collect())
+    }
+
+    /// The last pass of the shortest start of the list that fails.
+    fn blame(
+        &self,
+        cx: Context<'_>,
+        file: &Batch,
+        suspicion: Suspicion,
+    ) -> Result<Judgement, Error> {
+        let Passes::Listed(passes) = file.args.passes() else {
+            return Ok(suspicion.blaming(None).into());
+        };
+        let mut count = 1;
+        while count < passes.len()
+            && !self.judge(cx, &file.with_args(file.args.running(&passes[..count])))?[0].is_bad()
+        {
+            count += 1;
+        }
+        let (name, pipeline) = (passes[count - 1], cx.llvm.pipeline(&file.args)?);
+        let known = pipeline.passes.iter().find(|pass| pass.is_named(name));
+        Ok(suspicion
+            .blaming(Some(known.map_or(name, |pass| &pass.description)))
+            .into())
+    }
+
+    fn demonstrate(
+        &self,
+        cx: Context<'_>,
+        file: &Batch,
+        failure: &Failure,
+    ) -> Result<Vec<Demonstration>, Error> {
+        let show = |sides: Sides<'_>| {
+            let mut shown = sides.demonstration(sides.left.compile(), failure);
+            // A file is checked again by its first command, which must be the one with `-run-pass`.
+            match failure.comparison {
+                Some(_) => shown.script.steps.swap(0, 1),
+                None => shown.script.steps.insert(0, sides.left.compile().into()),
+            }
+            shown
+        };
+        Ok(Vec::from_iter(sides(cx, file)?.map(show)))
     }
 }
 
 /// The command that runs `passes` in the new manager, if that has them all.
-fn ported(cx: Context<'_>, args: &Args, passes: &[&str]) -> Result<Option<Args>, Error> {
+pub fn ported(cx: Context<'_>, args: &Args, passes: &[&str]) -> Result<Option<Args>, Error> {
     let spell = |&pass: &&'_ str| {
         let renamed = RENAMED.iter().find(|(old, _)| *old == pass);
         renamed.map_or(pass, |&(_, new)| new).to_owned()
@@ -80,30 +129,6 @@ fn ported(cx: Context<'_>, args: &Args, passes: &[&str]) -> Result<Option<Args>,
     Ok((answer == [0] && passes.iter().all(is_comparable)).then(command))
 }
 
-fn before_a_ported_pass(
-    cx: Context<'_>,
-    setup: &Setup,
-    functions: &[&[u8]],
-) -> Result<Cases, Error> {
-    let batch = cases::generate(cx, setup, functions)?;
-    let (args, pipeline) = (&batch.args, cx.llvm.pipeline(&batch.args)?);
-    let mut places = Places(&pipeline).resumable();
-    if let Some(aim) = cx.aim {
-        places.retain(|&place| pipeline.passes[place].is_named(&aim.pass));
-    }
-    let first = setup.slice.cut.of(&places).copied().unwrap_or_default();
-    let split = places.partition_point(|&place| place < first);
-    places.rotate_left(split);
-    for pass in places.into_iter().map(|place| &pipeline.passes[place]) {
-        if ported(cx, args, &[&pass.argument])?.is_some() {
-            let mut cases = slices::lowered(cx, &batch, Boundary::Before(pass))?;
-            cases.batch.args = args.running(&[&pass.argument]);
-            return Ok(cases);
-        }
-    }
-    Ok(batch.into())
-}
-
 /// None if the command does not list its passes, or one of them is not ported.
 fn sides<'a>(cx: Context<'a>, batch: &Batch) -> Result<Option<Sides<'a>>, Error> {
     let Passes::Listed(passes) = batch.args.passes() else {
@@ -122,52 +147,4 @@ fn sides<'a>(cx: Context<'a>, batch: &Batch) -> Result<Option<Sides<'a>>, Error>
         }),
     };
     Ok(ported(cx, &batch.args, &passes)?.map(sides))
-}
-
-fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
-    const UNPORTED: &str = "the command has no -run-pass of passes that both managers have";
-    let Some(sides) = sides(cx, batch)? else {
-        return Ok(skipped(batch, UNPORTED));
-    };
-    // The new manager's name for a pass is not the one that other findings have.
-    let unblamed = |judgement| match judgement {
-        Judgement::Failed(failure) => Suspicion::of_failure(*failure).into(),
-        judgement => judgement,
-    };
-    Ok(sides.judge()?.into_iter().map(unblamed).collect())
-}
-
-/// The last pass of the shortest start of the list that fails.
-fn blame(cx: Context<'_>, file: &Batch, suspicion: Suspicion) -> Result<Judgement, Error> {
-    let Passes::Listed(passes) = file.args.passes() else {
-        return Ok(suspicion.blaming(None).into());
-    };
-    let mut count = 1;
-    while count < passes.len()
-        && !judge(cx, &file.with_args(file.args.running(&passes[..count])))?[0].is_bad()
-    {
-        count += 1;
-    }
-    let (name, pipeline) = (passes[count - 1], cx.llvm.pipeline(&file.args)?);
-    let known = pipeline.passes.iter().find(|pass| pass.is_named(name));
-    Ok(suspicion
-        .blaming(Some(known.map_or(name, |pass| &pass.description)))
-        .into())
-}
-
-fn demonstrate(
-    cx: Context<'_>,
-    file: &Batch,
-    failure: &Failure,
-) -> Result<Vec<Demonstration>, Error> {
-    let show = |sides: Sides<'_>| {
-        let mut shown = sides.demonstration(sides.left.compile(), failure);
-        // A file is checked again by its first command, which must be the one with `-run-pass`.
-        match failure.comparison {
-            Some(_) => shown.script.steps.swap(0, 1),
-            None => shown.script.steps.insert(0, sides.left.compile().into()),
-        }
-        shown
-    };
-    Ok(Vec::from_iter(sides(cx, file)?.map(show)))
 }

@@ -8,23 +8,12 @@ use mirfuzz_finding::{Failure, Oracle};
 use mirfuzz_llvm::{Args, Language};
 use mirfuzz_mir::Module;
 
-use super::{Definition, Traits, print_mir};
+use super::print_mir;
+use crate::Property;
+use crate::demonstration::{Demonstration, Evidence};
 use crate::judgement::Halt;
-use crate::reproducer::{Demonstration, Evidence};
 use crate::runner::{self, Run, documents, survivors};
 use crate::{Batch, Context, Error, Judgement, Suspicion, code, places};
-
-pub(super) const DEFINITION: Definition = Definition {
-    traits: Traits {
-        share: 2,
-        is_note,
-        ..Traits::USUAL
-    },
-    cuts: Some(|places| places.resumable()),
-    prepare,
-    demonstrate,
-    ..Definition::new(Oracle::Roundtrip, judge)
-};
 
 const UNREADABLE: &str = "cannot read what LLVM printed";
 const LLVM: &str = "MIR parser";
@@ -33,9 +22,112 @@ const OURS: &str = "mirfuzz";
 /// Keys that the parser recomputes, or whose rows go away with the last use of a register.
 const RECOMPUTED: &[&str] = &["registers", "isSSA", "noPhis", "noVRegs", "hasFakeUses"];
 
-/// A difference outside the instructions. Where one does change the code, `split` shows that.
-fn is_note(failure: &Failure) -> bool {
-    failure.comparison.is_some() && !failure.signature.title.starts_with("`body")
+pub(super) struct Roundtrip;
+
+impl Property for Roundtrip {
+    /// A file of IR is cut at the end of selection, if LLVM cannot read back what it prints there.
+    fn prepare(&self, cx: Context<'_>, batch: Batch) -> Result<Batch, Error> {
+        let is_whole_ir = batch.language == Language::Ir && !batch.args.prints_mir();
+        if is_whole_ir && places::selected(cx, batch.clone())?.language == Language::Ir {
+            let end = places::end_of_selection(cx, &batch.args)?;
+            return Ok(batch.with_args(batch.args.without(&["filetype"]).stopping(end)));
+        }
+        print_mir(cx, batch)
+    }
+
+    fn judge(&self, cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
+        let (mut judgements, printed) = survivors(runner::outputs(cx, batch)?);
+        // One run tests both parsers. Only after a failure does a second one tell whose it is.
+        let reprinted: Vec<_> = printed.iter().map(|(_, text)| reprint(text)).collect();
+        let ours = printed
+            .iter()
+            .zip(&reprinted)
+            .map(|((index, text), ours)| (*index, ours.as_ref().unwrap_or(text).clone()));
+        let reloaded = runner::outputs(cx, &batch.continued(reload(&batch.args), ours.collect()))?;
+
+        let mut suspects = 0;
+        for (((index, text), ours), reloaded) in printed.into_iter().zip(reprinted).zip(reloaded) {
+            let through_us = match ours {
+                Ok(_) => compare(OURS, &text, reloaded),
+                Err(message) => unreadable(OURS, &message, None),
+            };
+            if through_us == Judgement::Passed {
+                continue;
+            }
+            suspects += 1;
+            if suspects > batch.most_failures {
+                judgements[index] = Judgement::Unjudged;
+                continue;
+            }
+            // Passes may have changed the IR module, so it must be the one that was printed.
+            // Code that the verifier rejects is the `verifier` oracle's finding.
+            let whole = runner::output(cx, &batch.alone(index).with_args(batch.args.verifying()))?;
+            judgements[index] = match whole {
+                Err(halt) => halt.as_prerequisite(),
+                Ok(text) => {
+                    let direct = batch.with_mir(reload(&batch.args), text.clone());
+                    match compare(LLVM, &text, runner::output(cx, &direct)?) {
+                        Judgement::Passed => through_us,
+                        judgement => judgement,
+                    }
+                }
+            };
+            if batch
+                .sought
+                .as_ref()
+                .is_some_and(|sought| judgements[index].may_be(sought))
+            {
+                break;
+            }
+        }
+        Ok(judgements)
+    }
+
+    fn demonstrate(
+        &self,
+        _: Context<'_>,
+        file: &Batch,
+        failure: &Failure,
+    ) -> Result<Vec<Demonstration>, Error> {
+        const PRINTED: &str = "printed.mir";
+        const AGAIN: &str = "again.mir";
+        let reloading = Compile::new(reload(&file.args).words());
+        let mut steps = vec![
+            Compile::new(file.args.words()).writing(PRINTED),
+            reloading
+                .reading(Input::Scratch(PRINTED.to_owned()))
+                .writing(AGAIN),
+        ];
+        let title = &failure.signature.title;
+        let evidence = if failure.comparison.is_some() {
+            // The title starts with the key, unless it is about the body.
+            let key = title
+                .strip_prefix('`')
+                .and_then(|rest| rest.split(['`', '.']).next());
+            steps.push(Step::compare(
+                View::Key(key.unwrap_or("body").to_owned()),
+                PRINTED,
+                AGAIN,
+            ));
+            Evidence::Difference
+        } else if title.contains("Bad machine code") {
+            Evidence::Message("Bad machine code".to_owned())
+        } else if title.starts_with(UNREADABLE) {
+            Evidence::Message(cause(failure.log.trim_end()).to_owned())
+        } else {
+            Evidence::Report
+        };
+        Ok(vec![Demonstration::new(steps, evidence)])
+    }
+
+    /// A difference outside the instructions. Where one does change the code, `split` shows that.
+    fn is_note(&self, failure: &Failure) -> bool {
+        failure.comparison.is_some() && !failure.signature.title.starts_with("`body")
+    }
+
+    fn is_about_resuming(&self) -> bool {
+        true
+    }
 }
 
 fn reload(args: &Args) -> Args {
@@ -45,64 +137,6 @@ fn reload(args: &Args) -> Args {
     } else {
         reload
     }
-}
-
-/// A file of IR is cut at the end of selection, if LLVM cannot read back what it prints there.
-fn prepare(cx: Context<'_>, batch: Batch) -> Result<Batch, Error> {
-    let is_whole_ir = batch.language == Language::Ir && !batch.args.prints_mir();
-    if is_whole_ir && places::selected(cx, batch.clone())?.language == Language::Ir {
-        let end = places::end_of_selection(cx, &batch.args)?;
-        return Ok(batch.with_args(batch.args.without(&["filetype"]).stopping(end)));
-    }
-    print_mir(cx, batch)
-}
-
-fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
-    let (mut judgements, printed) = survivors(runner::outputs(cx, batch)?);
-    // One run tests both parsers. Only after a failure does a second one tell whose it is.
-    let reprinted: Vec<_> = printed.iter().map(|(_, text)| reprint(text)).collect();
-    let ours = printed
-        .iter()
-        .zip(&reprinted)
-        .map(|((index, text), ours)| (*index, ours.as_ref().unwrap_or(text).clone()));
-    let reloaded = runner::outputs(cx, &batch.continued(reload(&batch.args), ours.collect()))?;
-
-    let mut suspects = 0;
-    for (((index, text), ours), reloaded) in printed.into_iter().zip(reprinted).zip(reloaded) {
-        let through_us = match ours {
-            Ok(_) => compare(OURS, &text, reloaded),
-            Err(message) => unreadable(OURS, &message, None),
-        };
-        if through_us == Judgement::Passed {
-            continue;
-        }
-        suspects += 1;
-        if suspects > batch.patience {
-            judgements[index] = Judgement::Unjudged;
-            continue;
-        }
-        // Passes may have changed the IR module, so it must be the one that was printed.
-        // Code that the verifier rejects is the `verifier` oracle's finding.
-        let whole = runner::output(cx, &batch.alone(index).with_args(batch.args.verifying()))?;
-        judgements[index] = match whole {
-            Err(halt) => halt.as_prerequisite(),
-            Ok(text) => {
-                let direct = batch.with_mir(reload(&batch.args), text.clone());
-                match compare(LLVM, &text, runner::output(cx, &direct)?) {
-                    Judgement::Passed => through_us,
-                    judgement => judgement,
-                }
-            }
-        };
-        if batch
-            .sought
-            .as_ref()
-            .is_some_and(|sought| judgements[index].may_be(sought))
-        {
-            break;
-        }
-    }
-    Ok(judgements)
 }
 
 fn reprint(text: &str) -> Result<String, String> {
@@ -228,40 +262,4 @@ fn stable_part(key: &str, line: &str) -> Option<String> {
         Some((_, row)) if key != "body" => Some(row.split_once(", ")?.1.to_owned()),
         _ => Some(line.to_owned()),
     }
-}
-
-fn demonstrate(
-    _: Context<'_>,
-    file: &Batch,
-    failure: &Failure,
-) -> Result<Vec<Demonstration>, Error> {
-    const PRINTED: &str = "printed.mir";
-    const AGAIN: &str = "again.mir";
-    let reloading = Compile::new(reload(&file.args).words());
-    let mut steps = vec![
-        Compile::new(file.args.words()).writing(PRINTED),
-        reloading
-            .reading(Input::Scratch(PRINTED.to_owned()))
-            .writing(AGAIN),
-    ];
-    let title = &failure.signature.title;
-    let evidence = if failure.comparison.is_some() {
-        // The title starts with the key, unless it is about the body.
-        let key = title
-            .strip_prefix('`')
-            .and_then(|rest| rest.split(['`', '.']).next());
-        steps.push(Step::compare(
-            View::Key(key.unwrap_or("body").to_owned()),
-            PRINTED,
-            AGAIN,
-        ));
-        Evidence::Difference
-    } else if title.contains("Bad machine code") {
-        Evidence::Message("Bad machine code".to_owned())
-    } else if title.starts_with(UNREADABLE) {
-        Evidence::Message(cause(failure.log.trim_end()).to_owned())
-    } else {
-        Evidence::Report
-    };
-    Ok(vec![Demonstration::new(steps, evidence)])
 }

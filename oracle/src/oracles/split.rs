@@ -7,21 +7,12 @@
 use mirfuzz_finding::{Failure, Oracle};
 use mirfuzz_llvm::Boundary;
 
-use super::{Definition, skipped};
+use super::skipped;
+use crate::Property;
+use crate::demonstration::Demonstration;
 use crate::places::{self, Places};
-use crate::reproducer::Demonstration;
 use crate::sides::{Outputs, Side, Sides};
 use crate::{Batch, Context, Error, Judgement, Suspicion, code};
-
-pub(super) const DEFINITION: Definition = Definition {
-    cuts: Some(|places| (places.allocated()..places.end()).collect()),
-    prepare,
-    blame,
-    demonstrate,
-    // Its stop is the very thing that it tests.
-    may_stop_early: false,
-    ..Definition::new(Oracle::Split, judge)
-};
 
 /// Passes that choose among equally good code by the order of a block's predecessors.
 const FOLLOW_PREDECESSORS: [&str; 3] = [
@@ -29,6 +20,65 @@ const FOLLOW_PREDECESSORS: [&str; 3] = [
     "ARM Execution Domain Fix",
     "X86 Execution Dependency Fix",
 ];
+
+pub(super) struct Split;
+
+impl Property for Split {
+    /// A command with no stop that counts is cut right after register allocation, or where it starts
+    /// if that is later.
+    fn prepare(&self, cx: Context<'_>, mut batch: Batch) -> Result<Batch, Error> {
+        let args = &batch.args;
+        if args.runs_pipeline() && sides(cx, &batch)?.is_none() {
+            let pipeline = cx.llvm.pipeline(args)?;
+            let place = Places(&pipeline).allocated();
+            if let Some(pass) = pipeline
+                .passes
+                .get(place.max(pipeline.slice(args).start + 1))
+            {
+                batch.args = args.without(&["filetype"]).stopping(Boundary::Before(pass));
+            }
+        }
+        Ok(batch)
+    }
+
+    fn judge(&self, cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
+        const NO_CUT: &str = "the command has no stop after register allocation to resume from";
+        sides(cx, batch)?.map_or_else(|| Ok(skipped(batch, NO_CUT)), |sides| sides.judge())
+    }
+
+    fn blame(
+        &self,
+        cx: Context<'_>,
+        file: &Batch,
+        suspicion: Suspicion,
+    ) -> Result<Judgement, Error> {
+        const UNRECORDED: &str = "the pass follows an order of blocks that MIR does not record";
+        let pass = match sides(cx, file)? {
+            Some(sides) => sides.diverging_pass()?,
+            None => None,
+        };
+        Ok(match pass.as_deref() {
+            Some(pass) if FOLLOW_PREDECESSORS.contains(&pass) => {
+                Judgement::Skipped(UNRECORDED.to_owned())
+            }
+            pass => suspicion.blaming(pass).into(),
+        })
+    }
+
+    fn demonstrate(
+        &self,
+        cx: Context<'_>,
+        file: &Batch,
+        failure: &Failure,
+    ) -> Result<Vec<Demonstration>, Error> {
+        let show = |sides: Sides<'_>| sides.demonstration(sides.left.compile(), failure);
+        Ok(Vec::from_iter(sides(cx, file)?.map(show)))
+    }
+
+    fn is_about_resuming(&self) -> bool {
+        true
+    }
+}
 
 /// None if the command has no stop that counts.
 fn sides<'a>(cx: Context<'a>, batch: &Batch) -> Result<Option<Sides<'a>>, Error> {
@@ -60,49 +110,4 @@ fn sides<'a>(cx: Context<'a>, batch: &Batch) -> Result<Option<Sides<'a>>, Error>
             title: "the code differs after resuming from MIR",
         }),
     }))
-}
-
-/// A command with no stop that counts is cut right after register allocation, or where it starts
-/// if that is later.
-fn prepare(cx: Context<'_>, mut batch: Batch) -> Result<Batch, Error> {
-    let args = &batch.args;
-    if args.runs_pipeline() && sides(cx, &batch)?.is_none() {
-        let pipeline = cx.llvm.pipeline(args)?;
-        let place = Places(&pipeline).allocated();
-        if let Some(pass) = pipeline
-            .passes
-            .get(place.max(pipeline.slice(args).start + 1))
-        {
-            batch.args = args.without(&["filetype"]).stopping(Boundary::Before(pass));
-        }
-    }
-    Ok(batch)
-}
-
-fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
-    const NO_CUT: &str = "the command has no stop after register allocation to resume from";
-    sides(cx, batch)?.map_or_else(|| Ok(skipped(batch, NO_CUT)), |sides| sides.judge())
-}
-
-fn blame(cx: Context<'_>, file: &Batch, suspicion: Suspicion) -> Result<Judgement, Error> {
-    const UNRECORDED: &str = "the pass follows an order of blocks that MIR does not record";
-    let pass = match sides(cx, file)? {
-        Some(sides) => sides.diverging_pass()?,
-        None => None,
-    };
-    Ok(match pass.as_deref() {
-        Some(pass) if FOLLOW_PREDECESSORS.contains(&pass) => {
-            Judgement::Skipped(UNRECORDED.to_owned())
-        }
-        pass => suspicion.blaming(pass).into(),
-    })
-}
-
-fn demonstrate(
-    cx: Context<'_>,
-    file: &Batch,
-    failure: &Failure,
-) -> Result<Vec<Demonstration>, Error> {
-    let show = |sides: Sides<'_>| sides.demonstration(sides.left.compile(), failure);
-    Ok(Vec::from_iter(sides(cx, file)?.map(show)))
 }

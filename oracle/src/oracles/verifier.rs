@@ -4,66 +4,99 @@
 //! signal, an assertion, `UNREACHABLE`, a fatal error and a hang are failures too. Running out of
 //! registers is not, and neither is failing to select generated code.
 
-use mirfuzz_finding::{Failure, Oracle, Report};
+use mirfuzz_finding::Signature;
+use mirfuzz_finding::{Failure, Report};
+use mirfuzz_llvm::Llvm;
 use mirfuzz_llvm::{Args, Boundary, Language, Role};
 
-use super::{Definition, Traits};
+use crate::Property;
 use crate::judgement::Halt;
 use crate::runner::{self, Run, Want};
-use crate::{Batch, Context, Error, Judgement, Suspicion, code, dumps, lift};
-
-pub(super) const DEFINITION: Definition = Definition {
-    traits: Traits {
-        share: 16,
-        shows_activity: true,
-        takes_ir: true,
-        ..Traits::USUAL
-    },
-    prepare,
-    blame,
-    reporter: |cx, _| Some(cx.llvm),
-    explain,
-    lift: Some(lift::translations),
-    ..Definition::new(Oracle::Verifier, judge)
-};
+use crate::{Batch, Context, Error, Judgement, Suspicion, code, dumps};
 
 /// LLVM first verifies after several passes, and calls them all this.
 const SELECTION: &str = "Instruction Selection";
 
-pub(super) fn prepare(_: Context<'_>, mut batch: Batch) -> Result<Batch, Error> {
-    batch.args = batch.args.verifying();
-    Ok(batch)
+pub(super) struct Verifier;
+
+impl Property for Verifier {
+    fn prepare(&self, _: Context<'_>, mut batch: Batch) -> Result<Batch, Error> {
+        batch.args = batch.args.verifying();
+        Ok(batch)
+    }
+
+    fn judge(&self, cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
+        let judgement = |run: Run| match run {
+            Ok(_) => Judgement::Passed,
+            Err(Halt::Failed(failure, _)) if needs_tracing(&failure) => {
+                Suspicion::of_failure(*failure).into()
+            }
+            Err(Halt::Failed(failure, _)) => Judgement::Failed(failure),
+            Err(halt) => halt.as_prerequisite(),
+        };
+        let runs = runner::run(cx, batch, Want::Verdicts)?;
+        Ok(runs.into_iter().map(judgement).collect())
+    }
+
+    fn blame(
+        &self,
+        cx: Context<'_>,
+        file: &Batch,
+        suspicion: Suspicion,
+    ) -> Result<Judgement, Error> {
+        let is_selection = suspicion.log.contains(&format!("# After {SELECTION}"));
+        let mut failure = suspicion.blaming(is_selection.then_some(SELECTION));
+        let pass = match is_selection {
+            true => within_selection(cx, file, &failure)?,
+            false => running_at_error(cx, file, &failure)?,
+        };
+        if let Some(pass) = pass {
+            failure.trace_to(&pass);
+        }
+        Ok(failure.into())
+    }
+
+    fn explain(&self, cx: Context<'_>, batch: &Batch, failure: &mut Failure) -> Result<(), Error> {
+        if Report::is_hang(&failure.log) {
+            return Ok(());
+        }
+        let pass = &failure.signature.pass;
+        let dumps = dumps::of(cx, batch)?;
+        if let [.., before, after] = &dumps[..]
+            && after.pass == *pass
+            && before.function == after.function
+        {
+            failure.comparison = Some(code::around(pass, &before.body, &after.body));
+        }
+        if !failure.log.contains("Bad machine code") {
+            let input = batch.text();
+            let time = cx.time_for(&input);
+            let finished = cx
+                .llvm
+                .run_symbolized(&batch.args, batch.language, &input, time)?;
+            // The first trace stays, since the signature is read from it.
+            failure.log.push_str("\nWith symbols:\n");
+            let frames = finished
+                .stderr
+                .lines()
+                .filter(|line| line.trim_start().starts_with('#') && line.contains(" 0x"));
+            failure.log.extend(frames.flat_map(|line| [line, "\n"]));
+        }
+        Ok(())
+    }
+
+    fn reporter<'a>(&self, cx: Context<'a>, _: &Signature) -> Option<&'a Llvm> {
+        Some(cx.llvm)
+    }
+
+    fn shows_in_ir(&self) -> bool {
+        true
+    }
 }
 
 /// Whether the log of a failure leaves its pass open.
-pub(crate) fn needs_tracing(failure: &Failure) -> bool {
+pub fn needs_tracing(failure: &Failure) -> bool {
     failure.lacks_pass() || failure.signature.pass == SELECTION
-}
-
-fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
-    let judgement = |run: Run| match run {
-        Ok(_) => Judgement::Passed,
-        Err(Halt::Failed(failure, _)) if needs_tracing(&failure) => {
-            Suspicion::of_failure(*failure).into()
-        }
-        Err(Halt::Failed(failure, _)) => Judgement::Failed(failure),
-        Err(halt) => halt.as_prerequisite(),
-    };
-    let runs = runner::run(cx, batch, Want::Verdicts)?;
-    Ok(runs.into_iter().map(judgement).collect())
-}
-
-fn blame(cx: Context<'_>, file: &Batch, suspicion: Suspicion) -> Result<Judgement, Error> {
-    let is_selection = suspicion.log.contains(&format!("# After {SELECTION}"));
-    let mut failure = suspicion.blaming(is_selection.then_some(SELECTION));
-    let pass = match is_selection {
-        true => within_selection(cx, file, &failure)?,
-        false => running_at_error(cx, file, &failure)?,
-    };
-    if let Some(pass) = pass {
-        failure.trace_to(&pass);
-    }
-    Ok(failure.into())
 }
 
 fn fails_so(cx: Context<'_>, file: &Batch, sought: &Failure) -> Result<bool, Error> {
@@ -154,33 +187,4 @@ fn behind_emission(cx: Context<'_>, file: &Batch) -> Result<Option<String>, Erro
         }
     }
     Ok(None)
-}
-
-fn explain(cx: Context<'_>, batch: &Batch, failure: &mut Failure) -> Result<(), Error> {
-    if Report::is_hang(&failure.log) {
-        return Ok(());
-    }
-    let pass = &failure.signature.pass;
-    let dumps = dumps::of(cx, batch)?;
-    if let [.., before, after] = &dumps[..]
-        && after.pass == *pass
-        && before.function == after.function
-    {
-        failure.comparison = Some(code::around(pass, &before.body, &after.body));
-    }
-    if !failure.log.contains("Bad machine code") {
-        let input = batch.text();
-        let time = cx.time_for(&input);
-        let finished = cx
-            .llvm
-            .run_symbolized(&batch.args, batch.language, &input, time)?;
-        // The first trace stays, since the signature is read from it.
-        failure.log.push_str("\nWith symbols:\n");
-        let frames = finished
-            .stderr
-            .lines()
-            .filter(|line| line.trim_start().starts_with('#') && line.contains(" 0x"));
-        failure.log.extend(frames.flat_map(|line| [line, "\n"]));
-    }
-    Ok(())
 }

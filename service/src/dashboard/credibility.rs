@@ -51,7 +51,6 @@ impl Evidence {
                 "Not shown without undef",
                 "It may need undefined values, which are rarer in real code.",
             ),
-            _ => (mark.label(), mark.label(), ""),
         };
         Some(Evidence {
             earned,

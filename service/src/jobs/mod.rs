@@ -30,7 +30,6 @@ pub(crate) const ORACLES: &[Oracle] = &[
 
 /// How a server reduces uploads.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Reducer {
     /// The `mirfuzz` binary.
     pub program: PathBuf,

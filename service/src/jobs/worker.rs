@@ -101,9 +101,7 @@ impl Queue {
 
     async fn run(&self, job: &ClaimedJob, folder: &Path, shutdown: &Shutdown) -> Result<Ending> {
         if job.attempts > MAX_ATTEMPTS {
-            return Err(Error::Conflict(format!(
-                "the server died {MAX_ATTEMPTS} times during this job"
-            )));
+            return Err(Error::DeadlyJob(MAX_ATTEMPTS));
         }
         let mut child = self.start(job, folder)?;
         let group = child.id().and_then(|id| Pid::from_raw(id.cast_signed()));

@@ -7,7 +7,6 @@ use utoipa::ToSchema;
 use super::Finding;
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct Cause {
     pub id: String,
     /// Those of its findings that match the filter, in its order. There is at least one.
@@ -23,7 +22,6 @@ pub(crate) struct CausePage {
 
 /// Why two findings have one cause.
 #[derive(Debug, Serialize, Deserialize, ToSchema, FromRow)]
-#[non_exhaustive]
 pub struct Evidence {
     pub finding: String,
     pub other: String,
@@ -41,7 +39,6 @@ pub(crate) struct Join {
 }
 
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct Joined {
     /// The cause of the first finding, now.
     pub cause: String,

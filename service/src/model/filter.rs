@@ -12,7 +12,6 @@ use super::Finding;
 #[serde(rename_all = "kebab-case")]
 #[derive(Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case")]
-#[non_exhaustive]
 pub enum StateFilter {
     Open,
     New,
@@ -31,7 +30,6 @@ pub enum StateFilter {
 #[serde(rename_all = "kebab-case")]
 #[derive(Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Sort {
     #[default]
     Credibility,
@@ -43,7 +41,6 @@ pub enum Sort {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-#[non_exhaustive]
 pub struct Filter {
     /// Words that must all occur in the title, pass, oracle, targets or id, in either case; or a
     /// line that a campaign printed.

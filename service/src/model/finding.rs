@@ -14,7 +14,6 @@ use super::{Evidence, Harm, ReproducerInfo, RetestOutcome, Word};
 #[derive(Display, EnumString, IntoStaticStr, VariantArray, VariantNames, sqlx::Type)]
 #[strum(serialize_all = "kebab-case", const_into_str)]
 #[sqlx(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum State {
     New,
     Confirmed,
@@ -36,7 +35,6 @@ impl State {
 
 /// The crashes that share a signature.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, FromRow)]
-#[non_exhaustive]
 pub struct Finding {
     pub id: String,
     /// Equal for the findings that one fix would end: the id of the oldest of them.
@@ -79,7 +77,6 @@ impl Finding {
 
 /// A finding in full.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct Detail {
     #[serde(flatten)]
     pub finding: Finding,
@@ -114,7 +111,6 @@ impl Detail {
 
 /// What is known of a finding on one build and target.
 #[derive(Debug, Serialize, Deserialize, ToSchema, FromRow)]
-#[non_exhaustive]
 pub struct BuildResult {
     pub build: String,
     pub version: String,
@@ -158,7 +154,6 @@ impl BuildResult {
 #[derive(Display, sqlx::Type)]
 #[strum(serialize_all = "kebab-case")]
 #[sqlx(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum EventKind {
     Found,
     Reopened,
@@ -168,7 +163,6 @@ pub enum EventKind {
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema, FromRow)]
-#[non_exhaustive]
 pub struct Event {
     pub at: i64,
     pub kind: EventKind,
@@ -187,7 +181,6 @@ pub(crate) struct News {
 
 /// What became of a crash.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct Receipt {
     /// The signature's id, unless that finding was merged or split.
     pub finding: String,

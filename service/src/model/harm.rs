@@ -12,15 +12,14 @@ use utoipa::ToSchema;
 #[serde(rename_all = "kebab-case")]
 #[derive(Display, sqlx::Type)]
 #[repr(i32)]
-#[non_exhaustive]
 pub enum Harm {
     /// It troubles only those who print, read or verify MIR. So does a difference that is gone from
     /// the final code.
     #[default]
     #[strum(to_string = "tooling gap")]
     ToolingGap = 0,
-    /// The code changes with debug information, from one run to the next, or on its way through
-    /// assembly.
+    /// The code changes with debug information, from one run to the next, between the pass managers, or
+    /// on its way through assembly.
     #[strum(to_string = "code differs")]
     Difference = 1,
     #[strum(to_string = "bad machine code")]
@@ -43,7 +42,9 @@ impl Harm {
             Oracle::Emission if failure.comparison.is_some() => Harm::Difference,
             Oracle::Emission => Harm::BadMachineCode,
             Oracle::Debug | Oracle::Determinism => Harm::Difference,
-            _ => Harm::ToolingGap,
+            Oracle::PassManager if failure.comparison.is_some() => Harm::Difference,
+            Oracle::PassManager => Harm::Crash,
+            Oracle::Roundtrip | Oracle::Split | Oracle::Native | Oracle::Panic => Harm::ToolingGap,
         }
     }
 }

@@ -29,7 +29,7 @@ pub(crate) use retest::Retest;
 pub use retest::{RetestOutcome, Retested};
 pub(crate) use run::{DatedBuild, KnownBuild, RunReport, RunSummary};
 pub use run::{Ending, Run, Statistics, TargetStatistics};
-pub use token::{Scope, Token};
+pub use token::{Permission, Token};
 pub use triage::{Seen, Triage};
 pub(crate) use word::Word;
 

@@ -18,7 +18,6 @@ use super::{RetestOutcome, Word};
 #[derive(Display, EnumString, VariantNames, sqlx::Type)]
 #[strum(serialize_all = "kebab-case")]
 #[sqlx(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Language {
     #[default]
     Mir,
@@ -55,7 +54,6 @@ impl Language {
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema, FromRow)]
-#[non_exhaustive]
 pub struct ReproducerInfo {
     pub id: String,
     /// The finding whose failure it shows, which may be a duplicate of the one that holds it.
@@ -78,7 +76,6 @@ pub struct ReproducerInfo {
 
 /// A reproducer with its text.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema, FromRow)]
-#[non_exhaustive]
 pub struct StoredReproducer {
     pub id: String,
     /// The finding whose failure it shows, which may be a duplicate of the one that holds it.
@@ -103,7 +100,6 @@ pub struct StoredReproducer {
 /// ones before others, then IR before MIR, then the smallest.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-#[non_exhaustive]
 pub struct Choice {
     /// The id of one.
     pub reproducer: Option<String>,

@@ -16,7 +16,6 @@ use super::State;
 #[strum(serialize_all = "kebab-case", const_into_str)]
 #[sqlx(rename_all = "kebab-case")]
 #[schema(as = Outcome)]
-#[non_exhaustive]
 pub enum RetestOutcome {
     Fails,
     Flaky,
@@ -43,7 +42,6 @@ pub(crate) struct Retest {
 
 /// A finding's state around a retest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct Retested {
     pub before: State,
     pub after: State,

@@ -47,7 +47,6 @@ pub struct TargetStatistics {
 /// How a run came to its end.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Ending {
     /// It did all that it was asked to.
     Completed,

@@ -11,22 +11,21 @@ use utoipa::ToSchema;
 #[derive(Display, IntoStaticStr, sqlx::Type)]
 #[strum(serialize_all = "kebab-case", const_into_str)]
 #[sqlx(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Scope {
+#[schema(as = Scope)]
+pub enum Permission {
     Read,
     Write,
 }
 
-impl Scope {
+impl Permission {
     pub const fn name(self) -> &'static str {
         self.into_str()
     }
 }
 
 #[derive(Clone, Debug, Deserialize, FromRow)]
-#[non_exhaustive]
 pub struct Token {
     pub name: String,
-    pub scope: Scope,
+    pub scope: Permission,
     pub created: i64,
 }

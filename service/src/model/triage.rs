@@ -9,7 +9,6 @@ use crate::Rejection;
 /// A change to a finding. What is left out stays as it is.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Triage {
     pub state: Option<State>,
     /// An `http` or `https` address, which the state `reported` needs. An empty one removes it.
@@ -27,7 +26,6 @@ pub struct Triage {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct Seen {
     pub state: State,
     pub link: Option<String>,

@@ -14,7 +14,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::{App, Shared};
 use crate::store::Asker;
-use crate::{Rejection, Result, Scope};
+use crate::{Permission, Rejection, Result};
 
 #[derive(Clone)]
 pub(crate) struct Caller {
@@ -38,11 +38,11 @@ pub(super) async fn check(
     next: Next,
 ) -> Result<Response> {
     let needed = if request.method().is_safe() {
-        Scope::Read
+        Permission::Read
     } else {
-        Scope::Write
+        Permission::Write
     };
-    if needed == Scope::Write && is_cross_origin(request.headers()) {
+    if needed == Permission::Write && is_cross_origin(request.headers()) {
         return Err(Rejection::OtherOrigin.into());
     }
     let caller = identify(&app, request.headers(), needed).await?;
@@ -50,7 +50,7 @@ pub(super) async fn check(
     Ok(next.run(request).await)
 }
 
-async fn identify(app: &App, headers: &HeaderMap, needed: Scope) -> Result<Caller> {
+async fn identify(app: &App, headers: &HeaderMap, needed: Permission) -> Result<Caller> {
     if let Some(secret) = secret(headers)
         && let Some(token) = app.store.token(&secret).await?
     {
@@ -59,7 +59,7 @@ async fn identify(app: &App, headers: &HeaderMap, needed: Scope) -> Result<Calle
         }
         return Ok(Caller {
             token: Some(token.name),
-            may_write: token.scope >= Scope::Write,
+            may_write: token.scope >= Permission::Write,
         });
     }
     if !app.loopback || app.store.is_closed().await? {

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
-use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use axum::extract::{ConnectInfo, MatchedPath, Request, State};
 use axum::http::header;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use parking_lot::Mutex;
 
 use super::Shared;
 use crate::Result;
@@ -42,7 +42,7 @@ pub(super) async fn observe(
     let (elapsed, status) = (start.elapsed(), response.status().as_u16());
     tracing::info!(target: "request", "{} {method} {} {status} {elapsed:.1?}", client.ip(), uri.path());
 
-    let requests = &mut *app.metrics.0.lock().unwrap_or_else(PoisonError::into_inner);
+    let requests = &mut *app.metrics.0.lock();
     *requests
         .by_route_and_status
         .entry((route, status))
@@ -57,12 +57,7 @@ pub(super) async fn observe(
 pub(super) async fn export(State(app): Shared) -> Result<Response> {
     let states = app.store.state_counts().await?;
     let jobs = app.store.job_counts().await?;
-    let requests = app
-        .metrics
-        .0
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner)
-        .clone();
+    let requests = app.metrics.0.lock().clone();
     let total: u64 = requests.by_route_and_status.values().sum();
     let crashes: u64 = states.iter().map(|count| count.crashes).sum();
 

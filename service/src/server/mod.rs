@@ -32,7 +32,6 @@ const MAX_THREADS: usize = 4;
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct ServerOptions {
     /// A host and a port. Port 0 takes any free one.
     pub listen: String,

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::net::{IpAddr, SocketAddr};
 use std::num::NonZero;
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use axum::body::HttpBody;
@@ -11,6 +10,7 @@ use axum::extract::{ConnectInfo, Request, State};
 use axum::http::StatusCode;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use parking_lot::Mutex;
 
 use super::Shared;
 use crate::{Rejection, Result, limits};
@@ -33,7 +33,7 @@ impl Limiter {
     }
 
     fn admit(&self, client: IpAddr) -> Result<()> {
-        let (start, counts) = &mut *self.window.lock().unwrap_or_else(PoisonError::into_inner);
+        let (start, counts) = &mut *self.window.lock();
         if start.elapsed() >= WINDOW {
             *start = Instant::now();
             counts.clear();

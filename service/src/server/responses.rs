@@ -60,10 +60,7 @@ impl Error {
     pub(crate) fn status(&self) -> StatusCode {
         match self {
             Error::Rejected(rejection) => rejection.status(),
-            Error::Invalid(_) => StatusCode::BAD_REQUEST,
-            Error::NotFound(_) => StatusCode::NOT_FOUND,
-            Error::Conflict(_) => StatusCode::CONFLICT,
-            Error::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
+
             Error::Busy => StatusCode::SERVICE_UNAVAILABLE,
             Error::DiskFull | Error::Disk => StatusCode::INSUFFICIENT_STORAGE,
             _ => StatusCode::INTERNAL_SERVER_ERROR,

@@ -34,7 +34,6 @@ enum Backend {
 
 /// What [`Sink::flush`] achieved.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Flushed {
     /// For the crashes that have left the spool since the last flush.
     pub receipts: Vec<Receipt>,

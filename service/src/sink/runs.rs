@@ -1,12 +1,13 @@
 //! Telling the store how a campaign is doing, and that it is alive.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use mirfuzz_finding::Build;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::spool::Upload;
 use super::{Backend, Sink};
@@ -38,11 +39,6 @@ impl Sink {
             let _ = heartbeat.updates.send(statistics.clone());
         }
         self.backend.report(run, statistics, None)
-    }
-
-    /// Ends a run that did all that it was asked to.
-    pub fn finish_run(&self, run: &Run, statistics: &Statistics) -> Result<()> {
-        self.end_run(run, statistics, Ending::Completed)
     }
 
     pub fn end_run(&self, run: &Run, statistics: &Statistics, mut ending: Ending) -> Result<()> {
@@ -85,7 +81,7 @@ pub(super) struct Heartbeats(Mutex<HashMap<String, Heartbeat>>);
 
 impl Heartbeats {
     fn all(&self) -> MutexGuard<'_, HashMap<String, Heartbeat>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 

@@ -3,16 +3,19 @@
 //! Uploads are idempotent, so several processes may drain one folder at once.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use mirfuzz_finding::{Crash, digest};
+use mirfuzz_llvm::whole_file;
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
 
 use crate::model::{DatedBuild, RunReport};
 use crate::{Error, Result};
+
+const PRIVATE: u32 = 0o600;
 
 /// A stored format.
 #[derive(Serialize, Deserialize)]
@@ -42,11 +45,15 @@ impl Spool {
         };
         let write = || -> io::Result<()> {
             fs::create_dir_all(&self.folder)?;
-            let mut file = NamedTempFile::new_in(&self.folder)?;
-            file.write_all(&json)?;
-            file.as_file().sync_all()?;
-            file.persist(self.folder.join(name))?;
-            Ok(())
+            let permissions = Some(fs::Permissions::from_mode(PRIVATE));
+            whole_file::write(
+                &self.folder.join(name),
+                &json,
+                whole_file::Options {
+                    permissions,
+                    is_durable: true,
+                },
+            )
         };
         write().map_err(Error::file(&self.folder))
     }

@@ -2,9 +2,9 @@
 
 use std::mem;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use parking_lot::{Mutex, MutexGuard};
 use serde::de::IgnoredAny;
 use ureq::http::StatusCode;
 
@@ -62,7 +62,7 @@ impl Uploader {
     pub(super) fn send(&self, upload: &Upload) -> Result<Option<Receipt>> {
         match self.deliver(upload, Duration::ZERO) {
             Ok(Some(receipt)) => {
-                if let Ok(mut drained) = self.drained.try_lock()
+                if let Some(mut drained) = self.drained.try_lock()
                     && self.backlog.swap(false, Ordering::SeqCst)
                 {
                     self.drain(&mut drained)?;
@@ -125,5 +125,5 @@ fn is_about_content(error: &Error) -> bool {
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    mutex.lock()
 }

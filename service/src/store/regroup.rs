@@ -9,7 +9,6 @@ use crate::{EventKind, Result};
 
 /// The crashes of one finding on one target, which belong under another signature.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Regrouped {
     /// The id of the finding that they leave.
     pub from: String,

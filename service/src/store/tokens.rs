@@ -5,12 +5,12 @@ use mirfuzz_finding::digest;
 use super::Store;
 use super::rows::sql;
 use crate::model::{now, random_hex};
-use crate::{Rejection, Result, Scope, Token, limits};
+use crate::{Permission, Rejection, Result, Token, limits};
 
 const SECRET_BYTES: usize = 32;
 
 impl Store {
-    pub(crate) async fn create_token(&self, name: &str, scope: Scope) -> Result<String> {
+    pub(crate) async fn create_token(&self, name: &str, scope: Permission) -> Result<String> {
         limits::name("the token's name", name)?;
         let secret = format!("mirfuzz_{}", random_hex::<SECRET_BYTES>()?);
         let mut db = self.write().await?;

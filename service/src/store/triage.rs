@@ -73,7 +73,7 @@ async fn merge(db: &mut Db, finding: &Finding, original: &str, actor: Option<&st
     let original = findings::resolve(db, original)
         .await
         .map_err(|error| match error {
-            Error::NotFound(_) => Rejection::NoOriginal {
+            Error::Rejected(Rejection::NoFinding { .. }) => Rejection::NoOriginal {
                 id: original.trim().to_owned(),
             }
             .into(),

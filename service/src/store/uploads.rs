@@ -1,9 +1,10 @@
 //! Commits together the crashes that arrive together, since a commit waits for the disk.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use mirfuzz_finding::Crash;
+use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
 use super::Store;
@@ -27,12 +28,7 @@ impl Store {
         let mut crash = limits::admit(crash)?;
         self.adopt_older_signature(&mut crash).await?;
         let crash = Arc::new(Arrival::new(crash, ago(age)));
-        let waiting = || {
-            self.uploads
-                .waiting
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-        };
+        let waiting = || self.uploads.waiting.lock();
         let (sender, mut receiver) = oneshot::channel();
         waiting().push((crash.clone(), sender));
 

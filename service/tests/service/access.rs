@@ -6,7 +6,7 @@ use std::num::NonZero;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use mirfuzz_finding::Form;
-use mirfuzz_service::{Database, Error, Scope, Server, ServerOptions, Sink};
+use mirfuzz_service::{Database, Error, Permission, Server, ServerOptions, Sink};
 use serde_json::json;
 
 use crate::support::{ANY_PORT, Site, Vary, crash};
@@ -18,8 +18,8 @@ fn once_there_is_a_token_every_request_needs_one() {
     let site = Site::new();
     let id = site.submit(&crash(0, "bad"));
     let database = Database::open(&site.database()).unwrap();
-    let reader = database.create_token("visitor", Scope::Read).unwrap();
-    let writer = database.create_token("nightly", Scope::Write).unwrap();
+    let reader = database.create_token("visitor", Permission::Read).unwrap();
+    let writer = database.create_token("nightly", Permission::Write).unwrap();
     let path = format!("/api/v1/findings/{id}");
     let statuses = |authorization: &str| {
         let headers = [JSON, ("authorization", authorization)];
@@ -62,7 +62,7 @@ fn once_there_is_a_token_every_request_needs_one() {
         sink.submit(&crash(1, "bad")),
         Err(Error::Refused { status: 401, .. })
     ));
-    let renewed = database.create_token("nightly", Scope::Write).unwrap();
+    let renewed = database.create_token("nightly", Permission::Write).unwrap();
     assert_eq!(
         connect(Some(&renewed))
             .unwrap()
@@ -172,7 +172,7 @@ fn a_visitor_who_may_only_read_gets_no_form_that_writes() {
     site.triage(a, json!({ "duplicate_of": b }));
     site.sink().join(&[b, c], "seen").unwrap();
     let database = Database::open(&site.database()).unwrap();
-    for scope in [Scope::Read, Scope::Write] {
+    for scope in [Permission::Read, Permission::Write] {
         let token = format!(
             "Bearer {}",
             database.create_token(scope.name(), scope).unwrap()
@@ -186,7 +186,7 @@ fn a_visitor_who_may_only_read_gets_no_form_that_writes() {
             );
             assert_eq!(
                 (page.status, page.text.contains("method=\"post\"")),
-                (200, scope == Scope::Write)
+                (200, scope == Permission::Write)
             );
         }
     }

@@ -1,7 +1,7 @@
 //! Which build is later, and what a retest on it proves.
 
 use mirfuzz_finding::{Build, Crash, Form};
-use mirfuzz_service::{Choice, Outcome, Retested, Sink, State};
+use mirfuzz_service::{Choice, RetestOutcome, Retested, Sink, State};
 use serde_json::json;
 
 use crate::support::{Site, Vary, crash};
@@ -27,7 +27,12 @@ fn on(build: Build) -> Crash {
     Crash { build, ..found }
 }
 
-fn retest(sink: &Sink, id: &str, build: &Build, outcome: impl Fn(Form) -> Outcome) -> Retested {
+fn retest(
+    sink: &Sink,
+    id: &str,
+    build: &Build,
+    outcome: impl Fn(Form) -> RetestOutcome,
+) -> Retested {
     let held = sink.reproducers(id).unwrap().into_iter();
     let outcomes = held.map(|held| (held.id, outcome(held.form))).collect();
     sink.record_retest(id, build, outcomes).unwrap()
@@ -41,18 +46,42 @@ fn builds_of_one_version_are_ordered_by_their_commits_or_not_at_all() {
             let retested = retest(sink, id, &build, |_| outcome);
             (retested.after, retested.order_unknown)
         };
-        assert_eq!(step(trunk("undated"), Outcome::Passes), (State::New, true));
+        assert_eq!(
+            step(trunk("undated"), RetestOutcome::Passes),
+            (State::New, true)
+        );
         assert_eq!(site.finding(id)["regression"], false);
-        assert_eq!(step(dated(sink, 3), Outcome::Passes), (State::New, false));
+        assert_eq!(
+            step(dated(sink, 3), RetestOutcome::Passes),
+            (State::New, false)
+        );
         assert_eq!(site.finding(id)["regression"], true);
 
-        assert_eq!(step(dated(sink, 8), Outcome::Passes), (State::Fixed, false));
-        assert_eq!(step(dated(sink, 7), Outcome::Fails), (State::Fixed, false));
-        assert_eq!(step(dated(sink, 8), Outcome::Flaky), (State::New, false));
-        assert_eq!(step(dated(sink, 9), Outcome::Passes), (State::Fixed, false));
-        assert_eq!(step(trunk("undated"), Outcome::Fails), (State::New, false));
+        assert_eq!(
+            step(dated(sink, 8), RetestOutcome::Passes),
+            (State::Fixed, false)
+        );
+        assert_eq!(
+            step(dated(sink, 7), RetestOutcome::Fails),
+            (State::Fixed, false)
+        );
+        assert_eq!(
+            step(dated(sink, 8), RetestOutcome::Flaky),
+            (State::New, false)
+        );
+        assert_eq!(
+            step(dated(sink, 9), RetestOutcome::Passes),
+            (State::Fixed, false)
+        );
+        assert_eq!(
+            step(trunk("undated"), RetestOutcome::Fails),
+            (State::New, false)
+        );
         // The undated build has failed, and may be the latest.
-        assert_eq!(step(dated(sink, 10), Outcome::Passes), (State::New, true));
+        assert_eq!(
+            step(dated(sink, 10), RetestOutcome::Passes),
+            (State::New, true)
+        );
 
         let report = sink.report(id, &Choice::default()).unwrap();
         assert!(report.contains("`24.0.0git` of 1970-01-10 without assertions: passes"));
@@ -82,17 +111,20 @@ fn passing_is_not_being_fixed_while_the_pass_fails_on_its_own_input() {
     let with_single_pass = |day, outcome| {
         let outcome = |form| match form {
             Form::SinglePass => outcome,
-            _ => Outcome::Passes,
+            _ => RetestOutcome::Passes,
         };
         retest(sink, id, &dated(sink, day), outcome).after
     };
-    assert_eq!(with_single_pass(2, Outcome::Fails), State::New);
+    assert_eq!(with_single_pass(2, RetestOutcome::Fails), State::New);
     assert_eq!(site.finding(id)["results"][0]["only_before_pass"], true);
     let report = sink.report(id, &Choice::default()).unwrap();
     assert!(report.contains("but only from the MIR just before the pass"));
     let page = site.get(&format!("/findings/{id}")).text;
     assert_eq!(page.matches("single-pass file only").count(), 1);
 
-    assert_eq!(with_single_pass(3, Outcome::NoLongerParses), State::New);
-    assert_eq!(with_single_pass(4, Outcome::Passes), State::Fixed);
+    assert_eq!(
+        with_single_pass(3, RetestOutcome::NoLongerParses),
+        State::New
+    );
+    assert_eq!(with_single_pass(4, RetestOutcome::Passes), State::Fixed);
 }

@@ -28,8 +28,10 @@ fn findings<const N: usize>(site: &Site) -> [String; N] {
 }
 
 fn apart(sink: &Sink, id: &str, apart: bool) {
-    let mut change = Triage::default();
-    change.apart = Some(apart);
+    let change = Triage {
+        apart: Some(apart),
+        ..Triage::default()
+    };
     sink.triage(id, change).unwrap();
 }
 

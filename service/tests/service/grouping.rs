@@ -242,8 +242,10 @@ impl Model {
 
 fn stored(sink: &Sink) -> BTreeMap<String, Finding> {
     let causes = [StateFilter::All, StateFilter::Duplicate].map(|state| {
-        let mut filter = Filter::default();
-        filter.state = Some(state);
+        let filter = Filter {
+            state: Some(state),
+            ..Filter::default()
+        };
         sink.causes(&filter).unwrap()
     });
     let findings = causes

@@ -1,13 +1,13 @@
 //! Triage, retests, and moving crashes between findings.
 
 use mirfuzz_finding::{Crash, Failure, Form};
-use mirfuzz_service::{Database, Outcome, State};
+use mirfuzz_service::{Database, RetestOutcome, State};
 use serde_json::{Value, json};
 
 use crate::support::{Site, Vary, build, crash};
 
 /// Gives each reproducer the outcome for its target, and returns the state after that.
-fn retest(site: &Site, id: &str, version: &str, outcome: impl Fn(&str) -> Outcome) -> State {
+fn retest(site: &Site, id: &str, version: &str, outcome: impl Fn(&str) -> RetestOutcome) -> State {
     let sink = site.sink();
     let held = sink.reproducers(id).unwrap().into_iter();
     let outcomes = held.map(|held| (held.id, outcome(&held.target))).collect();
@@ -58,7 +58,7 @@ fn an_ignored_finding_stays_ignored() {
     site.triage(&id, json!({ "state": "ignored" }));
     site.submit(&crash(1, "bad").under("23.0.0"));
     assert_eq!(
-        retest(&site, &id, "24.0.0", |_| Outcome::Passes),
+        retest(&site, &id, "24.0.0", |_| RetestOutcome::Passes),
         State::Ignored
     );
 }
@@ -73,21 +73,32 @@ fn a_retest_fixes_a_finding_only_when_every_target_passes_on_a_later_build() {
             if target == "thumb2" {
                 other
             } else {
-                Outcome::Passes
+                RetestOutcome::Passes
             }
         }
     };
 
-    assert_eq!(retest(&site, id, "22.1.8", |_| Outcome::Passes), State::New);
+    assert_eq!(
+        retest(&site, id, "22.1.8", |_| RetestOutcome::Passes),
+        State::New
+    );
     assert_eq!(site.finding(id)["regression"], false);
-    assert_eq!(retest(&site, id, "19.1.7", |_| Outcome::Passes), State::New);
+    assert_eq!(
+        retest(&site, id, "19.1.7", |_| RetestOutcome::Passes),
+        State::New
+    );
     assert_eq!(site.finding(id)["regression"], true);
     assert_eq!(
-        retest(&site, id, "23.0.0", but_for_thumb(Outcome::Flaky)),
+        retest(&site, id, "23.0.0", but_for_thumb(RetestOutcome::Flaky)),
         State::New
     );
     assert_eq!(
-        retest(&site, id, "24.0.0", but_for_thumb(Outcome::NoLongerParses)),
+        retest(
+            &site,
+            id,
+            "24.0.0",
+            but_for_thumb(RetestOutcome::NoLongerParses)
+        ),
         State::New
     );
     assert_eq!(
@@ -95,15 +106,15 @@ fn a_retest_fixes_a_finding_only_when_every_target_passes_on_a_later_build() {
         "no-longer-parses"
     );
     assert_eq!(
-        retest(&site, id, "26.0.0", |_| Outcome::Passes),
+        retest(&site, id, "26.0.0", |_| RetestOutcome::Passes),
         State::Fixed
     );
     assert_eq!(
-        retest(&site, id, "25.0.0", |_| Outcome::Fails),
+        retest(&site, id, "25.0.0", |_| RetestOutcome::Fails),
         State::Fixed
     );
     assert_eq!(
-        retest(&site, id, "27.0.0", but_for_thumb(Outcome::Fails)),
+        retest(&site, id, "27.0.0", but_for_thumb(RetestOutcome::Fails)),
         State::New
     );
 }

@@ -30,7 +30,12 @@ fn a_run_from_the_spool_keeps_its_time_and_its_findings() {
     for title in ["yesterday's", "of both"] {
         assert_eq!(sink.submit(&found_in(&offline, title)).unwrap(), None);
     }
-    sink.finish_run(&offline, &Statistics::default()).unwrap();
+    sink.end_run(
+        &offline,
+        &Statistics::default(),
+        mirfuzz_service::Ending::Completed,
+    )
+    .unwrap();
     drop(sink);
     let spools = fs::read_dir(&folder)
         .unwrap()

@@ -84,7 +84,8 @@ fn a_late_report_does_not_undo_the_end_of_a_run() {
         let mut found = crash(1, "bad");
         found.run = Some(run.id().to_owned());
         sink.submit(&found).unwrap();
-        sink.finish_run(&run, &after(9)).unwrap();
+        sink.end_run(&run, &after(9), mirfuzz_service::Ending::Completed)
+            .unwrap();
         sink.update_run(&run, &after(7)).unwrap();
 
         let stored = &site.get("/api/v1/runs").json()[0];
@@ -125,7 +126,12 @@ fn uploads_wait_on_disk_while_the_server_is_down() {
         assert_eq!(sink.submit(&crash(key, "bad")).unwrap(), None);
     }
     sink.submit(&crash(3, "worse")).unwrap();
-    sink.finish_run(&run, &Statistics::default()).unwrap();
+    sink.end_run(
+        &run,
+        &Statistics::default(),
+        mirfuzz_service::Ending::Completed,
+    )
+    .unwrap();
     assert_eq!(
         sink.smallest_reduced(&crash(0, "bad").failure.signature, None)
             .unwrap(),

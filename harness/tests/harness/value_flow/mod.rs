@@ -6,8 +6,9 @@ use std::collections::HashSet;
 use arbitrary::Unstructured;
 use mirfuzz_finding::Oracle::ValueFlow;
 use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
-use mirfuzz_harness::{Batch, Verdict};
 use mirfuzz_llvm::{Args, Language};
+use mirfuzz_oracle as oracle;
+use mirfuzz_oracle::{Batch, Judgement};
 
 use crate::support::{FAULTY, REAL};
 use score::{Score, pass_of};
@@ -28,20 +29,20 @@ fn is_quiet_and_catches_planted_faults(target: &str, stress: &'static str) {
     for _ in 0..DRAWS {
         let mut setup = Setup::draw(&mut Unstructured::new(&dice.bytes(Setup::BYTES)), &menu);
         (setup.dialect, setup.options, setup.size) = (menu.dialects()[0], vec![stress], SIZE);
-        let empty = REAL.cases(ValueFlow, &setup, &[[0; 0]; 0]).unwrap();
+        let empty = REAL.maker().batch(ValueFlow, &setup, &[[0; 0]; 0]).unwrap();
         if seen.insert(pass_of(&empty).unwrap().to_owned()) {
             let functions = Vec::from_iter((0..FUNCTIONS).map(|_| dice.bytes(SIZE * STEP_BYTES)));
-            let batch = REAL.cases(ValueFlow, &setup, &functions).unwrap();
-            verdicts.extend(REAL.check(ValueFlow, &batch).unwrap());
+            let batch = REAL.maker().batch(ValueFlow, &setup, &functions).unwrap();
+            verdicts.extend(oracle::judge(REAL.context(), ValueFlow, &batch).unwrap());
             score += Score::of(&REAL, &batch, &mut dice);
         }
     }
     assert!(seen.len() >= LEAST_PASSES, "{seen:?}");
-    assert_eq!(verdicts.iter().find_map(Verdict::failure), None);
+    assert_eq!(verdicts.iter().find_map(Judgement::failure), None);
     assert!(verdicts.len() * 4 >= seen.len() * FUNCTIONS * 3);
     let passed = verdicts
         .iter()
-        .filter(|&verdict| *verdict == Verdict::Passed);
+        .filter(|&verdict| *verdict == Judgement::Passed);
     assert!(passed.count() * 10 >= verdicts.len() * 9, "{verdicts:?}");
     assert!(score.planted >= verdicts.len(), "{score:?}");
     assert!(score.caught() * 100 >= score.planted * 95, "{score:?}");
@@ -82,13 +83,17 @@ fn frames_are_followed_on_the_small_back_ends() {
             let mut setup = Setup::draw(&mut Unstructured::new(&dice.bytes(Setup::BYTES)), &menu);
             (setup.options, setup.size) = (Vec::new(), SIZE);
             let functions = Vec::from_iter((0..12).map(|_| dice.bytes(SIZE * STEP_BYTES)));
-            REAL.cases(ValueFlow, &setup, &functions).unwrap()
+            REAL.maker().batch(ValueFlow, &setup, &functions).unwrap()
         })
         .find(|batch| pass_of(batch) == Some("prologepilog"))
         .unwrap();
-        let verdicts = REAL.check(ValueFlow, &batch).unwrap();
-        assert_eq!(verdicts.iter().find_map(Verdict::failure), None, "{target}");
-        let passed = verdicts.iter().filter(|&one| *one == Verdict::Passed);
+        let verdicts = oracle::judge(REAL.context(), ValueFlow, &batch).unwrap();
+        assert_eq!(
+            verdicts.iter().find_map(Judgement::failure),
+            None,
+            "{target}"
+        );
+        let passed = verdicts.iter().filter(|&one| *one == Judgement::Passed);
         // A function that fails on its way to the pass is not in the batch.
         let least = (verdicts.len() * 3 / 4).max(6);
         assert!(passed.count() >= least, "{target}: {verdicts:?}");
@@ -121,9 +126,12 @@ body: |
         let stop = format!("-stop-after={pass}");
         let args = ["-mtriple=aarch64", "-start-before=greedy", &stop];
         let mut file = Batch::file(Args::new(args), Language::Mir, text);
-        assert_eq!(FAULTY.check_one(ValueFlow, &file).unwrap(), Verdict::Passed);
+        assert_eq!(
+            oracle::check(FAULTY.context(), ValueFlow, &file).unwrap(),
+            Judgement::Passed
+        );
         file.args = file.args.with(format!("-plant=kill:{pass}"));
-        let verdict = FAULTY.check_one(ValueFlow, &file).unwrap();
+        let verdict = oracle::check(FAULTY.context(), ValueFlow, &file).unwrap();
         let signature = &verdict.failure().unwrap().signature;
         assert_eq!(signature.pass, description);
         assert_eq!(signature.title, "an instruction reads a clobbered register");

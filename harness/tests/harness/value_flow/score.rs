@@ -3,9 +3,10 @@
 use std::ops::AddAssign;
 
 use mirfuzz_generator::Dice;
-use mirfuzz_harness::{Batch, Harness, Unit};
+use mirfuzz_harness::Harness;
 use mirfuzz_llvm::{Boundary, Language, Passes};
 use mirfuzz_mir::{Module, Outline};
+use mirfuzz_oracle::{Batch, Unit};
 use mirfuzz_value_flow::{Changes, Checker, Comparison, label};
 
 use super::plant::{FAULTS, Planter};

@@ -5,80 +5,38 @@
 //! not matter who wrote the comment.
 
 use mirfuzz_finding::Oracle;
-use mirfuzz_generator::{Listing, Program, Setup};
+use mirfuzz_generator::{Listing, Program};
 use mirfuzz_llvm::{Args, Language};
+use mirfuzz_mir::target::Description;
 use mirfuzz_mir::{
     BlockAttribute, Function, Instruction, MemoryAttribute, Module, Operand, Register,
     RegisterFlags, RegisterOperand,
 };
 
 use super::machines::{MACHINES, Machine};
-use super::{calls, comment, driver, selectors};
+use super::{comment, driver, selectors};
 use crate::places::end_of_selection;
 use crate::runner::{self, Run};
-use crate::{Batch, Cases, Context, Error, Unit};
+use crate::{Batch, Context, Error, Unit};
 
-/// Of the setups that have a variation, so many compare selectors, and so many call intrinsics.
-const IN_IR: f64 = 0.35;
-const WITH_CALLS: f64 = 0.35;
-
-pub(super) fn generate(
-    cx: Context<'_>,
-    setup: &Setup,
-    functions: &[&[u8]],
-) -> Result<Cases, Error> {
-    let machine = Machine::of(setup.dialect.target).filter(|machine| machine.is_at_hand(cx.llvm));
-    let subtargets = machine.map(Machine::subtargets).unwrap_or_default();
-    let Some((machine, mut args)) = machine.zip(setup.slice.cut.of(&subtargets).cloned()) else {
-        return Ok(Batch::new(Args::default(), None, Vec::new()).into());
-    };
-    for option in Program::options(setup) {
-        if cx.has_option(option)? {
-            args = args.with(option);
-        }
-    }
-    let args = after_selection(cx, &cx.overriding(args)?)?;
-    let listings = functions
-        .iter()
-        .map(|bytes| Listing::from(Program::new(setup, bytes)));
-    let mut calls = Vec::new();
-    if let Some(mut dice) = setup.variation() {
-        if cx.aim.is_none() && dice.chance(IN_IR) {
-            let args = selectors::draw(setup.dialect.target, &args, &mut dice);
-            return Ok(selectors::cases(cx, &args, listings.enumerate())?.into());
-        }
-        if dice.chance(WITH_CALLS / (1.0 - IN_IR)) {
-            calls = match calls::draw(cx, machine, &args, &mut dice) {
-                Err(error) if error.is_about_dialect() => Vec::new(),
-                calls => calls?,
-            };
-        }
-    }
-    let with_calls = |listing| Listing {
-        calls: calls.clone(),
-        ..listing
-    };
-    select(cx, &args, listings.map(with_calls).enumerate())
-}
-
-pub(super) fn after_selection(cx: Context<'_>, args: &Args) -> Result<Args, Error> {
+pub fn after_selection(cx: Context<'_>, args: &Args) -> Result<Args, Error> {
     Ok(args.starting(end_of_selection(cx, &subtarget(args))?))
 }
 
 /// Cases of the same language and command as `file`.
-pub(super) fn like(
+pub fn like(
     cx: Context<'_>,
     file: &Batch,
     listings: impl Iterator<Item = (usize, Listing)>,
 ) -> Result<Batch, Error> {
     match file.language {
-        Language::Mir => Ok(select(cx, &file.args, listings)?.batch),
+        Language::Mir => Ok(select(cx, &file.args, listings)?.0),
         Language::Ir => selectors::cases(cx, &file.args, listings),
     }
 }
 
 /// The IR of as many programs as a driver runs, each named after its number.
-pub(super) fn sources(
+pub fn sources(
     args: &Args,
     listings: impl Iterator<Item = (usize, Listing)>,
 ) -> (Batch, Vec<Listing>) {
@@ -98,11 +56,11 @@ pub(super) fn sources(
 
 /// The programs as instruction selection leaves them. One that does not get that far, or needs a
 /// library, is left out.
-pub(super) fn select(
+pub fn select(
     cx: Context<'_>,
     args: &Args,
     listings: impl Iterator<Item = (usize, Listing)>,
-) -> Result<Cases, Error> {
+) -> Result<(Batch, Vec<(Oracle, Batch)>), Error> {
     let selection = subtarget(args).stopping(end_of_selection(cx, &subtarget(args))?);
     let own = machine(args).map_or(&[][..], |machine| machine.selecting);
     let (batch, listings) = sources(&selection.with_all(own).with("-simplify-mir"), listings);
@@ -118,7 +76,7 @@ pub(super) fn select(
         Some(unit)
     };
     let runs = runner::outputs(cx, &batch)?;
-    let mut casualties = crate::cases::casualties(&batch, &runs);
+    let mut early_failures = runner::failing_files(&runs);
     // `detached` mends what LLVM could not read back, which must not hide that from a campaign.
     let needs_mending = |run: &Run| {
         let selected = run
@@ -135,17 +93,13 @@ pub(super) fn select(
             .any(lacks_flags)
     };
     let mended = runs.iter().position(needs_mending);
-    casualties.extend(mended.map(|index| (Oracle::Roundtrip, batch.alone(index))));
+    early_failures.extend(mended.map(|index| (Oracle::Roundtrip, batch.alone(index))));
     let units = runs.into_iter().zip(&listings).filter_map(unit);
     let batch = Batch {
         is_safe_to_run: true,
         ..Batch::new(args.clone(), batch.prelude, units.collect())
     };
-    Ok(Cases {
-        batch,
-        casualties,
-        is_lowered: true,
-    })
+    Ok((batch, early_failures))
 }
 
 /// ARM's selection drops the flags that these declare, and LLVM's parser insists on them.
@@ -159,7 +113,7 @@ fn lacks_flags(instruction: &Instruction) -> bool {
         && !instruction.defs().any(is_flags)
 }
 
-pub(super) fn needs_library(function: &Function) -> bool {
+pub fn needs_library(function: &Function) -> bool {
     let mut operands = function
         .instructions()
         .flat_map(|instruction| &instruction.operands);
@@ -201,7 +155,7 @@ fn detached(mut function: Function) -> Option<Function> {
 }
 
 /// The options that choose the subtarget.
-pub(super) fn subtarget(args: &Args) -> Args {
+pub fn subtarget(args: &Args) -> Args {
     let chooses = |word: &&String| {
         ["-mtriple=", "-mcpu=", "-mattr="]
             .iter()
@@ -210,7 +164,7 @@ pub(super) fn subtarget(args: &Args) -> Args {
     Args::new(args.words().iter().filter(chooses))
 }
 
-pub(super) fn machine(args: &Args) -> Option<&'static Machine> {
+pub fn machine(args: &Args) -> Option<&'static Machine> {
     let flags = subtarget(args);
     MACHINES
         .iter()
@@ -218,16 +172,13 @@ pub(super) fn machine(args: &Args) -> Option<&'static Machine> {
 }
 
 /// The program that a unit says it is.
-pub(super) fn listing(args: &Args, text: &str) -> Option<Listing> {
+pub fn listing(args: &Args, text: &str) -> Option<Listing> {
     comment::read(machine(args)?.target(), text)
 }
 
 /// The batch if this process generated it, or else mirfuzz's own copy of the only function in the
 /// file, or why there is none.
-pub(super) fn runnable(
-    cx: Context<'_>,
-    file: &Batch,
-) -> Result<Result<Batch, &'static str>, Error> {
+pub fn runnable(cx: Context<'_>, file: &Batch) -> Result<Result<Batch, &'static str>, Error> {
     const FOREIGN: &str = "only functions that mirfuzz generated are run, and this is not one";
     if file.is_safe_to_run {
         return Ok(Ok(file.clone()));
@@ -240,7 +191,7 @@ pub(super) fn runnable(
         return Ok(Err(FOREIGN));
     };
     for call in &listing.calls {
-        if !calls::is_pure(cx, args, call)? {
+        if !is_own_and_pure(&*cx.llvm.describe(&subtarget(args))?, call.intrinsic()) {
             return Ok(Err(FOREIGN));
         }
     }
@@ -277,7 +228,7 @@ pub(super) fn runnable(
 }
 
 /// That of the first function of a file.
-pub(super) fn number_in(text: &str) -> Option<usize> {
+pub fn number_in(text: &str) -> Option<usize> {
     let (name, _) = text.split_once("define i32 @")?.1.split_once('(')?;
     driver::function_number(name)
 }
@@ -293,4 +244,26 @@ fn code_of_mir(text: &str) -> Option<(Option<String>, Vec<Function>)> {
 fn code_of_ir(text: &str) -> impl Iterator<Item = &str> {
     let lines = text.lines().map(str::trim);
     lines.filter(|line| !line.is_empty() && !line.starts_with(';'))
+}
+
+/// How the names of a target's own intrinsics start. LLVM lists them after the others, which end
+/// with `llvm.xray`, so a list in the order of the alphabet has none.
+pub fn own_prefix(tables: &Description) -> Option<&str> {
+    let (_, last) = tables.intrinsics.iter().last()?;
+    let prefix = &last.name[..=last.name.match_indices('.').nth(1)?.0];
+    let is_sorted = tables
+        .intrinsics
+        .iter()
+        .map(|(_, one)| &one.name)
+        .is_sorted();
+    (!is_sorted).then_some(prefix)
+}
+
+/// Whether the intrinsic `name` is the target's, and only computes. Many of the common ones are
+/// poison for some operands.
+pub fn is_own_and_pure(tables: &Description, name: &str) -> bool {
+    own_prefix(tables).is_some_and(|own| name.starts_with(own))
+        && tables
+            .intrinsic(name)
+            .is_some_and(|found| !found.accesses_memory)
 }

@@ -6,7 +6,7 @@ use mirfuzz_llvm::Language;
 const PROGRAM: &str = "PROGRAM: ";
 const CALL: &str = "CALL: ";
 const OMITTED: &str = "OMITTED: ";
-pub(super) const MOST_CALLS: usize = 8;
+pub const MOST_CALLS: usize = 8;
 
 pub(super) fn sign(language: Language) -> char {
     match language {

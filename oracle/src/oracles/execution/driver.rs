@@ -14,7 +14,7 @@ use crate::{Batch, Context, Error, Obstacle};
 
 pub(super) const LINKER: &str = "ld.lld";
 /// The driver knows this many functions by name.
-pub(super) const FUNCTIONS: usize = 128;
+pub const FUNCTIONS: usize = 128;
 pub(super) const INPUTS: usize = 16;
 pub(super) const SLOT_BYTES: usize = 8;
 /// A function takes milliseconds, most of which QEMU spends translating it.

@@ -8,7 +8,7 @@ use super::driver::SLOT_BYTES;
 /// Options of `llc`, with whether this host can run what they select.
 type Subtarget = (&'static str, fn() -> bool);
 
-pub(super) struct Machine {
+pub struct Machine {
     pub(super) target: &'static str,
     subtargets: &'static [Subtarget],
     /// Defines the entry point, `print`, `run` and `callee`.
@@ -208,37 +208,37 @@ fn host_has(features: &[&str]) -> bool {
 }
 
 impl Machine {
-    pub(super) fn of(target: Target) -> Option<&'static Machine> {
+    pub fn of(target: Target) -> Option<&'static Machine> {
         MACHINES
             .iter()
             .find(|machine| machine.target == target.name())
     }
 
-    pub(super) fn target(&self) -> Target {
+    pub fn target(&self) -> Target {
         Target::named(self.target).expect("each machine is of a built-in target")
     }
 
     /// Whether its emulator is installed.
-    pub(super) fn is_at_hand(&self, llvm: &Llvm) -> bool {
+    pub fn is_at_hand(&self, llvm: &Llvm) -> bool {
         self.emulator
             .first()
             .is_none_or(|name| llvm.tool(name).is_some())
     }
 
     /// Where a state's memory starts, after its slots. The assembly has this offset too.
-    pub(super) fn memory_offset(&self) -> usize {
+    pub fn memory_offset(&self) -> usize {
         const LEAST: usize = 256;
         const ALIGNMENT: usize = 64;
         let slots = 2 + self.callee_saved.split(' ').count();
         (slots * SLOT_BYTES).next_multiple_of(ALIGNMENT).max(LEAST)
     }
 
-    pub(super) fn state_bytes(&self) -> usize {
+    pub fn state_bytes(&self) -> usize {
         self.memory_offset() + Program::INPUT_BYTES + Program::OUTPUT_BYTES
     }
 
     /// The options that choose each subtarget that can run here.
-    pub(super) fn subtargets(&self) -> Vec<Args> {
+    pub fn subtargets(&self) -> Vec<Args> {
         let triple = format!("-mtriple={}", self.target().triple());
         let runnable = self.subtargets.iter().filter(|(_, can_run)| can_run());
         runnable

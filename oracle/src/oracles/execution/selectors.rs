@@ -28,7 +28,7 @@ pub(super) fn is_option(option: &str) -> bool {
 }
 
 /// `args` with some selector, from the start of the pipeline.
-pub(super) fn draw(target: Target, args: &Args, dice: &mut Dice) -> Args {
+pub fn draw(target: Target, args: &Args, dice: &mut Dice) -> Args {
     let selectors = Vec::from_iter(Selector::ALL.into_iter().filter(|one| one.suits(target)));
     match selectors[dice.below(selectors.len())].options() {
         [] => args.unsliced(),
@@ -38,7 +38,7 @@ pub(super) fn draw(target: Target, args: &Args, dice: &mut Dice) -> Args {
 }
 
 /// The programs that both sides compile with no library, each named after its number.
-pub(super) fn cases(
+pub fn cases(
     cx: Context<'_>,
     args: &Args,
     listings: impl Iterator<Item = (usize, Listing)>,

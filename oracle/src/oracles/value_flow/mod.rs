@@ -5,7 +5,6 @@
 //! that with what the passes make of it. A fault is traced to the first pass after which it shows,
 //! and counts only if the checker covers that pass and the [control run](control) does not excuse it.
 
-mod cases;
 mod reproducer;
 mod stretch;
 
@@ -15,47 +14,79 @@ use mirfuzz_mir::{Module, Outline};
 use mirfuzz_value_flow::{Checker, Comparison, Fault, label};
 use mirfuzz_verifier::Verifier;
 
-use super::{Definition, Traits, print_mir, require_tables, skipped};
+use super::{print_mir, require_tables, skipped};
+use crate::Property;
+use crate::demonstration::Demonstration;
 use crate::misprints::readable;
 use crate::runner::{self, Survivors, survivors};
 use crate::{Batch, Context, Error, Judgement, Suspicion, code, control};
-use stretch::Stretch;
+pub use stretch::Stretch;
 
-pub(super) const DEFINITION: Definition = Definition {
-    traits: Traits {
-        share: 4,
-        ..Traits::USUAL
-    },
-    require: |cx| require_tables(cx, Oracle::ValueFlow),
-    cases: Some(cases::cases),
-    prepare: print_mir,
-    checked_passes,
-    blame,
-    demonstrate: reproducer::demonstrate,
-    ..Definition::new(Oracle::ValueFlow, judge)
-};
+pub(super) struct ValueFlow;
 
-fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
-    let batch = &batch.with_triple();
-    let mut stretches = Stretch::all(cx, &batch.args)?;
-    // Generated code is there for one stretch, and not for the scheduler within it too.
-    stretches.truncate(if batch.is_file() { usize::MAX } else { 1 });
-    if stretches.is_empty() {
-        return Ok(skipped(
-            batch,
-            "the command has no pass that the checker covers",
-        ));
-    }
-    let mut by_unit = vec![Vec::new(); batch.units.len()];
-    for stretch in &stretches {
-        for (judgements, next) in by_unit.iter_mut().zip(stretch.judge(cx, batch)?) {
-            judgements.push(next);
+impl Property for ValueFlow {
+    fn judge(&self, cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
+        let batch = &batch.with_triple();
+        let mut stretches = Stretch::all(cx, &batch.args)?;
+        // Generated code is there for one stretch, and not for the scheduler within it too.
+        stretches.truncate(if batch.is_file() { usize::MAX } else { 1 });
+        if stretches.is_empty() {
+            return Ok(skipped(
+                batch,
+                "the command has no pass that the checker covers",
+            ));
         }
+        let mut by_unit = vec![Vec::new(); batch.units.len()];
+        for stretch in &stretches {
+            for (judgements, next) in by_unit.iter_mut().zip(stretch.judge(cx, batch)?) {
+                judgements.push(next);
+            }
+        }
+        Ok(by_unit
+            .into_iter()
+            .map(|judgements| worst(&stretches, judgements))
+            .collect())
     }
-    Ok(by_unit
-        .into_iter()
-        .map(|judgements| worst(&stretches, judgements))
-        .collect())
+
+    fn blame(&self, cx: Context<'_>, file: &Batch, _: Suspicion) -> Result<Judgement, Error> {
+        let file = &file.alone(0).with_triple();
+        if file.language == Language::Mir
+            && let Ok(module) = file.module(0)
+            && let Some(reason) = false_liveness(cx, file, &module)?
+        {
+            return Ok(Judgement::Invalid(reason));
+        }
+        let mut result = unknown("the fault does not repeat");
+        for stretch in Stretch::all(cx, &file.args)? {
+            match stretch.blame(cx, file)? {
+                Judgement::Passed => {}
+                failed @ Judgement::Failed(_) => return Ok(failed),
+                other => result = other,
+            }
+        }
+        Ok(result)
+    }
+
+    fn checked_passes(&self, cx: Context<'_>, file: &Batch) -> Result<Vec<String>, Error> {
+        Ok(names(&Stretch::all(cx, &file.with_triple().args)?))
+    }
+
+    fn require(&self, cx: Context<'_>) -> Result<(), Error> {
+        require_tables(cx, Oracle::ValueFlow)
+    }
+
+    fn prepare(&self, cx: Context<'_>, batch: Batch) -> Result<Batch, Error> {
+        print_mir(cx, batch)
+    }
+
+    fn demonstrate(
+        &self,
+        cx: Context<'_>,
+        file: &Batch,
+        failure: &Failure,
+    ) -> Result<Vec<Demonstration>, Error> {
+        reproducer::demonstrate(cx, file, failure)
+    }
 }
 
 /// Of the judgements on each stretch. It is `Passed` only if all are.
@@ -90,29 +121,6 @@ fn names<'a>(stretches: impl IntoIterator<Item = &'a Stretch>) -> Vec<String> {
         }
     }
     names
-}
-
-fn checked_passes(cx: Context<'_>, file: &Batch) -> Result<Vec<String>, Error> {
-    Ok(names(&Stretch::all(cx, &file.with_triple().args)?))
-}
-
-fn blame(cx: Context<'_>, file: &Batch, _: Suspicion) -> Result<Judgement, Error> {
-    let file = &file.alone(0).with_triple();
-    if file.language == Language::Mir
-        && let Ok(module) = file.module(0)
-        && let Some(reason) = false_liveness(cx, file, &module)?
-    {
-        return Ok(Judgement::Invalid(reason));
-    }
-    let mut result = unknown("the fault does not repeat");
-    for stretch in Stretch::all(cx, &file.args)? {
-        match stretch.blame(cx, file)? {
-            Judgement::Passed => {}
-            failed @ Judgement::Failed(_) => return Ok(failed),
-            other => result = other,
-        }
-    }
-    Ok(result)
 }
 
 impl Stretch {

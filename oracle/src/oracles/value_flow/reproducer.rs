@@ -5,7 +5,7 @@ use mirfuzz_finding::script::{Compile, Step};
 use mirfuzz_llvm::{Args, Boundary, Passes, Role};
 
 use super::stretch::Stretch;
-use crate::reproducer::Demonstration;
+use crate::demonstration::Demonstration;
 use crate::{Batch, Context, Error, code, control, runner};
 
 /// MIR does not record the order of use lists, so a run straight through may make other code than the

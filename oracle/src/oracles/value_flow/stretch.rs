@@ -24,12 +24,12 @@ const CLEANUP: (&str, &str) = ("tfr-cleanup", "-hexagon-tfr-cleanup=false");
 const TARGET_COPIES: &str = "mcp-use-is-copy-instr";
 
 /// Passes that are checked as one.
-pub(super) struct Stretch {
-    pub(super) changes: Changes,
+pub struct Stretch {
+    pub changes: Changes,
     /// The command that takes the input to their start, unless it is there.
     pub(super) lowering: Option<Args>,
     /// Each pass, with the command that runs from the start to the end of that pass.
-    pub(super) steps: Vec<(Pass, Args)>,
+    pub steps: Vec<(Pass, Args)>,
 }
 
 fn allocates(pass: &Pass) -> bool {
@@ -71,7 +71,7 @@ fn ranges(passes: &[Pass], slice: Range<usize>, args: &Args) -> Vec<(Changes, Ra
 }
 
 impl Stretch {
-    pub(super) fn all(cx: Context<'_>, args: &Args) -> Result<Vec<Stretch>, Error> {
+    pub fn all(cx: Context<'_>, args: &Args) -> Result<Vec<Stretch>, Error> {
         let args = args.without(&["filetype"]).with("-simplify-mir");
         match args.passes() {
             Passes::Pipeline { .. } => Stretch::of_pipeline(cx, &args),
@@ -152,11 +152,11 @@ impl Stretch {
     }
 
     /// The command that runs all of it.
-    pub(super) fn whole(&self) -> &Args {
+    pub fn whole(&self) -> &Args {
         &self.steps[self.steps.len() - 1].1
     }
 
-    pub(super) fn first(&self) -> &Pass {
+    pub fn first(&self) -> &Pass {
         &self.steps[0].0
     }
 
@@ -171,7 +171,7 @@ impl Stretch {
         covered.map(|(pass, _)| &*pass.argument)
     }
 
-    pub(super) fn allocates(&self) -> bool {
+    pub fn allocates(&self) -> bool {
         allocates(self.first())
     }
 }

@@ -1,0 +1,26 @@
+//! Generated functions are valid, so for the `native` oracle some get one deliberate violation.
+
+use mirfuzz_generator::Dice;
+use mirfuzz_mir::Module;
+use mirfuzz_oracle::violations;
+
+use crate::{Cases, Error, Maker};
+
+/// Each function that LLVM rejects costs a run of `llc`, where the others share one.
+const SHARE: f64 = 0.2;
+
+/// A function's own text decides, so it gets the same violation in any batch.
+pub(super) fn apply(maker: Maker<'_>, mut cases: Cases, _: &mut Dice) -> Result<Cases, Error> {
+    let target = maker.cx.llvm.describe(&cases.batch.args)?;
+    for unit in &mut cases.batch.units {
+        let mut dice = Dice::new(&Vec::from_iter(unit.text.bytes().map(u64::from)));
+        if dice.chance(SHARE)
+            && let Ok(mut module) = Module::parse(&unit.text)
+            && let [function] = &mut module.functions[..]
+        {
+            violations::plant(function, &target, &mut dice);
+            unit.text = module.to_string();
+        }
+    }
+    Ok(cases)
+}

@@ -1,0 +1,104 @@
+//! What a batch is made from, and what comes of that.
+
+use mirfuzz_finding::Oracle;
+use mirfuzz_generator::{Dice, Setup};
+use mirfuzz_mir::Function;
+use mirfuzz_oracle::{Batch, Context};
+
+use crate::{Aim, Corpus, Studies};
+
+/// The LLVM under test, with all that cases are made from.
+#[derive(Clone, Copy, Debug)]
+pub struct Maker<'a> {
+    pub cx: Context<'a>,
+    pub studies: &'a Studies,
+    pub corpus: Option<&'a Corpus>,
+    /// The pass that cases are for.
+    pub aim: Option<&'a Aim>,
+}
+
+/// All that decides a batch. A campaign draws it from a seed, and a fuzz target from libFuzzer's bytes.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub oracle: Oracle,
+    pub source: Source,
+    pub setup: Setup,
+    /// The bytes of each case.
+    pub functions: Vec<Vec<u8>>,
+    /// After this many failures the rest of the batch is given up, since each costs a run of `llc`.
+    pub most_failures: usize,
+}
+
+/// Where cases come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// The generator's machine functions.
+    Generated,
+    /// The same, lifted to IR for one of the selectors, where the oracle takes IR.
+    Lifted,
+    /// Programs that are safe to run. An oracle that runs code has no other source.
+    Programs,
+    /// One of the user's files.
+    Corpus,
+}
+
+/// A batch on its way through the steps.
+#[derive(Clone, Debug)]
+pub struct Cases {
+    pub batch: Batch,
+    /// The target that they are filed under.
+    pub target: String,
+    /// The name of the user's file that they were made of.
+    pub parent: Option<String>,
+    /// Functions that did not get into the batch, since LLVM failed on the way. Each is a file that
+    /// is prepared for its oracle.
+    pub early_failures: Vec<(Oracle, Batch)>,
+    /// Whether the batch is what LLVM printed of the functions. If that does not load, the fault is
+    /// LLVM's.
+    pub is_lowered: bool,
+    /// Functions for the same subtarget, to take instructions from.
+    pub(crate) donors: Vec<Function>,
+}
+
+impl Plan {
+    /// Of generated functions, which are all judged.
+    pub fn new(oracle: Oracle, setup: &Setup, functions: &[impl AsRef<[u8]>]) -> Plan {
+        Plan {
+            oracle,
+            source: Source::Generated,
+            setup: setup.clone(),
+            functions: functions
+                .iter()
+                .map(|bytes| bytes.as_ref().to_vec())
+                .collect(),
+            most_failures: usize::MAX,
+        }
+    }
+
+    /// For what its functions share, beyond their setup.
+    pub(crate) fn dice(&self) -> Dice {
+        let first = self.functions.first().into_iter().flatten();
+        Dice::new(&Vec::from_iter(first.take(8).map(|&byte| byte.into())))
+    }
+}
+
+impl Cases {
+    pub(crate) fn new(plan: &Plan, batch: Batch) -> Cases {
+        Cases {
+            batch,
+            target: plan.setup.dialect.target.name().to_owned(),
+            parent: None,
+            early_failures: Vec::new(),
+            is_lowered: false,
+            donors: Vec::new(),
+        }
+    }
+
+    /// With no case left.
+    pub(crate) fn emptied(self) -> Cases {
+        Cases {
+            batch: self.batch.subset([]),
+            ..self
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! What has been learned and is in memory, and what that has cost.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use mirfuzz_generator::{Dialect, Target, Vocabulary};
+use parking_lot::Mutex;
+
+use super::survey::Survey;
+use super::{Study, Suite};
+use crate::Error;
+
+/// Each takes a few MB, and a tenth of a second to load again.
+const MOST_VOCABULARIES: usize = 96;
+
+/// Locked while its value is made, so that it is made once.
+type Slot<T> = Arc<Mutex<Option<Arc<T>>>>;
+/// A dialect, and whether the other LLVM must understand it too.
+type Key = (Dialect, bool);
+
+#[derive(Debug, Default)]
+pub struct Studies {
+    suite: Arc<Suite>,
+    memory: Mutex<InMemory>,
+}
+
+#[derive(Debug, Default)]
+struct InMemory {
+    vocabularies: HashMap<Key, Slot<Vocabulary>>,
+    /// Those that are made, the one that was used last at the end.
+    recent: Vec<Key>,
+    surveys: HashMap<Target, Slot<Survey>>,
+    unusable: HashSet<Dialect>,
+    spent: Duration,
+    news: Vec<(Dialect, Study)>,
+    told: HashSet<Dialect>,
+}
+
+impl Studies {
+    /// With tests to learn from.
+    pub fn of(suite: Arc<Suite>) -> Studies {
+        Studies {
+            suite,
+            ..Studies::default()
+        }
+    }
+
+    pub fn suite(&self) -> &Arc<Suite> {
+        &self.suite
+    }
+
+    /// The time that all threads have spent on learning, or on waiting for it.
+    pub(super) fn spent(&self) -> Duration {
+        self.memory.lock().spent
+    }
+
+    /// What came of the dialects that were first learned since the last call.
+    pub fn take_news(&self) -> Vec<(Dialect, Study)> {
+        std::mem::take(&mut self.memory.lock().news)
+    }
+
+    /// Its vocabulary, if that costs nothing.
+    pub fn at_hand_for(&self, dialect: Dialect) -> Option<Arc<Vocabulary>> {
+        let slot = Arc::clone(self.memory.lock().vocabularies.get(&(dialect, false))?);
+        slot.try_lock()?.clone()
+    }
+
+    /// Those whose vocabularies cost nothing.
+    pub(super) fn at_hand(&self) -> Vec<Dialect> {
+        self.memory
+            .lock()
+            .recent
+            .iter()
+            .map(|&(dialect, _)| dialect)
+            .collect()
+    }
+
+    pub(super) fn is_unusable(&self, dialect: Dialect) -> bool {
+        self.memory.lock().unusable.contains(&dialect)
+    }
+
+    pub(super) fn give_up(&self, dialect: Dialect) {
+        self.memory.lock().unusable.insert(dialect);
+    }
+
+    pub(super) fn tell(&self, dialect: Dialect, study: Study) {
+        self.memory.lock().news.push((dialect, study));
+    }
+
+    pub(super) fn kept_vocabulary(
+        &self,
+        dialect: Dialect,
+        shared: bool,
+        learn: impl FnOnce(&mut Study) -> Result<Vocabulary, Error>,
+    ) -> Result<Arc<Vocabulary>, Error> {
+        let key = (dialect, shared);
+        let slot = Arc::clone(self.memory.lock().vocabularies.entry(key).or_default());
+        let vocabulary = self.fill(&slot, || {
+            let mut study = Study::default();
+            let learned = learn(&mut study);
+            if self.memory.lock().told.insert(dialect) {
+                self.tell(dialect, study);
+            }
+            learned
+        })?;
+        let mut memory = self.memory.lock();
+        memory.recent.retain(|&other| other != key);
+        memory.recent.push(key);
+        if memory.recent.len() > MOST_VOCABULARIES {
+            let oldest = memory.recent.remove(0);
+            memory.vocabularies.remove(&oldest);
+        }
+        Ok(vocabulary)
+    }
+
+    pub(super) fn survey(
+        &self,
+        target: Target,
+        make: impl FnOnce() -> Result<Survey, Error>,
+    ) -> Result<Arc<Survey>, Error> {
+        let slot = Arc::clone(self.memory.lock().surveys.entry(target).or_default());
+        self.fill(&slot, make)
+    }
+
+    fn fill<T>(
+        &self,
+        slot: &Slot<T>,
+        make: impl FnOnce() -> Result<T, Error>,
+    ) -> Result<Arc<T>, Error> {
+        let began = Instant::now();
+        let mut slot = slot.lock();
+        let filled = match &*slot {
+            Some(known) => Ok(Arc::clone(known)),
+            None => make().map(|made| Arc::clone(slot.insert(Arc::new(made)))),
+        };
+        self.memory.lock().spent += began.elapsed();
+        filled
+    }
+}

@@ -1,0 +1,215 @@
+//! Which batch comes next. A batch follows from the campaign's seed and its own number alone.
+
+use std::collections::HashSet;
+use std::str::FromStr;
+
+use arbitrary::Unstructured;
+use mirfuzz_cases::{Needs, Source};
+use mirfuzz_finding::Oracle;
+use mirfuzz_generator::{Dialect, Dice, STEP_BYTES, Setup};
+
+use super::{Campaign, Limit};
+use crate::feedback::Feedback;
+use crate::round::LIFTED_SHARE;
+
+/// Each mutant takes an `llc` of its own, so these come to about half of the time.
+const CORPUS_SHARE: f64 = 0.8;
+const MUTANTS_OF_A_FILE: usize = 6;
+/// Against the clock, a batch is this many times smaller. A setup that can show a bug mostly does so
+/// in its first functions, so more setups find more than longer batches do.
+const BREVITY: usize = 4;
+/// The first batches keep to the recipes and to MIR, which need the least learning.
+pub(super) const PLAIN_BATCHES: u64 = 24;
+/// A short campaign makes smaller batches, so that it still draws this many setups.
+const FEWEST_BATCHES: u64 = 20;
+
+/// One of several machines that share a seed. No two run the same batch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    index: u64,
+    count: u64,
+}
+
+impl Default for Shard {
+    fn default() -> Shard {
+        Shard { index: 0, count: 1 }
+    }
+}
+
+impl Shard {
+    /// From 0.
+    pub fn index(self) -> u64 {
+        self.index
+    }
+}
+
+/// `I/N`. Some engines count from 0 and some from 1, so `N/N` is `0/N`.
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Shard, Self::Err> {
+        let numbers = text.split_once('/').and_then(|(index, count)| {
+            Some((index.parse::<u32>().ok()?, count.parse::<u32>().ok()?))
+        });
+        match numbers {
+            Some((index, count)) if count > 0 && index <= count => Ok(Shard {
+                index: (index % count).into(),
+                count: count.into(),
+            }),
+            _ => Err("expected I/N with I at most N, such as 0/4"),
+        }
+    }
+}
+
+/// A plan, but for its functions.
+pub(super) struct Draw {
+    pub(super) number: u64,
+    pub(super) setup: Setup,
+    pub(super) oracle: Oracle,
+    pub(super) count: usize,
+    pub(super) source: Source,
+    pub(super) dice: Dice,
+}
+
+impl Draw {
+    fn new(campaign: &Campaign, number: u64) -> Draw {
+        let mut dice = Dice::new(&[campaign.seed, number]);
+        let setup = Setup::draw(
+            &mut Unstructured::new(&dice.bytes(Setup::BYTES)),
+            &campaign.menu,
+        );
+        let share = |&oracle: &Oracle| match Needs::of(oracle) {
+            needs if !campaign.generate => needs.share * u32::from(!needs.takes_programs),
+            needs => needs.share * u32::from((needs.covers)(setup.dialect.target)),
+        };
+        let oracle = *dice
+            .weighted(&campaign.oracles, share)
+            .or(campaign.oracles.first())
+            .unwrap_or(&Oracle::Verifier);
+        // A mutant is never run.
+
+        let may_mutate = !campaign.corpus.is_empty() && !Needs::of(oracle).takes_programs;
+        let mutates = !campaign.generate || may_mutate && dice.chance(CORPUS_SHARE);
+        let count = match campaign.limit {
+            _ if mutates => MUTANTS_OF_A_FILE,
+            Limit::Time(_) => setup.batch_size().div_ceil(BREVITY),
+            Limit::Cases(_) => setup.batch_size(),
+        };
+        let is_lifted =
+            number >= PLAIN_BATCHES && Dice::new(&[number, campaign.seed]).chance(LIFTED_SHARE);
+        let source = match (mutates, is_lifted) {
+            (true, _) => Source::Corpus,
+            (_, true) => Source::Lifted,
+            _ => Source::Generated,
+        };
+        Draw {
+            number,
+            setup,
+            oracle,
+            count,
+            source,
+            dice,
+        }
+    }
+
+    /// The bytes of each function.
+    pub(super) fn functions(&self) -> Vec<Vec<u8>> {
+        let mut dice = self.dice.clone();
+        (0..self.count)
+            .map(|_| dice.bytes(self.setup.size * STEP_BYTES))
+            .collect()
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Planner {
+    drawn: u64,
+    cases: u64,
+
+    /// Those that this build gives nothing to generate from.
+    pub(super) unusable: HashSet<Dialect>,
+}
+
+impl Planner {
+    /// None once all the cases asked for are planned.
+    pub(super) fn next(&mut self, campaign: &Campaign, feedback: &Feedback) -> Option<Draw> {
+        loop {
+            let Shard { index, count } = campaign.shard;
+            let mut draw = Draw::new(campaign, self.drawn * count + index);
+            self.drawn += 1;
+            let luck = draw
+                .dice
+                .chance(feedback.acceptance(&draw.setup, draw.oracle));
+            match campaign.limit {
+                Limit::Time(_) if luck || draw.source == Source::Corpus => return Some(draw),
+                Limit::Time(_) => {}
+                Limit::Cases(total) => {
+                    let most = (total - self.cases).min(total.div_ceil(FEWEST_BATCHES));
+                    draw.count = most.min(draw.count as u64) as usize;
+                    self.cases += draw.count as u64;
+                    return (draw.count > 0).then_some(draw);
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mirfuzz_generator::{Menu, Scenario, Target};
+
+    use super::*;
+
+    fn numbers(shard: &str) -> Vec<u64> {
+        let menu = Menu::new(&Target::all(), &Scenario::all()).unwrap();
+        let mut campaign = Campaign::new(menu, Limit::Cases(100));
+        campaign.shard = shard.parse().unwrap();
+        let mut planner = Planner::default();
+        let plans: Vec<_> =
+            std::iter::from_fn(|| planner.next(&campaign, &Feedback::default())).collect();
+        assert_eq!(plans.iter().map(|draw| draw.count).sum::<usize>(), 100);
+        plans.iter().map(|draw| draw.number).collect()
+    }
+
+    #[test]
+    fn shards_share_no_batch() {
+        let (first, second) = (numbers("0/2"), numbers("1/2"));
+        assert!(first.iter().all(|number| !second.contains(number)));
+        assert_eq!(numbers("2/2"), first);
+    }
+
+    #[test]
+    fn refuses_a_shard_that_is_none() {
+        for text in ["3/2", "0/0", "1", "-1/2", "a/b"] {
+            assert!(text.parse::<Shard>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_well_known_failure_makes_its_ingredients_rare() {
+        let menu = Menu::new(&Target::tuned(), &Scenario::all()).unwrap();
+        let campaign = Campaign::new(menu, Limit::Time(Default::default()));
+        let is_guilty = |draw: &Draw| draw.setup.options.contains(&"-frame-pointer=all");
+        let guilty_draws = |hits: u64| {
+            let (mut planner, mut feedback) = (Planner::default(), Feedback::default());
+            let mut draw = || {
+                let draw = planner.next(&campaign, &feedback).unwrap();
+                let wasted = if is_guilty(&draw) { hits } else { 0 };
+                let plan = mirfuzz_cases::Plan::new(draw.oracle, &draw.setup, &[[0]]);
+                feedback.record(
+                    &plan,
+                    crate::feedback::Gain {
+                        cases: 50,
+                        findings: 0,
+                        wasted,
+                    },
+                    Default::default(),
+                    [],
+                );
+                is_guilty(&draw)
+            };
+            (0..4000).filter(|_| draw()).count()
+        };
+        assert!(guilty_draws(20) * 3 < guilty_draws(0));
+    }
+}

@@ -1,0 +1,294 @@
+//! One plan, from its making to its crashes: the one loop of campaigns and fuzz targets.
+
+use std::collections::HashMap;
+use std::time::Instant;
+
+use mirfuzz_cases::{Cases, Maker, Plan};
+use mirfuzz_finding::{Oracle, Signature};
+use mirfuzz_oracle::runner::RUNAWAY_COST;
+use mirfuzz_oracle::version::repeats_verifier;
+use mirfuzz_oracle::{self as oracle, Batch, Context, Judgement};
+use mirfuzz_triage::{Confirmed, confirm};
+use parking_lot::Mutex;
+
+use crate::feedback::{Feedback, Gain};
+use crate::{Error, Tally};
+
+/// A batch with this many failures has one that nearly all of its functions hit.
+pub(crate) const MOST_FAILURES: usize = 5;
+
+/// Of the batches of an oracle that takes IR, so many are whole functions of it.
+pub(crate) const LIFTED_SHARE: f64 = 0.3;
+
+/// After this many crashes, a finding teaches nothing more. It makes its ingredients rarer, and on a
+/// target that has had so many, only a shorter one is confirmed.
+const WELL_KNOWN: u64 = 3;
+
+/// Where what comes of cases goes.
+pub(crate) trait Ledger {
+    type Error: From<Error>;
+
+    /// Whether a finding's first crash gets a stack trace with symbols, and the code around its pass.
+    const EXPLAINS: bool;
+
+    fn keep(&mut self, confirmed: Confirmed) -> Result<(), Self::Error>;
+
+    /// A failure that is well known, and so is only counted.
+    fn count_again(&mut self, _signature: &Signature) {}
+
+    /// A case that was rejected or skipped.
+    fn pass_over(&mut self, _origin: &str, _judgement: &Judgement) {}
+
+    fn tally(&mut self, target: &str, oracle: Oracle, tally: Tally) -> Result<(), Self::Error>;
+}
+
+/// What earlier rounds have found.
+#[derive(Default)]
+pub(crate) struct History {
+    /// How many crashes of each finding were kept on each target, and the length of the shortest.
+    kept: HashMap<(Signature, String), (u64, usize)>,
+    crashes: HashMap<Signature, u64>,
+    pub(crate) feedback: Feedback,
+}
+
+pub(crate) struct Round<'a, L> {
+    maker: Maker<'a>,
+    history: &'a Mutex<History>,
+    ledger: &'a mut L,
+    /// Whether every failure is confirmed, so that the same seed gives the same crashes.
+    pub(crate) is_exact: bool,
+    /// Whether a regression that `version` sees is left to the `verifier` oracle, lest it be two findings.
+    pub(crate) has_verifier: bool,
+    gain: Gain,
+}
+
+/// Where some cases are filed, and where they came from.
+#[derive(Clone, Copy)]
+pub(crate) struct Label<'a> {
+    pub(crate) target: &'a str,
+    pub(crate) origin: &'a str,
+}
+
+impl<'a, L: Ledger> Round<'a, L> {
+    pub(crate) fn new(maker: Maker<'a>, history: &'a Mutex<History>, ledger: &'a mut L) -> Self {
+        Round {
+            maker,
+            history,
+            ledger,
+            is_exact: false,
+            has_verifier: false,
+            gain: Gain::default(),
+        }
+    }
+
+    /// Makes the plan's cases, and judges them on `judge`, which may measure coverage. Each failure
+    /// that repeats in a plain `llc` goes to the ledger.
+    pub(crate) fn play(
+        mut self,
+        plan: &Plan,
+        judge: Context<'_>,
+        origin: &str,
+    ) -> Result<Vec<(Cases, Vec<Judgement>)>, L::Error> {
+        let (began, target) = (Instant::now(), plan.setup.dialect.target);
+        let judged = self.maker.make(plan).and_then(|all| {
+            let judged =
+                |cases: Cases| Ok((oracle::judge(judge, plan.oracle, &cases.batch)?, cases));
+            all.into_iter().map(judged).collect::<Result<Vec<_>, _>>()
+        });
+        let (judged, excuse) = match judged {
+            // Options that one LLVM takes together, another may not.
+            Err(error) if error.is_about_options() => (Vec::new(), error.to_string()),
+            judged => (
+                judged.map_err(Error::from)?,
+                "none could be made that LLVM takes".to_owned(),
+            ),
+        };
+        let (mut played, mut made) = (Vec::new(), 0);
+        for (judgements, cases) in judged {
+            let origin = cases
+                .parent
+                .as_ref()
+                .map_or(origin.to_owned(), |name| format!("a mutant of {name}"));
+            let label = Label {
+                target: &cases.target,
+                origin: &origin,
+            };
+            let mut tally = self.batch(plan.oracle, &cases, &judgements, label)?;
+            let early = self.files(&cases.early_failures, label)?;
+            made += cases.batch.units.len() as u64 + early;
+            (tally.cases, tally.crashes) = (tally.cases + early, tally.crashes + early);
+            self.gain.cases += tally.cases;
+            self.ledger.tally(&cases.target, plan.oracle, tally)?;
+            played.push((cases, judgements));
+        }
+        let lost = (plan.functions.len() as u64).saturating_sub(made);
+        if lost > 0 {
+            let own = if plan.source == mirfuzz_cases::Source::Corpus {
+                "corpus"
+            } else {
+                target.name()
+            };
+            let target = played.first().map_or(own, |(cases, _)| &cases.target);
+            self.ledger.pass_over(
+                &format!("{target}, {}, {origin}", plan.oracle),
+                &Judgement::Skipped(excuse),
+            );
+            self.ledger
+                .tally(target, plan.oracle, Tally::of_skipped(lost as usize))?;
+        }
+        let vocabulary = self.maker.studies.at_hand_for(plan.setup.dialect);
+        let opcodes = vocabulary
+            .iter()
+            .flat_map(|vocabulary| vocabulary.opcodes());
+        self.history
+            .lock()
+            .feedback
+            .record(plan, self.gain, began.elapsed(), opcodes);
+        Ok(played)
+    }
+
+    /// A case that was not looked at is not counted.
+    fn batch(
+        &mut self,
+        oracle: Oracle,
+        cases: &Cases,
+        judgements: &[Judgement],
+        label: Label<'_>,
+    ) -> Result<Tally, L::Error> {
+        let (batch, mut tally, mut first_of_run) = (&cases.batch, Tally::default(), 0);
+        let origin = format!("{}, {oracle}, {}", label.target, label.origin);
+        for (index, judgement) in judgements.iter().enumerate() {
+            let length = batch.units[index].text.len();
+            let crashes = match judgement {
+                Judgement::Unjudged => continue,
+                Judgement::Passed => {
+                    tally.cases += 1;
+                    continue;
+                }
+                Judgement::Invalid(_) | Judgement::Skipped(_) => 0,
+                Judgement::Failed(failure) | Judgement::Blocked(failure, _)
+                    if self.is_well_known(&failure.signature, label, length) =>
+                {
+                    1
+                }
+                Judgement::Blocked(_, file) => self.files(
+                    &[(Oracle::Verifier, file.with_args(file.args.verifying()))],
+                    label,
+                )?,
+                Judgement::Failed(failure)
+                    if self.has_verifier && repeats_verifier(self.maker.cx, &failure.signature) =>
+                {
+                    let origin = format!(
+                        "{}, which the other LLVM does not fail in this way",
+                        label.origin
+                    );
+                    self.files(
+                        &[(Oracle::Verifier, batch.alone(index))],
+                        Label {
+                            origin: &origin,
+                            ..label
+                        },
+                    )?
+                }
+                Judgement::Failed(_) | Judgement::Suspect(_) => {
+                    let confirmed = confirm(
+                        self.maker.cx,
+                        oracle,
+                        batch,
+                        first_of_run..=index,
+                        judgement.failure(),
+                    );
+                    self.keep(confirmed.map_err(Error::from)?, label, length)?
+                }
+            };
+            first_of_run = index + 1;
+            (tally.cases, tally.crashes) = (tally.cases + 1, tally.crashes + crashes);
+            match judgement {
+                _ if crashes > 0 => continue,
+                // What LLVM printed and cannot read is no rejection, but a matter for the `roundtrip` oracle.
+                Judgement::Invalid(_) if !cases.is_lowered => tally.rejected += 1,
+                _ => tally.skipped += 1,
+            }
+            let unrepeated = Judgement::Skipped("it does not fail again".to_owned());
+            self.ledger.pass_over(
+                &origin,
+                if judgement.is_bad() {
+                    &unrepeated
+                } else {
+                    judgement
+                },
+            );
+        }
+        Ok(tally)
+    }
+
+    /// Keeps those that fail, of files that are each prepared for an oracle, and says how many they are.
+    pub(crate) fn files(
+        &mut self,
+        files: &[(Oracle, Batch)],
+        label: Label<'_>,
+    ) -> Result<u64, L::Error> {
+        let mut crashes = 0;
+        for (oracle, file) in files {
+            let confirmed =
+                confirm(self.maker.cx, *oracle, file, 0..=0, None).map_err(Error::from)?;
+            crashes += self.keep(confirmed, label, file.units[0].text.len())?;
+        }
+        Ok(crashes)
+    }
+
+    /// It is counted if so.
+    fn is_well_known(&mut self, signature: &Signature, label: Label<'_>, length: usize) -> bool {
+        let kept = self
+            .history
+            .lock()
+            .kept
+            .get(&(signature.clone(), label.target.to_owned()))
+            .copied();
+        let is_known = !self.is_exact
+            && kept.is_some_and(|(count, least)| count >= WELL_KNOWN && least <= length);
+        if is_known {
+            self.gain.wasted += 1;
+            self.ledger.count_again(signature);
+        }
+        is_known
+    }
+
+    /// `length` is that of the function. Returns how many crashes there were: one or none.
+    fn keep(
+        &mut self,
+        confirmed: Option<Confirmed>,
+        label: Label<'_>,
+        length: usize,
+    ) -> Result<u64, L::Error> {
+        let Some(mut confirmed) = confirmed else {
+            return Ok(0);
+        };
+        let crash = &mut confirmed.crash;
+        (crash.target, crash.origin) = (label.target.to_owned(), label.origin.to_owned());
+        let (signature, mut history) = (crash.failure.signature.clone(), self.history.lock());
+        let crashes = *history
+            .crashes
+            .entry(signature.clone())
+            .and_modify(|count| *count += 1)
+            .or_insert(1);
+        // A hang is never taken for well known, so each is charged at its full cost.
+        if crash.failure.is_runaway() {
+            self.gain.wasted += RUNAWAY_COST as u64;
+        } else {
+            let (count, least) = history
+                .kept
+                .entry((signature, crash.target.clone()))
+                .or_insert((0, length));
+            (*count, *least) = (*count + 1, length.min(*least));
+        }
+        drop(history);
+        self.gain.wasted += u64::from(crashes > WELL_KNOWN);
+        self.gain.findings += u64::from(crashes == 1);
+        if L::EXPLAINS && crashes == 1 {
+            confirmed.explain(self.maker.cx).map_err(Error::from)?;
+        }
+        self.ledger.keep(confirmed)?;
+        Ok(1)
+    }
+}

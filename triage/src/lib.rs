@@ -1,0 +1,36 @@
+//! What is done with a file that may fail, and after it has.
+//!
+//! An [`Inspection`] finds how it fails, [`confirm`] makes a crash of that, and [`reduce`] and [`lift`]
+//! give the files to hand over. With the feature `store`, stored findings are run on other builds,
+//! and joined by their causes.
+
+#[cfg(feature = "store")]
+pub mod bisect;
+#[cfg(feature = "store")]
+pub mod causes;
+mod confirm;
+mod error;
+mod inspection;
+mod lift;
+#[cfg(feature = "store")]
+mod on_build;
+mod reduce;
+mod regression_test;
+#[cfg(feature = "store")]
+mod renewal;
+mod reproducer;
+#[cfg(feature = "store")]
+mod translation;
+
+pub use confirm::{Confirmed, confirm};
+pub use error::Error;
+pub use inspection::{Extent, Inspection, OracleResult};
+pub use lift::lift;
+#[cfg(feature = "store")]
+pub use on_build::Retester;
+pub use reduce::ir::{IrReduction, reduce_ir};
+pub use reduce::{Budget, Step, Watch, reduce};
+pub use regression_test::RegressionTest;
+#[cfg(feature = "store")]
+pub use renewal::is_outdated;
+pub use reproducer::reproducer;
