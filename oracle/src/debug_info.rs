@@ -1,6 +1,7 @@
 //! Adds debug information to machine functions, and takes it away.
 
 use mirfuzz_generator::DEBUG_VARIABLES as VARIABLES;
+use mirfuzz_mir::target::quirks::{Quirks, starts_with_any};
 use mirfuzz_mir::{
     Attachment, BlockAttribute, Function, Instruction, Metadata, Operand, Register, RegisterOperand,
 };
@@ -59,7 +60,7 @@ pub(crate) fn add(batch: &Batch, is_terminator: &dyn Fn(&Instruction) -> bool) -
     let mut nodes = Nodes::at(numbers.max().map_or(0, |last| last + 1));
     let shared = nodes.shared(text.contains("\"Debug Info Version\""));
 
-    let mut result = batch.clone();
+    let (mut result, quirks) = (batch.clone(), batch.quirks());
     if !batch.is_file() {
         result.prelude =
             Some((batch.prelude.as_deref().unwrap_or_default().to_owned() + &shared).into());
@@ -80,7 +81,7 @@ pub(crate) fn add(batch: &Batch, is_terminator: &dyn Fn(&Instruction) -> bool) -
         };
         for function in &mut module.functions {
             if let Some(scope) = nodes.describe(ir, &function.name) {
-                annotate(function, scope, is_terminator);
+                annotate(function, scope, quirks, is_terminator);
             }
         }
         *text = module.to_string();
@@ -168,13 +169,18 @@ fn is_eh_label(instruction: &Instruction) -> bool {
 }
 
 /// Whether its result is no value of the program, so that a pass may count on its having one user.
-fn is_back_ends_own(instruction: &Instruction) -> bool {
-    let is_flags = |one: &RegisterOperand| matches!(&one.register, Register::Physical(name) if name == "eflags");
-    instruction.opcode.starts_with("DecreaseCTR")
+fn is_back_ends_own(instruction: &Instruction, quirks: &Quirks) -> bool {
+    let is_flags = |one: &RegisterOperand| matches!(&one.register, Register::Physical(name) if quirks.copied_flags == Some(name));
+    starts_with_any(&instruction.opcode, quirks.single_use_results)
         || instruction.opcode == "COPY" && instruction.uses().any(is_flags)
 }
 
-fn annotate(function: &mut Function, scope: u32, is_terminator: &dyn Fn(&Instruction) -> bool) {
+fn annotate(
+    function: &mut Function,
+    scope: u32,
+    quirks: &Quirks,
+    is_terminator: &dyn Fn(&Instruction) -> bool,
+) {
     // Call sites would need their offsets moved, and serve only debug information.
     function.call_sites.clear();
     // Where values are known by their instructions, none may be named by a virtual register.
@@ -232,7 +238,7 @@ fn annotate(function: &mut Function, scope: u32, is_terminator: &dyn Fn(&Instruc
             let Some(mut next) = next else { break };
             ended |= is_terminator(&next);
             awaits_label &= !is_eh_label(&next);
-            let defs = next.defs().filter(|_| !is_back_ends_own(&next));
+            let defs = next.defs().filter(|_| !is_back_ends_own(&next, quirks));
             values.extend(defs.filter(is_value).map(|def| {
                 Operand::from(RegisterOperand {
                     subregister: def.subregister.clone(),
@@ -256,7 +262,7 @@ mod tests {
     fn values_in_virtual_registers_end_the_referring_to_instructions() {
         let text = "---\nname: f\ndebugInstrRef: true\nbody: |\n  bb.0:\n    %0:gr32 = MOV32ri 1\n    NOP\n    NOP\n...\n";
         let mut module = Module::parse(text).unwrap();
-        annotate(&mut module.functions[0], 0, &|_| false);
+        annotate(&mut module.functions[0], 0, Quirks::of(""), &|_| false);
         let annotated = module.to_string();
         assert!(annotated.contains("DBG_VALUE %0"), "{annotated}");
         assert!(!annotated.contains("debugInstrRef"), "{annotated}");
@@ -266,7 +272,7 @@ mod tests {
     fn nothing_stands_before_the_label_of_a_landing_pad() {
         let text = "---\nname: f\nbody: |\n  bb.0:\n    NOP\n  bb.1 (landing-pad):\n    EH_LABEL <mcsymbol a>\n    NOP\n...\n";
         let mut function = Module::parse(text).unwrap().functions.remove(0);
-        annotate(&mut function, 0, &|_| false);
+        annotate(&mut function, 0, Quirks::of(""), &|_| false);
         let pad = function.blocks[1].instructions.iter();
         assert_eq!(
             Vec::from_iter(pad.map(|one| one.opcode.to_string())),

@@ -4,6 +4,7 @@ use std::env::consts::ARCH;
 
 use mirfuzz_generator::Target;
 use mirfuzz_llvm::Args;
+use mirfuzz_mir::target::Quirks;
 
 use crate::Batch;
 
@@ -27,6 +28,15 @@ pub fn triple_of(args: &Args, file: &str) -> Option<String> {
 }
 
 impl Batch {
+    /// Those of its back end, for an oracle that needs no tables.
+    pub(crate) fn quirks(&self) -> &'static Quirks {
+        Quirks::of(
+            triple_of(&self.args, &self.text())
+                .as_deref()
+                .unwrap_or(ARCH),
+        )
+    }
+
     /// The target that it is filed under.
     pub fn target(&self) -> String {
         let triple = triple_of(&self.args, &self.text()).unwrap_or_else(|| ARCH.to_owned());

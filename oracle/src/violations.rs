@@ -2,6 +2,7 @@
 
 use mirfuzz_finding::{Oracle, Signature};
 use mirfuzz_generator::Dice;
+use mirfuzz_mir::target::quirks::starts_with_any;
 use mirfuzz_mir::target::{Class, Description, Opcode, OperandKind, PhysReg, Traits};
 use mirfuzz_mir::{
     Block, Function, Instruction, MemoryOperand, Operand, Register, RegisterFlags, RegisterOperand,
@@ -174,16 +175,16 @@ impl<'a> Site<'a> {
         self.target
             .registers
             .get(name)
-            .filter(|register| is_ordinary(register))
+            .filter(|register| is_ordinary(register, self.target))
     }
 }
 
-/// Whether the register is allocatable in every function. AMDGPU sets aside scalar ones by function.
-fn is_ordinary(register: &PhysReg) -> bool {
+/// Whether the register is allocatable in every function.
+fn is_ordinary(register: &PhysReg, target: &Description) -> bool {
     register.allocatable
         && !register.reserved
         && !register.reservation_varies
-        && !register.name.starts_with("sgpr")
+        && !starts_with_any(&register.name, target.quirks.reserved_by_function)
 }
 
 /// An instruction that does nothing but read `register`.
@@ -230,7 +231,7 @@ fn wrong_physical_class(site: &mut Site) -> Option<()> {
     let (_, other) = target
         .registers
         .iter()
-        .find(|&(id, register)| is_ordinary(register) && !wanted.contains(id))?;
+        .find(|&(id, register)| is_ordinary(register, target) && !wanted.contains(id))?;
     *operand = RegisterOperand::read(Register::physical(&other.name))
         .with_flags(RegisterFlags::UNDEF)
         .into();

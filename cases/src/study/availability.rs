@@ -6,20 +6,14 @@
 use std::collections::BTreeSet;
 
 use mirfuzz_llvm::{Args, Language};
+use mirfuzz_mir::target::Quirks;
 use mirfuzz_oracle::Context;
 
 use crate::Error;
 
 const ANY_ERROR: &str = "error: ";
-/// How the assemblers say so, and the back ends of which that holds, if not of all.
-const COMPLAINTS: [(&str, &[&str]); 4] = [
-    (" requires", &[]),
-    ("not supported on", &[]),
-    // To the others it means a mnemonic that they do not know.
-    (": invalid instruction", &["hexagon"]),
-    // Where there is only MVE, it cannot even parse NEON, and says so in many ways.
-    (ANY_ERROR, &["arm", "armeb", "thumb", "thumbeb"]),
-];
+/// How all assemblers say so.
+const COMPLAINTS: [&str; 2] = [" requires", "not supported on"];
 
 /// The indices of those among `assemblies`.
 pub(super) fn unavailable(
@@ -27,7 +21,7 @@ pub(super) fn unavailable(
     args: &Args,
     assemblies: &[&str],
 ) -> Result<BTreeSet<usize>, Error> {
-    let backend = &cx.llvm.describe(args)?.backend;
+    let quirks = cx.llvm.describe(args)?.quirks;
     let (mut owners, mut module) = (Vec::new(), String::new());
     for (index, assembly) in assemblies.iter().enumerate() {
         let lines = assembly.lines().filter_map(|line| line.strip_prefix('\t'));
@@ -41,23 +35,22 @@ pub(super) fn unavailable(
         .stderr;
     Ok(log
         .lines()
-        .filter_map(|line| blamed(line, &owners, backend))
+        .filter_map(|line| blamed(line, &owners, quirks))
         .collect())
 }
 
 /// `owners` has each line of the assembly, after its function.
-fn blamed(line: &str, owners: &[(usize, &str)], backend: &str) -> Option<usize> {
+fn blamed(line: &str, owners: &[(usize, &str)], quirks: &Quirks) -> Option<usize> {
     let (number, _) = line.split_once("<inline asm>:")?.1.split_once(':')?;
     let place = number.parse::<usize>().ok()?.checked_sub(1)?;
     let &(owner, instruction) = owners.get(place)?;
     // Labels are left out of the module, so an instruction that names one has an error anyway.
     let names_label = instruction.contains(".L");
-    let holds = |&(words, backends): &(&str, &[&str])| {
-        line.contains(words)
-            && (backends.is_empty() || backends.contains(&backend))
-            && !(names_label && words == ANY_ERROR)
-    };
-    COMPLAINTS.iter().any(holds).then_some(owner)
+    let holds = |words| line.contains(words) && !(names_label && words == ANY_ERROR);
+    let mut complaints = COMPLAINTS
+        .into_iter()
+        .chain(quirks.missing_feature_complaint);
+    complaints.any(holds).then_some(owner)
 }
 
 #[cfg(test)]
@@ -75,7 +68,7 @@ mod tests {
         let after = "<inline asm>:1:12: error: '}' expected";
         let before = "error: <inline asm>:1:12: '}' expected";
         assert_eq!(
-            [after, before].map(|line| blamed(line, &owners, "arm")),
+            [after, before].map(|line| blamed(line, &owners, Quirks::of("arm"))),
             [Some(7); 2]
         );
     }

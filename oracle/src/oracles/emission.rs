@@ -11,6 +11,7 @@ use mirfuzz_finding::script::{Compile, Step, View};
 use mirfuzz_finding::{Failure, Oracle, Report};
 use mirfuzz_llvm::process::{self, Finished};
 use mirfuzz_llvm::{Args, Language};
+use mirfuzz_mir::target::Quirks;
 
 use super::skipped;
 use crate::Property;
@@ -23,9 +24,6 @@ const DISASSEMBLER: &str = "llvm-objdump";
 const UNWRITTEN: &str = "no object is written";
 const UNASSEMBLED: &str = "the assembly does not assemble";
 const DIFFERENT: &str = "the object and the assembly differ";
-/// These back ends' assemblers change instructions by design: Hexagon's forms packets anew,
-/// MSP430's takes small constants from registers, and BPF's adds a label's offset to its load.
-const REWRITING: &[&str] = &["hexagon", "msp430", "bpf"];
 /// How the assembler's messages start that say nothing without their instruction.
 const VAGUE: [&str; 4] = ["invalid", "unknown", "unexpected", "unrecognized"];
 const LACKING: &str = "note: instruction requires: ";
@@ -151,10 +149,7 @@ fn tool(cx: Context<'_>, name: &'static str) -> Result<PathBuf, Error> {
 /// The subtarget of `args`, as the assembler and the disassembler spell it.
 fn subtarget(args: &Args, with_abi: bool) -> Vec<String> {
     let triple = args.value("mtriple").unwrap_or_default();
-    // Only here does `llc` take a CPU for granted that the assembler does not.
-    let cpu = args
-        .value("mcpu")
-        .or(triple.starts_with("wasm").then_some("generic"));
+    let cpu = args.value("mcpu").or(Quirks::of(triple).assembler_cpu);
     let features = Some(Vec::from_iter(args.values("mattr")).join(","));
     let options = [
         ("triple", Some(triple)),
@@ -225,7 +220,7 @@ fn together(cx: Context<'_>, batch: &Batch) -> Result<Judgement, Error> {
         );
     }
     let triple = args.value("mtriple").unwrap_or_default();
-    if written.stdout == assembled.stdout || REWRITING.iter().any(|name| triple.starts_with(name)) {
+    if written.stdout == assembled.stdout || Quirks::of(triple).assembler_rewrites {
         return Ok(Judgement::Passed);
     }
     let listing = |object: &[u8]| {

@@ -14,12 +14,8 @@ use crate::places::{self, Places};
 use crate::sides::{Outputs, Side, Sides};
 use crate::{Batch, Context, Error, Judgement, Suspicion, code};
 
-/// Passes that choose among equally good code by the order of a block's predecessors.
-const FOLLOW_PREDECESSORS: [&str; 3] = [
-    "Control Flow Optimizer",
-    "ARM Execution Domain Fix",
-    "X86 Execution Dependency Fix",
-];
+/// It chooses among equally good code by the order of a block's predecessors.
+const BRANCH_FOLDING: &str = "Control Flow Optimizer";
 
 pub(super) struct Split;
 
@@ -58,7 +54,9 @@ impl Property for Split {
             None => None,
         };
         Ok(match pass.as_deref() {
-            Some(pass) if FOLLOW_PREDECESSORS.contains(&pass) => {
+            Some(pass)
+                if pass == BRANCH_FOLDING || file.quirks().follow_predecessors.contains(&pass) =>
+            {
                 Judgement::Skipped(UNRECORDED.to_owned())
             }
             pass => suspicion.blaming(pass).into(),

@@ -36,6 +36,12 @@ pub(super) const QUIRKS: Quirks = Quirks {
     }],
     // `si-lower-sgpr-spills` has saved them already, or nothing will.
     saved_before_frame_lowering: &["sgpr"],
+    // It runs between the allocation of the scalar registers and that of the others.
+    allocation_passes: &["si-lower-sgpr-spills"],
+    // One merges constants, and the other changes the mask of active lanes.
+    rewriting_passes: &["amdgpu-pre-ra-optimizations", "si-wqm"],
+    // A function's own attributes and arguments decide which it sets aside.
+    reserved_by_function: &["sgpr"],
     frame_opcodes: &[
         ("S_MOV_B32 S_ADD_I32 S_ADD_U32", Add(1)),
         ("S_SUB_I32 S_SUB_U32", Add(-1)),

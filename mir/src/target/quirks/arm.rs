@@ -14,6 +14,10 @@ pub(super) const QUIRKS: Quirks = Quirks {
     pair_stores: &["STRD", "t2STRDi"],
     // A function may return by popping its saved link register into the program counter.
     pops_link_register: Some(("lr", "pc")),
+    // It merges the domains that reach a block one predecessor after another.
+    follow_predecessors: &["ARM Execution Domain Fix"],
+    // Where there is only MVE, it cannot even parse NEON, and says so in many ways.
+    missing_feature_complaint: Some("error: "),
     frame_opcodes: &[
         ("tMOVr t2MOVr MOVr", Copy),
         (

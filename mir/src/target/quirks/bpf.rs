@@ -14,5 +14,7 @@ pub(super) const QUIRKS: Quirks = Quirks {
         ("LDD", MemoryFlags::LOAD, 64),
         ("LDW32", MemoryFlags::LOAD, 32),
     ],
+    // It adds a label's offset to its load.
+    assembler_rewrites: true,
     ..Quirks::NONE
 };

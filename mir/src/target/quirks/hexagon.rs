@@ -13,6 +13,13 @@ pub(super) const QUIRKS: Quirks = Quirks {
     frame_record_bytes: 8,
     // Each half of a pair of HVX vectors claims to access the whole slot.
     half_spills: &["V6_v"],
+    // One turns selections into predicated instructions, and the other rewrites copies.
+    rewriting_passes: &["expand-condsets"],
+    unstoppable_rewriting: Some(("tfr-cleanup", "-hexagon-tfr-cleanup=false")),
+    // It forms packets anew.
+    assembler_rewrites: true,
+    // To other assemblers this means a mnemonic that they do not know.
+    missing_feature_complaint: Some(": invalid instruction"),
     frame_opcodes: &[
         ("A2_tfr C2_tfrpr C2_tfrrp", Copy),
         ("V6_vandqrt V6_vandvrt", Convert),

@@ -139,6 +139,27 @@ pub struct Quirks {
     /// The keys of `machineFunctionInfo` that say so of one function.
     pub entry_point_keys: Words,
     pub blind_spots: Rows<BlindSpot>,
+
+    // Its passes and tools.
+    /// Its own passes that are a part of register allocation.
+    pub allocation_passes: Words,
+    /// Passes within allocation that rewrite too much for `value-flow` to follow.
+    pub rewriting_passes: Words,
+    /// Such a pass that `llc` cannot stop before, and the option that leaves it out.
+    pub unstoppable_rewriting: Option<(Word, Word)>,
+    /// The descriptions of its passes that choose by the order of a block's predecessors.
+    pub follow_predecessors: Words,
+    /// How the registers start of which any function may reserve some.
+    pub reserved_by_function: Words,
+    /// How the opcodes start whose result is no value of the program, so that a pass may count on its
+    /// having one user.
+    pub single_use_results: Words,
+    /// The assembler changes instructions by design.
+    pub assembler_rewrites: bool,
+    /// The CPU that `llc` takes for granted, and the assembler does not.
+    pub assembler_cpu: Option<Word>,
+    /// What else the assembler may say of an instruction that the subtarget lacks.
+    pub missing_feature_complaint: Option<Word>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -218,6 +239,15 @@ impl Quirks {
         has_registers_per_function: false,
         entry_point_keys: &[],
         blind_spots: &[],
+        allocation_passes: &[],
+        rewriting_passes: &[],
+        unstoppable_rewriting: None,
+        follow_predecessors: &[],
+        reserved_by_function: &[],
+        single_use_results: &[],
+        assembler_rewrites: false,
+        assembler_cpu: None,
+        missing_feature_complaint: None,
     };
 
     /// By the `-march` name of a back end, or by a triple.

@@ -13,6 +13,8 @@ pub(super) const QUIRKS: Quirks = Quirks {
     carry_clearing: Some(("BIC16rc", "sr")),
     // A call pushes the return address.
     frame_origin: 2,
+    // It takes small constants from registers.
+    assembler_rewrites: true,
     frame_opcodes: &[
         ("MOV16rr", Copy),
         ("ADD16ri", Add(1)),

@@ -10,6 +10,8 @@ pub(super) const QUIRKS: Quirks = Quirks {
     branch_hint_bits: 3,
     // It may save registers before it makes the frame, and then adds its size to their offsets.
     shifts_fixed_objects: true,
+    // `ppc-ctrloops` takes the one user of this for the branch of its loop.
+    single_use_results: &["DecreaseCTR"],
     frame_opcodes: &[
         ("OR OR8", Copy),
         ("ADDI ADDI8 ADD4 ADD8 LI LI8 STDUX STWUX", Add(1)),

@@ -9,6 +9,8 @@ pub(super) const QUIRKS: Quirks = Quirks {
     offsets_count_bytes: true,
     // The size of a slot for vectors counts in multiples of `vscale`.
     scalable_register_bits: Some(64),
+    // It moves the vector length from an operand to a register of its own.
+    rewriting_passes: &["riscv-insert-vsetvli"],
     frame_opcodes: &[
         ("ADDI ADDIW ADD", Add(1)),
         ("LUI", Add(1 << 12)),

@@ -8,5 +8,7 @@ pub(super) const QUIRKS: Quirks = Quirks {
     has_registers_per_function: true,
     // Frame lowering adds an object's offset to the constant that the function adds to its address.
     blind_spots: &[BlindSpot::OffsetInConstant { addition: "ADD_I" }],
+    // Without it the assembler lacks the features that are on by default.
+    assembler_cpu: Some("generic"),
     ..Quirks::NONE
 };

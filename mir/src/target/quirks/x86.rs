@@ -29,6 +29,8 @@ pub(super) const QUIRKS: Quirks = Quirks {
     addressing: Addressing::FiveOperands,
     // APX pushes the first of its two registers first.
     reversed_pushes: &["PUSH2"],
+    // It merges the domains that reach a block one predecessor after another.
+    follow_predecessors: &["X86 Execution Dependency Fix"],
     frame_opcodes: &[
         ("MOV64rr MOV32rr", Copy),
         (

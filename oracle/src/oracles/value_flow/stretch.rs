@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use mirfuzz_llvm::{Args, Boundary, Pass, Passes, Role};
+use mirfuzz_mir::target::Quirks;
 use mirfuzz_value_flow::Changes;
 
 use crate::{Context, Error};
@@ -10,16 +11,7 @@ use crate::{Context, Error};
 /// The passes from the coalescer to the end of allocation update their analyses in place, and many
 /// of their faults need that. So they run in one `llc`, with whatever stands between them.
 const ALLOCATION_ROLES: [Role; 3] = [Role::Coalescer, Role::Allocator, Role::FinishesAllocation];
-const ALLOCATION: &[&str] = &["rename-independent-subregs", "si-lower-sgpr-spills"];
-/// Except for these, which rewrite too much to be followed.
-const REWRITING: &[&str] = &[
-    "amdgpu-pre-ra-optimizations",
-    "si-wqm",
-    "riscv-insert-vsetvli",
-    "expand-condsets",
-];
-/// Hexagon rewrites copies in a pass that `llc` cannot stop before. This option leaves it out.
-const CLEANUP: (&str, &str) = ("tfr-cleanup", "-hexagon-tfr-cleanup=false");
+const RENAMING: &str = "rename-independent-subregs";
 /// With this option, and after copies are lowered, `machine-cp` takes other instructions for copies.
 const TARGET_COPIES: &str = "mcp-use-is-copy-instr";
 
@@ -30,39 +22,53 @@ pub struct Stretch {
     pub(super) lowering: Option<Args>,
     /// Each pass, with the command that runs from the start to the end of that pass.
     pub steps: Vec<(Pass, Args)>,
+    quirks: &'static Quirks,
 }
 
-fn allocates(pass: &Pass) -> bool {
+fn allocates(pass: &Pass, quirks: &Quirks) -> bool {
     ALLOCATION_ROLES.iter().any(|&role| pass.has(role))
-        || ALLOCATION.iter().any(|name| pass.is_named(name))
+        || pass.is_named(RENAMING)
+        || quirks
+            .allocation_passes
+            .iter()
+            .any(|name| pass.is_named(name))
 }
 
 /// What the pass is meant to do, if the checker covers it.
-pub(super) fn changes_of(pass: &Pass) -> Option<Changes> {
-    allocates(pass)
+fn changes_of(pass: &Pass, quirks: &Quirks) -> Option<Changes> {
+    allocates(pass, quirks)
         .then_some(Changes::Allocation)
         .or_else(|| Changes::of_pass(&pass.argument))
 }
 
 /// The stretches within `slice`, by their first pass.
-fn ranges(passes: &[Pass], slice: Range<usize>, args: &Args) -> Vec<(Changes, Range<usize>)> {
+fn ranges(
+    passes: &[Pass],
+    slice: Range<usize>,
+    args: &Args,
+    quirks: &Quirks,
+) -> Vec<(Changes, Range<usize>)> {
     let mut ranges: Vec<(Changes, Range<usize>)> = Vec::new();
     let mut allocation: Option<usize> = None;
     let mut has_plain_copies = !args.has(TARGET_COPIES);
     for (index, pass) in passes.iter().enumerate() {
         has_plain_copies &= !pass.has(Role::CopyLowering);
-        if REWRITING.iter().any(|name| pass.is_named(name)) {
+        if quirks
+            .rewriting_passes
+            .iter()
+            .any(|name| pass.is_named(name))
+        {
             allocation = None;
         }
         match (
-            changes_of(pass).filter(|_| slice.contains(&index)),
+            changes_of(pass, quirks).filter(|_| slice.contains(&index)),
             allocation,
         ) {
             (None, _) => {}
-            (Some(_), Some(open)) if allocates(pass) => ranges[open].1.end = index + 1,
-            (Some(Changes::Allocation), _) if !allocates(pass) && !has_plain_copies => {}
+            (Some(_), Some(open)) if allocates(pass, quirks) => ranges[open].1.end = index + 1,
+            (Some(Changes::Allocation), _) if !allocates(pass, quirks) && !has_plain_copies => {}
             (Some(changes), _) => {
-                allocation = allocation.or(allocates(pass).then_some(ranges.len()));
+                allocation = allocation.or(allocates(pass, quirks).then_some(ranges.len()));
                 ranges.push((changes, index..index + 1));
             }
         }
@@ -73,14 +79,19 @@ fn ranges(passes: &[Pass], slice: Range<usize>, args: &Args) -> Vec<(Changes, Ra
 impl Stretch {
     pub fn all(cx: Context<'_>, args: &Args) -> Result<Vec<Stretch>, Error> {
         let args = args.without(&["filetype"]).with("-simplify-mir");
+        let quirks = cx.llvm.describe(&args)?.quirks;
         match args.passes() {
-            Passes::Pipeline { .. } => Stretch::of_pipeline(cx, &args),
-            Passes::Listed(names) => Ok(Stretch::listed(cx, &args, &names)),
+            Passes::Pipeline { .. } => Stretch::of_pipeline(cx, &args, quirks),
+            Passes::Listed(names) => Ok(Stretch::listed(cx, &args, &names, quirks)),
             _ => Ok(Vec::new()),
         }
     }
 
-    fn of_pipeline(cx: Context<'_>, args: &Args) -> Result<Vec<Stretch>, Error> {
+    fn of_pipeline(
+        cx: Context<'_>,
+        args: &Args,
+        quirks: &'static Quirks,
+    ) -> Result<Vec<Stretch>, Error> {
         let pipeline = cx.llvm.pipeline(args)?;
         let (passes, slice, args) = (&pipeline.passes, pipeline.slice(args), args.to_end());
         // Around the scheduler, targets insert passes that `llc` runs even if it is to stop just before.
@@ -99,32 +110,43 @@ impl Stretch {
         };
         let stretch = |(changes, range): (Changes, Range<usize>)| {
             let first = Boundary::Before(&passes[range.start]);
-            let start = match passes.iter().any(|pass| pass.is_named(CLEANUP.0)) {
-                true if changes == Changes::Allocation => args.starting(first).with(CLEANUP.1),
+            let start = match quirks.unstoppable_rewriting {
+                Some((name, option))
+                    if changes == Changes::Allocation
+                        && passes.iter().any(|pass| pass.is_named(name)) =>
+                {
+                    args.starting(first).with(option)
+                }
                 _ => args.starting(first),
             };
             let step = |index: usize| Ok((passes[index].clone(), start.stopping(end_of(index)?)));
             Ok(Stretch {
                 changes,
+                quirks,
                 lowering: (range.start > slice.start).then(|| args.stopping(first)),
                 steps: range.map(step).collect::<Result<_, Error>>()?,
             })
         };
-        ranges(passes, slice.clone(), &args)
+        ranges(passes, slice.clone(), &args, quirks)
             .into_iter()
             .map(stretch)
             .collect()
     }
 
     /// The passes of `-run-pass`.
-    fn listed(cx: Context<'_>, args: &Args, names: &[&str]) -> Vec<Stretch> {
+    fn listed(
+        cx: Context<'_>,
+        args: &Args,
+        names: &[&str],
+        quirks: &'static Quirks,
+    ) -> Vec<Stretch> {
         let pass = |&name: &&str| Pass {
             description: name.to_owned(),
             argument: name.to_owned(),
             instance: 0,
         };
         let mut passes = Vec::from_iter(names.iter().map(pass));
-        if passes.iter().any(|pass| changes_of(pass).is_some()) {
+        if passes.iter().any(|pass| changes_of(pass, quirks).is_some()) {
             for known in cx.llvm.pipeline(args).unwrap_or_default().passes {
                 let listed = passes
                     .iter_mut()
@@ -141,11 +163,12 @@ impl Stretch {
             };
             Stretch {
                 changes,
+                quirks,
                 lowering: (range.start > 0).then(|| args.running(&names[..range.start])),
                 steps: range.clone().map(step).collect(),
             }
         };
-        ranges(&passes, 0..passes.len(), args)
+        ranges(&passes, 0..passes.len(), args, quirks)
             .into_iter()
             .map(stretch)
             .collect()
@@ -162,7 +185,7 @@ impl Stretch {
 
     /// Whether a fault that first shows after `pass` is one of that pass.
     pub(super) fn covers(&self, pass: &Pass) -> bool {
-        self.steps.len() == 1 || allocates(pass)
+        self.steps.len() == 1 || allocates(pass, self.quirks)
     }
 
     /// The names of the passes that it covers.
@@ -172,6 +195,6 @@ impl Stretch {
     }
 
     pub fn allocates(&self) -> bool {
-        allocates(self.first())
+        allocates(self.first(), self.quirks)
     }
 }
