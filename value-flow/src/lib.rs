@@ -67,7 +67,7 @@ pub use fault::Fault;
 use frame::{Flaw, Frame};
 use labels::{label_of, remove_label};
 use product::Product;
-use side::{Role, Side, When};
+use side::{IdleBranches, Role, Side, When};
 use solver::Solver;
 use trace::Trace;
 
@@ -102,11 +102,28 @@ impl<'a> Checker<'a> {
     pub fn compare(self, before: &'a Function, after: &'a Function) -> Comparison {
         let before = restate::as_lowered(before, self);
         let after = restate::output(after, self.target.quirks);
-        self.run(&before, &after)
-            .unwrap_or_else(Comparison::Unknown)
+        let run = |idle| {
+            self.run(&before, &after, idle)
+                .unwrap_or_else(Comparison::Unknown)
+        };
+        match run(IdleBranches::Removed) {
+            // A branch that stays may look idle on one side only, as when a PHI beyond it has become copies.
+            Comparison::Wrong(_)
+                if self.changes == Changes::Layout
+                    && run(IdleBranches::Kept) == Comparison::Same =>
+            {
+                Comparison::Same
+            }
+            comparison => comparison,
+        }
     }
 
-    fn run(self, before: &'a Function, after: &'a Function) -> Result<Comparison, &'static str> {
+    fn run(
+        self,
+        before: &'a Function,
+        after: &'a Function,
+        idle: IdleBranches,
+    ) -> Result<Comparison, &'static str> {
         if before.blocks.is_empty() || after.blocks.is_empty() {
             let is_same = before.blocks.len() == after.blocks.len();
             return is_same
@@ -119,8 +136,8 @@ impl<'a> Checker<'a> {
         let frame = (self.changes == Changes::Frame).then(|| Frame::new(self, before, after));
         let frame = frame.transpose()?;
         let [old_names, new_names] = blocks::names(before, after, self.changes);
-        let before = Side::new(self, before, When::Before, old_names, None)?;
-        let after = Side::new(self, after, When::After, new_names, frame.as_ref())?;
+        let before = Side::new(self, before, When::Before, old_names, None, idle)?;
+        let after = Side::new(self, after, When::After, new_names, frame.as_ref(), idle)?;
         let product = Product::new(&before, &after);
         let kept = solver::kept_registers(&before, &after);
         let traces = [&before, &after].map(|side| Trace::new(side, &product, &kept));

@@ -27,6 +27,13 @@ pub(crate) enum When {
     After,
 }
 
+/// What becomes of the branches that decide nothing. Either way, a proof is sound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum IdleBranches {
+    Removed,
+    Kept,
+}
+
 /// A *position* is the index of an instruction in its function, and a block is its index too.
 pub(crate) struct Side<'a> {
     pub(crate) checker: Checker<'a>,
@@ -166,6 +173,7 @@ impl<'a> Side<'a> {
         when: When,
         block_names: Vec<Option<u32>>,
         frame: Option<&Frame<'a>>,
+        idle: IdleBranches,
     ) -> Result<Self, &'static str> {
         let target = checker.target;
         let mut side = Side {
@@ -205,7 +213,9 @@ impl<'a> Side<'a> {
                 .collect();
         }
         side.legs = control::legs(&side)?;
-        idle_branches::remove(&mut side);
+        if idle == IdleBranches::Removed {
+            idle_branches::remove(&mut side);
+        }
         Ok(side)
     }
 

@@ -14,7 +14,7 @@ struct Tables {
 
 const JUMP: &str = "BRANCH TERMINATOR BARRIER";
 const RETURN: &str = "RETURN TERMINATOR BARRIER";
-const COMMON: &[(&str, &str)] = &[("COPY IMPLICIT_DEF", "PSEUDO")];
+const COMMON: &[(&str, &str)] = &[("COPY PHI", "PSEUDO")];
 
 fn tables(backend: &str) -> Tables {
     match backend {
