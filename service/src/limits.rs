@@ -1,4 +1,4 @@
-//! The limits on what is accepted and kept. `docs/service.md` states them.
+//! The limits on what is accepted and kept. `docs/api.md` states them.
 
 use std::fmt;
 use std::time::Duration;
