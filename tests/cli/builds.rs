@@ -302,7 +302,7 @@ case "$*" in
 esac
 printf '%s\n' "$input" | "$LLC" "$@""#;
     folder.faulty_llc("llc", script);
-    let options = "fuzz --llc ./llc --target thumb2 --scenario generic --oracle verifier --cases 21 --seed 1 --no-reduce";
+    let options = "fuzz --llc ./llc --target thumb2 --scenario generic --oracle verifier --cases 21 --seed 1 --no-reduce --verbose";
     let table = folder
         .mirfuzz(&Vec::from_iter(options.split(' ')))
         .expect(0);

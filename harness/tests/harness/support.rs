@@ -97,10 +97,10 @@ impl Score {
             .collect();
         let mut caught = 0;
         for (unit, verdict) in batch.units.iter().zip(&verdicts) {
-            match (planted.get(&*unit.name), verdict.failure()) {
-                (Some(_), Some(_)) => caught += 1,
-                (Some(change), None) => println!("missed ({verdict:?}): {change}"),
-                (None, failure) => assert_eq!(failure.map(|failure| &failure.log), None),
+            match (planted.get(&*unit.name), verdict.is_bad()) {
+                (Some(_), true) => caught += 1,
+                (Some(change), false) => println!("missed ({verdict:?}): {change}"),
+                (None, is_bad) => assert!(!is_bad, "{verdict:?}"),
             }
         }
         println!(

@@ -38,7 +38,7 @@ fn options_of_code_generation_are_allowed_and_no_others() {
         "-save-stats",
         "-run-pass=dot-machine-cfg",
         "-run-pass=machine-cp,dot-callgraph",
-        "-mtriple=x86_64 -run-pass=early-cse",
+        "-mtriple=x86_64 -run-pass=codegenprepare",
         "-mtriple=x86_64 -passes=insert-gcov-profiling",
         "-mtriple=x86_64 -passes=function(machine-function(machine-cp)),embed-bitcode",
         "-view-block-layout-with-bfi=count",
