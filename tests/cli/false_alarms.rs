@@ -582,3 +582,27 @@ fn an_ordered_load_may_be_merged_with_a_plain_one() {
     case.passes()
         .fails_after("s/volatile //", "loses its ordering");
 }
+
+#[test]
+fn a_campaign_blames_no_pass_for_what_goes_wrong_only_when_resumed() {
+    let campaign = |when: &str| {
+        let folder = Folder::new();
+        let unrestored = spoil("/frame-destroy ADDXri/d");
+        let patch = format!("case \"$*\" in *-debug-pass*) ;; {when}) {unrestored}; exit ;; esac");
+        folder.patched_llc("spoiled", &patch);
+        let command = "fuzz --llc ./spoiled --target aarch64 --scenario frames --pass prologepilog \
+                       --oracle value-flow --cases 12 --seed 1 -j1 --no-reduce --verbose";
+        let ran = folder.mirfuzz(&Vec::from_iter(command.split_whitespace()));
+        ran.stdout + &ran.stderr
+    };
+    let resumed = campaign("*-start-before=prologepilog*");
+    assert!(
+        resumed.contains("MIR loses state") && resumed.contains(" 0 crashes"),
+        "{resumed}"
+    );
+    let always = campaign("*-stop-after=prologepilog*");
+    assert!(
+        always.contains("the stack pointer is not restored"),
+        "{always}"
+    );
+}
