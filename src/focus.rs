@@ -18,7 +18,8 @@ pub(crate) struct Options {
 }
 
 impl Options {
-    pub(crate) fn apply(&self, harness: &mut Harness, menu: &Menu) -> Result<()> {
+    /// `takes_ir` says whether cases may be IR, which alone reaches the early passes.
+    pub(crate) fn apply(&self, harness: &mut Harness, menu: &Menu, takes_ir: bool) -> Result<()> {
         let (help, llc) = (harness.llvm.help()?, harness.llvm.llc().display());
         let args = harness.llvm.users_options(&self.llc_args)?;
         if let Some(unknown) = args.words().iter().find(|option| !help.has(option)) {
@@ -29,10 +30,15 @@ impl Options {
             "mirfuzz chooses which passes run: to aim at one, use --pass"
         );
         harness.options = args;
-        if let Some(pass) = &self.pass
-            && let Some(detour) = harness.aim_at(pass, menu)?.detour()
-        {
-            say!("note: {detour}");
+        if let Some(pass) = &self.pass {
+            let aim = harness.aim_at(pass, menu)?;
+            ensure!(
+                takes_ir || !aim.needs_ir(),
+                "only IR reaches `{pass}`: aim at it with `mirfuzz fuzz`, and with no scenario but `operations`"
+            );
+            aim.detour()
+                .iter()
+                .for_each(|detour| say!("note: {detour}"));
         }
         Ok(())
     }

@@ -1,6 +1,5 @@
 //! `mirfuzz fuzz`: a campaign, from the command line to the table of findings.
 
-mod corpus;
 mod recorder;
 mod summary;
 
@@ -10,22 +9,28 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use mirfuzz_cases::Needs;
 use mirfuzz_finding::Oracle;
-use mirfuzz_generator::{Scenario, Target};
-use mirfuzz_harness::{Campaign, Harness, Limit, Observer, Reach, Shard};
+use mirfuzz_generator::Target;
+use mirfuzz_harness::{Campaign, Harness, Limit, Observer, Operations, Reach, Shard};
 use mirfuzz_llvm::interrupt;
 use mirfuzz_oracle as oracle;
 use mirfuzz_oracle::Contrast;
 
 use crate::output::{Status, say};
 use crate::output_file::OutputFile;
-use crate::{focus, known, learn, serve, store, toolchain};
+use crate::toolchain::AnyScenario;
+use crate::{corpus, focus, known, learn, serve, store, toolchain};
 use recorder::Recorder;
+
+/// How often a batch is made of mutants of the tests under --learn.
+const TESTS_SHARE: f64 = 0.25;
 
 const EXAMPLES: &str = "\
 Examples:
   mirfuzz fuzz --time 2m --serve
   mirfuzz fuzz --llc build/bin/llc --target amdgpu --time 8h --fail-on-new
+    mirfuzz fuzz --corpus my-test.ll --no-generate --time 5m --against llc-22 --regressions-only
   mirfuzz fuzz --oracle version --against llc-19";
 
 /// Generate functions, run LLVM on them, and reduce and keep what fails
@@ -40,7 +45,7 @@ pub(crate) struct Options {
     oracles: Vec<Oracle>,
     /// [default: all]
     #[arg(long = "scenario", value_name = "SCENARIO", value_delimiter = ',', value_parser = toolchain::scenario())]
-    scenarios: Vec<Scenario>,
+    scenarios: Vec<AnyScenario>,
     /// How long to fuzz and learn. The last reductions come after
     #[arg(long, default_value = "60s", value_parser = toolchain::duration)]
     time: Duration,
@@ -58,8 +63,8 @@ pub(crate) struct Options {
     shard: Option<Shard>,
     #[command(flatten)]
     against: toolchain::Against,
-    /// Also mutate the .mir and .ll files under this folder, each under its RUN: line
-    #[arg(long, value_name = "DIR")]
+    /// Also mutate this .mir or .ll file, or those under this folder, each under its RUN: lines or the options after --
+    #[arg(long, value_name = "FILE|DIR")]
     corpus: Option<PathBuf>,
     /// Fuzz the corpus alone
     #[arg(long, requires = "corpus", conflicts_with_all = ["learn", "scenarios"])]
@@ -96,8 +101,27 @@ pub(crate) struct Options {
 
 impl Options {
     fn campaign(&self, harness: &mut Harness) -> Result<Campaign> {
-        let menu = toolchain::menu(&harness.llvm, &self.targets, &self.scenarios)?;
-        self.focus.apply(harness, &menu)?;
+        let of_mir = AnyScenario::of_mir(&self.scenarios);
+        let mut menu = toolchain::menu(&harness.llvm, &self.targets, &of_mir)?;
+        self.focus.apply(harness, &menu, of_mir.is_empty())?;
+        let operations = match &harness.aim {
+            Some(aim) if aim.needs_ir() => {
+                let mut targets = menu.targets();
+                targets
+                    .retain(|&target| aim.dialects.iter().any(|dialect| dialect.target == target));
+                menu = toolchain::menu(&harness.llvm, &targets, &[])?;
+                Operations::Always
+            }
+            _ if self.scenarios.contains(&AnyScenario::Operations) => {
+                if of_mir.is_empty() {
+                    Operations::Always
+                } else {
+                    Operations::Sometimes
+                }
+            }
+            None if self.scenarios.is_empty() => Operations::Sometimes,
+            _ => Operations::Never,
+        };
         let mut campaign = Campaign::new(
             menu,
             self.cases.map_or(Limit::Time(self.time), Limit::Cases),
@@ -110,6 +134,16 @@ impl Options {
             [] => oracle::available(harness.context()),
             chosen => chosen.to_vec(),
         };
+        campaign.operations = operations;
+        if operations == Operations::Always {
+            campaign
+                .oracles
+                .retain(|&oracle| Needs::of(oracle).typed_share > 0);
+            ensure!(
+                !campaign.oracles.is_empty(),
+                "cases in IR are for the verifier, execution, emission and version oracles"
+            );
+        }
         // Short enough to type again. Shards are disjoint only under one seed.
         let random = || u64::from(RandomState::new().hash_one(()) as u32);
         campaign.seed = self
@@ -121,7 +155,12 @@ impl Options {
         campaign.generate = !self.no_generate;
         campaign.activity = self.activity.is_some();
         if let Some(folder) = &self.corpus {
-            campaign.corpus = corpus::read(folder, &self.targets)?;
+            campaign.corpus = corpus::read(folder, &self.targets, &harness.options)?;
+        } else if let Some(folder) = &self.tests.learn {
+            (campaign.corpus, campaign.corpus_share) = (
+                corpus::of_tests(folder, &campaign.menu.targets())?,
+                TESTS_SHARE,
+            );
         }
         if let Some(aim) = &harness.aim {
             campaign.corpus.prefer(&aim.pass);

@@ -3,18 +3,20 @@
 use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use arbitrary::Unstructured;
 use clap::builder::RangedU64ValueParser;
-use mirfuzz_cases::Effect;
+use mirfuzz_cases::{Effect, Maker, Plan, Source};
 use mirfuzz_finding::Oracle;
-use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
+use mirfuzz_generator::{Catalogue, Dice, Menu, STEP_BYTES, Setup, Target, Turn};
 use mirfuzz_harness::Harness;
+use mirfuzz_llvm::Language;
 use mirfuzz_oracle::Batch;
 
 use crate::output::{self, Status};
 use crate::output_file::OutputFile;
-use crate::{focus, learn, toolchain};
+use crate::toolchain::AnyScenario;
+use crate::{corpus, focus, learn, toolchain};
 
 const MOST_INSTRUCTIONS: u64 = 100_000;
 /// Other CPUs and intrinsics take seconds to learn, which the first few cases do not wait for.
@@ -23,28 +25,32 @@ const PLAIN_SEEDS: u64 = 24;
 const EXAMPLES: &str = "\
 Examples:
   mirfuzz generate --target aarch64 --seed 7
-  mirfuzz generate --target amdgpu --scenario sgpr-spills --count 100 -o cases";
+  mirfuzz generate --target amdgpu --scenario sgpr-spills --count 100 -o cases
+  mirfuzz generate --corpus my-test.ll --seed 3";
 
-/// Write valid machine functions, each with its RUN: line
+/// Write valid functions or mutants, each with its RUN: line
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Options {
     /// A name from `mirfuzz targets`, or any triple
-    #[arg(long, value_parser = toolchain::target())]
-    target: Target,
+    #[arg(long, value_parser = toolchain::target(), required_unless_present = "corpus")]
+    target: Option<Target>,
+    /// Write mutants of this .mir or .ll file, or of those under this folder
+    #[arg(long, value_name = "FILE|DIR", conflicts_with_all = ["scenario", "size", "learn"])]
+    corpus: Option<PathBuf>,
     /// The same seed and LLVM give the same case
     #[arg(long, default_value_t = 0, value_name = "N")]
     seed: u64,
     /// [default: drawn from the seed]
     #[arg(long, value_parser = toolchain::scenario())]
-    scenario: Option<Scenario>,
+    scenario: Option<AnyScenario>,
     /// About this many instructions [default: drawn from the seed]
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MOST_INSTRUCTIONS))]
     size: Option<usize>,
     /// This many cases, from consecutive seeds
     #[arg(long, value_name = "N", requires = "output")]
     count: Option<u64>,
-    /// The folder to write TARGET-SEED.mir to [default: standard output]
+    /// The folder to write TARGET-SEED.mir or .ll to [default: standard output]
     #[arg(long, short, value_name = "DIR")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -55,13 +61,22 @@ pub(crate) struct Options {
 
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
     let mut harness = toolchain.harness(None)?;
-    let menu = toolchain::menu(
-        &harness.llvm,
-        &[options.target],
-        options.scenario.as_slice(),
-    )?;
-    options.focus.apply(&mut harness, &menu)?;
+    let (targets, of_mir) = (
+        options.target.as_slice(),
+        AnyScenario::of_mir(options.scenario.as_slice()),
+    );
+    let menu = toolchain::menu(&harness.llvm, targets, &of_mir)?;
+    options
+        .focus
+        .apply(&mut harness, &menu, of_mir.is_empty())?;
     options.tests.apply(&mut harness, &menu)?;
+    let corpus = options
+        .corpus
+        .as_deref()
+        .map(|path| corpus::read(path, targets, &harness.options))
+        .transpose()?;
+    let is_operations = options.scenario == Some(AnyScenario::Operations)
+        || harness.aim.as_ref().is_some_and(|aim| aim.needs_ir());
     if let Some(folder) = &options.output {
         fs::create_dir_all(folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
@@ -71,22 +86,90 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
             return Ok(Status::Interrupted);
         }
         let seed = options.seed.wrapping_add(offset);
-        let (setup, batch) = case(&harness, &menu, seed, options.size)?;
+        let (origin, target, batch) = match &corpus {
+            Some(corpus) => mutant(
+                Maker {
+                    corpus: Some(corpus),
+                    ..harness.maker()
+                },
+                &menu,
+                seed,
+            )?,
+            None if is_operations => in_turn(harness.maker(), Source::Operations, &menu, seed)?,
+            None => {
+                let (setup, batch) = case(&harness, &menu, seed, options.size)?;
+                (
+                    format!("the {} scenario", setup.scenario),
+                    setup.dialect.target.to_string(),
+                    batch,
+                )
+            }
+        };
+        let (sign, extension) = if batch.language == Language::Ir {
+            (';', "ll")
+        } else {
+            ('#', "mir")
+        };
+        let args = batch.args.without(&["verify-machineinstrs", "filetype"]);
         let text = format!(
-            "# RUN: llc {} -verify-machineinstrs -o - %s\n# From the {} scenario and seed {seed}.\n{}",
-            batch.args.without(&["verify-machineinstrs", "filetype"]),
-            setup.scenario,
+            "{sign} RUN: llc {args} -verify-machineinstrs -o - %s\n{sign} From {origin} and seed {seed}.\n{}",
             batch.text()
         );
         match &options.output {
             Some(folder) => {
-                let path = folder.join(format!("{}-{seed}.mir", options.target));
+                let path = folder.join(format!("{target}-{seed}.{extension}"));
                 OutputFile::new(&path, &[folder])?.write(&text)?;
             }
             None => output::print(text)?,
         }
     }
     Ok(Status::Clean)
+}
+
+/// Where it comes from, its target, and the case.
+type Described = (String, String, Batch);
+
+/// Consecutive seeds give the single edits of a function of IR in their order.
+fn mutant(maker: Maker<'_>, menu: &Menu, seed: u64) -> Result<Described> {
+    let [ir, mir] = [Language::Ir, Language::Mir]
+        .map(|language| maker.corpus.map_or(0, |corpus| corpus.count(language)));
+    let source = if Dice::new(&[seed]).below(ir + mir) < ir {
+        Source::Mutants
+    } else {
+        Source::Corpus
+    };
+    in_turn(maker, source, menu, seed)
+}
+
+/// The case of the turn numbered `seed`, or of a later one if that has none.
+fn in_turn(maker: Maker<'_>, source: Source, menu: &Menu, seed: u64) -> Result<Described> {
+    const TURNS: u64 = 20;
+    let mut dice = Dice::new(&[seed]);
+    for later in 0..TURNS {
+        let setup = Setup::draw(&mut Unstructured::new(&dice.bytes(Setup::BYTES)), menu);
+        let turn = Turn {
+            series: 0,
+            number: u64::from(seed.wrapping_add(later) as u32),
+        };
+        let plan = Plan {
+            source,
+            turn,
+            ..Plan::new(Oracle::Verifier, &setup, &[dice.bytes(STEP_BYTES)])
+        };
+        if let Some(cases) = maker
+            .make(&plan)?
+            .pop()
+            .filter(|cases| !cases.batch.units.is_empty())
+        {
+            let origin = cases
+                .parent
+                .map_or(format!("the {} scenario", Catalogue::SCENARIO), |name| {
+                    name.escape_debug().to_string()
+                });
+            return Ok((origin, cases.target, cases.batch));
+        }
+    }
+    bail!("no case could be made that LLVM takes")
 }
 
 /// With an aim, it is the first of some functions that the pass changes, or else the last, and its

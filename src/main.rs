@@ -5,6 +5,7 @@
 mod backup;
 mod bisect;
 mod check;
+mod corpus;
 mod coverage;
 mod doctor;
 mod files;

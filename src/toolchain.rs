@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, StringValueParser, TypedValueParser};
 use mirfuzz_finding::Oracle;
-use mirfuzz_generator::{Menu, Scenario, Target};
+use mirfuzz_generator::{Catalogue, Menu, Scenario, Target};
 use mirfuzz_harness::Harness;
 use mirfuzz_llvm::{Args, Llvm, interrupt};
 use mirfuzz_oracle as oracle;
@@ -129,9 +129,32 @@ pub(crate) fn target() -> impl TypedValueParser<Value = Target> {
     StringValueParser::new().try_map(|name| name.parse::<Target>())
 }
 
-pub(crate) fn scenario() -> impl TypedValueParser<Value = Scenario> {
-    PossibleValuesParser::new(Scenario::all().into_iter().map(Scenario::name))
-        .try_map(|name| Scenario::named(&name).ok_or("no such scenario"))
+/// A value of `--scenario`.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum AnyScenario {
+    OfMir(Scenario),
+    Operations,
+}
+
+impl AnyScenario {
+    pub(crate) fn of_mir(all: &[AnyScenario]) -> Vec<Scenario> {
+        all.iter()
+            .filter_map(|one| match one {
+                AnyScenario::OfMir(scenario) => Some(*scenario),
+                AnyScenario::Operations => None,
+            })
+            .collect()
+    }
+}
+
+pub(crate) fn scenario() -> impl TypedValueParser<Value = AnyScenario> {
+    PossibleValuesParser::new(
+        Scenario::all()
+            .into_iter()
+            .map(Scenario::name)
+            .chain([Catalogue::SCENARIO]),
+    )
+    .map(|name| Scenario::named(&name).map_or(AnyScenario::Operations, AnyScenario::OfMir))
 }
 
 /// What to generate. An empty list stands for all that this LLVM has.

@@ -22,6 +22,8 @@ pub struct Aim {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Route {
     Usual,
+    /// In the pipeline, before instruction selection ends, where only IR reaches it.
+    Early,
     /// In the pipeline, under this option.
     Switched(String),
     /// By `-run-pass`, on what the pass with this role leaves.
@@ -41,7 +43,7 @@ impl Aim {
     pub fn detour(&self) -> Option<String> {
         let pass = &self.pass;
         match &self.route {
-            Route::Usual => None,
+            Route::Usual | Route::Early => None,
             Route::Switched(option) => {
                 Some(format!("{pass} is off by default, and runs under {option}"))
             }
@@ -62,6 +64,11 @@ impl Aim {
     /// Whether it runs outside any pipeline, where only some oracles can judge it.
     pub fn runs_alone(&self) -> bool {
         matches!(self.route, Route::Alone(_))
+    }
+
+    /// Whether only cases in IR reach it.
+    pub fn needs_ir(&self) -> bool {
+        self.route == Route::Early
     }
 
     /// The indices at which `pipeline` runs the pass, in the slice of `args`.
@@ -116,14 +123,24 @@ impl Aim {
         let args = args
             .without(&["verify-machineinstrs"])
             .with("-filetype=null");
-        let args = args
-            .with("-print-changed")
-            .with(format!("-filter-passes={}", self.pass));
+        // `-print-changed` knows nothing of passes over IR.
+        let args = match self.needs_ir() {
+            true => args
+                .with(format!("-print-before={}", self.pass))
+                .with(format!("-print-after={}", self.pass)),
+            false => args
+                .with("-print-changed")
+                .with(format!("-filter-passes={}", self.pass)),
+        };
         let mut first = 0;
         for _ in 0..MOST_RUNS {
             let input = batch.text_of(batch.units[first..].iter());
             let finished = cx.run(&args, batch.language, &input)?;
-            let mut by_name = self.read(&finished.stderr);
+            let mut by_name = if self.needs_ir() {
+                compared(&finished.stderr)
+            } else {
+                self.read(&finished.stderr)
+            };
             if batch.is_file() {
                 return Ok(vec![
                     by_name.into_values().max().unwrap_or(Effect::Unreached),
@@ -157,4 +174,33 @@ impl Aim {
         }
         effects
     }
+}
+
+/// From the dumps of each function before the pass and after it.
+fn compared(log: &str) -> HashMap<&str, Effect> {
+    let (mut before, mut effects) = (HashMap::new(), HashMap::new());
+    for dump in log.split("*** IR Dump ").skip(1) {
+        let of_ir = dump
+            .split("\ndefine ")
+            .skip(1)
+            .filter_map(|rest| rest.split_once('@')?.1.split_once("\n}")?.0.split_once('('));
+        let of_mir = dump
+            .split("# Machine code for function ")
+            .skip(1)
+            .filter_map(|rest| rest.split_once("# End ")?.0.split_once(':'));
+        for (name, code) in of_ir.chain(of_mir) {
+            if dump.starts_with("Before") {
+                before.insert(name, code);
+                continue;
+            }
+            let effect = if before.get(name) == Some(&code) {
+                Effect::Unchanged
+            } else {
+                Effect::Changed
+            };
+            let known = effects.entry(name).or_insert(effect);
+            *known = effect.max(*known);
+        }
+    }
+    effects
 }

@@ -43,8 +43,8 @@ impl Aim {
             let passes = cx.llvm.pipeline(&cx.flags(dialect)?)?.passes;
             known.extend(passes.into_iter().map(|pass| pass.argument));
         }
-        if known.contains(name) {
-            return Err(Error::EarlyPass(name.to_owned()));
+        if let Some(aim) = in_pipelines(cx, name, &dialects, Route::Early)? {
+            return Ok(aim);
         }
         let listed = cx.flags(dialects[0])?.running(&[name]);
         let complaint = cx
@@ -86,11 +86,16 @@ fn in_pipelines(
             pipeline => pipeline?,
         };
         let entry = study::entry(cx, dialect)?;
-        let mut later = pipeline
+        let first = pipeline
             .passes
             .iter()
-            .skip_while(|pass| **pass != entry)
-            .skip(1);
+            .position(|pass| *pass == entry)
+            .map_or(usize::MAX, |last| last + 1);
+        let mut later =
+            pipeline
+                .passes
+                .iter()
+                .skip(if aim.route == Route::Early { 0 } else { first });
         let is_it =
             |pass: &&Pass| pass.is_named(name) || pass.description.eq_ignore_ascii_case(name);
         if let Some(pass) = later.find(is_it) {

@@ -24,6 +24,8 @@ pub struct Corpus {
     pub(crate) files: Vec<File>,
     /// Empty for files of any target at all.
     targets: Vec<Target>,
+    /// The user's own, with which a file needs no `RUN:` line.
+    options: Args,
 }
 
 #[derive(Clone, Debug)]
@@ -31,34 +33,60 @@ pub(crate) struct File {
     pub(crate) name: String,
     pub(crate) text: String,
     pub(crate) language: Language,
-    pub(crate) args: Args,
+    /// Those of its `RUN:` lines that are for the target of the first. There is at least one.
+    pub(crate) commands: Vec<Args>,
+    pub(crate) triple: String,
     pub(crate) target: String,
 }
 
 impl Corpus {
     /// With no `targets`, it is for every back end that the LLVM under test has.
-    pub fn new(targets: &[Target]) -> Corpus {
+    pub fn new(targets: &[Target], options: &Args) -> Corpus {
         Corpus {
             files: Vec::new(),
             targets: targets.to_vec(),
+            options: options.clone(),
         }
     }
 
-    /// Returns false for a file with no `llc` command, for a test of an error, and for a file of
-    /// another target.
+    /// Returns false for a test of an error, for a file of another target, and for one with no `llc`
+    /// command, unless the user's options stand for that.
     pub fn add(&mut self, name: String, text: String) -> bool {
-        let Some(args) = Args::from_run_line(&text).filter(|_| !script::is_meant_to_fail(&text))
+        // A `%` is lit's name for a file.
+        let obeyed = |words| {
+            Args::new(
+                Args::new(words)
+                    .without(LEFT_OUT)
+                    .words()
+                    .iter()
+                    .filter(|word| !word.contains('%')),
+            )
+        };
+        let mut commands = Vec::from_iter(script::llc_commands(&text).map(obeyed));
+        if commands.is_empty() && !self.options.is_empty() {
+            commands.push(Args::default());
+        }
+        let triple_in = |args: &Args| {
+            self.options
+                .value("mtriple")
+                .map(str::to_owned)
+                .or_else(|| triple_of(args, &text))
+                .unwrap_or_else(|| ARCH.to_owned())
+        };
+        let is_wanted = |args: &Args| {
+            self.targets.is_empty() || Target::nearest(&triple_in(args), &self.targets).is_some()
+        };
+        let Some(triple) = commands
+            .iter()
+            .find(|args| is_wanted(args))
+            .map(triple_in)
+            .filter(|_| !script::is_meant_to_fail(&text))
         else {
             return false;
         };
-        // A `%` is lit's name for a file.
-        let args = Args::new(
-            args.without(LEFT_OUT)
-                .words()
-                .iter()
-                .filter(|word| !word.contains('%')),
-        );
-        let triple = triple_of(&args, &text).unwrap_or_else(|| ARCH.to_owned());
+        let nearest = |triple: &str| Target::nearest(triple, &Target::all());
+        commands.retain(|args| nearest(&triple_in(args)) == nearest(&triple));
+        commands.dedup();
         let target = match (&self.targets[..], Target::nearest(&triple, &Target::all())) {
             ([], None) => triple.split('-').next(),
             ([], Some(target)) => Some(target.name()),
@@ -83,7 +111,8 @@ impl Corpus {
             name,
             text,
             language,
-            args,
+            commands,
+            triple,
             target,
         });
         true
@@ -92,14 +121,22 @@ impl Corpus {
     /// Keeps only the files that name `pass` in their commands, if any do.
     pub fn prefer(&mut self, pass: &str) {
         let names_it = |file: &File| {
-            file.args
-                .words()
+            file.commands
                 .iter()
+                .flat_map(Args::words)
                 .any(|word| word.split(['=', ',']).any(|part| part == pass))
         };
         if self.files.iter().any(names_it) {
             self.files.retain(names_it);
         }
+    }
+
+    /// How many of its files are in `language`.
+    pub fn count(&self, language: Language) -> usize {
+        self.files
+            .iter()
+            .filter(|file| file.language == language)
+            .count()
     }
 
     pub fn is_empty(&self) -> bool {

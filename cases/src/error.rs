@@ -20,10 +20,6 @@ pub enum Error {
         suggestions: Vec<String>,
     },
     #[error(
-        "`{0}` is a part of instruction selection, which is over where generated functions start"
-    )]
-    EarlyPass(String),
-    #[error(
         "`{0}` is in no pipeline of these targets: give the option that turns it on after `--`, or name its target with --target"
     )]
     HomelessPass(String),

@@ -8,6 +8,8 @@ use mirfuzz_oracle::execution::machines::Machine;
 pub struct Needs {
     /// How often a campaign gives it a batch, by what it has found for its time.
     pub share: u32,
+    /// The same among the batches of valid IR: operations, and mutants of a user's IR.
+    pub typed_share: u32,
     /// Whether it has cases for a target.
     pub covers: fn(Target) -> bool,
     /// Its cases run the passes in one plain `llc`, so they show which passes are at work.
@@ -42,6 +44,7 @@ impl Needs {
     pub fn of(oracle: Oracle) -> Needs {
         let usual = |share, stage| Needs {
             share,
+            typed_share: 0,
             covers: |_| true,
             shows_activity: false,
             takes_ir: false,
@@ -54,20 +57,30 @@ impl Needs {
             ..usual(share, Stage::Slice)
         };
         match oracle {
-            Oracle::Verifier => plain(16),
+            Oracle::Verifier => Needs {
+                typed_share: 8,
+                ..plain(16)
+            },
             Oracle::Debug => plain(5),
             Oracle::Roundtrip => usual(2, Stage::Resumable),
             Oracle::Split => usual(1, Stage::Allocated),
             Oracle::Determinism | Oracle::Native => usual(1, Stage::Slice),
-            Oracle::Version => usual(8, Stage::Whole),
+            Oracle::Version => Needs {
+                typed_share: 4,
+                ..usual(8, Stage::Whole)
+            },
             Oracle::ValueFlow => usual(4, Stage::Stretch),
-            Oracle::Emission => usual(1, Stage::Emitted),
+            Oracle::Emission => Needs {
+                typed_share: 1,
+                ..usual(1, Stage::Emitted)
+            },
             Oracle::PassManager => usual(1, Stage::PortedPass),
             Oracle::Execution => Needs {
                 covers: |target| {
                     Machine::of(target).is_some_and(|machine| !machine.subtargets().is_empty())
                 },
                 takes_programs: true,
+                typed_share: 10,
                 ..usual(2, Stage::Whole)
             },
             Oracle::Panic => usual(0, Stage::Whole),

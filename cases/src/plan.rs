@@ -1,7 +1,7 @@
 //! What a batch is made from, and what comes of that.
 
 use mirfuzz_finding::Oracle;
-use mirfuzz_generator::{Dice, Setup};
+use mirfuzz_generator::{Dice, Setup, Turn};
 use mirfuzz_mir::Function;
 use mirfuzz_oracle::{Batch, Context};
 
@@ -23,6 +23,8 @@ pub struct Plan {
     pub oracle: Oracle,
     pub source: Source,
     pub setup: Setup,
+    /// How far a source has come that covers its cases in order.
+    pub turn: Turn,
     /// The bytes of each case.
     pub functions: Vec<Vec<u8>>,
     /// After this many failures the rest of the batch is given up, since each costs a run of `llc`.
@@ -30,7 +32,7 @@ pub struct Plan {
 }
 
 /// Where cases come from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
     /// The generator's machine functions.
     Generated,
@@ -38,8 +40,24 @@ pub enum Source {
     Lifted,
     /// Programs that are safe to run. An oracle that runs code has no other source.
     Programs,
-    /// One of the user's files.
+    /// One of the user's files, whose machine functions are mutated.
     Corpus,
+    /// A few operations in IR, on the types of the plan's turn.
+    Operations,
+    /// One function of the user's IR, mutated as IR.
+    Mutants,
+}
+
+impl Source {
+    /// Whether its cases are made of the user's files, and owe nothing to the plan's setup.
+    pub fn is_users(self) -> bool {
+        matches!(self, Source::Corpus | Source::Mutants)
+    }
+
+    /// Whether its cases are valid IR, which is dealt out in turns.
+    pub fn is_typed(self) -> bool {
+        matches!(self, Source::Operations | Source::Mutants)
+    }
 }
 
 /// A batch on its way through the steps.
@@ -67,6 +85,7 @@ impl Plan {
             oracle,
             source: Source::Generated,
             setup: setup.clone(),
+            turn: Turn::default(),
             functions: functions
                 .iter()
                 .map(|bytes| bytes.as_ref().to_vec())

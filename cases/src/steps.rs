@@ -51,7 +51,14 @@ impl Maker<'_> {
     }
 
     fn steps(self, plan: &Plan, copies: usize, dice: &mut Dice) -> Result<Vec<Cases>, Error> {
-        let selected = self.select(plan, sources::draw(self, plan, dice)?)?;
+        let drawn = perturb(
+            self,
+            plan,
+            Moment::Drawn,
+            sources::draw(self, plan, dice)?,
+            dice,
+        )?;
+        let selected = self.select(plan, drawn)?;
         let rest = |cases| {
             let cases = perturb(self, plan, Moment::Selected, cases, dice)?;
             let cases = staging::stage(self, plan, cases)?;
@@ -76,7 +83,7 @@ impl Maker<'_> {
     }
 
     fn prepare(self, plan: &Plan, mut cases: Cases) -> Result<Cases, Error> {
-        if plan.source == Source::Corpus && cases.batch.units.is_empty() {
+        if plan.source.is_users() && cases.batch.units.is_empty() {
             return Ok(cases);
         }
         let mut batch = oracle::prepare(self.cx, plan.oracle, cases.batch)?;

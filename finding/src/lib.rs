@@ -14,5 +14,5 @@ pub mod words;
 pub use crash::{Build, Comparison, Crash, Failure, Form, Output, Reproducer};
 pub use marks::Mark;
 pub use oracle::{Oracle, UnknownOracle};
-pub use report::Report;
+pub use report::{Promise, Report};
 pub use signature::{Signature, digest};

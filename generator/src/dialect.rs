@@ -54,6 +54,13 @@ impl ExtraIdioms {
     }
 }
 
+impl Target {
+    /// The first subtarget of its recipe.
+    pub fn plainest(self) -> Dialect {
+        Dialect::all(self, false)[0]
+    }
+}
+
 impl Dialect {
     /// GlobalISel's passes differ little between subtargets, so the first stands for all.
     pub(crate) fn all(target: Target, generic: bool) -> Vec<Dialect> {

@@ -20,6 +20,11 @@ impl Dice {
         seeds.iter().fold(Dice(0), mix)
     }
 
+    /// Dice that are unrelated for each string.
+    pub fn of_bytes(bytes: &[u8]) -> Dice {
+        Dice::new(&Vec::from_iter(bytes.iter().copied().map(u64::from)))
+    }
+
     /// From the next eight bytes, which are zeros past the end.
     pub(crate) fn take(bytes: &mut Unstructured) -> Dice {
         Dice(bytes.arbitrary().unwrap_or_default())
@@ -48,6 +53,12 @@ impl Dice {
 
     pub fn pick<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
         items.get(self.below(items.len()))
+    }
+
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        for last in (1..items.len()).rev() {
+            items.swap(last, self.below(last + 1));
+        }
     }
 
     /// None if no item has any weight.

@@ -19,7 +19,7 @@ mod round;
 mod tally;
 mod target_report;
 
-pub use campaign::{Activity, Campaign, Limit, Notice, Observer, Reach, Shard, Totals};
+pub use campaign::{Activity, Campaign, Limit, Notice, Observer, Operations, Reach, Shard, Totals};
 pub use error::Error;
 pub use harness::Harness;
 pub use known::{Known, MalformedLine};

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Instant;
 
 use mirfuzz_cases::{Cases, Maker, Plan};
-use mirfuzz_finding::{Oracle, Signature};
+use mirfuzz_finding::{Failure, Oracle, Signature};
 use mirfuzz_oracle::runner::RUNAWAY_COST;
 use mirfuzz_oracle::version::repeats_verifier;
 use mirfuzz_oracle::{self as oracle, Batch, Context, Judgement};
@@ -123,7 +123,7 @@ impl<'a, L: Ledger> Round<'a, L> {
         }
         let lost = (plan.functions.len() as u64).saturating_sub(made);
         if lost > 0 {
-            let own = if plan.source == mirfuzz_cases::Source::Corpus {
+            let own = if plan.source.is_users() {
                 "corpus"
             } else {
                 target.name()
@@ -158,7 +158,7 @@ impl<'a, L: Ledger> Round<'a, L> {
         let (batch, mut tally, mut first_of_run) = (&cases.batch, Tally::default(), 0);
         let origin = format!("{}, {oracle}, {}", label.target, label.origin);
         for (index, judgement) in judgements.iter().enumerate() {
-            let length = batch.units[index].text.len();
+            let length = batch.units[index].text.len() + batch.units[index].ir.len();
             let crashes = match judgement {
                 Judgement::Unjudged => continue,
                 Judgement::Passed => {
@@ -167,7 +167,7 @@ impl<'a, L: Ledger> Round<'a, L> {
                 }
                 Judgement::Invalid(_) | Judgement::Skipped(_) => 0,
                 Judgement::Failed(failure) | Judgement::Blocked(failure, _)
-                    if self.is_well_known(&failure.signature, label, length) =>
+                    if self.is_well_known(failure, label, length) =>
                 {
                     1
                 }
@@ -238,7 +238,8 @@ impl<'a, L: Ledger> Round<'a, L> {
     }
 
     /// It is counted if so.
-    fn is_well_known(&mut self, signature: &Signature, label: Label<'_>, length: usize) -> bool {
+    fn is_well_known(&mut self, failure: &Failure, label: Label<'_>, length: usize) -> bool {
+        let signature = &failure.signature;
         let kept = self
             .history
             .lock()
@@ -248,7 +249,11 @@ impl<'a, L: Ledger> Round<'a, L> {
         let is_known = !self.is_exact
             && kept.is_some_and(|(count, least)| count >= WELL_KNOWN && least <= length);
         if is_known {
-            self.gain.wasted += 1;
+            self.gain.wasted += if failure.is_runaway() {
+                RUNAWAY_COST as u64
+            } else {
+                1
+            };
             self.ledger.count_again(signature);
         }
         is_known
@@ -272,20 +277,22 @@ impl<'a, L: Ledger> Round<'a, L> {
             .entry(signature.clone())
             .and_modify(|count| *count += 1)
             .or_insert(1);
-        // A hang is never taken for well known, so each is charged at its full cost.
-        if crash.failure.is_runaway() {
-            self.gain.wasted += RUNAWAY_COST as u64;
+        // Each hang costs a time limit to confirm, so one is enough.
+        let is_runaway = crash.failure.is_runaway();
+        let (count, least) = history
+            .kept
+            .entry((signature, crash.target.clone()))
+            .or_insert((0, length));
+        (*count, *least) = if is_runaway {
+            (WELL_KNOWN, 0)
         } else {
-            let (count, least) = history
-                .kept
-                .entry((signature, crash.target.clone()))
-                .or_insert((0, length));
-            (*count, *least) = (*count + 1, length.min(*least));
-        }
+            (*count + 1, length.min(*least))
+        };
         drop(history);
         self.gain.wasted += u64::from(crashes > WELL_KNOWN);
-        self.gain.findings += u64::from(crashes == 1);
-        if L::EXPLAINS && crashes == 1 {
+        let is_news = crashes == 1 && !crash.failure.log.contains(Failure::IS_LACKING);
+        self.gain.findings += u64::from(is_news);
+        if L::EXPLAINS && is_news {
             confirmed.explain(self.maker.cx).map_err(Error::from)?;
         }
         self.ledger.keep(confirmed)?;

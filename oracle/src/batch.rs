@@ -6,7 +6,7 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use mirfuzz_finding::Signature;
+use mirfuzz_finding::{Promise, Signature};
 use mirfuzz_llvm::{Args, Language};
 use mirfuzz_mir::{Function, Module};
 
@@ -25,8 +25,7 @@ pub struct Batch {
     pub most_failures: usize,
     /// Whether its units are programs that this process has generated.
     pub is_safe_to_run: bool,
-    /// Whether an orderly error of the back end is a failure, as it is on a user's file.
-    pub must_compile: bool,
+    pub promise: Promise,
     /// The run that printed its units, for the [control run](crate::control).
     pub lowering: Option<Arc<Batch>>,
 }
@@ -67,7 +66,7 @@ impl Batch {
             sought: None,
             most_failures: usize::MAX,
             is_safe_to_run: false,
-            must_compile: false,
+            promise: Promise::Nothing,
             lowering: None,
         }
     }
@@ -80,8 +79,26 @@ impl Batch {
         };
         Batch {
             language,
-            must_compile: true,
+            promise: Promise::Compiles,
             ..Batch::new(args, None, vec![unit])
+        }
+    }
+
+    /// Definitions of IR, which share `prelude`. LLVM may refuse them, but must not crash.
+    pub fn of_ir(
+        args: Args,
+        prelude: &str,
+        definitions: impl IntoIterator<Item = (String, String)>,
+    ) -> Batch {
+        let units = definitions.into_iter().map(|(name, ir)| Unit {
+            name,
+            ir,
+            text: String::new(),
+        });
+        Batch {
+            language: Language::Ir,
+            promise: Promise::NoCrash,
+            ..Batch::new(args, Some(prelude.into()), units.collect())
         }
     }
 
@@ -89,7 +106,7 @@ impl Batch {
     #[must_use]
     pub fn unpromised(self) -> Batch {
         Batch {
-            must_compile: false,
+            promise: Promise::Nothing,
             ..self
         }
     }
@@ -151,7 +168,7 @@ impl Batch {
             sought: self.sought.clone(),
             most_failures: self.most_failures,
             is_safe_to_run: self.is_safe_to_run,
-            must_compile: self.must_compile,
+            promise: self.promise,
             lowering: self.lowering.clone(),
         }
     }
@@ -188,7 +205,7 @@ impl Batch {
     /// A file that stands for this batch under another command.
     pub fn with_mir(&self, args: Args, mir: String) -> Batch {
         Batch {
-            must_compile: self.must_compile,
+            promise: self.promise,
             ..Batch::file(args, Language::Mir, mir)
         }
     }
@@ -202,7 +219,7 @@ impl Batch {
         });
         Batch {
             most_failures: self.most_failures,
-            must_compile: self.must_compile,
+            promise: self.promise,
             ..Batch::new(args, self.prelude.clone(), units.collect())
         }
     }

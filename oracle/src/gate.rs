@@ -6,6 +6,7 @@
 
 use std::collections::HashSet;
 
+use mirfuzz_finding::Promise;
 use mirfuzz_llvm::{Args, Language, Role};
 use mirfuzz_mir::{Function, Instruction, Property};
 
@@ -91,7 +92,7 @@ fn rejections(
     let mut chosen = batch
         .subset(indices.iter().copied())
         .with_args(args.verifying());
-    (chosen.most_failures, chosen.must_compile) = (usize::MAX, false);
+    (chosen.most_failures, chosen.promise) = (usize::MAX, Promise::Nothing);
     let reason = |halt| match halt {
         Halt::Invalid(reason) | Halt::Refused(reason) => Some(reason),
         Halt::Failed(failure, _) if !failure.lacks_pass() && !failure.is_runaway() => {

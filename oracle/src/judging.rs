@@ -2,7 +2,7 @@
 
 use mirfuzz_finding::Oracle;
 
-use crate::{Batch, Context, Contrast, Error, Judgement, control, gate, oracles, property};
+use crate::{Batch, Context, Contrast, Error, Judgement, control, gate, lacks, oracles, property};
 
 /// Fails with the reason if `oracle` cannot run here.
 pub fn require(cx: Context<'_>, oracle: Oracle) -> Result<(), Error> {
@@ -32,6 +32,7 @@ pub fn judge(cx: Context<'_>, oracle: Oracle, batch: &Batch) -> Result<Vec<Judge
     let property = property(oracle)?;
     let mut judgements = property.judge(cx, batch)?;
     gate::failures(cx, batch, &mut judgements)?;
+    lacks::failures(cx, batch, &mut judgements)?;
     if !property.is_about_resuming() {
         control::failures(cx, batch, &mut judgements)?;
     }

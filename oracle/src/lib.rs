@@ -15,6 +15,7 @@ mod error;
 pub mod gate;
 mod judgement;
 mod judging;
+pub mod lacks;
 pub mod misprints;
 mod oracles;
 pub mod places;

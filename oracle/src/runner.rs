@@ -91,10 +91,7 @@ fn group_size(units: usize, failures: usize) -> usize {
 /// The log of a run of `batch` that did not succeed, and what it says.
 pub fn read(batch: &Batch, finished: &Finished) -> (String, Report) {
     let log = Report::log_of(&batch.text(), &finished.stderr, finished.ending);
-    let report = match batch.must_compile {
-        true => Report::read_strictly(&log),
-        false => Report::read(&log),
-    };
+    let report = Report::read_as(&log, batch.promise);
     (log, report)
 }
 

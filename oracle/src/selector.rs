@@ -1,7 +1,9 @@
 //! LLVM's instruction selectors, and the options that choose each.
 
-use mirfuzz_generator::Target;
-use mirfuzz_llvm::Args;
+use mirfuzz_generator::{Dice, Target};
+use mirfuzz_llvm::{Args, Role};
+
+use crate::Context;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Selector {
@@ -38,6 +40,29 @@ impl Selector {
             // At `-O0`, AArch64 has GlobalISel on.
             Selector::Fast => &["-fast-isel", "-global-isel=false"],
             Selector::Global => &["-global-isel", "-global-isel-abort=0"],
+        }
+    }
+
+    /// `args` with one that is drawn, of those that the back end has.
+    pub fn drawn(cx: Context<'_>, target: Target, args: &Args, dice: &mut Dice) -> Args {
+        let share = |selector: &Selector| match selector {
+            Selector::Dag => 6,
+            Selector::Global => 3,
+            Selector::Fast => 1,
+        };
+        let selector = *dice
+            .weighted(&Selector::ALL, share)
+            .unwrap_or(&Selector::Dag);
+        let chosen = args.with_all(selector.options());
+        let is_there = |triple: Args| {
+            cx.llvm
+                .pass(&triple.with_all(selector.options()), Role::Selector)
+                .is_ok()
+        };
+        let triple = Args::new([format!("-mtriple={}", target.triple())]);
+        match selector != Selector::Global || selector.suits(target) && is_there(triple) {
+            true => chosen,
+            false => args.clone(),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Edits of cases that a source has made. Each is one file, and one row here.
 
+mod ir_mutation;
 mod mutation;
 mod violation;
 
@@ -10,6 +11,8 @@ use crate::{Cases, Error, Maker, Plan, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Moment {
+    /// As the source gives the code.
+    Drawn,
     /// As instruction selection leaves the code.
     Selected,
     /// Where the passes under test begin.
@@ -24,13 +27,18 @@ struct Perturbation {
 
 const TABLE: &[Perturbation] = &[
     Perturbation {
+        moment: Moment::Drawn,
+        applies: |plan| plan.source == Source::Corpus,
+        apply: ir_mutation::apply,
+    },
+    Perturbation {
         moment: Moment::Selected,
         applies: |plan| plan.source == Source::Corpus,
         apply: mutation::apply,
     },
     Perturbation {
         moment: Moment::Staged,
-        applies: |plan| plan.oracle == Oracle::Native && plan.source != Source::Corpus,
+        applies: |plan| plan.oracle == Oracle::Native && plan.source == Source::Generated,
         apply: violation::apply,
     },
 ];

@@ -13,7 +13,7 @@ const SHARE: f64 = 0.2;
 pub(super) fn apply(maker: Maker<'_>, mut cases: Cases, _: &mut Dice) -> Result<Cases, Error> {
     let target = maker.cx.llvm.describe(&cases.batch.args)?;
     for unit in &mut cases.batch.units {
-        let mut dice = Dice::new(&Vec::from_iter(unit.text.bytes().map(u64::from)));
+        let mut dice = Dice::of_bytes(unit.text.as_bytes());
         if dice.chance(SHARE)
             && let Ok(mut module) = Module::parse(&unit.text)
             && let [function] = &mut module.functions[..]

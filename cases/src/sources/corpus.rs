@@ -16,14 +16,14 @@ pub(super) fn draw(maker: Maker<'_>, plan: &Plan, dice: &mut Dice) -> Result<Cas
             Batch::new(Args::default(), None, Vec::new()),
         ));
     };
-    let (args, _) = maker.cx.llvm.allowed(&file.args)?;
+    let (args, _) = maker.cx.llvm.allowed(&file.commands[0])?;
     let batch = Batch::file(maker.cx.overriding(args)?, file.language, &*file.text);
     // A function's own attributes may give it instructions that the command's subtarget lacks.
-    let flags = file.args.target();
+    let flags = file.commands[0].target();
     let is_kin = |other: &&File| {
         other.language == Language::Mir
             && !flags.is_empty()
-            && other.args.target() == flags
+            && other.commands[0].target() == flags
             && !other.text.contains("\"target-")
     };
     let kin = Vec::from_iter(files.iter().filter(is_kin));

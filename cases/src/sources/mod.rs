@@ -3,6 +3,8 @@
 mod corpus;
 mod generated;
 mod lifted;
+mod mutants;
+mod operations;
 mod programs;
 
 use mirfuzz_generator::Dice;
@@ -15,6 +17,8 @@ pub(crate) fn draw(maker: Maker<'_>, plan: &Plan, dice: &mut Dice) -> Result<Cas
         Source::Lifted => lifted::draw,
         Source::Programs => programs::draw,
         Source::Corpus => corpus::draw,
+        Source::Operations => operations::draw,
+        Source::Mutants => mutants::draw,
     };
     draw(maker, plan, dice)
 }
@@ -23,7 +27,7 @@ pub(crate) fn draw(maker: Maker<'_>, plan: &Plan, dice: &mut Dice) -> Result<Cas
 pub(crate) fn settled(maker: Maker<'_>, plan: &Plan) -> Result<Plan, Error> {
     let (mut plan, needs) = (plan.clone(), Needs::of(plan.oracle));
     match plan.source {
-        Source::Corpus => return Ok(plan),
+        Source::Corpus | Source::Operations | Source::Mutants => return Ok(plan),
         _ if needs.takes_programs => {
             return Ok(Plan {
                 source: Source::Programs,

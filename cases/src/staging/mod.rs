@@ -15,10 +15,12 @@ pub(crate) fn stage(maker: Maker<'_>, plan: &Plan, mut cases: Cases) -> Result<C
     let (cx, slice, args) = (maker.cx, plan.setup.slice, &cases.batch.args);
     match (plan.source, Needs::of(plan.oracle).stage, maker.aim) {
         // A user's file keeps its command, which must run the pass that is aimed at.
-        (Source::Corpus, _, Some(aim)) if aim.narrowed(cx, args)?.is_none() => Ok(cases.emptied()),
-        (Source::Corpus | Source::Lifted | Source::Programs, ..) | (_, Stage::Whole, _) => {
-            Ok(cases)
+        (Source::Corpus | Source::Mutants, _, Some(aim))
+            if !cases.batch.units.is_empty() && aim.narrowed(cx, args)?.is_none() =>
+        {
+            Ok(cases.emptied())
         }
+        (source, stage, _) if source != Source::Generated || stage == Stage::Whole => Ok(cases),
         (_, Stage::Emitted, _) => {
             // Some of what an optimising selection makes, only optimising passes expand.
             cases.batch.args = cx.overriding(args.without(&["O0"]))?;

@@ -1,10 +1,13 @@
 //! What has been learned and is in memory, and what that has cost.
 
 use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use mirfuzz_generator::{Dialect, Target, Vocabulary};
+use mirfuzz_finding::Signature;
+use mirfuzz_generator::{Catalogue, Dialect, Target, Vocabulary, Witness};
+use mirfuzz_llvm::Args;
 use parking_lot::Mutex;
 
 use super::survey::Survey;
@@ -22,6 +25,7 @@ type Key = (Dialect, bool);
 #[derive(Debug, Default)]
 pub struct Studies {
     suite: Arc<Suite>,
+    catalogue: Slot<Catalogue>,
     memory: Mutex<InMemory>,
 }
 
@@ -32,6 +36,10 @@ struct InMemory {
     recent: Vec<Key>,
     surveys: HashMap<Target, Slot<Survey>>,
     unusable: HashSet<Dialect>,
+    /// Whether each subtarget lacks each witness, by a hash of the two.
+    support: HashMap<u64, bool>,
+    /// How the back end of each triple has failed on what it lacks.
+    lacks: HashSet<(String, Signature)>,
     spent: Duration,
     news: Vec<(Dialect, Study)>,
     told: HashSet<Dialect>,
@@ -114,6 +122,34 @@ impl Studies {
         Ok(vocabulary)
     }
 
+    pub(super) fn kept_catalogue(
+        &self,
+        make: impl FnOnce() -> Result<Catalogue, Error>,
+    ) -> Result<Arc<Catalogue>, Error> {
+        self.fill(&self.catalogue, make)
+    }
+
+    /// None if that is not known.
+    pub(super) fn is_lacking(&self, subtarget: &Args, witness: &Witness) -> Option<bool> {
+        self.memory
+            .lock()
+            .support
+            .get(&hashed(subtarget, witness))
+            .copied()
+    }
+
+    pub(super) fn note_support(&self, subtarget: &Args, witness: &Witness, is_lacking: bool) {
+        self.memory
+            .lock()
+            .support
+            .insert(hashed(subtarget, witness), is_lacking);
+    }
+
+    pub(super) fn is_first_lack(&self, subtarget: &Args, signature: &Signature) -> bool {
+        let triple = subtarget.value("mtriple").unwrap_or_default().to_owned();
+        self.memory.lock().lacks.insert((triple, signature.clone()))
+    }
+
     pub(super) fn survey(
         &self,
         target: Target,
@@ -137,4 +173,8 @@ impl Studies {
         self.memory.lock().spent += began.elapsed();
         filled
     }
+}
+
+fn hashed(subtarget: &Args, witness: &Witness) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one((subtarget, witness))
 }

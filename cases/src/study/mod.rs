@@ -5,6 +5,7 @@
 //! to the build's [CPUs](survey) and [intrinsics] and to the user's [tests](suite).
 
 mod availability;
+mod catalogue;
 mod in_memory;
 mod intrinsics;
 mod selection;
@@ -74,6 +75,8 @@ pub enum Loss {
     },
     #[error("only its recipe's CPUs are tested, and no intrinsics: {0}")]
     Unsurveyed(Error),
+    #[error("operations in IR are instructions alone, and no intrinsics: {0}")]
+    NoIntrinsics(Error),
     #[error("nothing is generated: {0}")]
     Unusable(Error),
     #[error("value-flow and split check less, since no pass is known as {}", .0.names()[0])]

@@ -1,5 +1,6 @@
 //! Turns a setup's variation into one of the dialects that only the LLVM under test can name.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use mirfuzz_generator::{Dialect, Dice, ExtraIdioms, Probes, Setup};
@@ -11,6 +12,9 @@ use crate::Error;
 
 /// How often a variation is one of the user's tests, where there are any.
 const TESTS: f64 = 0.6;
+
+/// How often a subtarget for IR is one of the widest.
+const WIDEST: f64 = 0.5;
 
 #[derive(Clone, Copy)]
 enum Kind {
@@ -48,6 +52,26 @@ impl Studies {
             spent if spent >= worked.mul_f64(VARYING_SHARE) => Allowance::Recipe,
             _ => Allowance::Anything,
         }
+    }
+
+    /// One of the CPUs and sets of features that the build has for the target of `own`. The widest come
+    /// most often, since each has the lowerings of many features.
+    pub(crate) fn any_subtarget(
+        &self,
+        cx: Context<'_>,
+        own: Dialect,
+        dice: &mut Dice,
+    ) -> Result<Dialect, Error> {
+        let survey = survey(self, cx, own)?;
+        let widest = dice
+            .weighted(&survey.widest, |widest| widest.1)
+            .map(|(flags, _)| flags);
+        let chosen = if dice.chance(WIDEST) {
+            widest
+        } else {
+            dice.pick(&survey.subtargets)
+        };
+        Ok(chosen.map_or(own, |flags| own.on(flags, ExtraIdioms::None)))
     }
 
     /// `setup` with no variation left. What it may not learn, a dialect in memory stands in for. None
@@ -133,13 +157,7 @@ fn draw(
     {
         return Ok(dialect);
     }
-    let survey = studies.survey(own.target, || match Survey::of(cx, own.plainest()) {
-        Err(error) if error.is_about_dialect() => {
-            studies.tell(own.plainest(), lost(Loss::Unsurveyed(error)));
-            Ok(Survey::default())
-        }
-        survey => survey,
-    })?;
+    let survey = survey(studies, cx, own)?;
     let kind = dice.weighted(KINDS, |kind| kind.1).map(|kind| kind.0);
     let Some((widest, _)) = dice.weighted(&survey.widest, |widest| widest.1) else {
         return Ok(own);
@@ -163,5 +181,15 @@ fn draw(
         (Some(supplement), _) => own.on(widest, supplement),
         (None, Some(subtarget)) => own.on(subtarget, ExtraIdioms::None),
         (None, None) => own,
+    })
+}
+
+fn survey(studies: &Studies, cx: Context<'_>, own: Dialect) -> Result<Arc<Survey>, Error> {
+    studies.survey(own.target, || match Survey::of(cx, own.plainest()) {
+        Err(error) if error.is_about_dialect() => {
+            studies.tell(own.plainest(), lost(Loss::Unsurveyed(error)));
+            Ok(Survey::default())
+        }
+        survey => survey,
     })
 }

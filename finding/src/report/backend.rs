@@ -38,6 +38,20 @@ pub(super) fn is_of_global_isel(line: &str) -> bool {
     line.starts_with("LLVM ERROR: ") && line.contains(OF_GLOBAL_ISEL)
 }
 
+/// Whether the error in `line` of `log` says that valid IR is not supported. A gap in GlobalISel does,
+/// since there is a selector to fall back on, and so does an intrinsic that needs another subtarget.
+pub(super) fn is_orderly(line: &str, log: &str) -> bool {
+    let is_fatal = line.starts_with("LLVM ERROR: ");
+    let is_last_word = is_fatal
+        && !log.contains("Stack dump:")
+        && !log.contains("Bad machine code")
+        && !line.contains("out of memory");
+    is_last_word
+        || is_of_global_isel(line)
+        || is_fatal && line.contains("Cannot select: intrinsic")
+        || of_pass(line).is_some()
+}
+
 /// Its message, without the name of the function.
 pub(super) fn of_emission(line: &str) -> Option<String> {
     let message = line.strip_prefix(ASSEMBLER)?;

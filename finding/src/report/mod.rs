@@ -25,6 +25,17 @@ const FUNCTIONS: &str = "Functions that it names: ";
 /// How LLVM describes its machine verifier.
 const VERIFIER: &str = "Verify generated machine code";
 
+/// What an input has a right to, which decides whether an error is a failure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Promise {
+    /// Nobody has said that it is supported, as of a generated machine function.
+    Nothing,
+    /// It is valid IR, so LLVM may refuse it in an orderly way, but must not ask for a bug report.
+    NoCrash,
+    /// It should compile, as a user's file should. Any error is a failure, but for running out of registers.
+    Compiles,
+}
+
 /// Why `llc` did not succeed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Report {
@@ -55,24 +66,23 @@ impl Report {
 
     /// For code that nobody has promised to be supported, such as a generated function.
     pub fn read(log: &str) -> Report {
-        Report::read_with(log, false)
+        Report::read_as(log, Promise::Nothing)
     }
 
-    /// For code that should compile, such as a user's file. Any error of the back end is a failure
-    /// then, but for running out of registers.
-    pub fn read_strictly(log: &str) -> Report {
-        Report::read_with(log, true)
-    }
-
-    fn read_with(log: &str, must_compile: bool) -> Report {
+    pub fn read_as(log: &str, promise: Promise) -> Report {
         let ending = log.lines().find_map(|line| line.strip_prefix(ENDED_WITH));
         let died = ending.is_some_and(|ending| !ending.starts_with("exit status"));
 
         // What follows a refusal is the wreckage of it.
         let is_refusal = |line: &&str| {
             backend::is_exhaustion(line)
-                || !must_compile
-                    && (backend::is_unsupported(line) || backend::is_of_global_isel(line))
+                || match promise {
+                    Promise::Nothing => {
+                        backend::is_unsupported(line) || backend::is_of_global_isel(line)
+                    }
+                    Promise::NoCrash => backend::is_orderly(line, log),
+                    Promise::Compiles => false,
+                }
         };
         if let Some(line) = log.lines().filter(is_error).find(is_refusal) {
             return Report::Refused(line.to_owned());
@@ -100,7 +110,7 @@ impl Report {
             let line = log.lines().find(is_error)?;
             let of_pass = || {
                 backend::of_pass(line)
-                    .filter(|_| must_compile)
+                    .filter(|_| promise == Promise::Compiles)
                     .map(str::to_owned)
             };
             Some(generalize(&backend::of_emission(line).or_else(of_pass)?))
@@ -171,6 +181,10 @@ impl Failure {
     /// Ends the log of a difference between two runs that later passes undo.
     pub const LEAVES_NO_TRACE: &str = "The final instructions are the same.";
 
+    /// Ends the log of a failure that the plainest use of a type or an operation has too.
+    pub const IS_LACKING: &str =
+        "The back end fails on the plainest use of this type or operation.";
+
     /// Whether `llc` ran until it met the limit of time or of memory.
     pub fn is_runaway(&self) -> bool {
         Report::is_hang(&self.log) || self.signature.title.ends_with(message::OUT_OF_MEMORY)
@@ -188,6 +202,21 @@ impl Failure {
             self.signature.title += &format!(" [{subject}]");
         }
         self
+    }
+
+    /// Whether it is a fatal error of instruction selection that does not say on what.
+    pub fn needs_operation(&self) -> bool {
+        self.signature.subject().is_none()
+            && self.signature.pass.contains("Instruction Selection")
+            && self.log.contains("LLVM ERROR: ")
+            && !self.log.contains("Bad machine code")
+            && !self.signature.title.contains("intrinsic")
+    }
+
+    /// Names the operation of IR that fails so by itself, in the log too.
+    pub fn blame_operation(&mut self, name: &str) {
+        self.log += &format!("{}{name}\n", subject::OPERATION);
+        self.signature.title += &format!(" [{name}]");
     }
 
     /// Whether its log names no pass.

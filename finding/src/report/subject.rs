@@ -18,9 +18,15 @@ const OF_FORM: &[&str] = &[
 /// Any pass makes these.
 const COMMON_OPCODES: &[&str] = &["COPY", "PHI", "KILL", "BUNDLE"];
 
+/// Starts a line that names the operation of IR at fault, where that took further runs to find.
+pub(super) const OPERATION: &str = "The operation that fails by itself: ";
+
 const MISSING_OPERAND: &str = "missing implicit register operand '";
 
 pub(crate) fn of<'a>(title: &str, log: &'a str, instruction: Option<&'a str>) -> Option<&'a str> {
+    if let Some(operation) = log.lines().find_map(|line| line.strip_prefix(OPERATION)) {
+        return Some(operation);
+    }
     // An oracle may have put words of its own before the message.
     let message = title.rsplit(": ").next()?;
     if OF_FORM.iter().any(|start| message.starts_with(start)) {

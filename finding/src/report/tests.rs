@@ -173,7 +173,10 @@ fn a_title_keeps_the_kind_of_a_table_entry_and_a_quoted_phrase() {
 
 #[test]
 fn an_error_of_the_back_end_is_a_failure_of_code_that_must_compile() {
-    let title = |line: &str| match Report::read_strictly(&Report::log(line, "exit status 1")) {
+    let title = |line: &str| match Report::read_as(
+        &Report::log(line, "exit status 1"),
+        Promise::Compiles,
+    ) {
         Report::Failed(failure) => Some(failure.signature.title),
         _ => None,
     };

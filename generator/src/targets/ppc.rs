@@ -15,6 +15,7 @@ pub(super) fn narrow_recipe() -> Recipe {
 
 fn common(plain: Recipe) -> Recipe {
     Recipe {
+        long_double: Some("ppc_fp128"),
         // The embedded families.
         uncombined_features: &["booke", "e500", "efpu2", "ppc4xx", "ppc6xx", "spe"],
         // MIR does not say where the frame pointer is saved, so these would stay pseudo instructions.

@@ -73,6 +73,8 @@ pub(crate) struct Recipe {
     /// Attributes that a function may have, each of which wakes a pass that is otherwise idle.
     pub(crate) instrumentation: &'static [&'static str],
     pub(crate) pointers: &'static [&'static str],
+    /// The type of floating point that no other back end has.
+    pub(crate) long_double: Option<&'static str>,
     /// On a target whose threads can branch apart, whether a class has a value for each thread.
     pub(crate) is_per_thread: Option<fn(&str) -> bool>,
     /// Where jump tables can be printed only once they are compressed, an attribute that prevents that.
@@ -171,6 +173,7 @@ impl Recipe {
             attributes: "",
             instrumentation: &[STACK_PROBES],
             pointers: &["ptr"],
+            long_double: None,
             is_per_thread: None,
             uncompressed_tables_attribute: None,
         }

@@ -18,6 +18,7 @@ pub(super) fn recipe() -> Recipe {
             Subtarget::new(with_statepoint_registers!("-mcpu=znver3")),
         ],
         nop: Some("PAUSE"),
+        long_double: Some("x86_fp80"),
         stress: &[
             "-stress-regalloc=4",
             "-stress-regalloc=5",

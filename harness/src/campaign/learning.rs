@@ -25,7 +25,7 @@ impl<O: Observer> Run<'_, O> {
             &self.harness.studies,
             draw.setup.dialect,
         );
-        if draw.source == Source::Corpus {
+        if draw.source.is_users() {
             return Ok(Some(draw.setup.clone()));
         }
         if self.state().planner.unusable.contains(&own) {
@@ -36,6 +36,11 @@ impl<O: Observer> Run<'_, O> {
             Limit::Cases(_) => draw.number < PLAIN_BATCHES,
         };
         let plain = draw.setup.on(own);
+        if draw.source == Source::Operations {
+            let is_brief = matches!(self.campaign.limit, Limit::Time(_))
+                && (is_short || self.allowance() == Allowance::Nothing);
+            return Ok(Some(if is_brief { plain } else { draw.setup.clone() }));
+        }
         // Programs are selected afresh, and only their variations have anything to learn.
         if Needs::of(draw.oracle).takes_programs {
             let may_vary = !is_short && self.allowance() == Allowance::Anything;

@@ -39,6 +39,9 @@ pub use planner::Shard;
 pub use steering::Reach;
 use steering::Steering;
 
+/// A mutant of MIR takes an `llc` of its own, so these come to about half of the time.
+const CORPUS_SHARE: f64 = 0.8;
+
 #[derive(Clone, Debug)]
 pub struct Campaign {
     pub menu: Menu,
@@ -50,10 +53,21 @@ pub struct Campaign {
     pub reduce: bool,
     /// Files to mutate, beside the generated cases.
     pub corpus: Corpus,
+    /// How often a batch is made of the corpus.
+    pub corpus_share: f64,
+    pub operations: Operations,
     /// False for mutants of the corpus alone.
     pub generate: bool,
     /// Whether to sample which passes change their input.
     pub activity: bool,
+}
+
+/// Whether generated cases are operations in IR, or machine functions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operations {
+    Never,
+    Sometimes,
+    Always,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -147,6 +161,8 @@ impl Campaign {
 
             reduce: true,
             corpus: Corpus::default(),
+            corpus_share: CORPUS_SHARE,
+            operations: Operations::Never,
             generate: true,
             activity: false,
         }

@@ -1,19 +1,26 @@
 //! Which batch comes next. A batch follows from the campaign's seed and its own number alone.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::str::FromStr;
+use std::time::Duration;
 
 use arbitrary::Unstructured;
 use mirfuzz_cases::{Needs, Source};
 use mirfuzz_finding::Oracle;
-use mirfuzz_generator::{Dialect, Dice, STEP_BYTES, Setup};
+use mirfuzz_generator::{Dialect, Dice, STEP_BYTES, Setup, Target, Turn};
+use mirfuzz_llvm::Language;
 
-use super::{Campaign, Limit};
+use super::{Campaign, Limit, Operations};
 use crate::feedback::Feedback;
 use crate::round::LIFTED_SHARE;
 
-/// Each mutant takes an `llc` of its own, so these come to about half of the time.
-const CORPUS_SHARE: f64 = 0.8;
+/// Of the batches of a file of IR, so many are mutants of the IR itself.
+const AS_IR: f64 = 0.7;
+/// Of generated batches, so many are operations, unless what they find decides.
+const OPERATIONS_SHARE: f64 = 0.3;
+/// A shorter campaign has no time to learn the intrinsics.
+const LEAST_TIME_FOR_OPERATIONS: Duration = Duration::from_secs(30);
+const FUNCTIONS_OF_IR: usize = 128;
 const MUTANTS_OF_A_FILE: usize = 6;
 /// Against the clock, a batch is this many times smaller. A setup that can show a bug mostly does so
 /// in its first functions, so more setups find more than longer batches do.
@@ -37,6 +44,11 @@ impl Default for Shard {
 }
 
 impl Shard {
+    /// The number that its own turn with this number has among those of all shards.
+    pub(super) fn spread(self, number: u64) -> u64 {
+        number * self.count + self.index
+    }
+
     /// From 0.
     pub fn index(self) -> u64 {
         self.index
@@ -68,11 +80,13 @@ pub(super) struct Draw {
     pub(super) oracle: Oracle,
     pub(super) count: usize,
     pub(super) source: Source,
+    pub(super) turn: Turn,
     pub(super) dice: Dice,
 }
 
 impl Draw {
-    fn new(campaign: &Campaign, number: u64) -> Draw {
+    /// `has_room` says whether operations have had less than their share of the time.
+    fn new(campaign: &Campaign, number: u64, has_room: bool) -> Draw {
         let mut dice = Dice::new(&[campaign.seed, number]);
         let setup = Setup::draw(
             &mut Unstructured::new(&dice.bytes(Setup::BYTES)),
@@ -86,10 +100,20 @@ impl Draw {
             .weighted(&campaign.oracles, share)
             .or(campaign.oracles.first())
             .unwrap_or(&Oracle::Verifier);
-        // A mutant is never run.
 
         let may_mutate = !campaign.corpus.is_empty() && !Needs::of(oracle).takes_programs;
-        let mutates = !campaign.generate || may_mutate && dice.chance(CORPUS_SHARE);
+        let mutates = !campaign.generate || may_mutate && dice.chance(campaign.corpus_share);
+        if let Some((source, oracle)) = typed(campaign, number, &setup, mutates, has_room) {
+            return Draw {
+                number,
+                setup,
+                oracle,
+                count: FUNCTIONS_OF_IR,
+                source,
+                turn: Turn::default(),
+                dice,
+            };
+        }
         let count = match campaign.limit {
             _ if mutates => MUTANTS_OF_A_FILE,
             Limit::Time(_) => setup.batch_size().div_ceil(BREVITY),
@@ -108,6 +132,7 @@ impl Draw {
             oracle,
             count,
             source,
+            turn: Turn::default(),
             dice,
         }
     }
@@ -116,13 +141,59 @@ impl Draw {
     pub(super) fn functions(&self) -> Vec<Vec<u8>> {
         let mut dice = self.dice.clone();
         (0..self.count)
-            .map(|_| dice.bytes(self.setup.size * STEP_BYTES))
+            .map(|_| {
+                dice.bytes(
+                    if self.source.is_typed() {
+                        1
+                    } else {
+                        self.setup.size
+                    } * STEP_BYTES,
+                )
+            })
             .collect()
     }
 }
 
+/// The source and the oracle of a batch, if it is one of valid IR.
+fn typed(
+    campaign: &Campaign,
+    number: u64,
+    setup: &Setup,
+    mutates: bool,
+    has_room: bool,
+) -> Option<(Source, Oracle)> {
+    let mut dice = Dice::new(&[campaign.seed, number, number]);
+    let [ir, mir] =
+        [Language::Ir, Language::Mir].map(|language| campaign.corpus.count(language) as f64);
+    let is_wanted = match (campaign.operations, campaign.limit) {
+        (Operations::Always, _) => !mutates || ir > 0.0,
+        _ if mutates => dice.chance(AS_IR * ir / (ir + mir)),
+        (Operations::Never, _) => false,
+        (_, Limit::Time(time)) => time >= LEAST_TIME_FOR_OPERATIONS && has_room,
+        (_, Limit::Cases(_)) => number >= PLAIN_BATCHES && dice.chance(OPERATIONS_SHARE),
+    };
+    let share = |&oracle: &Oracle| {
+        let needs = Needs::of(oracle);
+        needs.typed_share * u32::from(mutates || (needs.covers)(setup.dialect.target))
+    };
+    let oracle = *dice.weighted(&campaign.oracles, share).or(campaign
+        .oracles
+        .first()
+        .filter(|_| campaign.operations == Operations::Always))?;
+    is_wanted.then_some((
+        if mutates {
+            Source::Mutants
+        } else {
+            Source::Operations
+        },
+        oracle,
+    ))
+}
+
 #[derive(Default)]
 pub(super) struct Planner {
+    /// How many batches of valid IR each oracle has had: of operations for each target, and of the corpus.
+    turns: HashMap<(Oracle, Option<Target>), u64>,
     drawn: u64,
     cases: u64,
 
@@ -134,14 +205,29 @@ impl Planner {
     /// None once all the cases asked for are planned.
     pub(super) fn next(&mut self, campaign: &Campaign, feedback: &Feedback) -> Option<Draw> {
         loop {
-            let Shard { index, count } = campaign.shard;
-            let mut draw = Draw::new(campaign, self.drawn * count + index);
+            // Until the first batch of operations is back, one worker is learning them.
+            let is_learning = !self.turns.is_empty() && !feedback.has_had_operations();
+            let mut draw = Draw::new(
+                campaign,
+                campaign.shard.spread(self.drawn),
+                feedback.has_room_for_operations() && !is_learning,
+            );
             self.drawn += 1;
-            let luck = draw
-                .dice
-                .chance(feedback.acceptance(&draw.setup, draw.oracle));
+            let luck =
+                draw.dice
+                    .chance(feedback.acceptance_of(draw.source, &draw.setup, draw.oracle));
+            if draw.source.is_typed() && (luck || matches!(campaign.limit, Limit::Cases(_))) {
+                let target =
+                    (draw.source == Source::Operations).then_some(draw.setup.dialect.target);
+                let had = self.turns.entry((draw.oracle, target)).or_default();
+                draw.turn = Turn {
+                    series: campaign.seed,
+                    number: campaign.shard.spread(*had),
+                };
+                *had += 1;
+            }
             match campaign.limit {
-                Limit::Time(_) if luck || draw.source == Source::Corpus => return Some(draw),
+                Limit::Time(_) if luck => return Some(draw),
                 Limit::Time(_) => {}
                 Limit::Cases(total) => {
                     let most = (total - self.cases).min(total.div_ceil(FEWEST_BATCHES));

@@ -4,12 +4,18 @@ use std::time::Instant;
 
 use mirfuzz_cases::{Effect, Maker, Needs, Plan, Source};
 use mirfuzz_finding::Oracle;
-use mirfuzz_oracle::{Batch, Judgement};
+use mirfuzz_generator::{Catalogue, Dice, Target, Turn};
+use mirfuzz_oracle::{Batch, Context, Judgement};
 
 use super::planner::Draw;
 use super::{Activity, Limit, Observer, Run};
 use crate::round::{Ledger, MOST_FAILURES, Round};
 use crate::{Error, Tally};
+
+/// Each function of IR has another pair or another edit, so one that fails says little of the next.
+const MOST_FAILURES_IN_IR: usize = 40;
+/// A batch of small functions has so many times less time. A hang is confirmed with all of it.
+const HASTE: u32 = 4;
 
 impl<O: Observer> Run<'_, O> {
     pub(super) fn fuzz(&self) -> Result<(), O::Error> {
@@ -29,7 +35,7 @@ impl<O: Observer> Run<'_, O> {
                 break;
             };
             let functions = match &self.harness.aim {
-                Some(aim) if draw.source != Source::Corpus => {
+                Some(aim) if !draw.source.is_users() && !draw.source.is_typed() => {
                     self.state().steering.steer(aim, self.campaign, &mut draw)
                 }
                 _ => draw.functions(),
@@ -54,18 +60,34 @@ impl<O: Observer> Run<'_, O> {
             setup,
             oracle,
             source,
+            mut turn,
             ..
         } = draw;
-        let origin = format!(
-            "{} scenario, seed {}, batch {number}",
-            setup.scenario, self.campaign.seed
+        let (is_exact, seed) = (
+            matches!(self.campaign.limit, Limit::Cases(_)),
+            self.campaign.seed,
         );
-        let is_exact = matches!(self.campaign.limit, Limit::Cases(_));
-        let most_failures = if is_exact { usize::MAX } else { MOST_FAILURES };
+        if source == Source::Operations && !is_exact {
+            turn = self
+                .next_turn(setup.dialect.target, oracle)
+                .map_err(Error::from)?;
+        }
+        let scenario = if source == Source::Operations {
+            Catalogue::SCENARIO
+        } else {
+            setup.scenario.name()
+        };
+        let origin = format!("{scenario} scenario, seed {seed}, batch {number}");
+        let most_failures = match source {
+            _ if is_exact => usize::MAX,
+            _ if source.is_typed() => MOST_FAILURES_IN_IR,
+            _ => MOST_FAILURES,
+        };
         let plan = Plan {
             oracle,
             source,
             setup,
+            turn,
             functions,
             most_failures,
         };
@@ -80,10 +102,17 @@ impl<O: Observer> Run<'_, O> {
         let mut round = Round::new(maker, self.history, &mut ledger);
         (round.is_exact, round.has_verifier) =
             (is_exact, self.campaign.oracles.contains(&Oracle::Verifier));
-        for (cases, judgements) in round.play(&plan, maker.cx, &origin)? {
+        let is_hasty = source.is_typed() && !is_exact;
+        let judge = Context {
+            time_limit: maker.cx.time_limit / if is_hasty { HASTE } else { 1 },
+            ..maker.cx
+        };
+        let played = round.play(&plan, judge, &origin)?;
+        self.tell_news()?;
+        for (cases, judgements) in played {
             let (batch, needs) = (&cases.batch, Needs::of(oracle));
             let effects = self.effects(batch, &judgements)?;
-            if source == Source::Corpus {
+            if source.is_users() || source.is_typed() {
                 continue;
             }
             if !needs.takes_programs {
@@ -100,6 +129,19 @@ impl<O: Observer> Run<'_, O> {
             }
         }
         Ok(())
+    }
+
+    /// Goes on where earlier campaigns on this build have stopped.
+    fn next_turn(&self, target: Target, oracle: Oracle) -> Result<Turn, mirfuzz_cases::Error> {
+        let llvm = &self.harness.llvm;
+        let number =
+            self.campaign
+                .shard
+                .spread(llvm.count_up(&["turns", target.name(), oracle.name()])?);
+        Ok(Turn {
+            series: Dice::of_bytes(llvm.build().id.as_bytes()).below(usize::MAX) as u64,
+            number,
+        })
     }
 
     /// What the pass that is aimed at does to each unit that was judged. It is counted.

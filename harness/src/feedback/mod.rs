@@ -4,16 +4,22 @@ mod damping;
 mod shares;
 mod yields;
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use mirfuzz_cases::{Plan, Source};
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::Setup;
 
+/// The part of the time that operations in IR may have, beside machine functions.
+const OPERATIONS_SHARE: RangeInclusive<f64> = 0.35..=0.55;
+
 #[derive(Default)]
 pub(crate) struct Feedback {
     damping: damping::Damping,
+    /// Among the batches of machine functions, and among those of operations.
     shares: shares::Shares,
+    shares_of_operations: shares::Shares,
     /// Empty where there is no coverage.
     pub(crate) yields: yields::Yields,
 }
@@ -37,16 +43,42 @@ impl Feedback {
         time: Duration,
         opcodes: impl IntoIterator<Item = &'a str>,
     ) {
-        // A mutant owes nothing to the setup.
-        if plan.source != Source::Corpus {
-            self.damping
-                .record(&plan.setup, plan.oracle, gain.cases, gain.wasted);
-            self.shares
-                .record(plan.setup.dialect.target, time, gain.findings, opcodes);
+        let target = plan.setup.dialect.target;
+        match plan.source {
+            source if source.is_users() => {}
+            Source::Operations => self
+                .shares_of_operations
+                .record(target, time, gain.findings, []),
+            _ => {
+                self.damping
+                    .record(&plan.setup, plan.oracle, gain.cases, gain.wasted);
+                self.shares.record(target, time, gain.findings, opcodes);
+            }
         }
     }
 
-    /// How likely a plan that was drawn is to be played.
+    pub(crate) fn has_had_operations(&self) -> bool {
+        self.shares_of_operations.seconds() > 0.0
+    }
+
+    /// Whether they have had less of the time than their recent findings earn them.
+    pub(crate) fn has_room_for_operations(&self) -> bool {
+        let (own, others) = (&self.shares_of_operations, &self.shares);
+        let earned = (own.rate() / (own.rate() + others.rate()))
+            .clamp(*OPERATIONS_SHARE.start(), *OPERATIONS_SHARE.end());
+        own.seconds() <= earned * (own.seconds() + others.seconds())
+    }
+
+    /// As [`Feedback::acceptance`], for any source.
+    pub(crate) fn acceptance_of(&self, source: Source, setup: &Setup, oracle: Oracle) -> f64 {
+        match source {
+            _ if source.is_users() => 1.0,
+            Source::Operations => self.shares_of_operations.acceptance(setup.dialect.target),
+            _ => self.acceptance(setup, oracle),
+        }
+    }
+
+    /// How likely a plan of machine functions that was drawn is to be played.
     pub(crate) fn acceptance(&self, setup: &Setup, oracle: Oracle) -> f64 {
         self.shares.acceptance(setup.dialect.target) * self.damping.acceptance(setup, oracle)
     }

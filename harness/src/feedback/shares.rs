@@ -21,6 +21,8 @@ pub(super) struct Shares(HashMap<Target, Yield>);
 struct Yield {
     findings: f64,
     seconds: f64,
+    /// Without forgetting.
+    all_seconds: f64,
     opcodes: HashSet<String>,
 }
 
@@ -46,6 +48,25 @@ impl Shares {
         let kept = 0.5_f64.powf(time.div_duration_f64(HALF_LIFE));
         own.findings = own.findings * kept + gain;
         own.seconds = own.seconds * kept + time.as_secs_f64();
+        own.all_seconds += time.as_secs_f64();
+    }
+
+    /// The time of all its batches.
+    pub(super) fn seconds(&self) -> f64 {
+        self.0.values().map(|own| own.all_seconds).sum()
+    }
+
+    /// The recent findings of all targets in a second.
+    pub(super) fn rate(&self) -> f64 {
+        let (findings, seconds) = self.0.values().fold((0.0, 0.0), |sum, own| {
+            (sum.0 + own.findings, sum.1 + own.seconds)
+        });
+        Yield {
+            findings,
+            seconds,
+            ..Yield::default()
+        }
+        .rate()
     }
 
     /// How likely a plan for `target` that was drawn is to be run.

@@ -157,6 +157,7 @@ impl Input {
                 Source::Generated
             },
             setup: self.setup(),
+            turn: Default::default(),
             functions: self.functions.iter().map(|steps| steps.concat()).collect(),
             most_failures: MOST_FAILURES,
         }

@@ -4,7 +4,7 @@
 //! pass keeps the tables and the probes. An entry ends with its checksum.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -14,6 +14,7 @@ use super::linkage::fingerprint;
 use super::pruning;
 use crate::{Error, Llvm, whole_file};
 
+const KEY_DIGITS: usize = 20;
 const DEFAULT_MEGABYTES: u64 = 1024;
 
 /// What an entry depends on.
@@ -91,6 +92,20 @@ impl Llvm {
             .map(|(_, bytes)| bytes)
     }
 
+    /// How often this was called for this build and `key` before, by any process.
+    pub fn count_up(&self, key: &[&str]) -> Result<u64, Error> {
+        let folder = self.cache_directory();
+        let path = folder.join(format!("count-{}", &digest(key)[..KEY_DIGITS]));
+        // The count is the length of the file, to which appending is atomic.
+        let count = || {
+            fs::create_dir_all(&folder)?;
+            let mut file = File::options().create(true).append(true).open(&path)?;
+            file.write_all(b".")?;
+            Ok(file.stream_position()? - 1)
+        };
+        count().map_err(at(&path))
+    }
+
     /// The path and the contents of the file that `make` writes. It appears whole or not at all,
     /// and of several threads or processes that want it, one makes it while the others wait.
     pub(crate) fn entry<E: From<Error>>(
@@ -100,7 +115,6 @@ impl Llvm {
         key: &[&str],
         make: impl FnOnce(&Path) -> Result<(), E>,
     ) -> Result<(PathBuf, Vec<u8>), E> {
-        const KEY_DIGITS: usize = 20;
         let folder = self.cache_folder(depends_on);
         self.known.holds[depends_on as usize].get_or_init(|| pruning::hold(&folder).ok());
         let path = folder.join(format!("{kind}-{}", &digest(key)[..KEY_DIGITS]));

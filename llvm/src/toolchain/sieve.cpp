@@ -9,6 +9,7 @@
 //
 //   slots NAME               "=", and a letter for each type that the intrinsic is overloaded on
 //   signature NAME\tTYPE...  its full name, result and parameters, with "#" before an immediate
+//   verify IR                "=" if the module is valid
 //   select IR                "=" if the module is valid and passes instruction selection
 //   features IR              the same, and then a digit for each feature of its first function
 
@@ -61,7 +62,7 @@ static Intrinsic::ID intrinsicNamed(StringRef Name) {
 #endif
 }
 
-// Integer, float, vector, pointer, or any.
+// Integer, float, vector, pointer, vector of Pointers, or any.
 static std::string slots(StringRef Name) {
   using Entry = Intrinsic::IITDescriptor;
   SmallVector<Entry> Entries;
@@ -69,7 +70,7 @@ static std::string slots(StringRef Name) {
   std::string Letters = "=";
   for (const Entry &E : Entries) {
     if (E.Kind == Entry::VecOfAnyPtrsToElt)
-      return "";
+      Letters += 'P';
 #if LLVM_VERSION_MAJOR >= 23
     if (E.Kind != Entry::Overloaded || E.getOverloadIndex() + 1 < Letters.size())
       continue;
@@ -113,13 +114,15 @@ static std::string signature(StringRef Question, LLVMContext &Context) {
   return Line;
 }
 
-static std::string select(StringRef Text, bool WithFeatures, LLVMContext &Context) {
+static std::string select(StringRef Text, StringRef Kind, LLVMContext &Context) {
   SMDiagnostic Problem;
   std::unique_ptr<Module> M = parseAssemblyString((Layout + Text).str(), Problem, Context);
   if (!M || verifyModule(*M))
     return "";
   std::string Answer = "=";
-  if (WithFeatures) {
+  if (Kind == "verify")
+    return Answer;
+  if (Kind == "features") {
     const FeatureBitset &Bits = Machine->getSubtargetImpl(*M->begin())->getFeatureBits();
     for (unsigned Bit = 0; Bit < Bits.size(); ++Bit)
       Answer += Bits.test(Bit) ? '1' : '0';
@@ -142,7 +145,7 @@ static std::string answer(StringRef Question) {
     return slots(Rest);
   if (Kind == "signature")
     return signature(Rest, Context);
-  return select(Rest, Kind == "features", Context);
+  return select(Rest, Kind, Context);
 }
 
 static void say(StringRef Line) {

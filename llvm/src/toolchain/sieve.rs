@@ -85,7 +85,7 @@ impl Llvm {
 
 impl Sieve<'_> {
     /// A letter for each type that an intrinsic is overloaded on: `i`nteger, `f`loat, `v`ector,
-    /// `p`ointer or `a`ny.
+    /// `p`ointer, vector of `P`ointers or `a`ny.
     pub fn slots(&self, intrinsics: &[&str]) -> Result<Vec<Option<String>>, Error> {
         self.ask("slots", intrinsics, |line| {
             Some(line.strip_prefix('=')?.to_owned())
@@ -120,6 +120,10 @@ impl Sieve<'_> {
                 })
             },
         )
+    }
+
+    pub fn verifies(&self, modules: &[String]) -> Result<Vec<bool>, Error> {
+        self.ask("verify", modules, |line| line == "=")
     }
 
     pub fn selects(&self, modules: &[String]) -> Result<Vec<Selectable>, Error> {

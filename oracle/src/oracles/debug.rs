@@ -143,7 +143,8 @@ fn is_about_records(batch: &Batch) -> bool {
     let text = batch.text();
     batch.language == Language::Ir
         && debug_info::has_records(&text)
-        && (!batch.must_compile || Script::read(&text).oracle == Some(Oracle::Debug))
+        && (batch.promise != mirfuzz_finding::Promise::Compiles
+            || Script::read(&text).oracle == Some(Oracle::Debug))
 }
 
 /// A unit that mirfuzz cannot read is the same on both sides.

@@ -17,6 +17,9 @@ use crate::{Batch, Context, Error, Judgement, Suspicion, code, dumps};
 /// LLVM first verifies after several passes, and calls them all this.
 const SELECTION: &str = "Instruction Selection";
 
+/// It runs once, after all passes over IR.
+const IR_VERIFIER: &str = "Module Verifier";
+
 pub(super) struct Verifier;
 
 impl Property for Verifier {
@@ -45,8 +48,16 @@ impl Property for Verifier {
         suspicion: Suspicion,
     ) -> Result<Judgement, Error> {
         let is_selection = suspicion.log.contains(&format!("# After {SELECTION}"));
-        let mut failure = suspicion.blaming(is_selection.then_some(SELECTION));
+        let is_of_ir = suspicion
+            .log
+            .contains(&format!("Running pass '{IR_VERIFIER}'"));
+        let mut failure = suspicion.blaming(
+            is_selection
+                .then_some(SELECTION)
+                .or(is_of_ir.then_some(IR_VERIFIER)),
+        );
         let pass = match is_selection {
+            _ if is_of_ir => breaking_ir(cx, file)?,
             true => within_selection(cx, file, &failure)?,
             false => running_at_error(cx, file, &failure)?,
         };
@@ -96,7 +107,7 @@ impl Property for Verifier {
 
 /// Whether the log of a failure leaves its pass open.
 pub fn needs_tracing(failure: &Failure) -> bool {
-    failure.lacks_pass() || failure.signature.pass == SELECTION
+    failure.lacks_pass() || [SELECTION, IR_VERIFIER].contains(&&*failure.signature.pass)
 }
 
 fn fails_so(cx: Context<'_>, file: &Batch, sought: &Failure) -> Result<bool, Error> {
@@ -129,6 +140,34 @@ fn within_selection(
         culprit = Some(pass.description.clone());
     }
     Ok(culprit)
+}
+
+/// The first pass after which LLVM cannot read back the IR that it prints.
+fn breaking_ir(cx: Context<'_>, file: &Batch) -> Result<Option<String>, Error> {
+    let pipeline = cx.llvm.pipeline(&file.args)?;
+    let end = pipeline
+        .passes
+        .iter()
+        .rposition(|pass| pass.description == IR_VERIFIER);
+    let (mut passes, mut culprit) = (&pipeline.passes[..end.unwrap_or_default()], None);
+    while let Some(middle) = passes.get(passes.len() / 2) {
+        let stopped = file.with_args(
+            file.args
+                .without(&["filetype"])
+                .stopping(Boundary::After(middle)),
+        );
+        let is_broken = match runner::output(cx, &stopped)? {
+            Ok(mir) => runner::output(cx, &file.with_mir(file.args.loading(), mir))?.is_err(),
+            Err(halt) => matches!(halt, Halt::Failed(..)),
+        };
+        let (earlier, later) = passes.split_at(passes.len() / 2);
+        (passes, culprit) = if is_broken {
+            (earlier, Some(middle))
+        } else {
+            (&later[1..], culprit)
+        };
+    }
+    Ok(culprit.map(|pass| pass.description.clone()))
 }
 
 /// For an error or a crash that names no pass.

@@ -14,7 +14,7 @@ use utoipa::ToSchema;
 #[repr(i32)]
 pub enum Harm {
     /// It troubles only those who print, read or verify MIR. So does a difference that is gone from
-    /// the final code.
+    /// the final code. A type or an operation that a back end lacks altogether ranks as low.
     #[default]
     #[strum(to_string = "tooling gap")]
     ToolingGap = 0,
@@ -34,6 +34,7 @@ pub enum Harm {
 impl Harm {
     pub(crate) fn of(failure: &Failure) -> Harm {
         match failure.signature.oracle {
+            _ if failure.log.contains(Failure::IS_LACKING) => Harm::ToolingGap,
             Oracle::ValueFlow | Oracle::Execution => Harm::WrongCode,
             Oracle::Verifier | Oracle::Version if failure.log.contains("Bad machine code") => {
                 Harm::BadMachineCode

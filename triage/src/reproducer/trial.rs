@@ -128,11 +128,14 @@ fn shown_by(
         Evidence::Report if ending == Ending::TimedOut => sought.is_runaway(),
         Evidence::Report => {
             let log = Report::log_of(input, &finished.stderr, ending);
-            let Report::Failed(found) = Report::read_strictly(&log) else {
+            let Report::Failed(found) = Report::read_as(&log, mirfuzz_finding::Promise::Compiles)
+            else {
                 return None;
             };
             // An oracle may have put words of its own before the title.
-            let is_same = sought.signature.title.ends_with(&found.signature.title);
+            let (own, title) = (&sought.signature, &found.signature.title);
+            // Only further runs tell the subject of some.
+            let is_same = own.title.ends_with(title) || own.message().ends_with(title);
             return is_same.then_some(Trial::Shown(Some(found)));
         }
         Evidence::Message(message) => finished.stderr.contains(message),

@@ -10,6 +10,7 @@ mod instances;
 use std::collections::{HashMap, HashSet};
 
 use mirfuzz_generator::{Dialect, ExtraIdioms, Probes, Target};
+use mirfuzz_ir::eval::has_meaning;
 use mirfuzz_llvm::{Selectable, Sieve, Signature};
 use mirfuzz_mir::target::{Description, Intrinsic};
 use mirfuzz_oracle::Context;
@@ -59,6 +60,15 @@ const STRUCTURAL: &[&str] = &[
     "protected.",
     "stack",
 ];
+/// These only say something of a value or of a place, and need more than a call to be valid.
+const MARKERS: &[&str] = &[
+    "lifetime.",
+    "invariant.",
+    "va_",
+    "experimental.noalias",
+    "pseudoprobe",
+    "codeview.",
+];
 /// The table allows these vectors, but their other type is a scalar whatever they are given.
 const SCALAR: &[&str] = &["llvm.convert.from.fp16", "llvm.convert.to.fp16"];
 
@@ -102,6 +112,29 @@ fn names(target: Target, tables: &Description) -> Vec<&str> {
     let all = tables.intrinsics.iter().map(|(_, intrinsic)| intrinsic);
     all.filter(is_probed)
         .map(|intrinsic| &*intrinsic.name)
+        .collect()
+}
+
+/// Those of all targets that are operations on values, or whose meaning the reference knows.
+pub(super) fn common_operations(target: Target, tables: &Description) -> Vec<&str> {
+    let (own, probed) = (
+        own_prefix(tables),
+        HashSet::<_>::from_iter(names(target, tables)),
+    );
+    let is_operation = |name: &&str| {
+        let is_marker = MARKERS
+            .iter()
+            .chain(STRUCTURAL)
+            .any(|start| name["llvm.".len()..].starts_with(start));
+        !own.is_some_and(|own| name.starts_with(own))
+            && !is_marker
+            && (probed.contains(name) || has_meaning(name))
+    };
+    tables
+        .intrinsics
+        .iter()
+        .map(|(_, intrinsic)| &*intrinsic.name)
+        .filter(is_operation)
         .collect()
 }
 
@@ -195,6 +228,7 @@ fn add_for(
     for (&name, slots) in callable.filter(|(name, _)| dialect.may_call(name, &tables)) {
         for (slots, &lead) in slots
             .iter()
+            .filter(|slots| !slots.contains('P'))
             .flat_map(|slots| types.legal.iter().map(move |lead| (slots, lead)))
         {
             let is_sample = types.is_sample(lead) || slots.chars().all(|slot| slot == 'p');

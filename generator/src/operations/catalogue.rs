@@ -1,0 +1,189 @@
+//! All operations, and the order in which they meet all types.
+
+use mirfuzz_ir::{Module, Operand, Type};
+
+use super::builder::Builder;
+use super::template::Template;
+use super::{Inquiry, Style, control, instructions, learning, memory, types};
+use crate::{Dice, Target};
+
+/// A turn has all pairs of so many operations and types. About half of those exist, which fills a batch.
+const OPERATIONS_IN_TURN: usize = 16;
+const TYPES_IN_TURN: usize = 12;
+/// How often an operation comes in a sweep. Predicated and constrained ones are a third of all, and
+/// most back ends turn them into the plain ones at once.
+const PLAIN_WEIGHT: usize = 3;
+pub(super) const FAMILIES: [&str; 3] = [
+    "llvm.vp.",
+    "llvm.experimental.vp.",
+    "llvm.experimental.constrained.",
+];
+
+/// Only where vectors have a length of their own do front ends make predicated operations. Elsewhere
+/// they come in one sweep of so many.
+const PREDICATED_SWEEP: u64 = 4;
+
+/// Builds an operation around a type, if it has a form for that.
+type Build = fn(&mut Builder<'_>, &Type) -> Option<Operand>;
+
+const IRREGULAR: &[Build] = &[
+    instructions::bitcast,
+    instructions::bitcast,
+    instructions::shuffle,
+    instructions::shuffle,
+    instructions::shuffle,
+    memory::load,
+    memory::store,
+    memory::reinterpret,
+    memory::update,
+    memory::update,
+    memory::exchange,
+    memory::element_address,
+    memory::fence,
+    control::branch,
+    control::switch,
+    control::repeat,
+    control::call,
+];
+
+#[derive(Debug)]
+pub(super) enum Operation {
+    Forms(Vec<Template>),
+    Irregular(Build),
+}
+
+#[derive(Debug)]
+pub struct Catalogue {
+    /// The instructions come first.
+    pub(super) operations: Vec<Operation>,
+    pub(super) instructions: usize,
+    /// Indices of operations, some more than once.
+    swept: Vec<usize>,
+}
+
+/// An operation, and the type that it works on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pair {
+    pub(super) operation: usize,
+    pub(super) ty: Type,
+}
+
+/// A place in an endless series of sweeps, each of which deals out all pairs in another order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Turn {
+    pub series: u64,
+    pub number: u64,
+}
+
+/// With instructions alone.
+impl Default for Catalogue {
+    fn default() -> Catalogue {
+        let regular = instructions::templates().into_iter().map(Operation::Forms);
+        let operations =
+            Vec::from_iter(regular.chain(IRREGULAR.iter().copied().map(Operation::Irregular)));
+        let instructions = operations.len();
+        Catalogue {
+            operations,
+            instructions,
+            swept: Vec::from_iter(0..instructions).repeat(PLAIN_WEIGHT),
+        }
+    }
+}
+
+impl Catalogue {
+    /// What `--scenario` calls its functions.
+    pub const SCENARIO: &str = "operations";
+
+    /// With those of `intrinsics` that `llvm` has a form of.
+    pub fn learn<I: Inquiry>(intrinsics: &[&str], llvm: &I) -> Result<Catalogue, I::Error> {
+        let (mut catalogue, templates) =
+            (Catalogue::default(), learning::templates(intrinsics, llvm)?);
+        for forms in templates.chunk_by(|one, other| one.callee == other.callee) {
+            let is_of_family = forms[0]
+                .name()
+                .is_some_and(|name| FAMILIES.iter().any(|family| name.starts_with(family)));
+            catalogue.swept.extend(std::iter::repeat_n(
+                catalogue.operations.len(),
+                if is_of_family { 1 } else { PLAIN_WEIGHT },
+            ));
+            catalogue.operations.push(Operation::Forms(forms.to_vec()));
+        }
+        Ok(catalogue)
+    }
+
+    pub fn intrinsics(&self) -> impl Iterator<Item = &str> {
+        self.operations
+            .iter()
+            .filter_map(|operation| operation.forms().first()?.name())
+    }
+
+    pub(crate) fn templates(&self) -> impl Iterator<Item = &Template> {
+        self.operations.iter().flat_map(Operation::forms)
+    }
+
+    /// After so many turns, each operation has met each type.
+    pub fn turns_in_sweep(&self, target: Target) -> u64 {
+        (self.swept.len().div_ceil(OPERATIONS_IN_TURN)
+            * types::swept(target).len().div_ceil(TYPES_IN_TURN)) as u64
+    }
+
+    /// The pairs of one turn, of which some may not exist. The first turns of a sweep have all
+    /// operations and all types between them.
+    pub fn turn(&self, target: Target, Turn { series, number }: Turn) -> Vec<Pair> {
+        let turns = self.turns_in_sweep(target);
+        let (mut dice, place) = (
+            Dice::new(&[series, number / turns]),
+            (number % turns) as usize,
+        );
+        let (mut operations, mut types) = (self.swept.clone(), types::swept(target));
+        dice.shuffle(&mut operations);
+        dice.shuffle(&mut types);
+        let (rows, columns) = (
+            Vec::from_iter(operations.chunks(OPERATIONS_IN_TURN)),
+            Vec::from_iter(types.chunks(TYPES_IN_TURN)),
+        );
+        let row = place % rows.len();
+        let types = columns[(row + place / rows.len()) % columns.len()];
+        let has_predicated = target.recipe().has_vector_lengths
+            || number / turns % PREDICATED_SWEEP == PREDICATED_SWEEP - 1;
+        let is_due = |&&index: &&usize| {
+            has_predicated
+                || !self.operations[index]
+                    .forms()
+                    .iter()
+                    .any(|form| form.name().is_some_and(|name| name.contains(".vp.")))
+        };
+        let pairs = rows[row].iter().filter(is_due).flat_map(|&operation| {
+            types.iter().map(move |ty| Pair {
+                operation,
+                ty: ty.clone(),
+            })
+        });
+        pairs.collect()
+    }
+
+    /// A function around `pair`, with the declarations that it needs. None if there is no such pair.
+    pub fn generate(&self, style: &Style, pair: &Pair, name: &str, dice: Dice) -> Option<Module> {
+        Builder::new(self, style, name, dice).around(pair)
+    }
+
+    /// The operation of `pair` and nothing else.
+    pub fn bare(&self, style: &Style, pair: &Pair) -> Option<Module> {
+        Builder::new(self, style, "f", Dice::new(&[]))
+            .bare()
+            .around(pair)
+    }
+}
+
+impl Operation {
+    pub(super) fn forms(&self) -> &[Template] {
+        match self {
+            Operation::Forms(forms) => forms,
+            Operation::Irregular(_) => &[],
+        }
+    }
+
+    pub(super) fn is_strict(&self) -> bool {
+        self.forms().iter().any(Template::is_strict)
+    }
+}
