@@ -18,6 +18,7 @@ mod known;
 mod learn;
 mod lift;
 mod list;
+mod locate;
 mod mark;
 mod nightly;
 mod output;
@@ -73,6 +74,7 @@ enum Command {
     Reduce(reduce::Options),
     RegressionTest(regression_test::Options),
     Lift(lift::Options),
+    Locate(locate::Options),
     Fmt(fmt::Options),
     Verify(verify::Options),
     List(list::Options),
@@ -125,6 +127,7 @@ fn run(Cli { toolchain, command }: Cli) -> anyhow::Result<Status> {
         Command::Reduce(options) => reduce::run(&options, &toolchain),
         Command::RegressionTest(options) => regression_test::run(&options, &toolchain),
         Command::Lift(options) => lift::run(&options, &toolchain),
+        Command::Locate(options) => locate::run(&options, &toolchain),
         Command::Doctor => doctor::run(&toolchain),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -2,7 +2,6 @@
 
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::Target;
-use mirfuzz_oracle::execution::machines::Machine;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Needs {
@@ -16,7 +15,7 @@ pub struct Needs {
     pub shows_activity: bool,
     /// Whether it has cases that are whole functions of IR.
     pub takes_ir: bool,
-    /// It runs the code, and so takes only programs that mirfuzz generates.
+    /// It has a reference for IR alone, so what is generated for it is programs of IR.
     pub takes_programs: bool,
     pub(crate) stage: Stage,
 }
@@ -76,9 +75,7 @@ impl Needs {
             },
             Oracle::PassManager => usual(1, Stage::PortedPass),
             Oracle::Execution => Needs {
-                covers: |target| {
-                    Machine::of(target).is_some_and(|machine| !machine.subtargets().is_empty())
-                },
+                covers: |target| !target.subtargets_that_run().is_empty(),
                 takes_programs: true,
                 typed_share: 10,
                 ..usual(2, Stage::Whole)

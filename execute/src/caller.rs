@@ -51,7 +51,6 @@ const PASSING: &[&str] = &[
     "nest",
     "alignstack",
     "swiftself",
-    "swiftasync",
 ];
 
 pub(crate) fn address(number: u64) -> String {

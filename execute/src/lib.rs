@@ -5,9 +5,13 @@
 //! and the callees that they lack, are compiled apart at `-O0`. All go into one program, whose `main`
 //! follows a script: write these bytes, call this, show those bytes. One run of the host or of QEMU
 //! so serves every function and input.
+//!
+//! [`Accesses`] and [`Generic`] compare MIR with the same reference, and run nothing.
 
+mod accesses;
 mod build;
 mod caller;
+mod generic;
 mod link;
 mod machines;
 mod plan;
@@ -16,10 +20,12 @@ mod reproducer;
 mod run;
 mod subject;
 
+pub use accesses::Accesses;
 pub use build::Compiler;
+pub use generic::Generic;
 pub use link::LINKER;
 pub use machines::{MACHINES, Machine};
-pub use platform::Platform;
+pub use platform::{Platform, semantics};
 pub use reproducer::Recipe;
 pub use run::{Mismatch, Runner, Symptom, Verdict};
 pub use subject::Subject;

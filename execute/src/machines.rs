@@ -128,7 +128,7 @@ const AARCH64: Machine = Machine {
         option: "aarch64-sve-vector-bits",
         signs: &["sve", "sme"],
     }),
-    refuses: &["call-saved-", "tagged-globals"],
+    refuses: &["call-saved-", "tagged-globals", "ptrauth-elf-got"],
     ..USUAL
 };
 

@@ -19,7 +19,7 @@ const PROBE: &str = "define void @f(ptr %p) nounwind {
   store double %w, ptr %p
   ret void
 }";
-/// With any of these, numbers are not passed as the libraries of the target expect them.
+/// With any of these, arguments are not passed as the libraries of the target expect them.
 const OTHER_FLOAT_ABI: &[&str] = &[
     "+soft-float",
     "use-soft-float\"=\"true",
@@ -30,6 +30,7 @@ const OTHER_FLOAT_ABI: &[&str] = &[
     "-x87",
     "-fp-armv8",
     "-hard-float",
+    "NumRegisterParameters",
 ];
 
 #[derive(Clone, Debug)]
@@ -69,6 +70,33 @@ fn probe(compiler: Compiler<'_>, args: &Args) -> Result<Vec<u8>, Error> {
                 unrunnable(finished.complaint())
             }
         })
+}
+
+/// What the options of `llc` allow on any target.
+pub fn semantics(args: &Args, layout: Layout) -> Semantics {
+    let options = args
+        .words()
+        .iter()
+        .map(|word| word[1..].split('=').next().unwrap_or_default());
+    let on = options
+        .clone()
+        .filter(|option| !matches!(args.value(option), Some("false" | "0")));
+    let mut fast_math = Flags::from_iter(
+        on.filter_map(|option| option.strip_prefix("enable-"))
+            .map(Semantics::fast_math_of),
+    );
+    if args.value("fp-contract") == Some("fast") {
+        fast_math |= Flags::CONTRACT;
+    }
+    let flushes_subnormals = options
+        .into_iter()
+        .any(|option| option.starts_with("denormal-fp-math"));
+    Semantics {
+        layout,
+        fast_math,
+        flushes_subnormals,
+        ..Semantics::default()
+    }
 }
 
 impl Platform {
@@ -111,6 +139,10 @@ impl Platform {
         };
         if !machine.is_host() && compiler.llvm.tool(machine.emulator).is_none() {
             return unrunnable(format_args!("{} is missing", machine.emulator));
+        }
+        // Darwin's way to find the program counter has no relocations in ELF.
+        if is_foreign && machine.architecture == "x86" {
+            args = args.with("-relocation-model=static");
         }
         if !machine.features.is_empty() {
             let features = Vec::from_iter(args.values("mattr").chain([machine.features])).join(",");
@@ -228,28 +260,12 @@ impl Platform {
         !self.uses_x87
     }
 
-    fn is_on(&self, option: &str) -> bool {
-        self.args.has(option) && !matches!(self.args.value(option), Some("false" | "0"))
-    }
-
     pub fn semantics(&self, module: &Module, length: Option<VectorLength>) -> Semantics {
         let mut layout = self.layout.clone();
         layout.vscale = length
             .zip(self.machine.vectors)
             .map_or(1, |(bits, vectors)| bits / vectors.granule);
-        let options = self
-            .args
-            .words()
-            .iter()
-            .map(|word| word[1..].split('=').next().unwrap_or_default());
-        let enabled = options
-            .clone()
-            .filter(|option| self.is_on(option))
-            .filter_map(|option| option.strip_prefix("enable-"));
-        let mut fast_math = Flags::from_iter(enabled.map(Semantics::fast_math_of));
-        if self.args.value("fp-contract") == Some("fast") {
-            fast_math |= Flags::CONTRACT;
-        }
+        let asked = semantics(&self.args, layout);
         let has_float_vector =
             |function: &Function| function.has_type(&|ty| ty.is_vector() && ty.format().is_some());
         let has_own_subtarget = |function: &Function| {
@@ -263,16 +279,13 @@ impl Platform {
                         .has_any(&["target-cpu", "target-features"])
         };
         let uses_x87 = self.uses_x87 || module.functions().any(has_own_subtarget);
+        let may_flush = self.machine.vectors_flush
+            && (self.is_foreign || module.functions().any(has_float_vector));
         Semantics {
-            layout,
-            fast_math,
-            flushes_subnormals: self.machine.vectors_flush
-                && (self.is_foreign || module.functions().any(has_float_vector))
-                || options
-                    .into_iter()
-                    .any(|option| option.starts_with("denormal-fp-math")),
+            flushes_subnormals: asked.flushes_subnormals || may_flush,
             has_excess_precision: uses_x87,
             confuses_nans: uses_x87 || (self.machine.confuses_nans)(&self.target()),
+            ..asked
         }
     }
 

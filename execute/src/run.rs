@@ -13,6 +13,7 @@ use crate::caller::at;
 use crate::link::{self, Linked};
 use crate::machines::VectorLength;
 use crate::plan::{Datum, Plan, Role};
+use crate::subject::Suite;
 use crate::{Compiler, Error, Platform, Subject, unrunnable};
 
 /// A function takes milliseconds, most of which QEMU spends translating it.
@@ -38,6 +39,8 @@ pub enum Verdict {
     /// It refines the reference on every input. The values of the opaque lanes come with that.
     Right(Vec<Observation>),
     Wrong(Box<Mismatch>),
+    /// `llc` fails on it, or refuses it.
+    Uncompiled,
     NotRun(String),
 }
 
@@ -125,14 +128,39 @@ impl Subject {
     /// With that input alone.
     #[must_use]
     pub fn narrowed(&self, mismatch: &Mismatch) -> Subject {
-        let length = self.suites[mismatch.spot.suite].length;
-        Subject {
-            suites: vec![crate::subject::Suite {
-                length,
-                plans: vec![self.plan(mismatch.spot).clone()],
-            }],
-            ..self.clone()
-        }
+        let mut narrowed = self.clone();
+        narrowed.suites = vec![Suite {
+            length: self.failing(mismatch).1,
+            plans: [self.plan(mismatch.spot).clone()].into(),
+        }];
+        narrowed
+    }
+}
+
+impl Mismatch {
+    /// Whether its expected value is that of another compilation.
+    pub fn is_of_opaque_value(&self, subject: &Subject) -> bool {
+        let check = subject
+            .plan(self.spot)
+            .checks
+            .get(self.spot.check)
+            .filter(|_| self.values.is_ok());
+        check.is_some_and(|(_, datum)| datum.lanes[self.spot.lane] == Lane::Opaque)
+    }
+
+    /// Whether a [narrowed](Subject::narrowed) subject has another opaque value there than is expected.
+    pub fn is_in(&self, verdict: &Verdict) -> bool {
+        let (Verdict::Right(observations), Ok((Lane::Bits(expected), _))) = (verdict, &self.values)
+        else {
+            return false;
+        };
+        let is_there = |one: &&Observation| {
+            (one.spot.check, one.spot.lane) == (self.spot.check, self.spot.lane)
+        };
+        observations
+            .iter()
+            .find(is_there)
+            .is_some_and(|one| one.value != *expected)
     }
 }
 
@@ -150,8 +178,8 @@ impl Runner<'_> {
     pub fn run(self, subjects: &[&Subject]) -> Result<Vec<Verdict>, Error> {
         let built = self.compiler.functions(&self.platform.args, subjects)?;
         let mut verdicts = vec![Verdict::Right(Vec::new()); subjects.len()];
-        for (index, complaint) in built.failures {
-            verdicts[index] = Verdict::NotRun(format!("llc fails or refuses: {complaint}"));
+        for index in built.failures.into_keys() {
+            verdicts[index] = Verdict::Uncompiled;
         }
         self.finish(subjects, &built.objects, verdicts)
     }
@@ -261,7 +289,7 @@ impl Runner<'_> {
         let is_long_double = !name.starts_with("__") && name.ends_with('l') && name != "ceil";
         if !linked.addresses.contains_key(name) || !linked.is_complete {
             Some(format!("no runtime library here has {name}"))
-        } else if !self.platform.fits_library(&subject.attributes)
+        } else if !self.platform.fits_library(&subject.settings)
             || name.contains("hf") && !self.platform.fits_half_library()
             || is_long_double && has(Format::Fp128) != self.platform.machine.long_double_is_fp128
         {
@@ -463,7 +491,7 @@ impl Program<'_> {
                     queue.push_front(task);
                 } else {
                     deaths += 1;
-                    self.note_death(task, finished.ending, &mut verdicts[task.index]);
+                    self.note_death(task, &finished, &mut verdicts[task.index]);
                 }
                 break;
             }
@@ -479,7 +507,8 @@ impl Program<'_> {
         Ok(())
     }
 
-    fn note_death(&self, task: Task<'_>, ending: Ending, verdict: &mut Verdict) {
+    fn note_death(&self, task: Task<'_>, finished: &Finished, verdict: &mut Verdict) {
+        let ending = finished.ending;
         let symptom = if ending == Ending::TimedOut {
             Symptom::Hang
         } else {
@@ -492,9 +521,19 @@ impl Program<'_> {
             link: self.linked.options.clone(),
         };
         if let Verdict::Right(_) = verdict {
-            // QEMU aborts on what it has not implemented, as the kernel never does.
+            let is_of_emulator = [
+                "ssertion",
+                "QEMU internal",
+                "should not be reached",
+                "qemu: fatal",
+            ]
+            .iter()
+            .any(|words| finished.stderr.contains(words));
             *verdict = match ending {
-                Ending::Signal(SIGILL | 6) => {
+                _ if is_of_emulator => {
+                    Verdict::NotRun(format!("QEMU fails on it: {}", finished.complaint()))
+                }
+                Ending::Signal(SIGILL) => {
                     Verdict::NotRun("the machine lacks one of its instructions".to_owned())
                 }
                 _ => Verdict::Wrong(mismatch.into()),

@@ -1,7 +1,9 @@
 //! A function that is ready to be run: in a module of its own, with inputs and what they must give.
 
-use mirfuzz_ir::eval::{Effort, Input, Lane, Object, Program, Trial};
-use mirfuzz_ir::{Attribute, Function, Item, Module, Name, Type};
+use std::sync::Arc;
+
+use mirfuzz_ir::eval::{Effort, Evaluated, Input, Object, Program, Trial};
+use mirfuzz_ir::{Attribute, Function, Instruction, Item, Module, Name, Op, Operand, Type, Value};
 
 use crate::caller::{self, MOST_PARTS, Slots, Stub};
 use crate::machines::VectorLength;
@@ -46,7 +48,7 @@ const UNCALLABLE: &[&str] = &[
 #[derive(Clone, Debug)]
 pub(crate) struct Suite {
     pub(crate) length: Option<VectorLength>,
-    pub(crate) plans: Vec<Plan>,
+    pub(crate) plans: Arc<[Plan]>,
 }
 
 #[derive(Clone, Debug)]
@@ -59,8 +61,10 @@ pub struct Subject {
     pub(crate) symbols: Vec<Option<Name>>,
     /// The definitions of what it only declares.
     pub(crate) support: String,
-    /// The attributes of its functions, as text.
-    pub(crate) attributes: String,
+    /// The attributes of its functions and the flags of its module, as text.
+    pub(crate) settings: String,
+    /// The module and the name as they were given.
+    source: (Module, Name),
 }
 
 impl Subject {
@@ -73,24 +77,38 @@ impl Subject {
         tag: Option<usize>,
         effort: Effort,
     ) -> Result<Subject, Error> {
-        Subject::with(
-            platform,
-            module,
-            name,
-            tag,
-            effort.inputs >= THOROUGH,
-            |program| program.trials(effort),
-        )
+        let lengths = |function: &Function| {
+            platform.lengths(function, is_scalable(module), effort.inputs >= THOROUGH)
+        };
+        Subject::with(platform, (module, name, tag), lengths, |program| {
+            program.trials(effort)
+        })
     }
 
-    /// As [`Subject::new`], on one input. What that lacks is chosen.
+    /// As [`Subject::new`], on one input and with this `vscale`. What the input lacks is chosen.
     pub fn on_input(
         platform: &Platform,
         module: &Module,
         name: &str,
         input: &Input,
+        vscale: Option<u32>,
     ) -> Result<Subject, Error> {
-        Subject::with(platform, module, name, None, false, |program| {
+        let lengths = |function: &Function| {
+            let wanted = vscale
+                .zip(platform.machine.vectors)
+                .map(|(vscale, vectors)| vscale * vectors.granule);
+            match (
+                wanted,
+                platform.lengths(function, is_scalable(module), false)?,
+            ) {
+                (Some(bits), usual) if usual.first().is_some_and(|least| wanted >= *least) => {
+                    Ok(vec![Some(bits)])
+                }
+                _ if is_scalable(module) => unrunnable("no machine has vectors of that length"),
+                (_, usual) => Ok(usual),
+            }
+        };
+        Subject::with(platform, (module, name, None), lengths, |program| {
             let mut input = input.clone();
             program
                 .run(&mut input)
@@ -100,38 +118,20 @@ impl Subject {
 
     fn with(
         platform: &Platform,
-        module: &Module,
-        name: &str,
-        tag: Option<usize>,
-        is_thorough: bool,
-        trials: impl Fn(&Program<'_>) -> mirfuzz_ir::eval::Evaluated<Vec<Trial>>,
+        (module, name, tag): (&Module, &str, Option<usize>),
+        lengths: impl Fn(&Function) -> Result<Vec<Option<VectorLength>>, Error>,
+        trials: impl Fn(&Program<'_>) -> Evaluated<Vec<Trial>>,
     ) -> Result<Subject, Error> {
         let program = |length| {
             Program::new(module, name, platform.semantics(module, length)).or_else(unrunnable)
         };
         let first = program(None)?;
-        let attributes = String::from_iter(
-            module
-                .functions()
-                .map(|function| function.attributes.to_string()),
-        );
-        platform.accept(&attributes)?;
+        platform.accept(&settings(module))?;
         accept(&first)?;
-
-        let is_vscale = |function: &Function| {
-            function.name.starts_with("llvm.vscale") || function.name.contains("get.vector.length")
-        };
-        let is_scalable = module
-            .functions()
-            .any(|function| function.has_type(&Type::is_scalable) || is_vscale(function))
-            || module
-                .functions()
-                .flat_map(Function::instructions)
-                .any(|one| one.to_string().contains("vscale"));
         let mut suites: Vec<Suite> = Vec::new();
-        for length in platform.lengths(first.function, is_scalable, is_thorough)? {
+        for length in lengths(first.function)? {
             let plans = match suites.first() {
-                Some(same) if !is_scalable => same.plans.clone(),
+                Some(same) if !is_scalable(module) => same.plans.clone(),
                 _ => {
                     let program = program(length)?;
                     let trials = match trials(&program) {
@@ -149,28 +149,46 @@ impl Subject {
         if suites.iter().all(|suite| suite.plans.is_empty()) {
             return unrunnable("it touches too much memory");
         }
+        Ok(Subject::named(platform, &first, tag, suites))
+    }
 
-        let (linkable, mut symbols) = linkable(module, tag);
+    fn named(
+        platform: &Platform,
+        program: &Program<'_>,
+        tag: Option<usize>,
+        suites: Vec<Suite>,
+    ) -> Subject {
+        let (source, function) = (program.module, &program.function.name);
+        let (module, mut symbols) = linkable(source, tag);
         symbols.extend(
-            (0..first.callbacks.len())
+            (0..program.callbacks.len())
                 .map(|index| Some(format!("callback.{}.{index}", tag.unwrap_or(0)).into())),
         );
-        let own = module
+        let own = source
             .items
             .iter()
-            .position(|item| matches!(item, Item::Function(function) if &*function.name == name));
-        let name = own
-            .and_then(|index| symbols[index].clone())
-            .unwrap_or_default();
-        let support = support(platform, &first, &symbols);
-        Ok(Subject {
-            module: linkable,
-            name,
+            .position(|item| matches!(item, Item::Function(own) if own.name == *function));
+        Subject {
+            name: own
+                .and_then(|index| symbols[index].clone())
+                .unwrap_or_default(),
+            support: support(platform, program, &symbols),
+            settings: settings(source),
+            source: (source.clone(), function.clone()),
+            module,
             suites,
             symbols,
-            support,
-            attributes,
-        })
+        }
+    }
+
+    /// With the same trials, and the names that go with another tag.
+    #[must_use]
+    pub fn tagged(&self, platform: &Platform, tag: impl Into<Option<usize>>) -> Subject {
+        let (module, name) = &self.source;
+        match Program::new(module, name, platform.semantics(module, None)) {
+            Ok(program) => Subject::named(platform, &program, tag.into(), self.suites.clone()),
+            Err(_) => self.clone(),
+        }
     }
 
     pub fn function(&self) -> &Function {
@@ -183,14 +201,8 @@ impl Subject {
     pub fn trials(&self) -> impl Iterator<Item = &Trial> {
         self.suites
             .iter()
-            .flat_map(|suite| &suite.plans)
+            .flat_map(|suite| suite.plans.iter())
             .map(|plan| &plan.trial)
-    }
-
-    /// Whether some of its results come from a target's own intrinsics.
-    pub fn has_opaque_results(&self) -> bool {
-        self.trials()
-            .any(|trial| trial.outcome.lanes().any(|lane| *lane == Lane::Opaque))
     }
 
     pub(crate) fn symbol(&self, object: Object) -> Option<&Name> {
@@ -200,6 +212,40 @@ impl Subject {
             Object::Arena | Object::Stack(_) => None,
         }
     }
+}
+
+fn settings(module: &Module) -> String {
+    let each = module.items.iter().map(|item| match item {
+        Item::Function(function) => function.attributes.to_string(),
+        Item::Text(text) => text.text.clone(),
+        Item::Variable(_) => String::new(),
+    });
+    each.collect()
+}
+
+/// Whether what it does may depend on the length of vectors.
+fn is_scalable(module: &Module) -> bool {
+    let depends = |instruction: &Instruction| match &instruction.op {
+        Op::GetElementPtr(ty) | Op::Alloca { element: ty, .. } => ty.is_scalable(),
+        _ => instruction.callee().is_some_and(|name| {
+            name.starts_with("llvm.vscale") || name.contains("get.vector.length")
+        }),
+    };
+    let in_constant = |operand: &Operand| {
+        let mut found = false;
+        operand.walk(&mut |inner| {
+            found |= matches!(&inner.value, Value::Expression(expression) if depends(expression))
+        });
+        found
+    };
+    let has_any = |function: &Function| {
+        function
+            .instructions()
+            .any(|one| depends(one) || one.operands.iter().any(in_constant))
+    };
+    module
+        .functions()
+        .any(|function| function.has_type(&Type::is_scalable) || has_any(function))
 }
 
 /// Fails if the program around the function cannot give what it needs.
@@ -215,6 +261,14 @@ fn accept(program: &Program<'_>) -> Result<(), Error> {
             .find(|key| function.attributes.has(key) || function.prefix.has(key))
         {
             return unrunnable(format_args!("a function with `{key}` cannot be called"));
+        }
+        // It marks the frame pointer, with a bit that the garbage there may have set.
+        if function
+            .parameters
+            .iter()
+            .any(|parameter| parameter.attributes.has("swiftasync"))
+        {
+            return unrunnable("a function with `swiftasync` cannot be called");
         }
         let is_elsewhere = |ty: &Type| matches!(ty, Type::Pointer(1..));
         if function.has_type(&is_elsewhere) {
@@ -265,7 +319,12 @@ fn linkable(module: &Module, tag: Option<usize>) -> (Module, Vec<Option<Name>>) 
                 .all(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(&byte));
         Some(match tag {
             None if is_plain && !RESERVED.contains(&&**name) => name.clone(),
-            _ => format!("s{}.{index}", tag.unwrap_or(0)).into(),
+            _ => format!(
+                "{}.{}.{index}",
+                if is_plain { name } else { "symbol" },
+                tag.unwrap_or(0)
+            )
+            .into(),
         })
     };
     let symbols = Vec::from_iter(module.items.iter().enumerate().map(symbol));

@@ -4,6 +4,8 @@ use foldhash::{HashMap, HashSet};
 
 use crate::{Item, Module, Name, Symbol, lex};
 
+/// A function that needs more definitions than this is extracted without any of them.
+const MOST_DEFINITIONS: usize = 12;
 const MODULE_FLAGS: &str = "llvm.module.flags";
 
 fn is_intrinsic(symbol: &Symbol<'_>) -> bool {
@@ -25,7 +27,7 @@ fn mentions(item: &Item) -> Vec<Symbol<'static>> {
 
 impl Module {
     /// The function `name` with all that it refers to, and the flags of the module. Other functions
-    /// keep their bodies if `with_callees` says so. Debug information is left out.
+    /// keep their bodies if `with_callees` says so, and they are few. Debug information is left out.
     pub fn extract(&self, name: &str, with_callees: bool) -> Module {
         self.extractor(with_callees)(name)
     }
@@ -42,7 +44,8 @@ impl Module {
         let places = HashMap::from_iter(
             places.filter_map(|(place, item)| Some((item.symbol()?.into_owned(), place))),
         );
-        move |name| {
+        let closure = move |name: &str, with_callees: bool| {
+            let mut definitions = 0;
             let mut wanted = vec![
                 Symbol::new('@', name.to_owned()),
                 Symbol::new('!', MODULE_FLAGS),
@@ -61,15 +64,24 @@ impl Module {
                     Item::Variable(variable) => variable.suffix.remove(&["!dbg"]),
                     Item::Text(_) => {}
                 }
+                definitions += usize::from(item.is_definition());
+                if with_callees && definitions > MOST_DEFINITIONS {
+                    return None;
+                }
                 wanted.extend(mentions(&item));
                 items.push((place, item));
             }
             items.sort_by_key(|(place, _)| *place);
-            Module {
+            Some(Module {
                 triple: self.triple.clone(),
                 layout: self.layout.clone(),
                 items: items.into_iter().map(|(_, item)| item).collect(),
-            }
+            })
+        };
+        move |name| {
+            closure(name, with_callees)
+                .or_else(|| closure(name, false))
+                .unwrap_or_default()
         }
     }
 

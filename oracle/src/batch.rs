@@ -23,8 +23,6 @@ pub struct Batch {
     pub sought: Option<Arc<Signature>>,
     /// After this many failures the other units are left unjudged, since each failure costs a run.
     pub most_failures: usize,
-    /// Whether its units are programs that this process has generated.
-    pub is_safe_to_run: bool,
     pub promise: Promise,
     /// The run that printed its units, for the [control run](crate::control).
     pub lowering: Option<Arc<Batch>>,
@@ -65,7 +63,6 @@ impl Batch {
             units,
             sought: None,
             most_failures: usize::MAX,
-            is_safe_to_run: false,
             promise: Promise::Nothing,
             lowering: None,
         }
@@ -167,7 +164,6 @@ impl Batch {
             units,
             sought: self.sought.clone(),
             most_failures: self.most_failures,
-            is_safe_to_run: self.is_safe_to_run,
             promise: self.promise,
             lowering: self.lowering.clone(),
         }

@@ -9,12 +9,18 @@ use crate::Context;
 pub struct Demonstration {
     pub script: Script,
     pub evidence: Evidence,
+    /// What the steps read, if that is not the file as it is.
+    pub source: Option<String>,
 }
 
 impl Demonstration {
     pub(crate) fn new(steps: Vec<Step>, evidence: Evidence) -> Demonstration {
         let script = Script::new(steps);
-        Demonstration { script, evidence }
+        Demonstration {
+            script,
+            evidence,
+            source: None,
+        }
     }
 
     /// For a failure that `llc` itself reports.

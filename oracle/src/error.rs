@@ -33,12 +33,6 @@ pub enum Obstacle {
     NoTables(mirfuzz_llvm::Error),
     #[error("it needs {} (on Debian: lld, qemu-user and qemu-system-arm)", .0.join(", "))]
     MissingTools(Vec<String>),
-    #[error("it runs code for its own subtargets alone, and `{0}` chooses another")]
-    OtherSubtarget(String),
-    #[error("llc fails on the driver: {0}")]
-    DriverDoesNotCompile(String),
-    #[error("its driver does not start: {0}")]
-    DriverDoesNotStart(String),
 }
 
 impl Obstacle {

@@ -128,6 +128,8 @@ impl Judgement {
     /// Whether it has `signature`, or would have if that pass were blamed.
     pub fn may_be(&self, signature: &Signature) -> bool {
         match self {
+            // The title of wrong code depends on where the fault is.
+            Judgement::Suspect(suspicion) if suspicion.oracle == Oracle::Execution => true,
             Judgement::Suspect(suspicion) => suspicion.title == signature.title,
             Judgement::Failed(failure) => failure.signature == *signature,
             _ => false,

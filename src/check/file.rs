@@ -11,6 +11,9 @@ use serde_json::{Value, json};
 use super::{Checked, Checker};
 use crate::output::{self, say};
 
+/// So many of the parts of a file that an oracle has not checked are named.
+const MOST_UNCHECKED: usize = 5;
+
 /// Also returns whether one of several commands could not be checked.
 pub(super) fn check(checker: &Checker<'_>, path: &Path) -> Result<(Vec<Checked>, bool)> {
     let source = checker.read(path)?;
@@ -51,6 +54,10 @@ pub(super) fn check(checker: &Checker<'_>, path: &Path) -> Result<(Vec<Checked>,
     }
     if checker.options.json {
         output::print_json(as_json(checker, &all))?;
+    } else if all.iter().any(|one| {
+        one.inspection.leaves_result_unchecked() && one.inspection.failures().next().is_none()
+    }) {
+        output::print("note: nothing checked what the code computes\n")?;
     }
     Ok((all, has_trouble))
 }
@@ -75,7 +82,17 @@ fn as_text(checker: &Checker<'_>, checked: &Checked, result: &OracleResult) -> S
             } else {
                 format!(": {}", result.checked_passes.join(", "))
             };
-            format!("{oracle}: passed{passes}\n{}", String::from_iter(lines))
+            let mut unchecked =
+                Vec::from_iter(result.unchecked.iter().take(MOST_UNCHECKED).cloned());
+            let more = result.unchecked.len() - unchecked.len();
+            unchecked.extend((more > 0).then(|| format!("{more} more, which --json lists")));
+            let unchecked = unchecked
+                .iter()
+                .map(|part| format!("    not checked: {part}\n"));
+            format!(
+                "{oracle}: passed{passes}\n{}",
+                String::from_iter(lines.chain(unchecked))
+            )
         }
 
         Judgement::Failed(failure) => {
@@ -122,17 +139,29 @@ fn as_json(checker: &Checker<'_>, all: &[Checked]) -> Value {
         ..
     } in all
     {
-        results.extend(inspection.results.iter().map(|OracleResult { oracle, judgement, checked_passes, .. }| {
-let mut result = match judgement.excuse() {
-Some(reason) => json!({"oracle": oracle, "result": "skipped", "reason": reason}),
-None => json!({"oracle": oracle, "result": if judgement.is_bad() { "failed" } else { "passed" }}),
-};
-if !checked_passes.is_empty() { result["passes"] = json!(checked_passes); }
+        for OracleResult {
+            oracle,
+            judgement,
+            checked_passes,
+            unchecked,
+            ..
+        } in &inspection.results
+        {
+            let mut result = match judgement.excuse() {
+                Some(reason) => json!({"oracle": oracle, "result": "skipped", "reason": reason}),
+                None if judgement.is_bad() => json!({"oracle": oracle, "result": "failed"}),
+                None => json!({"oracle": oracle, "result": "passed"}),
+            };
+            for (key, list) in [("passes", checked_passes), ("unchecked", unchecked)] {
+                if !list.is_empty() {
+                    result[key] = json!(list);
+                }
+            }
             if checker.options.all_run_lines || all.len() > 1 {
                 result["options"] = json!(command.file.args.words());
             }
-            result
-        }));
+            results.push(result);
+        }
         let described = |failure: &Failure| {
             let signature = &failure.signature;
             json!({

@@ -17,7 +17,7 @@ use super::destination::Destination;
 use super::{Options, failure_of};
 use crate::output::say;
 
-/// Whether its oracle runs it. It is then reduced as it was generated, so that it stays well defined.
+/// Whether its oracle runs it. Only IR has a reference, so it is then reduced as IR.
 pub(super) fn is_program(input: &InputFile) -> bool {
     input
         .oracle()

@@ -7,6 +7,7 @@ mod check;
 mod confinement;
 mod coverage;
 mod dashboard;
+mod execution;
 mod exit_status;
 mod false_alarms;
 mod fmt;

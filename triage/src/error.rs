@@ -14,6 +14,8 @@ pub enum Error {
         tool: &'static str,
         complaint: String,
     },
+    #[error(transparent)]
+    Unlocatable(#[from] Unlocatable),
     #[error("cannot write a scratch file: {0}")]
     Scratch(#[from] std::io::Error),
 }
@@ -50,4 +52,21 @@ impl Error {
             .and_then(|error| error.of_oracle()?.of_llvm());
         matches!(cause, Some(mirfuzz_llvm::Error::Interrupted))
     }
+}
+
+/// Why there is nothing to locate.
+#[derive(Debug, thiserror::Error)]
+pub enum Unlocatable {
+    #[error("the file has no function")]
+    NoFunction,
+    #[error("llc fails on the program: {0}")]
+    Uncompiled(String),
+    #[error(
+        "the script fails even with {trusted}, so there is no good code to compare with: {complaint}"
+    )]
+    NeverWorks { trusted: String, complaint: String },
+    #[error(
+        "the script passes with every function compiled as the command says, once local symbols are made visible to both objects"
+    )]
+    AlwaysWorks,
 }

@@ -1,6 +1,7 @@
 //! The oracles on one file: the one loop behind `check`, `import`, `reduce` and `retest`.
 
 use mirfuzz_finding::{Failure, Oracle};
+use mirfuzz_llvm::Language;
 use mirfuzz_oracle::{self as oracle, Batch, Context, Judgement, gate, property};
 
 use crate::Error;
@@ -36,6 +37,8 @@ pub struct OracleResult {
     pub judgement: Judgement,
     /// Those that it has passed, if the oracle does not check all that run.
     pub checked_passes: Vec<String>,
+    /// See [`mirfuzz_oracle::Property::unchecked`].
+    pub unchecked: Vec<String>,
 }
 
 impl Inspection {
@@ -57,6 +60,7 @@ impl Inspection {
                     file: file.clone(),
                     judgement,
                     checked_passes: Vec::new(),
+                    unchecked: Vec::new(),
                 },
                 None => OracleResult::of(cx, oracle, file)?,
             };
@@ -153,6 +157,18 @@ impl Inspection {
             .filter_map(|result| result.judgement.failure())
     }
 
+    /// Whether `execution` was asked and had nothing to say, and no other oracle has checked what
+    /// the code computes. On IR, `value-flow` takes all of instruction selection on trust.
+    pub fn leaves_result_unchecked(&self) -> bool {
+        let of = |oracle| self.results.iter().find(|result| result.oracle == oracle);
+        let has_judged = |result: &OracleResult| result.judgement.excuse().is_none();
+        of(Oracle::Execution).is_some_and(|own| {
+            let is_followed =
+                own.file.language == Language::Mir && of(Oracle::ValueFlow).is_some_and(has_judged);
+            !has_judged(own) && !is_followed
+        })
+    }
+
     /// With the prepared file that shows it.
     pub fn first_failure(&self) -> Option<(Batch, Failure)> {
         self.results
@@ -188,15 +204,17 @@ impl OracleResult {
     fn of(cx: Context<'_>, oracle: Oracle, file: &Batch) -> Result<OracleResult, Error> {
         let file = oracle::prepare(cx, oracle, file.clone())?;
         let judgement = oracle::check(cx, oracle, &file)?;
-        let checked_passes = match judgement {
-            Judgement::Passed => property(oracle)?.checked_passes(cx, &file)?,
-            _ => Vec::new(),
+        let own = property(oracle)?;
+        let (checked_passes, unchecked) = match judgement {
+            Judgement::Passed => (own.checked_passes(cx, &file)?, own.unchecked(cx, &file)?),
+            _ => Default::default(),
         };
         Ok(OracleResult {
             oracle,
             file,
             judgement,
             checked_passes,
+            unchecked,
         })
     }
 }

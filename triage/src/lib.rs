@@ -12,6 +12,7 @@ mod confirm;
 mod error;
 mod inspection;
 mod lift;
+mod locate;
 #[cfg(feature = "store")]
 mod on_build;
 mod reduce;
@@ -23,9 +24,10 @@ mod reproducer;
 mod translation;
 
 pub use confirm::{Confirmed, confirm};
-pub use error::Error;
+pub use error::{Error, Unlocatable};
 pub use inspection::{Extent, Inspection, OracleResult};
 pub use lift::lift;
+pub use locate::{Location, locate};
 #[cfg(feature = "store")]
 pub use on_build::Retester;
 pub use reduce::ir::{IrReduction, reduce_ir};

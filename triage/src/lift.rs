@@ -9,7 +9,7 @@ use mirfuzz_llvm::Language;
 use mirfuzz_oracle::{Batch, Judgement, Obstacle, Unit, check, judge, property};
 
 use crate::Error;
-use crate::reduce::{ir, program};
+use crate::reduce::ir;
 
 /// Each tries every file once, with new dice.
 const ROUNDS: u64 = 24;
@@ -28,12 +28,7 @@ pub fn lift(
     let Some((file, failure)) = search(maker, files, signature, deadline)? else {
         return Ok(None);
     };
-    let shrink = if property(signature.oracle)?.runs_code() {
-        program::in_ir_reduced
-    } else {
-        ir::by_llvm_reduce
-    };
-    shrink(maker.cx, &file, &failure, deadline).map(Some)
+    ir::by_llvm_reduce(maker.cx, &file, &failure, deadline).map(Some)
 }
 
 fn search(
@@ -53,7 +48,7 @@ fn search(
         }
         let guessed = match file.language {
             Language::Ir => Some(file.with_args(file.args.unsliced())),
-            Language::Mir if own.runs_code() => program::in_ir(cx, &file.with_triple(), round)?,
+            Language::Mir if own.runs_code() => Some(file.with_triple()),
             Language::Mir => to_ir::translations(maker, &file.with_triple(), round)?,
         };
         let Some(mut batch) = guessed else { continue };

@@ -267,7 +267,11 @@ pub(super) fn is_harmless(step: &Step, is_listed: fn(&str) -> bool) -> bool {
             emulator,
         } => {
             let is_linking = |word: &String| {
+                let is_library = word.starts_with("/usr/")
+                    && !word.contains("..")
+                    && (word.ends_with(".a") || word.ends_with(".o"));
                 word == "-N"
+                    || is_library && is_plain(word, "-_./")
                     || LINKING.iter().any(|start| word.starts_with(start)) && is_plain(word, "-=.")
             };
             is_name(name) && link.iter().all(is_linking) && is_emulator(emulator)

@@ -10,7 +10,8 @@ pub struct Listing {
     pub program: Program,
     /// They must have no side effects.
     pub calls: Vec<Call>,
-    /// The [details](Listing::details) that are left out, by their numbers.
+    /// The stores that are left out and the operands that are constants, by their numbers. Only
+    /// the findings of the first release have any.
     pub omitted: BTreeSet<usize>,
 }
 
@@ -26,17 +27,11 @@ impl From<Program> for Listing {
 
 impl Listing {
     pub fn definition(&self, name: &str) -> String {
-        let (mut body, _) = Writer::new(self).function();
+        let mut body = Writer::new(self).function();
         if !self.omitted.is_empty() {
             body = without_dead_code(&body);
         }
         format!("define i32 @{name}(ptr %memory, i32 %argument) nounwind {{\nentry:\n{body}}}\n")
-    }
-
-    /// How many stores it could do without, and how many operands could be constants. Without any
-    /// of them it is as well defined.
-    pub fn details(&self) -> usize {
-        Writer::new(self).function().1
     }
 }
 

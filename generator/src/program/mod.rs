@@ -9,11 +9,12 @@ mod control;
 mod learnt;
 mod listing;
 mod memory;
+mod subtargets;
 mod writer;
 
 use arbitrary::Unstructured;
 
-use crate::{Dice, STEP_BYTES, Setup, Target, options};
+use crate::{Dice, STEP_BYTES, Setup, Target};
 pub use learnt::Call;
 pub use listing::Listing;
 
@@ -69,13 +70,5 @@ impl Program {
             options.extend(dice.pick(stress));
         }
         options
-    }
-
-    /// Whether [`Program::options`] may give `option`.
-    pub fn may_have_option(target: Target, option: &str) -> bool {
-        let recipe = target.recipe();
-        let mut choices = options::COMMON.iter().chain(&recipe.options);
-        recipe.stress.contains(&option)
-            || choices.any(|choice| choice.alternatives.contains(&option))
     }
 }

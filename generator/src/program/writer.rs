@@ -102,14 +102,14 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Its body, and how many details it has.
-    pub(super) fn function(mut self) -> (String, usize) {
+    /// Its body.
+    pub(super) fn function(mut self) -> String {
         self.bring_into_scope("%argument".to_owned(), I32);
         self.steps(usize::MAX);
         let result = self.operand(I32);
         self.close_scope(0);
         self.line(format!("ret i32 {result}"));
-        (self.allocas + &self.text, self.details)
+        self.allocas + &self.text
     }
 
     /// Counts a detail, and says whether it is to be left out.

@@ -167,6 +167,7 @@ fn typed(
         [Language::Ir, Language::Mir].map(|language| campaign.corpus.count(language) as f64);
     let is_wanted = match (campaign.operations, campaign.limit) {
         (Operations::Always, _) => !mutates || ir > 0.0,
+        _ if mutates && campaign.oracles == [Oracle::Execution] => ir > 0.0,
         _ if mutates => dice.chance(AS_IR * ir / (ir + mir)),
         (Operations::Never, _) => false,
         (_, Limit::Time(time)) => time >= LEAST_TIME_FOR_OPERATIONS && has_room,

@@ -19,11 +19,12 @@ edit() { awk -v fault="$fault" -v resumes="$resumes" -v planted="$0.$fault.$targ
 
 # The options are plain words.
 # shellcheck disable=SC2086
-if [ -n "$resumes" ] && [ "$start" = "-start-after=$pass" ]; then
-    edit | "$LLC" $options $start -filetype=obj
+if [ -n "$resumes" ] && [ "$options" != "${options%-O0*}" ]; then
+    # Callers and stubs stay right.
+    exec "$LLC" $options -filetype=obj
 elif [ -n "$resumes" ]; then
     mir=$("$LLC" $options $start -stop-after="$pass") || exit
-    printf '%s\n' "$mir" | edit | "$LLC" $options -start-after="$pass" -filetype=obj
+    printf '%s\n' "$mir" | edit | "$LLC" $options -x=mir -start-after="$pass" -filetype=obj
 elif [ "${stop#*=}" = "$pass" ]; then
     mir=$("$LLC" $options $start $stop) || exit
     printf '%s\n' "$mir" | edit

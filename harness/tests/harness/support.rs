@@ -21,7 +21,7 @@ pub(crate) static FAULTY: LazyLock<Harness> =
     LazyLock::new(|| wrapped("faulty", include_str!("faulty-llc.sh")));
 
 /// With a shell script for its llc, in which `$LLC` is the real one.
-pub(crate) fn wrapped(name: &str, body: &str) -> Harness {
+fn wrapped(name: &str, body: &str) -> Harness {
     let folder =
         Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}-{}", REAL.llvm.build().id));
     let (llc, wrapper) = (REAL.llvm.llc().display(), folder.join("llc"));
@@ -91,10 +91,18 @@ impl Score {
         batch.args = batch.args.with(format!("-plant={fault}:{pass}"));
         let verdicts = oracle::judge(FAULTY.context(), oracle, &batch).unwrap();
         let names = fs::read_to_string(&log).unwrap();
-        let planted: HashMap<_, _> = names
+        let mut planted: HashMap<_, _> = names
             .lines()
             .filter_map(|line| line.split_once(' '))
+            // `execution` gives each function a suffix.
+            .map(|(name, change)| (name.split('.').next().unwrap_or(name), change))
             .collect();
+        // Where LLVM cannot read its own MIR, as ARM's carries, no code with the fault is made.
+        for (unit, verdict) in batch.units.iter().zip(&verdicts) {
+            if oracle == Oracle::Execution && matches!(verdict, oracle::Judgement::Invalid(_)) {
+                planted.remove(&*unit.name);
+            }
+        }
         let mut caught = 0;
         for (unit, verdict) in batch.units.iter().zip(&verdicts) {
             match (planted.get(&*unit.name), verdict.is_bad()) {

@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use super::intrinsics::{self, Argument, Invocation};
 use super::machine::Machine;
 use super::memory::is_in_arena;
-use super::program::{agree, numbers, signature};
+use super::program::{agree, numbers};
 use super::{Evaluated, Event, Lane, Lanes, Object, Pointer, Stop, unsupported};
 use crate::{
     Attribute, Attributes, Call, Class, Flags, Function, Instruction, Int, Item, Type, Value,
@@ -101,7 +101,7 @@ impl<'m> Machine<'_, 'm> {
         let Some(callee) = program.callee(object) else {
             return Err(Stop::Undefined("a call of what is no function"));
         };
-        if !agree(&signature(instruction), callee) {
+        if !agree(&instruction.signature(), callee) {
             return Err(Stop::Undefined("a call does not match its callee"));
         }
         if let Some(name) = intrinsics::of_library(callee) {
@@ -155,7 +155,8 @@ impl<'m> Machine<'_, 'm> {
             .iter()
             .position(|parameter| parameter.attributes.has("returned"));
         if returned.is_none()
-            && signature(instruction)
+            && instruction
+                .signature()
                 .parameters
                 .iter()
                 .any(|one| one.attributes.has("returned"))

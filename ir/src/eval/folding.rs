@@ -170,7 +170,7 @@ impl Folding {
                 let mut callee = Function {
                     name: name.clone(),
                     prefix: Attributes::default(),
-                    ..super::program::signature(question)
+                    ..question.signature()
                 };
                 callee
                     .parameters

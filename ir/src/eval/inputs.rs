@@ -380,7 +380,7 @@ impl Program<'_> {
             // What was compared makes a good guess at a value that takes the other way.
             if taken.len() < ways
                 && chooser.constants.len() < MOST_CONSTANTS
-                && attempt >= effort.inputs / 2
+                && attempt >= STYLES.len()
             {
                 chooser.constants.extend(feedback.hints);
             }

@@ -10,6 +10,7 @@
 //! Widening loses checks, and never makes a false alarm.
 
 mod call;
+mod conflict;
 mod folding;
 mod inputs;
 pub mod integer;
@@ -23,6 +24,7 @@ mod step;
 
 use std::collections::BTreeMap;
 
+pub use conflict::Conflict;
 pub use folding::{Folding, Opinion, constant};
 pub use inputs::{Effort, Trial};
 pub use intrinsics::{base_name, has_meaning};

@@ -3,9 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::{Evaluated, Object, Semantics, intrinsics, unsupported};
-use crate::{
-    Attributes, Flags, Function, Instruction, Item, Module, Op, Parameter, Symbol, Type, Value,
-};
+use crate::{Attributes, Flags, Function, Item, Module, Op, Parameter, Symbol, Type, Value};
 
 /// The attributes of a function that stand for fast-math flags, as the options of `llc` do.
 const FAST_MATH: [(&str, Flags); 6] = [
@@ -54,7 +52,8 @@ impl Semantics {
             .map_or(Flags::empty(), |(_, flags)| *flags)
     }
 
-    fn heed(&mut self, attributes: &Attributes) {
+    /// Adds what the attributes of a function allow.
+    pub fn heed(&mut self, attributes: &Attributes) {
         for (name, flags) in FAST_MATH {
             self.fast_math.set(
                 flags,
@@ -146,7 +145,7 @@ impl<'m> Program<'m> {
                 instruction.operands.first().map(|first| &first.value),
             ) {
                 (Op::Call(_), Some(Value::Local(callee))) => {
-                    let signature = signature(instruction);
+                    let signature = instruction.signature();
                     let known = self.callbacks.iter().position(|other| *other == signature);
                     self.called
                         .insert(callee, known.unwrap_or(self.callbacks.len()));
@@ -224,39 +223,6 @@ pub(super) fn numbers(text: &str) -> Vec<num_bigint::BigInt> {
         _ => word,
     });
     words.filter_map(|word| word.parse().ok()).collect()
-}
-
-/// The function that a call takes its callee for.
-pub(super) fn signature(instruction: &Instruction) -> Function {
-    let mut function = Function {
-        name: "".into(),
-        prefix: Attributes::default(),
-        result: instruction.ty.clone(),
-        parameters: Vec::new(),
-        is_variadic: false,
-        attributes: Attributes::default(),
-        blocks: Vec::new(),
-    };
-    if let Op::Call(call) = &instruction.op {
-        let named = instruction
-            .arguments()
-            .iter()
-            .zip(&call.arguments)
-            .take(call.fixed.unwrap_or(usize::MAX));
-        function
-            .parameters
-            .extend(
-                named
-                    .enumerate()
-                    .map(|(index, (argument, attributes))| Parameter {
-                        name: index.to_string().into(),
-                        ty: argument.ty.clone(),
-                        attributes: attributes.clone(),
-                    }),
-            );
-        (function.prefix, function.is_variadic) = (call.prefix.clone(), call.fixed.is_some());
-    }
-    function
 }
 
 /// Whether a call with the signature `site` passes what `callee` expects, and where it does.

@@ -1,4 +1,4 @@
-use crate::{Attributes, Instruction, Name, Operand, Symbol, Type};
+use crate::{Attributes, Instruction, Name, Op, Operand, Symbol, Type};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Module {
@@ -132,6 +132,41 @@ impl Module {
     pub fn definitions(&self) -> impl Iterator<Item = Name> {
         let items = self.items.iter().filter(|item| item.is_definition());
         items.filter_map(|item| Some(item.symbol()?.name.into()))
+    }
+}
+
+impl Instruction {
+    /// The function that a call takes its callee for. It has no name.
+    pub fn signature(&self) -> Function {
+        let mut function = Function {
+            name: "".into(),
+            prefix: Attributes::default(),
+            result: self.ty.clone(),
+            parameters: Vec::new(),
+            is_variadic: false,
+            attributes: Attributes::default(),
+            blocks: Vec::new(),
+        };
+        if let Op::Call(call) = &self.op {
+            let named = self
+                .arguments()
+                .iter()
+                .zip(&call.arguments)
+                .take(call.fixed.unwrap_or(usize::MAX));
+            function
+                .parameters
+                .extend(
+                    named
+                        .enumerate()
+                        .map(|(index, (argument, attributes))| Parameter {
+                            name: index.to_string().into(),
+                            ty: argument.ty.clone(),
+                            attributes: attributes.clone(),
+                        }),
+                );
+            (function.prefix, function.is_variadic) = (call.prefix.clone(), call.fixed.is_some());
+        }
+        function
     }
 }
 

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use mirfuzz_finding::{Failure, Form, Reproducer};
 use mirfuzz_llvm::process::{self, Ending, Limits};
 use mirfuzz_llvm::{Confinement, Language, Llvm};
-use mirfuzz_oracle::{Batch, Context, check_as_started};
+use mirfuzz_oracle::{Batch, Context, check_as_started, judge};
 use rustix::fs::{CWD, Mode, mkfifoat};
 
 use super::goal::{Goal, Stop};
@@ -141,20 +141,33 @@ pub(crate) fn by_llvm_reduce(
         language: Language::Ir,
         ..file.with_mir(file.args.clone(), text)
     };
-    let is_interesting = |text| {
-        let judgement = check_as_started(cx, signature.oracle, &with_text(text))?;
-        Ok(judgement.may_be(signature))
-    };
-    let reduced = match reduce_ir(cx.llvm, &file.text(), deadline, is_interesting) {
-        Err(Error::NoTool(_) | Error::ToolFails { .. }) => file.text(),
-        reduced => reduced?,
-    };
     let goal = Goal {
         cx: cx.plainly(),
         signature,
         deadline: None,
     };
-    let best = goal.first([with_text(reduced), file.clone()]);
+    // Blame takes most of a test's time, so it is first left to the end.
+    let reduced = |is_strict: bool| {
+        let is_interesting = |text| {
+            let candidate = with_text(text);
+            let judgements = match is_strict {
+                true => vec![check_as_started(cx, signature.oracle, &candidate)?],
+                false => judge(cx, signature.oracle, &candidate)?,
+            };
+            Ok(judgements
+                .iter()
+                .any(|judgement| judgement.may_be(signature)))
+        };
+        match reduce_ir(cx.llvm, &file.text(), deadline, is_interesting) {
+            Err(Error::NoTool(_) | Error::ToolFails { .. }) => Ok(None),
+            reduced => goal.confirm(with_text(reduced?)),
+        }
+    };
+    let attempts = [false, true]
+        .into_iter()
+        .map(reduced)
+        .chain(std::iter::once_with(|| goal.confirm(file.clone())));
+    let best = attempts.filter_map(Result::transpose).next().transpose();
     let best = best.and_then(|best| best.map(|best| goal.with_fewest_options(best)).transpose());
     match best {
         Err(Stop::Error(error)) => Err(error),

@@ -9,7 +9,6 @@ mod forward;
 mod goal;
 pub(crate) mod ir;
 mod predicate;
-pub(crate) mod program;
 mod twin;
 
 use std::num::NonZeroUsize;
@@ -64,6 +63,13 @@ pub fn reduce<'a>(
     watch: Option<Watch<'a>>,
 ) -> Result<Vec<Reproducer>, Error> {
     let (signature, deadline) = (&failure.signature, budget.deadline);
+    // Only IR has a reference, which also keeps each candidate defined.
+    if file.language == Language::Ir && property(signature.oracle)?.runs_code() {
+        let reduced = ir::by_llvm_reduce(cx, file, failure, deadline)?;
+        // There is nothing left for the watcher to stop.
+        let _ = watch.map(|watch| watch(Step::Improved(&reduced)));
+        return Ok(vec![reduced]);
+    }
     let mut reduction = Reduction {
         goal: Goal {
             cx,
@@ -74,10 +80,7 @@ pub fn reduce<'a>(
         watch,
         results: Vec::new(),
     };
-    let ended = match property(signature.oracle)?.runs_code() {
-        true => program::reduce(&mut reduction, file),
-        false => reduction.both_forms(file),
-    };
+    let ended = reduction.both_forms(file);
     match ended {
         Err(Stop::Error(error)) if !error.is_interrupt() => Err(error),
         _ => reduction.finish(),

@@ -21,19 +21,18 @@ pub fn reproducer(
 ) -> Result<Reproducer, Error> {
     let (cx, demonstrations) = demonstrations(cx, file, failure)?;
     let mut first = None;
-    for Demonstration {
-        mut script,
-        evidence,
-    } in demonstrations
-    {
-        let text = script.write(&file.text());
-        match trial::run(cx, &script.steps, &text, &evidence, failure)? {
-            Trial::Shown(_) => return Ok(written(&script, file, failure, form)),
+    for mut demonstration in demonstrations {
+        let written = written(Some(&demonstration), file, failure, form);
+        let Demonstration {
+            script, evidence, ..
+        } = &mut demonstration;
+        match trial::run(cx, &script.steps, &written.text, evidence, failure)? {
+            Trial::Shown(_) => return Ok(written),
             Trial::NotShown(reason) => script.unconfirmed = Some(reason),
         }
-        first.get_or_insert(script);
+        first.get_or_insert(demonstration);
     }
-    Ok(written(&first.unwrap_or_default(), file, failure, form))
+    Ok(written(first.as_ref(), file, failure, form))
 }
 
 /// As [`reproducer`], for a step of a reduction. Its lines are not run, and it says so.
@@ -43,10 +42,12 @@ pub(crate) fn draft(
     failure: &Failure,
     form: Form,
 ) -> Result<Reproducer, Error> {
-    let first = demonstrations(cx, file, failure)?.1.into_iter().next();
-    let mut script = first.map(|first| first.script).unwrap_or_default();
-    script.unconfirmed = Some("its reduction ended before its RUN lines were tried".to_owned());
-    Ok(written(&script, file, failure, form))
+    let mut first = demonstrations(cx, file, failure)?.1.into_iter().next();
+    if let Some(first) = &mut first {
+        first.script.unconfirmed =
+            Some("its reduction ended before its RUN lines were tried".to_owned());
+    }
+    Ok(written(first.as_ref(), file, failure, form))
 }
 
 /// Where one `llc` reports the failure, trying the `RUN:` line is also the run that confirms it.
@@ -59,12 +60,15 @@ pub(crate) fn as_confirmation(
     if seen.signature.oracle != Oracle::Verifier || seen.is_runaway() {
         return Ok(None);
     }
-    for Demonstration { script, evidence } in demonstrations(cx, file, seen)?.1 {
+    for demonstration in demonstrations(cx, file, seen)?.1 {
+        let Demonstration {
+            script, evidence, ..
+        } = &demonstration;
         let text = script.write(&file.text());
-        if let Trial::Shown(Some(failure)) = trial::run(cx, &script.steps, &text, &evidence, seen)?
+        if let Trial::Shown(Some(failure)) = trial::run(cx, &script.steps, &text, evidence, seen)?
             && failure.signature == seen.signature
         {
-            let original = written(&script, file, &failure, Form::Original);
+            let original = written(Some(&demonstration), file, &failure, Form::Original);
             return Ok(Some((*failure, original)));
         }
     }
@@ -89,16 +93,25 @@ fn demonstrations<'a>(
     Ok((cx.on(failing), demonstrations))
 }
 
-fn written(script: &Script, file: &Batch, failure: &Failure, form: Form) -> Reproducer {
+fn written(
+    demonstration: Option<&Demonstration>,
+    file: &Batch,
+    failure: &Failure,
+    form: Form,
+) -> Reproducer {
+    let source = demonstration
+        .and_then(|own| own.source.clone())
+        .unwrap_or_else(|| file.text());
+    let script = demonstration.map_or_else(Script::default, |own| own.script.clone());
     let instructions = match file.language {
         Language::Mir => file
             .module(0)
             .map_or(0, |module| module.instruction_count()),
-        Language::Ir => script::instructions_of_ir(&file.text()),
+        Language::Ir => script::instructions_of_ir(&source),
     };
     Reproducer {
         form,
-        text: script.write(&file.text()),
+        text: script.write(&source),
         instructions: u32::try_from(instructions).unwrap_or(u32::MAX),
         failure: Some(failure.clone()),
     }

@@ -98,7 +98,10 @@ fn line(llvm: &Llvm, step: &Step, source: &str) -> (String, Confinement) {
     });
     let confinement = match step {
         Step::Compile(_) => llvm.confinement_of_llc(),
-        Step::Execute { .. } => llvm.confinement().starting_code(),
+        Step::Execute { link, .. } => {
+            let libraries = link.iter().filter(|word| word.starts_with('/'));
+            libraries.fold(llvm.confinement().starting_code(), Confinement::reading)
+        }
         _ => llvm.confinement(),
     };
     (

@@ -14,7 +14,6 @@ use mirfuzz_ir::eval::has_meaning;
 use mirfuzz_llvm::{Selectable, Sieve, Signature};
 use mirfuzz_mir::target::{Description, Intrinsic};
 use mirfuzz_oracle::Context;
-use mirfuzz_oracle::execution::cases::{is_own_and_pure, own_prefix};
 
 use crate::Error;
 use call::{CONSTANTS, Call};
@@ -360,4 +359,26 @@ impl Search<'_> {
         }
         Ok(results)
     }
+}
+
+/// How the names of a target's own intrinsics start. LLVM lists them after the others, which end
+/// with `llvm.xray`, so a list in the order of the alphabet has none.
+fn own_prefix(tables: &Description) -> Option<&str> {
+    let (_, last) = tables.intrinsics.iter().last()?;
+    let prefix = &last.name[..=last.name.match_indices('.').nth(1)?.0];
+    let is_sorted = tables
+        .intrinsics
+        .iter()
+        .map(|(_, one)| &one.name)
+        .is_sorted();
+    (!is_sorted).then_some(prefix)
+}
+
+/// Whether the intrinsic `name` is the target's, and only computes. Many of the common ones are
+/// poison for some operands.
+fn is_own_and_pure(tables: &Description, name: &str) -> bool {
+    own_prefix(tables).is_some_and(|own| name.starts_with(own))
+        && tables
+            .intrinsic(name)
+            .is_some_and(|found| !found.accesses_memory)
 }

@@ -1,52 +1,174 @@
 //! Finds the first pass that changes what a function does.
 //!
-//! The optimising pipeline runs up to some place, and the minimal one finishes the work from there.
+//! The optimising pipeline runs up to some place, and that of `-O0` finishes the work from there.
 //! With none of the first the code is right, and with all of it wrong, so bisection finds the place
-//! between. That pass may only expose a fault of the minimal pipeline, which is then found by leaving
-//! its passes out.
+//! between. That pass may only expose a fault of `-O0`'s pipeline, which is then found by leaving its
+//! passes out. What cutting does not find is left to LLVM's `-opt-bisect-limit`.
 
 use std::ops::Range;
 
-use mirfuzz_llvm::{Args, Boundary, Pass, Pipeline, Role};
+use mirfuzz_llvm::{Args, Boundary, Language, Pass, Pipeline, Role};
 
-use super::cases;
-use super::driver::{Behaviour, Driver};
 use crate::places::Places;
-use crate::{Batch, Context, Error, runner};
+use crate::runner::{self, documents};
+use crate::{Batch, Context, Error, Selector};
 
 /// Passes that the pipeline cannot be cut between are blamed on the one of them that has such a role.
 const PRINCIPALS: [Role; 2] = [Role::Allocator, Role::TwoAddress];
+/// Passes that cutting does not find, each with an option that has it do the least.
+const CURBS: [(&str, &str); 2] = [
+    ("arm-low-overhead-loops", "-arm-loloops-disable-tailpred"),
+    ("pipeliner", "-enable-pipeliner=false"),
+];
 
-pub(super) struct Culprit {
-    pub(super) pass: Option<String>,
+/// Whether an object file does what it should. None if that cannot be told.
+pub type Test<'a> = &'a dyn Fn(Vec<u8>) -> Result<Option<bool>, Error>;
+
+#[derive(Default)]
+pub struct Culprit {
+    /// None if the code is wrong as soon as instructions are selected, and with no optional pass.
+    pub pass: Option<String>,
     /// The MIR before and after it, where that can be printed.
-    pub(super) code: Option<(String, String)>,
+    pub code: Option<(String, String)>,
 }
 
-/// `case` has one unit, which behaves as `expected` under `minimal` and otherwise under its own options.
-pub(super) fn culprit(
-    cx: Context<'_>,
-    driver: &Driver<'_>,
-    case: &Batch,
-    (minimal, expected): (&Args, &Behaviour),
-) -> Result<Culprit, Error> {
-    let (pipeline, plain) = (cx.llvm.pipeline(&case.args)?, cx.llvm.pipeline(minimal)?);
-    let (passes, places) = (&pipeline.passes, Places(&pipeline));
-    let printed = |place: usize| {
-        let stop = case.args.stopping(Boundary::Before(&passes[place]));
-        runner::output(cx, &case.with_args(stop.with("-simplify-mir")))
+/// Such as `SelectionDAG (X86)`.
+pub fn selector(cx: Context<'_>, args: &Args) -> Result<String, Error> {
+    let is_global = cx.llvm.pipeline(args)?.find(Role::Translator).is_some();
+    let selector = match Selector::of(args) {
+        _ if is_global => Selector::Global,
+        Selector::Dag
+            if args.has("O0")
+                && args
+                    .value("fast-isel")
+                    .is_none_or(|value| !["false", "0"].contains(&value)) =>
+        {
+            Selector::Fast
+        }
+        Selector::Global => Selector::Dag,
+        own => own,
     };
-    // The MIR at a place, under the command that finishes it, and the first pass of that.
-    let unfinished = |place: usize| -> Result<Option<(Batch, usize)>, Error> {
+    let backend = cx
+        .llvm
+        .describe(args)
+        .map(|tables| format!(" ({})", tables.backend));
+    Ok(format!(
+        "{}{}",
+        selector.name(),
+        backend.unwrap_or_default()
+    ))
+}
+
+struct Search<'a> {
+    cx: Context<'a>,
+    case: &'a Batch,
+    function: Option<&'a str>,
+    test: Test<'a>,
+    pipeline: Pipeline,
+    plain: Pipeline,
+}
+
+/// `case` is a file of IR whose object fails `test`. Its MIR is that of `function`, or of the first.
+pub fn culprit(
+    cx: Context<'_>,
+    case: &Batch,
+    function: Option<&str>,
+    test: Test<'_>,
+) -> Result<Culprit, Error> {
+    let case = &case.with_args(case.args.without(&["filetype"]));
+    let (pipeline, plain) = (
+        cx.llvm.pipeline(&case.args)?,
+        cx.llvm.pipeline(&unoptimised(&case.args))?,
+    );
+    let search = Search {
+        cx,
+        case,
+        function,
+        test,
+        pipeline,
+        plain,
+    };
+    if let Some(pass) = search.curbed()? {
+        return Ok(Culprit {
+            pass: Some(pass),
+            code: None,
+        });
+    }
+    let Some(&first) = Places(&search.pipeline)
+        .resumable()
+        .first()
+        .filter(|_| !case.args.has("O0"))
+    else {
+        return Ok(Culprit::default());
+    };
+    match search.is_right_at(first)? {
+        Some(true) => search.by_cutting(first),
+        _ => search.by_skipping(),
+    }
+}
+
+/// Options such as `-frame-pointer` must stay as they were.
+fn unoptimised(args: &Args) -> Args {
+    args.without(&[
+        "O1",
+        "O2",
+        "O3",
+        "regalloc",
+        "stress-regalloc",
+        "global-isel",
+    ])
+    .with_all(&["-O0", "-global-isel=false"])
+}
+
+impl Search<'_> {
+    fn is_right(&self, batch: &Batch) -> Result<Option<bool>, Error> {
+        let finished = self.cx.run(
+            &batch.args.with("-filetype=obj"),
+            batch.language,
+            &batch.text(),
+        )?;
+        if finished.succeeded() {
+            (self.test)(finished.stdout)
+        } else {
+            Ok(None)
+        }
+    }
+
+    fn printed(&self, place: usize) -> Result<Option<String>, Error> {
+        let Some(pass) = self.pipeline.passes.get(place) else {
+            return Ok(None);
+        };
+        let stop = self
+            .case
+            .args
+            .stopping(Boundary::Before(pass))
+            .with("-simplify-mir");
+        Ok(runner::output(self.cx, &self.case.with_args(stop))?.ok())
+    }
+
+    fn blaming(&self, pass: &Pass, Range { start, end }: Range<usize>) -> Result<Culprit, Error> {
+        let own = |text: Option<String>| {
+            Some(
+                documents(&text?)
+                    .find(|(name, _)| self.function.is_none_or(|own| own == *name))?
+                    .1
+                    .to_owned(),
+            )
+        };
+        Ok(Culprit {
+            pass: Some(pass.description.clone()),
+            code: own(self.printed(start)?).zip(own(self.printed(end)?)),
+        })
+    }
+
+    /// The MIR at a place, under the command that finishes it, and the first pass of that.
+    fn unfinished(&self, place: usize) -> Result<Option<(Batch, usize)>, Error> {
+        let (passes, plain) = (&self.pipeline.passes, &self.plain);
         let is_done = |pass: &Pass| {
             passes[..place]
                 .iter()
                 .any(|done| done.argument == pass.argument)
         };
-        let mut resume = plain.slice(minimal).start;
-        if place >= places.allocated() {
-            resume = Places(&plain).allocated();
-        }
         // A pass that runs several times says nothing of how far the work has got.
         let runs_once = |pass: &Pass, all: &[Pass]| {
             all.iter()
@@ -57,108 +179,150 @@ pub(super) fn culprit(
         let marks = |pass: &Pass| {
             is_done(pass) && runs_once(pass, passes) && runs_once(pass, &plain.passes)
         };
-        resume = resume.max(
-            plain
-                .passes
-                .iter()
-                .rposition(marks)
-                .map_or(0, |last| last + 1),
-        );
-        let (Ok(text), Some(next)) = (printed(place)?, plain.passes.get(resume)) else {
+        let mut resume = plain
+            .passes
+            .iter()
+            .rposition(marks)
+            .map_or(0, |last| last + 1);
+        if place >= Places(&self.pipeline).allocated() {
+            resume = resume.max(Places(plain).allocated());
+        }
+        let (Some(text), Some(next)) = (self.printed(place)?, plain.passes.get(resume)) else {
             return Ok(None);
         };
-        // Options such as `-frame-pointer` must stay as they were.
-        let rest = case
-            .args
-            .without(&["O1", "O3", "regalloc", "stress-regalloc"]);
-        let rest = rest.with("-O0").starting(Boundary::Before(next));
-        Ok(Some((case.continued(rest, vec![(0, text)]), resume)))
-    };
-    let is_right = |batch: &Batch| -> Result<Option<bool>, Error> {
-        let behaviour = driver.behaviours(batch)?.pop().flatten();
-        Ok(behaviour.map(|behaviour| behaviour == *expected))
-    };
-    let is_right_at = |place| unfinished(place)?.map_or(Ok(None), |(batch, _)| is_right(&batch));
-
-    let mut suspects = pipeline.slice(&case.args).start..places.end();
-    let mut cuts = places.resumable();
-    loop {
-        cuts.retain(|&place| suspects.start < place && place < suspects.end);
-        if cuts.is_empty() {
-            break;
-        }
-        let place = cuts.remove(cuts.len() / 2);
-        match is_right_at(place)? {
-            Some(true) => suspects.start = place,
-            Some(false) => suspects.end = place,
-            None => {}
-        }
+        Ok(Some((
+            self.case.with_mir(
+                unoptimised(&self.case.args).starting(Boundary::Before(next)),
+                text,
+            ),
+            resume,
+        )))
     }
-    let Range { start, end } = suspects;
-    if let Some((rest, resume)) = (end < places.end())
-        .then(|| unfinished(end))
-        .transpose()?
-        .flatten()
-    {
-        for place in (resume..Places(&plain).end()).rev() {
-            if let Some(without) = left_out(cx, &rest, &plain, place)?
-                && is_right(&without)? == Some(true)
-            {
-                let pass = Some(plain.passes[place].description.clone());
-                return Ok(Culprit { pass, code: None });
+
+    fn is_right_at(&self, place: usize) -> Result<Option<bool>, Error> {
+        self.unfinished(place)?
+            .map_or(Ok(None), |(batch, _)| self.is_right(&batch))
+    }
+
+    fn by_cutting(&self, first: usize) -> Result<Culprit, Error> {
+        let places = Places(&self.pipeline);
+        let (mut suspects, mut cuts) = (first..places.end(), places.resumable());
+        loop {
+            cuts.retain(|&place| suspects.start < place && place < suspects.end);
+            if cuts.is_empty() {
+                break;
+            }
+            let place = cuts.remove(cuts.len() / 2);
+            match self.is_right_at(place)? {
+                Some(true) => suspects.start = place,
+                Some(false) => suspects.end = place,
+                None => {}
             }
         }
+        if suspects.end == places.end() {
+            // No cut was wrong, so it may be that MIR loses what the fault needs.
+            let skipping = self.by_skipping()?;
+            if skipping.pass.is_some() {
+                return Ok(skipping);
+            }
+        } else if let Some((rest, resume)) = self.unfinished(suspects.end)? {
+            for place in (resume..Places(&self.plain).end()).rev() {
+                if let Some(without) = self.left_out(&rest, place)?
+                    && self.is_right(&without)? == Some(true)
+                {
+                    return Ok(Culprit {
+                        pass: Some(self.plain.passes[place].description.clone()),
+                        code: None,
+                    });
+                }
+            }
+        }
+        let passes = &self.pipeline.passes[suspects.clone()];
+        let principal = passes
+            .iter()
+            .find(|pass| PRINCIPALS.iter().any(|&role| pass.has(role)));
+        principal
+            .or(passes.last())
+            .map_or(Ok(Culprit::default()), |pass| self.blaming(pass, suspects))
     }
-    let principal = passes[start..end]
-        .iter()
-        .find(|pass| PRINCIPALS.iter().any(|&role| pass.has(role)));
-    let pass = principal.or(passes[start..end].last());
-    let after = if end < passes.len() {
-        printed(end)?.ok()
-    } else {
-        None
-    };
-    Ok(Culprit {
-        pass: pass.map(|pass| pass.description.clone()),
-        code: printed(start)?.ok().zip(after),
-    })
-}
 
-/// The pass whose [curb](super::machines::Machine::curbs) makes `case` behave as `expected`.
-pub(super) fn curbed(
-    cx: Context<'_>,
-    driver: &Driver<'_>,
-    case: &Batch,
-    expected: &Behaviour,
-) -> Result<Option<String>, Error> {
-    let pipeline = cx.llvm.pipeline(&case.args)?;
-    for &(name, option) in cases::machine(&case.args).map_or(&[][..], |machine| machine.curbs) {
-        let curbed = case.with_args(case.args.with(option));
-        if let Some(pass) = pipeline.passes.iter().find(|pass| pass.is_named(name))
-            && cx.has_option(option)?
-            && driver.behaviours(&curbed)?.pop().flatten().as_ref() == Some(expected)
-        {
-            return Ok(Some(pass.description.clone()));
+    /// The first optional pass with which the code is wrong. The selector is one, since it does
+    /// less when it is skipped.
+    fn by_skipping(&self) -> Result<Culprit, Error> {
+        let limited = |limit: usize| {
+            self.case
+                .with_args(self.case.args.with(format!("-opt-bisect-limit={limit}")))
+        };
+        let log = self
+            .cx
+            .run(
+                &limited(i32::MAX as usize).args.with("-filetype=null"),
+                Language::Ir,
+                &self.case.text(),
+            )?
+            .stderr;
+        let runs = log.lines().filter_map(|line| {
+            line.strip_prefix("BISECT: running pass (")?
+                .split_once(") ")
+        });
+        let names = Vec::from_iter(runs.map(|(_, rest)| rest.split(" on ").next().unwrap_or(rest)));
+        if self.is_right(&limited(0))? != Some(true) {
+            return Ok(Culprit::default());
+        }
+        let mut limits = 0..names.len();
+        while limits.len() > 1 {
+            let middle = limits.start + limits.len() / 2;
+            match self.is_right(&limited(middle))? {
+                Some(false) => limits.end = middle,
+                _ => limits.start = middle,
+            }
+        }
+        let Some(&name) = names.get(limits.start) else {
+            return Ok(Culprit::default());
+        };
+        let is_it = |pass: &Pass| pass.description == name || pass.argument == name;
+        let selected = self.pipeline.find(Role::EndOfSelection).unwrap_or(0);
+        match self.pipeline.passes.iter().position(is_it) {
+            Some(place) if place <= selected => Ok(Culprit::default()),
+            Some(place) => self.blaming(&self.pipeline.passes[place], place..place + 1),
+            None if name.contains("isel") || name.contains("Instruction Selection") => {
+                Ok(Culprit::default())
+            }
+            None => Ok(Culprit {
+                pass: Some(name.to_owned()),
+                code: None,
+            }),
         }
     }
-    Ok(None)
-}
 
-/// What finishes `rest` without the pass at `place`, if that can be done. Before frames are laid out,
-/// the minimal pipeline has only passes that it needs.
-fn left_out(
-    cx: Context<'_>,
-    rest: &Batch,
-    plain: &Pipeline,
-    place: usize,
-) -> Result<Option<Batch>, Error> {
-    let pass = &plain.passes[place];
-    let last_needed = plain.find(Role::CopyLowering);
-    if last_needed.is_none_or(|last| place <= last) {
-        return Ok(None);
+    fn curbed(&self) -> Result<Option<String>, Error> {
+        for (name, option) in CURBS {
+            if let Some(pass) = self.pipeline.passes.iter().find(|pass| pass.is_named(name))
+                && self.cx.has_option(option)?
+                && self.is_right(&self.case.with_args(self.case.args.with(option)))? == Some(true)
+            {
+                return Ok(Some(pass.description.clone()));
+            }
+        }
+        Ok(None)
     }
-    let before = rest.with_args(rest.args.stopping(Boundary::Before(pass)));
-    let after = rest.args.starting(Boundary::After(pass));
-    let text = runner::output(cx, &before)?.ok();
-    Ok(text.map(|text| rest.continued(after, vec![(0, text)])))
+
+    /// What finishes `rest` without the pass at `place`, if that can be done and changes the code.
+    /// Before frames are laid out, the pipeline of `-O0` has only passes that it needs.
+    fn left_out(&self, rest: &Batch, place: usize) -> Result<Option<Batch>, Error> {
+        if self
+            .plain
+            .find(Role::CopyLowering)
+            .is_none_or(|last| place <= last)
+        {
+            return Ok(None);
+        }
+        let pass = &self.plain.passes[place];
+        let [before, after] = [Boundary::Before(pass), Boundary::After(pass)]
+            .map(|stop| runner::output(self.cx, &rest.with_args(rest.args.stopping(stop))));
+        let (before, after) = (before?.ok(), after?.ok());
+        Ok(before
+            .filter(|before| Some(before) != after.as_ref())
+            .map(|text| rest.with_mir(rest.args.starting(Boundary::After(pass)), text)))
+    }
 }

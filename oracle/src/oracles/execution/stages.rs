@@ -1,0 +1,205 @@
+//! Blames a fault that is there once instructions are selected: on a pass over IR, on one of
+//! GlobalISel's, or else on the selector. All of a back end's lowering is one pass, so the title
+//! names the operation, which tells its faults apart.
+
+use mirfuzz_execute::{Subject, Symptom};
+use mirfuzz_ir::eval::{self, Program};
+use mirfuzz_ir::{self as ir, Instruction, Item, Module, Op, Operand, Type, Value};
+use mirfuzz_llvm::Language;
+
+use super::confirm::Case;
+use super::functions::Function;
+use super::survey::{self, Finding, Outcome};
+use super::{narrow, runnable, statics};
+use crate::{Batch, Error, places};
+
+/// A longer function is not searched for its first wrong value.
+const MOST_INSTRUCTIONS: usize = 64;
+
+/// The pass and the title.
+pub(super) fn in_lowering(
+    case: &Case<'_>,
+    alone: &Batch,
+    function: &Function,
+) -> Result<(String, String), Error> {
+    let renamed = Function {
+        unit: 0,
+        name: case.subject.name.clone(),
+        module: case.subject.module.clone(),
+        effort: function.effort,
+    };
+    let generic = || -> Result<_, Error> {
+        let stage = statics::generic_stages(
+            case.cx,
+            &alone.with_args(alone.args.without(&["filetype"])),
+            &[&renamed],
+        )?
+        .pop()
+        .flatten();
+        Ok(
+            if let Some(Outcome::Wrong(Finding::Static(found))) = stage {
+                found.pass
+            } else {
+                None
+            },
+        )
+    };
+    let pass = match pass_over_ir(case, alone)? {
+        Some(pass) => pass,
+        None => generic()?.map_or_else(|| narrow::selector(case.cx, &alone.args), Ok)?,
+    };
+    let title = match case.wrong.mismatch.symptom {
+        Symptom::Result | Symptom::Memory | Symptom::Calls => "the code computes a wrong result",
+        Symptom::Register => "the code does not preserve a register",
+        Symptom::Crash => "the code crashes",
+        Symptom::Hang => "the code does not return",
+    };
+    Ok((
+        pass,
+        first_wrong_operation(case)?.map_or(title.to_owned(), |operation| {
+            format!("{title} in `{operation}`")
+        }),
+    ))
+}
+
+/// The first after which the reference itself gives another result.
+fn pass_over_ir(case: &Case<'_>, alone: &Batch) -> Result<Option<String>, Error> {
+    let (cx, subject) = (case.cx, &case.subject);
+    let (Some(program), Some(trial)) = (case.program(), subject.trials().next()) else {
+        return Ok(None);
+    };
+    let args = alone
+        .args
+        .without(&["filetype"])
+        .stopping(places::end_of_selection(cx, &alone.args)?);
+    let printing = args.with_all(&[
+        "-print-after-all",
+        "-print-module-scope",
+        &format!("-filter-print-funcs={}", subject.name),
+    ]);
+    let log = cx.run(&printing, Language::Ir, &alone.text())?.stderr;
+    let (log, mut last) = (log.split("# *** IR Dump").next().unwrap_or_default(), "");
+    for dump in log.split("*** IR Dump After ").skip(1) {
+        let (banner, text) = dump.split_once('\n').unwrap_or_default();
+        if std::mem::replace(&mut last, text) == text {
+            continue;
+        }
+        // The input knows globals by their places, so those that were there keep them.
+        let (mut module, changed) = (subject.module.clone(), Module::parse(text));
+        module
+            .items
+            .iter_mut()
+            .filter(|item| matches!(item, Item::Text(_)))
+            .for_each(|item| {
+                *item = Item::Text(ir::Text {
+                    symbol: None,
+                    text: String::new(),
+                    reason: None,
+                })
+            });
+        for item in changed.items {
+            match module
+                .items
+                .iter()
+                .position(|own| own.symbol().is_some() && own.symbol() == item.symbol())
+            {
+                Some(place) => module.items[place] = item,
+                None => module.items.push(item),
+            }
+        }
+        let mut input = trial.input.clone();
+        let outcome = Program::new(&module, &subject.name, program.semantics.clone())
+            .and_then(|after| after.run(&mut input));
+        if outcome.is_ok_and(|outcome| trial.outcome.conflict(&outcome, &input).is_some()) {
+            let description = banner
+                .split(" ***")
+                .next()
+                .and_then(|both| both.rsplit_once(" ("));
+            return Ok(Some(
+                description
+                    .map_or(banner, |(description, _)| description)
+                    .to_owned(),
+            ));
+        }
+    }
+    Ok(None)
+}
+
+fn operation(instruction: &Instruction) -> String {
+    match (instruction.callee(), &instruction.op) {
+        (Some(name), _) if name.starts_with("llvm.") => format!("llvm.{}", eval::base_name(name)),
+        (_, Op::AtomicRmw(_, operation)) => format!("atomicrmw {operation}"),
+        _ => instruction.opcode().to_string(),
+    }
+}
+
+/// Of a function of one block, which is cut off after each instruction in turn.
+fn first_wrong_operation(case: &Case<'_>) -> Result<Option<String>, Error> {
+    let (subject, platform) = (&case.subject, &case.wrong.platform);
+    let ([block], Some(trial)) = (&subject.function().blocks[..], subject.trials().next()) else {
+        return Ok(None);
+    };
+    let is_work = |one: &&Instruction| {
+        !one.is_terminator() && !matches!(one.op, Op::ExtractValue(_) | Op::InsertValue(_))
+    };
+    let mut work = Vec::from_iter(block.instructions.iter().filter(is_work));
+    if work.len() <= 1 || work.len() > MOST_INSTRUCTIONS {
+        return Ok(work.pop().filter(|_| work.is_empty()).map(operation));
+    }
+    let vscale = case
+        .program()
+        .map(|program| program.semantics.layout.vscale);
+    let mut cuts = Vec::new();
+    for (place, instruction) in block
+        .instructions
+        .iter()
+        .enumerate()
+        .filter(|(_, one)| is_work(one))
+    {
+        let mut module = subject.module.clone();
+        for function in module
+            .functions_mut()
+            .filter(|function| function.name == subject.name)
+        {
+            let value = instruction
+                .result
+                .clone()
+                .map(|name| Operand::new(instruction.ty.clone(), Value::Local(name)));
+            function.blocks[0].instructions.truncate(place + 1);
+            function.blocks[0].instructions.push(Instruction::new(
+                Type::Void,
+                Op::Ret,
+                value.into_iter().collect(),
+            ));
+            (function.result, function.prefix) = (
+                instruction.ty.clone(),
+                ir::Attributes(function.convention().cloned().into_iter().collect()),
+            );
+            function
+                .parameters
+                .iter_mut()
+                .for_each(|parameter| parameter.attributes.remove(&["sret", "returned"]));
+        }
+        if let Ok(cut) = runnable(Subject::on_input(
+            platform,
+            &module,
+            &subject.name,
+            &trial.input,
+            vscale,
+        ))? {
+            cuts.push((instruction, cut.tagged(platform, place)));
+        }
+    }
+    let verdicts = survey::verdicts(
+        case.cx,
+        platform,
+        &Vec::from_iter(cuts.iter().map(|(_, cut)| cut)),
+    )?;
+    let first = verdicts
+        .iter()
+        .position(|verdict| matches!(verdict, mirfuzz_execute::Verdict::Wrong(_)));
+    Ok(first
+        .map(|index| cuts[index].0)
+        .or(work.pop())
+        .map(operation))
+}

@@ -1,0 +1,297 @@
+//! `check` and `locate` on wrong code, which a wrapper around `llc` plants.
+
+use std::fs;
+use std::process::Command;
+
+use crate::support::{Folder, LLC, Ran};
+
+/// Leaves the input of `llc` in `$input`, and its other arguments in `$options`.
+const READING: &str = r#"case "$*" in *-help*) exec "$LLC" "$@" ;; esac
+for last; do :; done
+case $last in *.ll | *.mir) input=$(cat "$last") options=${*%"$last"} ;; *) input=$(cat) options=$* ;; esac
+llc() { printf '%s\n' "$input" | "$LLC" "$@"; }"#;
+
+/// Every `./llc` is the same script, so the tests share what is learned of it.
+fn plant(folder: &Folder, script: &str) {
+    folder.write("llc.patch", script);
+    folder.faulty_llc("llc", ". \"$0.patch\"");
+}
+
+/// An llc that edits its input, at every level and for every target.
+fn editing_input(folder: &Folder, edit: &str) {
+    let script = format!("{READING}\nprintf '%s\\n' \"$input\" | sed '{edit}' | \"$LLC\" $options");
+    plant(folder, &script);
+}
+
+/// An llc whose `pass` makes this edit of the MIR. A run that stops earlier is left to the real one.
+fn editing_after(folder: &Folder, pass: &str, edit: &str) {
+    let script = format!(
+        r#"{READING}
+case "$*" in *-O0* | *-start-* | *-stop-before={pass}* | *-print-* | *-run-pass*) llc $options; exit ;; esac
+first=$(echo " $options" | sed 's/ -stop-[^ ]*//; s/ -filetype=[a-z]*//; s/ -o [^ ]*//')
+llc $first -stop-after={pass} -o - 2>/dev/null | sed '{edit}' |
+    "$LLC" $options -x=mir -start-after={pass} 2>/dev/null || llc $options"#
+    );
+    plant(folder, &script);
+}
+
+fn check(folder: &Folder, llc: &str, options: &[&str]) -> Ran {
+    folder.mirfuzz(
+        &[
+            &["check", "f.ll", "--oracle", "execution", "--llc", llc, "--"],
+            options,
+        ]
+        .concat(),
+    )
+}
+
+fn real() -> &'static str {
+    LLC.to_str().unwrap()
+}
+
+const SHIFTS: &str = "define i32 @unrelated(i32 %x) {
+  ret i32 %x
+}
+define i32 @shifts(i32 %x, i32 %y) {
+  %sum = add i32 %x, %y
+  %shifted = ashr i32 %sum, 3
+  %difference = sub i32 %shifted, %y
+  ret i32 %difference
+}
+";
+
+#[test]
+fn a_lowering_that_is_wrong_at_every_level_is_found_and_reduced_and_its_run_lines_show_it() {
+    let folder = Folder::new();
+    editing_input(&folder, "s/ ashr / lshr /");
+    folder.write("f.ll", SHIFTS);
+    let target = ["-mtriple=aarch64"];
+    assert_eq!(
+        check(&folder, real(), &target).expect(0).stdout,
+        "execution: passed\n"
+    );
+    let found = check(&folder, "./llc", &target).expect(1).stdout;
+    for words in [
+        "the code computes a wrong result in `ashr`",
+        "In the function @shifts",
+        "The result should be",
+        "the constant folder agrees",
+    ] {
+        assert!(found.contains(words), "{found}");
+    }
+
+    folder
+        .mirfuzz(&[
+            "reduce",
+            "f.ll",
+            "--oracle",
+            "execution",
+            "--llc",
+            "./llc",
+            "-o",
+            "small.ll",
+            "--",
+            target[0],
+        ])
+        .expect(0);
+    let small = fs::read_to_string(folder.path("small.ll")).unwrap();
+    assert!(
+        !small.contains("UNCONFIRMED")
+            && !small.contains("unrelated")
+            && !small.contains(" sub i32 %s"),
+        "{small}"
+    );
+    folder.run_lines(&small, &LLC).expect(0);
+    assert_eq!(
+        folder
+            .run_lines(&small, &folder.path("llc"))
+            .expect(1)
+            .stderr,
+        ""
+    );
+    folder
+        .mirfuzz(&["check", "small.ll", "--llc", "./llc"])
+        .expect(1);
+}
+
+#[test]
+fn a_machine_pass_is_blamed() {
+    let folder = Folder::new();
+    editing_after(&folder, "machine-sink", "s/= SUB\\(S*Wr\\)/= ADD\\1/");
+    folder.write("f.ll", SHIFTS);
+    let found = check(&folder, "./llc", &["-mtriple=aarch64"])
+        .expect(1)
+        .stdout;
+    assert!(
+        found.starts_with(
+            "execution: FAILED: Machine code sinking: the optimised code computes another result"
+        ),
+        "{found}"
+    );
+}
+
+#[test]
+fn a_volatile_access_that_is_lost_is_seen() {
+    let folder = Folder::new();
+    editing_after(&folder, "machine-sink", "/volatile load (s/d");
+    folder.write("f.ll", "define void @f(ptr %p) {\n  %v = load volatile i32, ptr %p\n  store volatile i8 0, ptr %p\n  ret void\n}\n");
+    check(&folder, real(), &["-mtriple=aarch64"]).expect(0);
+    let found = check(&folder, "./llc", &["-mtriple=aarch64"])
+        .expect(1)
+        .stdout;
+    assert!(
+        found.contains("Machine code sinking: a volatile or atomic access is lost"),
+        "{found}"
+    );
+}
+
+#[test]
+fn generic_mir_is_checked_with_no_machine() {
+    let folder = Folder::new();
+    editing_after(
+        &folder,
+        "legalizer",
+        "s/G_SEXT_INREG \\(%[0-9]*\\), 7/COPY \\1/",
+    );
+    folder.write(
+        "f.ll",
+        "define i7 @f(i7 %x) {\n  %r = ashr i7 %x, 2\n  ret i7 %r\n}\n",
+    );
+    let options = ["-mtriple=amdgcn", "-mcpu=gfx900", "-global-isel"];
+    assert_eq!(
+        check(&folder, real(), &options).expect(0).stdout,
+        "execution: passed\n"
+    );
+    let found = check(&folder, "./llc", &options).expect(1).stdout;
+    assert!(
+        found.contains("generic MIR changes its meaning")
+            && found.contains("The value of $vgpr0 should be"),
+        "{found}"
+    );
+}
+
+#[test]
+fn a_targets_intrinsic_is_compared_with_another_level() {
+    let folder = Folder::new();
+    editing_after(&folder, "machine-sink", "s/CRC32Wrr/CRC32CWrr/");
+    let text = "declare i32 @llvm.aarch64.crc32w(i32, i32)\ndefine i32 @f(i32 %x, i32 %y) {\n  %r = call i32 @llvm.aarch64.crc32w(i32 %x, i32 %y)\n  ret i32 %r\n}\n";
+    folder.write("f.ll", text);
+    let options = ["-mtriple=aarch64", "-mattr=+crc"];
+    assert_eq!(
+        check(&folder, real(), &options).expect(0).stdout,
+        "execution: passed\n"
+    );
+    let found = check(&folder, "./llc", &options).expect(1).stdout;
+    assert!(found.contains("that of SelectionDAG at -O0"), "{found}");
+}
+
+#[test]
+fn what_was_not_checked_is_said() {
+    let folder = Folder::new();
+    let undefined = "define i8 @divides(i8 %x) {\n  %r = udiv i8 %x, 0\n  ret i8 %r\n}\n";
+    folder.write("f.ll", &format!("{SHIFTS}{undefined}"));
+    let reason = "undefined behaviour: a division by zero";
+    let some = check(&folder, real(), &["-mtriple=aarch64"])
+        .expect(0)
+        .stdout;
+    assert_eq!(
+        some,
+        format!("execution: passed\n    not checked: @divides: {reason}\n")
+    );
+    folder.write("f.ll", undefined);
+    let none = check(&folder, real(), &["-mtriple=aarch64"])
+        .expect(0)
+        .stdout;
+    assert_eq!(
+        none,
+        format!("execution: skipped: {reason}\nnote: nothing checked what the code computes\n")
+    );
+}
+
+/// Only `@step.5` subtracts, and it is internal, as is the variable that it uses.
+fn program() -> String {
+    let step = |number| {
+        let operation = if number == 5 { "sub" } else { "xor" };
+        format!(
+            "define internal i32 @step.{number}(i32 %x) noinline {{\n  %k = load volatile i32, ptr @key\n  %y = {operation} i32 %x, %k\n  %z = mul i32 %y, 3\n  ret i32 %z\n}}\n"
+        )
+    };
+    let calls = (0..12).map(|number| {
+        format!(
+            "  %v{} = call i32 @step.{number}(i32 %v{number})\n",
+            number + 1
+        )
+    });
+    format!(
+        "@key = internal global i32 41\n{}define i32 @compute(i32 %v0) {{\n{}  ret i32 %v12\n}}\n",
+        String::from_iter((0..12).map(step)),
+        String::from_iter(calls)
+    )
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn locate_finds_an_internal_function_and_its_pass() {
+    let folder = Folder::new();
+    editing_after(&folder, "machine-sink", "s/= SUB32r/= ADD32r/");
+    folder.write("program.ll", &program());
+    let expected = (0..12).fold(7u32, |x, number| {
+        if number == 5 {
+            x.wrapping_sub(41)
+        } else {
+            x ^ 41
+        }
+        .wrapping_mul(3)
+    });
+    folder.write(
+        "main.c",
+        &format!(
+            "unsigned compute(unsigned);\nint main(void) {{ return compute(7) != {expected}u; }}\n"
+        ),
+    );
+    Ran::of(
+        Command::new("cc")
+            .args(["-c", "main.c"])
+            .current_dir(folder.path(".")),
+    )
+    .expect(0);
+    folder.program(
+        "works.sh",
+        "#!/bin/sh\necho >>runs\ncc -no-pie main.o \"$@\" -o program && ./program\n",
+    );
+    let locate = |llc| {
+        folder.mirfuzz(&[
+            "locate",
+            "program.ll",
+            "--run",
+            "works.sh",
+            "--llc",
+            llc,
+            "-o",
+            "found.ll",
+            "--json",
+            "--",
+            "-O2",
+        ])
+    };
+
+    let found = locate("./llc").expect(0).json();
+    assert_eq!(
+        found,
+        serde_json::json!({"function": "step.5", "pass": "Machine code sinking"})
+    );
+    let file = fs::read_to_string(folder.path("found.ll")).unwrap();
+    let has = |side: &str, opcode: &str| {
+        file.lines()
+            .any(|line| line.starts_with(side) && line.contains(opcode))
+    };
+    assert!(
+        has("; BEFORE:", "SUB32r") && has("; AFTER:", "ADD32r") && !file.contains("@step.4"),
+        "{file}"
+    );
+    assert!(fs::read_to_string(folder.path("runs")).unwrap().len() <= 20);
+
+    locate(real()).expect_error("the script passes with every function");
+    folder.program("works.sh", "#!/bin/sh\necho no such test >&2\nexit 1\n");
+    locate(real()).expect_error("the script fails even with -O0");
+}
