@@ -2,6 +2,9 @@
 //!
 //! A campaign writes to a [`Sink`], which is a file or a server. A [`Server`] serves a file, and a
 //! [`Database`] maintains one. All three block, and none needs an async runtime of the caller's.
+//!
+//! The modules are layers, and each uses only those before it: `units` and `model`; `rejection`,
+//! `error` and `limits`; `store`; `report` and `jobs`; `web`; `api` and `dashboard`; `server` and `sink`.
 
 mod api;
 mod command;
@@ -15,8 +18,11 @@ mod model;
 mod rejection;
 mod report;
 mod server;
+mod shutdown;
 mod sink;
 mod store;
+mod units;
+mod web;
 
 pub use database::Database;
 pub use error::{Error, Result};

@@ -1,14 +1,11 @@
 //! The limits on what is accepted and kept. `docs/api.md` states them.
 
-use std::fmt;
 use std::time::Duration;
 
 use mirfuzz_finding::{Build, Crash, Failure, Reproducer};
 
+use crate::units::{KIB, MIB};
 use crate::{Rejection, Result};
-
-const KIB: usize = 1024;
-const MIB: usize = 1024 * KIB;
 
 pub(crate) const BODY_BYTES: usize = 32 * MIB;
 pub(crate) const FILE_BYTES: usize = 8 * MIB;
@@ -24,20 +21,6 @@ pub(crate) const SMALLEST_KEPT: usize = 2;
 pub(crate) const JOINED_AT_ONCE: usize = 1000;
 const LONGEST_SECONDS: f64 = 10.0 * 365.0 * 24.0 * 3600.0;
 pub(crate) const RUNS_LISTED: u32 = 200;
-
-/// A size, in the largest unit that it fills.
-pub(crate) struct Bytes(pub(crate) usize);
-
-impl fmt::Display for Bytes {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let tenths = |unit: usize| (self.0 as f64 * 10.0 / unit as f64).round() / 10.0;
-        match self.0 {
-            ..KIB => write!(f, "{} bytes", self.0),
-            KIB..MIB => write!(f, "{} KiB", tenths(KIB)),
-            _ => write!(f, "{} MiB", tenths(MIB)),
-        }
-    }
-}
 
 /// Checks a field that may be empty.
 pub(crate) fn at_most(field: &str, text: &str, limit: usize) -> Result<()> {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use axum::http::StatusCode;
 use mirfuzz_finding::Oracle;
 
-use crate::limits::Bytes;
+use crate::units::Bytes;
 use crate::{Choice, State};
 
 #[derive(Debug, thiserror::Error)]
@@ -119,6 +119,12 @@ pub enum Rejection {
 }
 
 impl Rejection {
+    pub(crate) fn no_finding(id: &str) -> Rejection {
+        Rejection::NoFinding {
+            id: id.trim().to_owned(),
+        }
+    }
+
     pub(crate) fn status(&self) -> StatusCode {
         use Rejection::*;
         match self {

@@ -8,10 +8,10 @@ use futures_util::stream;
 use mirfuzz_finding::script::{EXECUTE_FEATURE, Script};
 use mirfuzz_finding::words::visible;
 
-use super::file_name;
-use crate::model::{Filter, now};
-use crate::server::{Params, Shared, attachment};
+use crate::model::{Filter, file_name};
 use crate::store::{Store, form_name};
+use crate::units::now;
+use crate::web::{Params, Shared, attachment};
 use crate::{Language, Result};
 
 const FOLDER: &str = "mirfuzz-reproducers";

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use crate::model::{DatedBuild, KnownBuild, RunReport, RunSummary, Smallest};
-use crate::server::{Params, Shared};
+use crate::web::{Params, Shared};
 use crate::{Receipt, Result, limits};
 
 #[derive(Deserialize, IntoParams)]

@@ -4,7 +4,7 @@ use axum::extract::State;
 use axum::{Extension, Json};
 
 use crate::model::{CausePage, Join};
-use crate::server::{Caller, Params, Shared};
+use crate::web::{Caller, Params, Shared};
 use crate::{Filter, Joined, Result};
 
 /// A page of causes, each with those of its findings that match.

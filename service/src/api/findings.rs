@@ -7,7 +7,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use crate::model::{Detail, Filter, Page, Retest, Triage};
-use crate::server::{Caller, Params, Shared};
+use crate::web::{Caller, Params, Shared};
 use crate::{Finding, Result, Retested};
 
 /// A page of findings.

@@ -7,8 +7,8 @@ use axum::response::Response;
 
 use super::PLAIN_TEXT;
 use crate::model::{Job, JobRequest};
-use crate::server::{Shared, attachment};
 use crate::store::Asker;
+use crate::web::{Shared, attachment};
 use crate::{Rejection, Result};
 
 /// Queues a failing file for reduction.

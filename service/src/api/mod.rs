@@ -16,8 +16,7 @@ use utoipa::openapi::{Content, Ref, ResponseBuilder};
 use utoipa::{Modify, OpenApi};
 
 use crate::model::Problem;
-use crate::server::App;
-pub(crate) use reproducers::file_name;
+use crate::web::App;
 
 const PLAIN_TEXT: &str = "text/plain; charset=utf-8";
 

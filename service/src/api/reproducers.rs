@@ -7,8 +7,8 @@ use axum::response::{IntoResponse, Response};
 use mirfuzz_finding::script::handed_out;
 
 use super::PLAIN_TEXT;
-use crate::model::Addition;
-use crate::server::{App, Params, Shared, attachment};
+use crate::model::{Addition, file_name};
+use crate::web::{App, Params, Shared, attachment};
 use crate::{Choice, Finding, Language, Result, StoredReproducer};
 
 /// Every reproducer with its text: MIR before IR, and smallest first.
@@ -73,15 +73,6 @@ async fn file(app: &App, id: &str, choice: &Choice) -> Result<Response> {
     let text = app.store.reproducer(&id, choice, Language::Mir).await?.text;
     let name = file_name(&id, choice.reproducer.as_deref(), &text);
     Ok(attachment(&name, PLAIN_TEXT, handed_out(&text)))
-}
-
-/// Both ids are hashes, so the name is safe anywhere.
-pub(crate) fn file_name(finding: &str, reproducer: Option<&str>, text: &str) -> String {
-    let extension = Language::of(text).extension();
-    match reproducer {
-        Some(reproducer) => format!("{finding}-{reproducer}.{extension}"),
-        None => format!("{finding}.{extension}"),
-    }
 }
 
 /// A draft of a bug report for LLVM.

@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::format::{Rate, span};
+use super::format::Rate;
 use super::list::link;
 use crate::model::{Filter, RunSummary};
 use crate::store::PassCount;
+use crate::units::span;
 
 const SIDE: f64 = 100.0;
 const HEAT_LEVELS: f64 = 4.0;

@@ -5,11 +5,11 @@ use axum::extract::State;
 use axum::http::{HeaderMap, header};
 use axum::response::IntoResponse;
 
-use super::format::Time;
 use super::{base_url, render};
 use crate::Result;
-use crate::model::{News, now};
-use crate::server::Shared;
+use crate::model::News;
+use crate::units::{Time, now};
+use crate::web::Shared;
 
 const ENTRIES: u32 = 100;
 

@@ -10,15 +10,15 @@ use mirfuzz_finding::{Failure, Oracle};
 use strum::VariantArray;
 
 use super::credibility::Evidence;
-use super::format::{Count, Time};
+use super::format::Count;
 use super::listing::Listing;
 use super::triage::{Fields, Refusal};
 use super::{Page, base_url, list, nonce, query, render};
-use crate::api::file_name;
 use crate::command::{Command, NoCommand, RUNS_CODE};
-use crate::model::id;
-use crate::server::{App, Caller, Params, Shared};
+use crate::model::{file_name, gist, id};
 use crate::store::form_name;
+use crate::units::Time;
+use crate::web::{App, Caller, Params, Shared};
 use crate::{
     Choice, Detail, Error, Event, EventKind, Filter, Finding, Language, Rejection, ReproducerInfo,
     Result, StoredReproducer, report,
@@ -116,7 +116,7 @@ pub(super) async fn show(app: &App, visit: &Visit, refusal: Option<&Refusal>) ->
         choice,
         is_substitute: *choice != visit.choice,
         failure,
-        gist: failure.map_or("", |failure| report::gist(&failure.log)),
+        gist: failure.map_or("", |failure| gist(&failure.log)),
         shown: reproducer
             .as_ref()
             .map(|reproducer| Shown::of(app, visit, detail, choice, reproducer)),

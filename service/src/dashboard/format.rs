@@ -1,15 +1,10 @@
 //! Numbers and times as the templates write them.
 
 use std::fmt;
-use std::time::{Duration, UNIX_EPOCH};
 
-use crate::limits::Bytes;
-use crate::model::{Ending, Job, RunSummary, now};
+use crate::model::{Ending, Job, RunSummary};
 use crate::store::Tally;
-
-const MINUTE: i64 = 60;
-const HOUR: i64 = 60 * MINUTE;
-pub(super) const DAY: i64 = 24 * HOUR;
+use crate::units::{Bytes, MINUTE, now, span};
 
 pub(super) trait Count {
     /// `1,234,567`.
@@ -57,44 +52,6 @@ impl fmt::Display for Rate {
             rate => f.write_str(&(rate.round() as u64).grouped()),
         }
     }
-}
-
-pub(crate) trait Time {
-    fn ago(self) -> String;
-    /// RFC 3339, in UTC.
-    fn timestamp(self) -> String;
-    /// `2026-01-31`, in UTC.
-    fn date(self) -> String;
-}
-
-impl Time for i64 {
-    fn ago(self) -> String {
-        match now().saturating_sub(self) {
-            ..MINUTE => "just now".to_owned(),
-            elapsed => format!("{} ago", span(elapsed)),
-        }
-    }
-
-    fn timestamp(self) -> String {
-        // RFC 3339 ends with the year 9999.
-        const LATEST: i64 = 253_402_300_799;
-        let time = UNIX_EPOCH + Duration::from_secs(self.clamp(0, LATEST).cast_unsigned());
-        humantime::format_rfc3339_seconds(time).to_string()
-    }
-
-    fn date(self) -> String {
-        self.timestamp().chars().take_while(|c| *c != 'T').collect()
-    }
-}
-
-/// A length of time in its largest unit.
-pub(super) fn span(seconds: i64) -> String {
-    let units = [(DAY, "d"), (HOUR, "h"), (MINUTE, "min")];
-    let (length, name) = units
-        .into_iter()
-        .find(|(length, _)| seconds >= *length)
-        .unwrap_or((1, "s"));
-    format!("{} {name}", seconds / length)
 }
 
 impl RunSummary {

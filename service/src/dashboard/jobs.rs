@@ -9,13 +9,14 @@ use axum::response::{IntoResponse, Redirect, Response};
 use mirfuzz_finding::words;
 use serde::Serialize;
 
-use super::format::{Count, Time};
+use super::format::Count;
 use super::listing::Listing;
 use super::{Page, is_about_input, nonce, render, submission};
 use crate::jobs::ORACLES;
-use crate::limits::{Bytes, FILE_BYTES};
+use crate::limits::FILE_BYTES;
 use crate::model::{Job, JobRequest, JobState};
-use crate::server::{App, Caller, Shared};
+use crate::units::{Bytes, Time};
+use crate::web::{App, Caller, Shared};
 use crate::{Error, Rejection, Result};
 
 #[derive(Template)]

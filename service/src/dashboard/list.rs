@@ -8,11 +8,12 @@ use mirfuzz_finding::{Mark, Oracle};
 use serde::Serialize;
 
 use super::credibility::Evidence;
-use super::format::{Count, Time};
+use super::format::Count;
 use super::{Page, query, render};
 use crate::model::{Filter, Sort, StateFilter};
-use crate::server::{Params, Shared};
 use crate::store::Tally;
+use crate::units::Time;
+use crate::web::{Params, Shared};
 use crate::{Cause, Choice};
 
 const STATES: [StateFilter; 8] = {

@@ -24,10 +24,10 @@ use mirfuzz_finding::digest;
 use serde::Serialize;
 
 use crate::model::{RunSummary, random_hex};
-use crate::server::{App, Shared};
+use crate::units::Time;
+use crate::web::{App, Shared};
 use crate::{Error, Result, limits};
 use format::Count;
-pub(crate) use format::Time;
 
 /// Name, media type and content.
 const ASSETS: [(&str, &str, &str); 5] = [

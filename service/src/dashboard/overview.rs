@@ -8,11 +8,12 @@ use tokio::try_join;
 
 use super::charts::{self, Bar, Growth, HeatMap};
 use super::credibility::Evidence;
-use super::format::{Count, DAY, Time};
+use super::format::Count;
 use super::{Page, base_url, list, render};
-use crate::model::{Filter, RunSummary, StateFilter, now};
-use crate::server::Shared;
+use crate::model::{Filter, RunSummary, StateFilter};
 use crate::store::{Store, Tally};
+use crate::units::{DAY, Time, now};
+use crate::web::Shared;
 use crate::{Cause, Result};
 
 const RUNS_CHARTED: u32 = 30;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::finding::{Visit, show};
 use super::{is_about_input, query, submission};
-use crate::server::{App, Caller, Params, Shared};
+use crate::web::{App, Caller, Params, Shared};
 use crate::{Choice, Error, Finding, Result, Seen, Triage};
 
 /// The browser sends every field, with what it held when the page was made.

@@ -14,7 +14,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::{Queue, extension};
 use crate::model::JobOutput;
-use crate::server::Shutdown;
+use crate::shutdown::Shutdown;
 use crate::store::ClaimedJob;
 use crate::{Error, Rejection, Result, limits};
 

@@ -105,8 +105,13 @@ impl Detail {
     pub fn gist(&self) -> &str {
         self.failure
             .as_ref()
-            .map_or("", |failure| crate::report::gist(&failure.log))
+            .map_or("", |failure| gist(&failure.log))
     }
+}
+
+/// The log from LLVM's complaint on. Before it, the verifier dumps the whole function.
+pub(crate) fn gist(log: &str) -> &str {
+    log[log.find("*** Bad machine code").unwrap_or(0)..].trim()
 }
 
 /// What is known of a finding on one build and target.

@@ -13,17 +13,15 @@ mod token;
 mod triage;
 mod word;
 
-use std::time::Duration;
-
 pub use cause::{Cause, Evidence, Joined};
 pub(crate) use cause::{CausePage, Join};
 pub(crate) use filter::Page;
 pub use filter::{Filter, Sort, StateFilter};
 pub use finding::{BuildResult, Detail, Event, EventKind, Finding, Receipt, State};
-pub(crate) use finding::{News, Smallest};
+pub(crate) use finding::{News, Smallest, gist};
 pub use harm::Harm;
 pub(crate) use job::{Job, JobOutput, JobRequest, JobState};
-pub(crate) use reproducer::Addition;
+pub(crate) use reproducer::{Addition, file_name};
 pub use reproducer::{Choice, Language, ReproducerInfo, StoredReproducer};
 pub(crate) use retest::Retest;
 pub use retest::{RetestOutcome, Retested};
@@ -32,15 +30,6 @@ pub use run::{Ending, Run, Statistics, TargetStatistics};
 pub use token::{Permission, Token};
 pub use triage::{Seen, Triage};
 pub(crate) use word::Word;
-
-pub(crate) fn now() -> i64 {
-    ago(Duration::ZERO)
-}
-
-pub(crate) fn ago(age: Duration) -> i64 {
-    let elapsed = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
-    elapsed.saturating_sub(age).as_secs().cast_signed()
-}
 
 /// A hexadecimal string that nobody can guess.
 pub(crate) fn random_hex<const BYTES: usize>() -> std::io::Result<String> {

@@ -132,3 +132,12 @@ pub(crate) struct Addition {
     pub(crate) build: Build,
     pub(crate) reproducer: Reproducer,
 }
+
+/// Both ids are hashes, so the name is safe anywhere.
+pub(crate) fn file_name(finding: &str, reproducer: Option<&str>, text: &str) -> String {
+    let extension = Language::of(text).extension();
+    match reproducer {
+        Some(reproducer) => format!("{finding}-{reproducer}.{extension}"),
+        None => format!("{finding}.{extension}"),
+    }
+}

@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Finding, State};
-use crate::Rejection;
+use super::State;
 
 /// A change to a finding. What is left out stays as it is.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -30,38 +29,4 @@ pub struct Seen {
     pub state: State,
     pub link: Option<String>,
     pub duplicate_of: Option<String>,
-}
-
-impl Triage {
-    /// Drops what the sender left as they saw it, and what is so already.
-    pub(crate) fn rebased(mut self, now: &Finding) -> Result<Triage, Rejection> {
-        let Some(seen) = self.seen.take() else {
-            return Ok(self);
-        };
-        let given = |text: &Option<String>| text.as_deref().unwrap_or_default().trim().to_owned();
-
-        // A state and its original are one decision.
-        let asked = |state: State, original: &Option<String>| {
-            self.state.is_none_or(|asked| asked == state)
-                && (self.duplicate_of.is_none() || given(&self.duplicate_of) == given(original))
-        };
-        if asked(seen.state, &seen.duplicate_of) || asked(now.state, &now.duplicate_of) {
-            (self.state, self.duplicate_of) = (None, None);
-        } else if (seen.state, given(&seen.duplicate_of)) != (now.state, given(&now.duplicate_of)) {
-            return Err(Rejection::StateChanged { now: now.state });
-        }
-
-        if self.link.is_none()
-            || [&seen.link, &now.link]
-                .map(given)
-                .contains(&given(&self.link))
-        {
-            self.link = None;
-        } else if given(&seen.link) != given(&now.link) {
-            return Err(Rejection::LinkChanged {
-                now: now.link.clone(),
-            });
-        }
-        Ok(self)
-    }
 }

@@ -11,10 +11,10 @@ use mirfuzz_finding::words::visible;
 use mirfuzz_finding::{Comparison, Failure, Form};
 use similar::TextDiff;
 
-use crate::api::file_name;
 use crate::command::{NoCommand, RUNS_CODE};
-use crate::dashboard::Time;
+use crate::model::{file_name, gist};
 use crate::store::Store;
+use crate::units::Time;
 use crate::{BuildResult, Choice, Detail, Language, Result, StoredReproducer, limits};
 pub(crate) use links::duplicate_search;
 use markdown::{block, code};
@@ -45,11 +45,6 @@ pub(crate) fn draft(detail: &Detail, reproducer: &StoredReproducer) -> String {
         duplicate_search(signature)
     ));
     visible(&parts.join("\n\n"))
-}
-
-/// The log from LLVM's complaint on. Before it, the verifier dumps the whole function.
-pub(crate) fn gist(log: &str) -> &str {
-    log[log.find("*** Bad machine code").unwrap_or(0)..].trim()
 }
 
 /// Where an input came from, as far as its `origin` tells. Any other origin is a file's name, which

@@ -12,25 +12,8 @@ use axum::middleware::Next;
 use axum::response::Response;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::{App, Shared};
-use crate::store::Asker;
+use crate::web::{App, Caller, Shared};
 use crate::{Permission, Rejection, Result};
-
-#[derive(Clone)]
-pub(crate) struct Caller {
-    /// The name of the token that the request came with.
-    pub(crate) token: Option<String>,
-    pub(crate) may_write: bool,
-}
-
-impl Caller {
-    pub(crate) fn asker<'a>(&'a self, submission: Option<&'a str>) -> Asker<'a> {
-        Asker {
-            actor: self.token.as_deref(),
-            submission,
-        }
-    }
-}
 
 pub(super) async fn check(
     State(app): Shared,
@@ -62,7 +45,7 @@ async fn identify(app: &App, headers: &HeaderMap, needed: Permission) -> Result<
             may_write: token.scope >= Permission::Write,
         });
     }
-    if !app.loopback || app.store.is_closed().await? {
+    if !is_loopback(app.address.ip()) || app.store.is_closed().await? {
         return Err(Rejection::TokenNeeded.into());
     }
     // Otherwise a site could point its own name at 127.0.0.1, and become the same origin.
@@ -106,12 +89,13 @@ fn is_cross_origin(headers: &HeaderMap) -> bool {
     })
 }
 
+pub(super) fn is_loopback(address: IpAddr) -> bool {
+    address.to_canonical().is_loopback()
+}
+
 fn is_loopback_name(host: &str) -> bool {
     host.parse::<Authority>().is_ok_and(|authority| {
         let name = authority.host().trim_matches(['[', ']']);
-        name.eq_ignore_ascii_case("localhost")
-            || name
-                .parse::<IpAddr>()
-                .is_ok_and(|address| address.to_canonical().is_loopback())
+        name.eq_ignore_ascii_case("localhost") || name.parse::<IpAddr>().is_ok_and(is_loopback)
     })
 }

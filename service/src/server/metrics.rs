@@ -2,16 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Instant;
 
+use axum::Extension;
 use axum::extract::{ConnectInfo, MatchedPath, Request, State};
 use axum::http::header;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use parking_lot::Mutex;
 
-use super::Shared;
 use crate::Result;
+use crate::web::Shared;
 
 const BUCKET_SECONDS: [f64; 7] = [0.001, 0.005, 0.025, 0.05, 0.25, 1.0, 10.0];
 
@@ -26,7 +28,7 @@ struct Requests {
 }
 
 pub(super) async fn observe(
-    State(app): Shared,
+    State(metrics): State<Arc<Metrics>>,
     ConnectInfo(client): ConnectInfo<SocketAddr>,
     request: Request,
     next: Next,
@@ -42,7 +44,7 @@ pub(super) async fn observe(
     let (elapsed, status) = (start.elapsed(), response.status().as_u16());
     tracing::info!(target: "request", "{} {method} {} {status} {elapsed:.1?}", client.ip(), uri.path());
 
-    let requests = &mut *app.metrics.0.lock();
+    let requests = &mut *metrics.0.lock();
     *requests
         .by_route_and_status
         .entry((route, status))
@@ -54,10 +56,13 @@ pub(super) async fn observe(
     response
 }
 
-pub(super) async fn export(State(app): Shared) -> Result<Response> {
+pub(super) async fn export(
+    State(app): Shared,
+    Extension(metrics): Extension<Arc<Metrics>>,
+) -> Result<Response> {
     let states = app.store.state_counts().await?;
     let jobs = app.store.job_counts().await?;
-    let requests = app.metrics.0.lock().clone();
+    let requests = metrics.0.lock().clone();
     let total: u64 = requests.by_route_and_status.values().sum();
     let crashes: u64 = states.iter().map(|count| count.crashes).sum();
 

@@ -12,19 +12,20 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
 use axum::extract::{DefaultBodyLimit, State};
 use axum::middleware::{from_fn, from_fn_with_state};
 use axum::routing::get;
+use axum::{Extension, Router};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
 use crate::jobs::Queue;
-use crate::store::Store;
+use crate::shutdown::Shutdown;
+use crate::web::{App, Shared};
 use crate::{Database, Error, Reducer, Rejection, Result, api, dashboard, http, limits};
-pub(crate) use access::Caller;
-pub(crate) use responses::{Params, attachment};
+use metrics::Metrics;
+use rate::Limiter;
 
 /// Each SQLite connection has a thread of its own besides.
 const MAX_THREADS: usize = 4;
@@ -94,8 +95,7 @@ impl Server {
         let threads = std::thread::available_parallelism().map_or(1, NonZero::get);
         let database = Database::with_threads(database, threads.min(MAX_THREADS))?;
         let store = &database.store;
-        let loopback = address.ip().to_canonical().is_loopback();
-        if !loopback && !database.wait(store.has_tokens())? {
+        if !access::is_loopback(address.ip()) && !database.wait(store.has_tokens())? {
             return Err(Error::TokensRequired(address));
         }
         if public_url.is_some() && !database.wait(store.is_closed())? {
@@ -110,12 +110,15 @@ impl Server {
                 .transpose()?,
             public_url: public_url.map(|url| url.trim_end_matches('/').to_owned()),
             address,
-            loopback,
-            limiter: rate::Limiter::new(rate_limit),
-            metrics: metrics::Metrics::default(),
         });
         let (stop, stopped) = watch::channel(false);
-        let tasks = database.wait(spawn(app, listener, webhook, Shutdown(stopped)))?;
+        let tasks = database.wait(spawn(
+            router(app.clone(), rate_limit),
+            app,
+            listener,
+            webhook,
+            Shutdown(stopped),
+        ))?;
         Ok(Server {
             address,
             stop,
@@ -157,48 +160,8 @@ impl Drop for Server {
     }
 }
 
-/// What handlers share.
-pub(crate) struct App {
-    pub(crate) store: Store,
-    queue: Option<Queue>,
-    public_url: Option<String>,
-    address: SocketAddr,
-    loopback: bool,
-    limiter: rate::Limiter,
-    metrics: metrics::Metrics,
-}
-
-pub(crate) type Shared = State<Arc<App>>;
-
-impl App {
-    pub(crate) fn queue(&self) -> Result<&Queue> {
-        Ok(self.queue.as_ref().ok_or(Rejection::NoReducer)?)
-    }
-
-    /// What absolute links start with. `host` is the one that a request asked for.
-    pub(crate) fn base_url(&self, host: Option<&str>) -> String {
-        let host = host.map_or_else(|| self.address.to_string(), str::to_owned);
-        self.public_url
-            .clone()
-            .unwrap_or_else(|| format!("http://{host}"))
-    }
-}
-
-#[derive(Clone)]
-pub(crate) struct Shutdown(watch::Receiver<bool>);
-
-impl Shutdown {
-    pub(crate) fn has_begun(&self) -> bool {
-        *self.0.borrow()
-    }
-
-    pub(crate) async fn begun(&self) {
-        // An error means that the server is gone, which comes to the same.
-        let _ = self.0.clone().wait_for(|stop| *stop).await;
-    }
-}
-
 async fn spawn(
+    router: Router,
     app: Arc<App>,
     listener: TcpListener,
     webhook: Option<String>,
@@ -216,7 +179,7 @@ async fn spawn(
         }
     });
     let listener = tokio::net::TcpListener::from_std(listener)?;
-    let service = router(app).into_make_service_with_connect_info::<SocketAddr>();
+    let service = router.into_make_service_with_connect_info::<SocketAddr>();
     let serving = axum::serve(listener, service)
         .with_graceful_shutdown(async move { shutdown.begun().await });
     tasks.spawn(async {
@@ -228,21 +191,26 @@ async fn spawn(
 }
 
 /// A request meets the last layer first.
-fn router(app: Arc<App>) -> Router {
+fn router(app: Arc<App>, rate_limit: NonZero<u32>) -> Router {
+    let (limiter, metrics) = (
+        Arc::new(Limiter::new(rate_limit)),
+        Arc::<Metrics>::default(),
+    );
+    let export = get(metrics::export).layer(Extension(metrics.clone()));
     Router::new()
         .merge(api::routes())
         .merge(dashboard::routes())
-        .route("/metrics", get(metrics::export))
-        .route("/api/v1/metrics", get(metrics::export))
+        .route("/metrics", export.clone())
+        .route("/api/v1/metrics", export)
         .fallback(async || Error::from(Rejection::NoPage))
         .layer(DefaultBodyLimit::max(limits::BODY_BYTES))
         .layer(from_fn_with_state(app.clone(), access::check))
         .merge(dashboard::assets())
         .route("/healthz", get(health))
         .route("/api/v1/healthz", get(health))
-        .layer(from_fn_with_state(app.clone(), rate::limit))
+        .layer(from_fn_with_state(limiter, rate::limit))
         .layer(from_fn(responses::finish))
-        .layer(from_fn_with_state(app.clone(), metrics::observe))
+        .layer(from_fn_with_state(metrics, metrics::observe))
         .with_state(app)
 }
 

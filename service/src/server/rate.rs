@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::net::{IpAddr, SocketAddr};
 use std::num::NonZero;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::body::HttpBody;
@@ -12,7 +13,6 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use parking_lot::Mutex;
 
-use super::Shared;
 use crate::{Rejection, Result, limits};
 
 const WINDOW: Duration = Duration::from_secs(1);
@@ -48,12 +48,12 @@ impl Limiter {
 }
 
 pub(super) async fn limit(
-    State(app): Shared,
+    State(limiter): State<Arc<Limiter>>,
     ConnectInfo(client): ConnectInfo<SocketAddr>,
     request: Request,
     next: Next,
 ) -> Result<Response> {
-    app.limiter.admit(client.ip())?;
+    limiter.admit(client.ip())?;
     // A body of unknown length is refused when it reaches the limit.
     if request.body().size_hint().lower() > limits::BODY_BYTES as u64 {
         let (field, limit) = ("the request".to_owned(), limits::BODY_BYTES);

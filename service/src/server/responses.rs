@@ -1,16 +1,14 @@
-//! What all handlers share: parameters, downloads, errors and security headers.
+//! What every response gets: security headers, and for an error its explanation.
 
 use axum::body::{Body, to_bytes};
-use axum::extract::{FromRequestParts, Request};
-use axum::http::request::Parts;
+use axum::extract::Request;
 use axum::http::{HeaderName, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use axum::{Json, http};
-use serde::de::DeserializeOwned;
 
 use crate::model::Problem;
-use crate::{Error, Rejection, Result, dashboard, limits};
+use crate::{dashboard, limits};
 
 /// Pages load nothing from elsewhere and run no inline script, whatever they come to contain.
 const SECURITY_HEADERS: [(HeaderName, &str); 3] = [
@@ -22,61 +20,6 @@ const SECURITY_HEADERS: [(HeaderName, &str); 3] = [
     (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
     (header::REFERRER_POLICY, "same-origin"),
 ];
-
-/// A query string in which an empty value, as a form sends it, is no value.
-pub(crate) struct Params<T>(pub(crate) T);
-
-impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Params<T> {
-    type Rejection = Error;
-
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
-        let pairs = parts.uri.query().unwrap_or_default().split('&');
-        let given: Vec<&str> = pairs
-            .filter(|pair| {
-                pair.split_once('=')
-                    .is_some_and(|(_, value)| !value.is_empty())
-            })
-            .collect();
-        let parsed = serde_urlencoded::from_str(&given.join("&"));
-        parsed
-            .map(Params)
-            .map_err(|error| Rejection::BadQuery(error).into())
-    }
-}
-
-/// A download. `name` is made by the server, never taken from an upload.
-pub(crate) fn attachment(name: &str, content_type: &str, body: impl Into<Body>) -> Response {
-    let headers = [
-        (header::CONTENT_TYPE, content_type.to_owned()),
-        (
-            header::CONTENT_DISPOSITION,
-            format!("attachment; filename=\"{name}\""),
-        ),
-    ];
-    (headers, body.into()).into_response()
-}
-
-impl Error {
-    pub(crate) fn status(&self) -> StatusCode {
-        match self {
-            Error::Rejected(rejection) => rejection.status(),
-
-            Error::Busy => StatusCode::SERVICE_UNAVAILABLE,
-            Error::DiskFull | Error::Disk => StatusCode::INSUFFICIENT_STORAGE,
-            _ => StatusCode::INTERNAL_SERVER_ERROR,
-        }
-    }
-}
-
-impl IntoResponse for Error {
-    fn into_response(self) -> Response {
-        let status = self.status();
-        if status.is_server_error() {
-            tracing::error!("{self}");
-        }
-        (status, self.to_string()).into_response()
-    }
-}
 
 /// Errors, ours and axum's alike, arrive here as plain text, and leave as JSON or as a page.
 pub(super) async fn finish(request: Request, next: Next) -> Response {

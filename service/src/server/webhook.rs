@@ -9,8 +9,9 @@ use serde_json::json;
 use tokio::sync::oneshot;
 use ureq::Agent;
 
-use super::{App, Shutdown};
 use crate::model::News;
+use crate::shutdown::Shutdown;
+use crate::web::App;
 use crate::{Error, Result, http};
 
 const POLL: Duration = Duration::from_secs(1);

@@ -11,8 +11,8 @@ use super::{Backend, Sink};
 use crate::model::{Addition, CausePage, Join, Page, Retest, id};
 use crate::store::Asker;
 use crate::{
-    Cause, Choice, Detail, Filter, Finding, Joined, Language, Result, RetestOutcome, Retested,
-    Sort, StoredReproducer, Triage, report,
+    Cause, Choice, Detail, Filter, Finding, Joined, Language, Rejection, Result, RetestOutcome,
+    Retested, Sort, StoredReproducer, Triage, report,
 };
 
 impl Sink {
@@ -148,7 +148,8 @@ impl Sink {
 }
 
 fn path(id: &str, rest: &str) -> Result<String> {
-    Ok(format!("findings/{}{rest}", id::prefix(id)?))
+    let digits = id::prefix(id).ok_or_else(|| Rejection::no_finding(id))?;
+    Ok(format!("findings/{digits}{rest}"))
 }
 
 /// `page` gives the rows of one, and the cursor of the next.

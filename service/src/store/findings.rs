@@ -68,12 +68,12 @@ pub(super) async fn get(db: &mut Db, id: &str) -> Result<Finding> {
     let finding = sql!("SELECT * FROM findings WHERE id = ?", id)
         .optional(db)
         .await?;
-    finding.ok_or_else(|| Rejection::NoFinding { id: id.to_owned() }.into())
+    finding.ok_or_else(|| Rejection::no_finding(id).into())
 }
 
 /// The finding that a person means by an id, a prefix of one, or a page's address.
 pub(super) async fn resolve(db: &mut Db, text: &str) -> Result<Finding> {
-    let prefix = id::prefix(text)?;
+    let prefix = id::prefix(text).ok_or_else(|| Rejection::no_finding(text))?;
     let statement = "SELECT * FROM findings WHERE id >= ?1 AND id < ?1 || 'g' ORDER BY id LIMIT 2";
     let mut found: Vec<Finding> = sql!(statement, &prefix).all(db).await?;
     if found.len() > 1 {

@@ -5,7 +5,8 @@ use mirfuzz_finding::digest;
 use super::rows::{Db, sql};
 use super::{Store, findings};
 use crate::Result;
-use crate::model::{Event, EventKind, News, now};
+use crate::model::{Event, EventKind, News};
+use crate::units::now;
 
 impl Store {
     /// Newest first.

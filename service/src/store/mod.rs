@@ -4,6 +4,7 @@ mod arrival;
 mod backup;
 mod builds;
 mod causes;
+mod conflicts;
 mod crashes;
 mod findings;
 mod fixes;

@@ -7,7 +7,8 @@ use sqlx::types::Json;
 use super::arrival::Arrival;
 use super::rows::{Db, sql};
 use super::{Store, builds, findings, retention, summary};
-use crate::model::{Addition, now};
+use crate::model::Addition;
+use crate::units::now;
 use crate::{
     Choice, Finding, Language, Rejection, ReproducerInfo, Result, StoredReproducer, limits,
 };

@@ -6,7 +6,8 @@ use sqlx::types::Json;
 
 use super::rows::sql;
 use super::{Store, builds};
-use crate::model::{RunReport, RunSummary, ago};
+use crate::model::{RunReport, RunSummary};
+use crate::units::ago;
 use crate::{Ending, Result, limits};
 
 impl Store {

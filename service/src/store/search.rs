@@ -16,7 +16,7 @@ pub(super) enum Search<'a> {
 impl Search<'_> {
     pub(super) fn of(text: &str) -> Result<Search<'_>, Rejection> {
         let first = text.split_whitespace().next().unwrap_or_default();
-        if let Some(id) = id::prefix(first).ok().filter(|id| id::is_whole(id)) {
+        if let Some(id) = id::prefix(first).filter(|id| id::is_whole(id)) {
             return Ok(Search::Id(id));
         }
         // A campaign prints counts and whether a finding is new before `PASS: TITLE`.

@@ -4,7 +4,8 @@ use mirfuzz_finding::digest;
 
 use super::Store;
 use super::rows::sql;
-use crate::model::{now, random_hex};
+use crate::model::random_hex;
+use crate::units::now;
 use crate::{Permission, Rejection, Result, Token, limits};
 
 const SECRET_BYTES: usize = 32;

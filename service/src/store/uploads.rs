@@ -10,7 +10,8 @@ use tokio::sync::oneshot;
 use super::Store;
 use super::arrival::Arrival;
 use super::crashes::record;
-use crate::model::{Receipt, ago};
+use crate::model::Receipt;
+use crate::units::ago;
 use crate::{Result, limits};
 
 type Waiting = (Arc<Arrival>, oneshot::Sender<Receipt>);
