@@ -14,7 +14,7 @@ trap 'exit 130' INT TERM
 
 # Under the profile of the tests and in their folder, so that no dependency is built again.
 cargo_install() {
-    for crate in generator mir reducer value-flow verifier; do
+    for crate in execute generator ir mir reducer value-flow verifier; do
         # These are built again from the copy, and optimizing them would take longer than the check.
         set -- --config "profile.dev.package.mirfuzz-$crate.opt-level=0" "$@"
     done

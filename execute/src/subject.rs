@@ -34,7 +34,9 @@ const UNCALLABLE: &[&str] = &[
     "shadowcallstack",
     "safestack",
     "split-stack",
-    "hipecc",
+    // These conventions keep no return address across a call.
+    "ghccc",
+    "cc10",
     "cc11",
     "sanitize_memtag",
     "cmse_nonsecure_entry",
@@ -256,10 +258,11 @@ fn accept(program: &Program<'_>) -> Result<(), Error> {
         .chain(&program.callbacks)
         .filter(|function| !function.is_intrinsic())
     {
-        if let Some(key) = UNCALLABLE
-            .iter()
-            .find(|key| function.attributes.has(key) || function.prefix.has(key))
-        {
+        let convention = function
+            .convention()
+            .map(|own| own.to_string().replace(' ', ""));
+        let has = |key: &&&str| function.attributes.has(key) || convention.as_deref() == Some(key);
+        if let Some(key) = UNCALLABLE.iter().find(has) {
             return unrunnable(format_args!("a function with `{key}` cannot be called"));
         }
         // It marks the frame pointer, with a bit that the garbage there may have set.

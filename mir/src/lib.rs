@@ -5,8 +5,8 @@
 
 mod analysis;
 mod diagnostic;
-mod ir;
 mod model;
+mod outline;
 mod parse;
 mod print;
 mod simplify;
@@ -15,7 +15,7 @@ pub mod target;
 
 pub use analysis::{Cfg, Dominators, VirtualRegister, VirtualRegisters};
 pub use diagnostic::Diagnostic;
-pub use ir::{FunctionOutline, Outline};
 pub use model::*;
+pub use outline::{FunctionOutline, Outline};
 pub use parse::{MAX_FILE_BYTES, MAX_NESTING};
 pub use print::reprint;

@@ -84,7 +84,7 @@ impl Copies {
             copy.ir = ir::renumber_nodes(&renamed, moved);
             copy.text = ir::renumber_nodes(&copy.text, moved);
         }
-        entities[place].text = definition.declaration()?;
+        entities[place].text = definition.declaration(&mirfuzz_ir::Module::parse(text))?;
         let shared = Some(ir::join(&entities));
         Some(Copies { shared, functions })
     }

@@ -54,12 +54,10 @@ impl Semantics {
 
     /// Adds what the attributes of a function allow.
     pub fn heed(&mut self, attributes: &Attributes) {
-        for (name, flags) in FAST_MATH {
-            self.fast_math.set(
-                flags,
-                self.fast_math.contains(flags) || attributes.value(name) == Some("true"),
-            );
-        }
+        let allowed = FAST_MATH
+            .iter()
+            .filter(|(name, _)| attributes.value(name) == Some("true"));
+        self.fast_math.extend(allowed.map(|(_, flags)| *flags));
         let modes = ["denormal-fp-math", "denormal-fp-math-f32", "denormal_fpenv"];
         let mut modes = modes.into_iter().filter_map(|key| attributes.value(key));
         self.flushes_subnormals |= modes.any(|mode| {

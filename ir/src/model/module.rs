@@ -17,13 +17,15 @@ pub enum Item {
 }
 
 /// A type, an attribute group, metadata, an alias, or what the parser did not understand.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Text {
     /// What it defines.
     pub symbol: Option<Symbol<'static>>,
     pub text: String,
     /// Why a function or a variable is not in the model.
     pub reason: Option<String>,
+    /// Of a function whose body alone is not understood, all but that.
+    pub header: Option<Box<Function>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -122,6 +124,15 @@ impl Module {
         self.functions().find(|function| &*function.name == name)
     }
 
+    /// As [`Module::function`], but a body that is not understood is left out.
+    pub fn header(&self, name: &str) -> Option<&Function> {
+        match self.item(&Symbol::new('@', name))? {
+            Item::Function(function) => Some(function),
+            Item::Text(text) => text.header.as_deref(),
+            Item::Variable(_) => None,
+        }
+    }
+
     pub fn item(&self, symbol: &Symbol<'_>) -> Option<&Item> {
         self.items
             .iter()
@@ -194,7 +205,7 @@ impl Function {
         })
     }
 
-    pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+    pub fn instructions(&self) -> impl Iterator<Item = &Instruction> + Clone {
         self.blocks.iter().flat_map(|block| &block.instructions)
     }
 

@@ -67,7 +67,18 @@ impl Module {
             };
             module.items.push(match parsed {
                 Some(Ok(item)) => item,
-                other => Item::Text(kept(text, tokens, other.and_then(Result::err))),
+                other => {
+                    parser.rest = tokens;
+                    let header = other
+                        .is_some()
+                        .then(|| parser.header().ok())
+                        .flatten()
+                        .map(Box::new);
+                    Item::Text(Text {
+                        header,
+                        ..kept(text, tokens, other.and_then(Result::err))
+                    })
+                }
             });
         }
         module
@@ -101,6 +112,7 @@ fn kept(text: &str, tokens: &[Spanned<'_>], reason: Option<String>) -> Text {
         symbol,
         text,
         reason,
+        header: None,
     }
 }
 
@@ -351,7 +363,19 @@ impl<'t, 'a> Parser<'t, 'a> {
     }
 
     fn function(&mut self) -> Parsed<Function> {
-        let is_definition = &*self.name()? == "define";
+        let is_definition = self.peek() == Some(Token::Word("define"));
+        let mut function = self.header()?;
+        if is_definition {
+            self.expect('{')?;
+            while function.blocks.is_empty() || !self.eat('}') {
+                function.blocks.push(self.block()?);
+            }
+        }
+        self.ended(function)
+    }
+
+    fn header(&mut self) -> Parsed<Function> {
+        self.name()?;
         // A declaration has its metadata here, where it means nothing to a back end.
         while self.symbol('!').is_some() {}
         let prefix = self.attributes_before_type()?;
@@ -375,22 +399,15 @@ impl<'t, 'a> Parser<'t, 'a> {
             self.attribute(&mut attributes)?;
         }
         attributes.0.sort_by_key(place_in_header);
-        let mut blocks = Vec::new();
-        if is_definition {
-            self.expect('{')?;
-            while blocks.is_empty() || !self.eat('}') {
-                blocks.push(self.block()?);
-            }
-        }
         let parameters = parameters.into_iter().flatten().collect();
-        self.ended(Function {
+        Ok(Function {
             name,
             prefix,
             result,
             parameters,
             is_variadic,
             attributes,
-            blocks,
+            blocks: Vec::new(),
         })
     }
 

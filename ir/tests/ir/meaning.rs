@@ -1,7 +1,7 @@
 //! What the folder cannot tell: poison, undefined behaviour, freedom, memory and events.
 
 use mirfuzz_ir::eval::{Effort, Evaluated, Event, Input, Lane, Outcome, Program, Semantics, Stop};
-use mirfuzz_ir::{Int, Layout, Module};
+use mirfuzz_ir::{Flags, Int, Layout, Module};
 
 fn run(layout: &str, text: &str) -> Evaluated<Outcome> {
     let mut layout = Layout::parse(layout);
@@ -174,4 +174,22 @@ fn inputs_are_sought_until_each_branch_has_gone_both_ways() {
     for mut trial in trials {
         assert_eq!(program.run(&mut trial.input), Ok(trial.outcome));
     }
+}
+
+#[test]
+fn the_options_of_llc_and_the_attributes_of_a_function_both_relax_it() {
+    let text = "define float @f() \"no-infs-fp-math\"=\"true\" {\n ret float 0.0\n}";
+    let (module, fast_math) = (Module::parse(text), Flags::NNAN);
+    let program = Program::new(
+        &module,
+        "f",
+        Semantics {
+            fast_math,
+            ..Semantics::default()
+        },
+    );
+    assert_eq!(
+        program.unwrap().semantics.fast_math,
+        Flags::NNAN | Flags::NINF
+    );
 }

@@ -9,6 +9,7 @@ target triple = "riscv64"
 declare void @declared() #0
 @after = global i8 0
 define fastcc { i32, i32 } @f(ptr %p, { i8 } %q) #1 "own"="1" personality ptr @routine !dbg !1 { %x = alloca i8
+br label %"odd name"
 "odd name": br label %next
 next: unreachable }
 define void @g() { ret void }

@@ -21,13 +21,13 @@ pub(super) fn remove(module: &mut Module, _: &Facts, picker: &mut Picker) -> Opt
         .functions
         .retain(|function| !gone.contains(&*function.name));
     if let Some(text) = &mut module.ir {
-        let mut entities = ir::entities(text);
+        let (mut entities, parsed) = (ir::entities(text), mirfuzz_ir::Module::parse(text));
         for entity in &mut entities {
             if entity
                 .defined_function()
                 .is_some_and(|name| gone.contains(name))
             {
-                entity.text = entity.declaration()?;
+                entity.text = entity.declaration(&parsed)?;
             }
         }
         *text = ir::join(&entities);

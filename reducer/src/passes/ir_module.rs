@@ -90,7 +90,7 @@ pub(super) fn unused(module: &mut Module, facts: &Facts, picker: &mut Picker) ->
             .collect();
         let references = |index: usize| {
             let symbols = ir::symbols(&entities[index].text);
-            let others = symbols.filter_map(|symbol| by_symbol.get(symbol).copied());
+            let others = symbols.filter_map(|symbol| by_symbol.get(&*symbol).copied());
             others.filter(move |&other| other != index)
         };
         let referenced: HashSet<usize> = (0..entities.len()).flat_map(references).collect();
@@ -180,7 +180,7 @@ fn words(text: &str) -> Vec<&str> {
 
 fn used_by_code(module: &Module) -> HashSet<String> {
     let code = module.functions.iter().map(Function::to_string);
-    let symbols = |text: String| ir::symbols(&text).map(str::to_owned).collect::<Vec<_>>();
+    let symbols = |text: String| ir::symbols(&text).collect::<Vec<_>>();
     code.flat_map(symbols).collect()
 }
 

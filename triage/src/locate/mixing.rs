@@ -33,14 +33,6 @@ fn expose(prefix: &mut Attributes) {
     }
 }
 
-fn text(text: String) -> Item {
-    Item::Text(Text {
-        symbol: None,
-        text,
-        reason: None,
-    })
-}
-
 impl Mixer {
     pub(super) fn new(original: &Module) -> Mixer {
         let locals = original
@@ -160,19 +152,13 @@ fn reference(item: &Item, own: &Symbol<'_>, is_bound: bool) -> Option<Item> {
             Item::Variable(variable)
         }
         Item::Text(kept) if kept.text.starts_with("declare") => item.clone(),
-        Item::Text(kept) => {
-            let header = kept
-                .text
-                .lines()
-                .next()
-                .filter(|_| kept.is_definition())
-                .unwrap_or_default();
-            let stub = Module::parse(&format!("{header} unreachable }}"));
-            let declared = stub.functions().next().map(Function::declaration);
-            declared.map_or_else(
-                || text(format!("{own} = external global i8")),
-                Item::Function,
-            )
-        }
+        Item::Text(Text {
+            header: Some(header),
+            ..
+        }) => Item::Function(header.declaration()),
+        Item::Text(_) => Item::Text(Text {
+            text: format!("{own} = external global i8"),
+            ..Text::default()
+        }),
     })
 }

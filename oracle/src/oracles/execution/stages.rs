@@ -90,13 +90,7 @@ fn pass_over_ir(case: &Case<'_>, alone: &Batch) -> Result<Option<String>, Error>
             .items
             .iter_mut()
             .filter(|item| matches!(item, Item::Text(_)))
-            .for_each(|item| {
-                *item = Item::Text(ir::Text {
-                    symbol: None,
-                    text: String::new(),
-                    reason: None,
-                })
-            });
+            .for_each(|item| *item = Item::Text(ir::Text::default()));
         for item in changed.items {
             match module
                 .items
