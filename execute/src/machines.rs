@@ -308,6 +308,8 @@ pub const MACHINES: &[Machine] = &[
         assembly: include_str!("drivers/thumb2.s"),
         // Only this one is in Thumb, and its `__aeabi_` functions serve every ABI.
         runtime: |_| Runtime::Builtins("arm-linux-gnueabihf"),
+        // NEON has encodings of MVE.
+        refuses: &["rwpi", "ropi", "apcs", "neon"],
         is_board: true,
         placement: &[
             "-N",

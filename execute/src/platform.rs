@@ -167,6 +167,15 @@ impl Platform {
             is_foreign,
         };
         platform.accept("")?;
+        // A processor of the A profile brings NEON, whatever the triple says.
+        let is_foreign_cpu = |cpu: &str| {
+            !["cortex-m", "generic", "star-", "sc"]
+                .iter()
+                .any(|start| cpu.starts_with(start))
+        };
+        if machine.is_board && platform.args.value("mcpu").is_some_and(is_foreign_cpu) {
+            return unrunnable("no machine runs that processor in the M profile");
+        }
         Ok(platform)
     }
 

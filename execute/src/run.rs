@@ -23,6 +23,7 @@ const MOST_SCRIPT_BYTES: usize = 4 << 20;
 /// After so many functions have ended the program, the rest of a batch is given up.
 const MOST_DEATHS: usize = 12;
 const SIGILL: i32 = 4;
+const SIGILL_OF_BOARD: i32 = 128 + SIGILL;
 
 /// The commands of `drivers/main.ll`.
 #[derive(Clone, Copy)]
@@ -533,7 +534,7 @@ impl Program<'_> {
                 _ if is_of_emulator => {
                     Verdict::NotRun(format!("QEMU fails on it: {}", finished.complaint()))
                 }
-                Ending::Signal(SIGILL) => {
+                Ending::Signal(SIGILL) | Ending::Exit(SIGILL_OF_BOARD) => {
                     Verdict::NotRun("the machine lacks one of its instructions".to_owned())
                 }
                 _ => Verdict::Wrong(mismatch.into()),

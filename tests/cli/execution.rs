@@ -165,7 +165,7 @@ fn generic_mir_is_checked_with_no_machine() {
     let found = check(&folder, "./llc", &options).expect(1).stdout;
     assert!(
         found.contains("generic MIR changes its meaning")
-            && found.contains("The value of $vgpr0 should be"),
+            && found.contains("$vgpr0, from its lowest byte, should be"),
         "{found}"
     );
 }

@@ -50,8 +50,17 @@ _start:
   semihost 0x18
 .thumb_func
 fault:
-  ldr r1, =0x20023
-  semihost 0x18
+  @ Where CFSR tells of an instruction that it lacks, it ends as a shell reports SIGILL.
+  ldr r0, =0xe000ed28
+  ldr r0, [r0]
+  tst r0, #0xb0000
+  ite eq
+  moveq r1, #1
+  movne r1, #132
+  ldr r0, =0x20026
+  push {r0, r1}
+  mov r1, sp
+  semihost 0x20
 .thumb_func
 print:
   mov r2, r1

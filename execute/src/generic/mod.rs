@@ -59,7 +59,7 @@ impl Generic {
                     let callee = conflict.callee.and_then(|callee| program.callee(callee));
                     let place = callee.map_or(conflict.place, |callee| {
                         format!(
-                            "The value of ${}",
+                            "${}, from its lowest byte,",
                             callee.name.split('.').nth(1).unwrap_or_default()
                         )
                     });

@@ -430,9 +430,10 @@ impl Translator<'_> {
                     self.take(register, to)?
                 }
                 (opcode, operands)
-                    if let Some(generic) = opcode
-                        .strip_prefix("G_")
-                        .or((opcode == "COPY").then_some(opcode)) =>
+                    if let Some(generic) =
+                        opcode
+                            .strip_prefix("G_")
+                            .or(["COPY", "IMPLICIT_DEF"].contains(&opcode).then_some(opcode)) =>
                 {
                     let (results, operands) = operands.split_at(instruction.leading_defs());
                     for (result, value) in
@@ -855,6 +856,10 @@ impl Translator<'_> {
             self.operand(&instruction.operands[0])?,
             self.integral(&stored),
         );
+        let is_range = |attribute: &mir::MemoryAttribute| matches!(attribute, mir::MemoryAttribute::Metadata(kind, _) if &**kind == "range");
+        if !self.is_after && memory.attributes.iter().any(is_range) {
+            return lacks("`!range` in MIR");
+        }
         // Before, a promise of alignment drops inputs that break it, since the legalizer may count on it.
         let stated = memory
             .attributes
@@ -863,13 +868,12 @@ impl Translator<'_> {
                 mir::MemoryAttribute::Align(bytes) => Some(*bytes),
                 _ => None,
             });
-        let is_named = instruction.operands.get(1).is_some()
-            && memory.pointer.as_ref().is_some_and(|pointer| {
-                matches!(
-                    pointer,
-                    mir::Pointer::StackObject(_) | mir::Pointer::Global(_)
-                )
-            });
+        let is_named = memory.pointer.as_ref().is_some_and(|pointer| {
+            matches!(
+                pointer,
+                mir::Pointer::StackObject(_) | mir::Pointer::Global(_)
+            )
+        });
         let alignment = if self.is_after || is_named {
             1
         } else {

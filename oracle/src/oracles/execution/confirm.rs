@@ -100,6 +100,10 @@ impl Case<'_> {
                 return Ok(Some(name));
             }
         }
+        // Code that dies at every level is more likely to lack something of its emulator or its system.
+        if !self.is_of_value() && !platform.machine.is_host() {
+            return Ok(None);
+        }
         match self.folder_agrees()? {
             Some(true) => Ok(Some("the constant folder".to_owned())),
             Some(false) => Ok(None),
@@ -107,15 +111,18 @@ impl Case<'_> {
         }
     }
 
+    fn is_of_value(&self) -> bool {
+        matches!(
+            self.wrong.mismatch.symptom,
+            Symptom::Result | Symptom::Memory | Symptom::Calls
+        )
+    }
+
     /// None if it cannot tell.
     fn folder_agrees(&self) -> Result<Option<bool>, Error> {
         let (llvm, mut folding) = (self.cx.llvm, Folding::default());
-        let is_of_value = matches!(
-            self.wrong.mismatch.symptom,
-            Symptom::Result | Symptom::Memory | Symptom::Calls
-        );
         let input = self.wrong.subject.failing(&self.wrong.mismatch).0;
-        let is_asked = is_of_value
+        let is_asked = self.is_of_value()
             && self
                 .program()
                 .is_some_and(|program| folding.add(&program, input).is_ok());

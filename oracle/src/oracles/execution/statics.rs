@@ -167,7 +167,7 @@ pub(super) fn generic_stages(
     };
     let mut references = Vec::from_iter(functions.iter().map(reference));
     let changes_code = |pass: &&Pass| {
-        ["combiner", "legalize", "lowering"]
+        ["combiner", "legalize", "lowering", "regbank"]
             .iter()
             .any(|word| pass.argument.contains(word))
     };
