@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use mirfuzz_ir::eval::{Lane, Object, Place, Program, Trial};
-use mirfuzz_ir::{Int, Layout, Type};
+use mirfuzz_ir::{Function, Int, Layout, Type};
 
 use crate::Platform;
 use crate::caller::{Part, Slots, at};
 
-/// So many bytes on either side of those that are accessed must stay as they are.
+/// At least so many bytes on either side of those that are accessed must stay as they are.
 const MARGIN: i64 = 32;
 const STATE_SLOT: u64 = 8;
 
@@ -131,8 +131,7 @@ impl Part {
 impl Plan {
     pub(crate) fn new(program: &Program<'_>, trial: Trial) -> Plan {
         let (layout, function) = (&program.semantics.layout, program.function);
-        let (mut writes, mut checks) =
-            (vec![word(at::LOGGED, 0), word(at::ANSWERED, 0)], Vec::new());
+        let (mut writes, mut checks) = (Vec::new(), Vec::new());
         let mut slots = Slots::new(layout);
         for (parameter, lanes) in function.parameters.iter().zip(&trial.input.arguments) {
             let parts = slots.take(&parameter.ty, &parameter.attributes);
@@ -178,8 +177,17 @@ impl Plan {
                     .map(|part| part.given(layout, at::ANSWERS, answer)),
             );
         }
-        // First, since the entries after a call that is missing would only confuse.
-        checks.insert(0, (Role::CallCount, word(at::LOGGED, logged)));
+        let is_stub = |callee: &Function| !callee.is_definition() && !callee.is_intrinsic();
+        if program
+            .module
+            .functions()
+            .chain(&program.callbacks)
+            .any(is_stub)
+        {
+            writes.extend([word(at::LOGGED, 0), word(at::ANSWERED, 0)]);
+            // First, since the entries after a call that is missing would only confuse.
+            checks.insert(0, (Role::CallCount, word(at::LOGGED, logged)));
+        }
 
         for part in Slots::new(layout).take(&function.result, &function.prefix) {
             checks.push((
@@ -250,8 +258,8 @@ fn windows(program: &Program<'_>, trial: &Trial) -> Vec<(Place, i64)> {
     for place in BTreeSet::from_iter(trial.input.memory.keys().chain(trial.outcome.writes.keys())) {
         let extent = program.extent(place.object);
         let (start, end) = (
-            (place.offset - MARGIN).max(extent.start),
-            (place.offset + 1 + MARGIN).min(extent.end),
+            ((place.offset - MARGIN) & -8).max(extent.start),
+            ((place.offset + 8 + MARGIN) & -8).min(extent.end),
         );
         match windows.last_mut() {
             Some((first, length))

@@ -22,6 +22,8 @@ const RUN_TIME: Duration = Duration::from_secs(2);
 const MOST_SCRIPT_BYTES: usize = 4 << 20;
 /// After so many functions have ended the program, the rest of a batch is given up.
 const MOST_DEATHS: usize = 12;
+/// Data in a script and in the output takes a multiple of so many bytes.
+const PADDING: usize = 8;
 const SIGILL: i32 = 4;
 const SIGILL_OF_BOARD: i32 = 128 + SIGILL;
 
@@ -337,7 +339,7 @@ struct Script<'a> {
 
 impl Script<'_> {
     fn command(&mut self, step: Step, address: u64, length: u64) {
-        for word in [step as u32, address as u32, length as u32] {
+        for word in [step as u32, address as u32, length as u32, 0] {
             self.bytes.extend(if self.layout.is_big_endian {
                 word.to_be_bytes()
             } else {
@@ -349,7 +351,8 @@ impl Script<'_> {
     fn write(&mut self, address: u64, bytes: &[u8]) {
         self.command(Step::Write, address, bytes.len() as u64);
         self.bytes.extend(bytes);
-        self.bytes.resize(self.bytes.len().next_multiple_of(4), 0);
+        self.bytes
+            .resize(self.bytes.len().next_multiple_of(PADDING), 0);
     }
 }
 
@@ -417,28 +420,31 @@ impl Program<'_> {
         bytes
     }
 
-    fn add(&self, script: &mut Script<'_>, task: Task<'_>, registers: &[u8]) {
-        let subject = task.subject;
-        let function = Int::new(
-            self.layout().pointer_width(),
-            self.linked
-                .addresses
-                .get(&*subject.name)
-                .copied()
-                .unwrap_or(0),
-        );
+    /// What stays for all the trials of a subject. One that changes a register gets no more.
+    fn begin(&self, script: &mut Script<'_>, subject: &Subject, registers: &[u8]) {
+        let address = self
+            .linked
+            .addresses
+            .get(&*subject.name)
+            .copied()
+            .unwrap_or(0);
         let function = Datum {
             place: crate::plan::absolute(at::FUNCTION),
             ty: Type::POINTER,
-            lanes: vec![function.into()],
+            lanes: vec![Int::new(self.layout().pointer_width(), address).into()],
         };
-        for datum in subject.plan(task.spot).writes.iter().chain([&function]) {
+        script.write(at::FUNCTION, &self.encoded(subject, &function));
+        script.write(self.locate(subject, self.registers.place), registers);
+    }
+
+    fn add(&self, script: &mut Script<'_>, task: Task<'_>) {
+        let subject = task.subject;
+        for datum in &subject.plan(task.spot).writes {
             script.write(
                 self.locate(subject, datum.place),
                 &self.encoded(subject, datum),
             );
         }
-        script.write(self.locate(subject, self.registers.place), registers);
         script.command(Step::Run, task.caller, 0);
         for (_, datum) in self.checks(task) {
             script.command(
@@ -457,7 +463,7 @@ impl Program<'_> {
         length: Option<VectorLength>,
         verdicts: &mut [Verdict],
     ) -> Result<(), Error> {
-        const GREETING: usize = 4;
+        const GREETING: usize = PADDING;
         let mut deaths = 0;
         while let Some(first) = queue.front() {
             let registers = self.encoded(first.subject, &self.registers);
@@ -469,7 +475,10 @@ impl Program<'_> {
             script.command(Step::Flush, 0, 0);
             let mut count = 0;
             while count < queue.len() && script.bytes.len() < MOST_SCRIPT_BYTES {
-                self.add(&mut script, queue[count], &registers);
+                if count == 0 || queue[count - 1].index != queue[count].index {
+                    self.begin(&mut script, queue[count].subject, &registers);
+                }
+                self.add(&mut script, queue[count]);
                 count += 1;
             }
             script.command(Step::End, 0, 0);
@@ -482,7 +491,10 @@ impl Program<'_> {
             };
             for done in 0..count {
                 let Some(task) = queue.pop_front() else { break };
-                let size = self.checks(task).map(|(_, datum)| self.size(datum)).sum();
+                let size = self
+                    .checks(task)
+                    .map(|(_, datum)| self.size(datum).next_multiple_of(PADDING))
+                    .sum();
                 if let Some(shown) = output.split_off(..size) {
                     self.compare(task, shown, &registers, &mut verdicts[task.index]);
                     continue;
@@ -551,6 +563,9 @@ impl Program<'_> {
                 datum.lane_type(),
                 shown.split_off(..self.size(datum)).unwrap_or_default(),
             );
+            shown = shown
+                .get(bytes.len().next_multiple_of(PADDING) - bytes.len()..)
+                .unwrap_or_default();
             if *role == Role::Registers && bytes == registers {
                 continue;
             }

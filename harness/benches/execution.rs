@@ -12,7 +12,8 @@ use mirfuzz_llvm::process::cpu_time;
 use mirfuzz_llvm::{Args, Language, Llvm};
 use mirfuzz_oracle::{self as oracle, Batch, Judgement, Unit};
 
-const FUNCTIONS: usize = 128;
+/// A campaign has batches of the first size, and a large file of the second.
+const BATCHES: [usize; 2] = [128, 256];
 const ROUNDS: u32 = 5;
 const TARGETS: [&str; 3] = [
     "-mtriple=x86_64-linux-gnu",
@@ -56,11 +57,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     let harness = Harness::new(Llvm::locate(llc.as_deref().map(Path::new))?);
     // The time of a fork is not counted as that of a child.
     let cx = harness.context().plainly();
-    for target in TARGETS {
+    for (target, count) in TARGETS
+        .into_iter()
+        .flat_map(|target| BATCHES.map(|count| (target, count)))
+    {
         let args = Args::new(target.split(' '));
         let batch = Batch {
             language: Language::Ir,
-            ..Batch::new(args, Some("".into()), (0..FUNCTIONS).map(unit).collect())
+            ..Batch::new(args, Some("".into()), (0..count).map(unit).collect())
         };
         let judgements = oracle::judge(cx, Oracle::Execution, &batch)?;
         let passed = judgements
@@ -80,9 +84,9 @@ fn main() -> Result<(), Box<dyn Error>> {
             compiling += (middle - start).as_secs_f64();
             executing += (cpu_time() - middle).as_secs_f64();
         }
-        let each = |seconds: f64| seconds * 1e3 / f64::from(ROUNDS) / FUNCTIONS as f64;
+        let each = |seconds: f64| seconds * 1e3 / f64::from(ROUNDS) / count as f64;
         println!(
-            "{target}: {passed} of {FUNCTIONS} passed; {:.2} ms to compile, {:.2} ms to compile, run and judge: {:.2} times as much",
+            "{target}: {passed} of {count} passed; {:.2} ms to compile, {:.2} ms to compile, run and judge: {:.2} times as much",
             each(compiling),
             each(executing),
             executing / compiling

@@ -143,7 +143,10 @@ impl Int {
     /// Truncates or extends.
     #[must_use]
     pub fn resized(&self, width: u32, is_signed: bool) -> Int {
-        Int::wrapping(width, self.value(is_signed))
+        match is_signed && width > self.width {
+            true => Int::wrapping(width, self.value(true)),
+            false => Int::new(width, self.bits.clone()),
+        }
     }
 
     /// `width` bits from the bit `start` on.

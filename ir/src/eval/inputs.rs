@@ -4,6 +4,7 @@
 use fastrand::Rng;
 use foldhash::HashSet;
 use num_bigint::BigInt;
+use smallvec::SmallVec;
 
 use super::machine::Feedback;
 use super::{ARENA, Evaluated, Input, Lane, Lanes, Outcome, Program, Stop, has_meaning};
@@ -210,10 +211,9 @@ impl Chooser {
     }
 
     fn random(&mut self, width: u32) -> Int {
-        Int::from_le_bytes(
-            width,
-            &Vec::from_iter((0..width.div_ceil(8)).map(|_| self.rng.u8(..))),
-        )
+        let mut bytes = SmallVec::<[u8; 16]>::from_elem(0, width.div_ceil(8) as usize);
+        self.rng.fill(&mut bytes);
+        Int::from_le_bytes(width, &bytes)
     }
 
     fn near(&mut self, value: &Int) -> Int {
