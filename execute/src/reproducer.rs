@@ -201,7 +201,7 @@ impl Scene<'_> {
             Ok(values) => values,
             Err(ending) => return format!("It should return, and ends with {ending}."),
         };
-        let (lane, byte) = (self.mismatch.spot.lane, Type::Int(8));
+        let lane = self.mismatch.spot.lane;
         let within = |ty: &Type, first: usize| {
             if ty.is_vector() || first > 0 {
                 format!("Lane {} of the", first + lane)
@@ -220,13 +220,13 @@ impl Scene<'_> {
                 ),
                 ty,
             ),
-            Role::Memory => (
-                format!(
-                    "The byte at {}",
-                    self.place(self.datum.place.plus(lane as i64))
-                ),
-                &byte,
-            ),
+            Role::Memory => {
+                let (place, found) = (
+                    self.place(self.datum.place.plus(lane as i64)),
+                    found.unsigned(),
+                );
+                return format!("The byte at {place} should be {expected}, and is {found:#x}.");
+            }
             Role::CallCount => {
                 return format!(
                     "It should make {} calls, and makes others.",
