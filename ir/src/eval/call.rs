@@ -250,11 +250,13 @@ impl<'m> Machine<'_, 'm> {
                     matches!(lane, Lane::Address(_))
                         || lane.known().is_some_and(|bits| !bits.is_zero())
                 }),
-                "align" if matches!(ty.scalar(), Type::Pointer(_)) && !attributes.has("byval") => {
-                    let low = Int::new(
-                        width,
-                        argument.parse::<u64>().unwrap_or(1).saturating_sub(1),
-                    );
+                "align" | "byval" if matches!(ty.scalar(), Type::Pointer(_)) => {
+                    // The caller copies a `byval` argument as if it had the alignment of its slot.
+                    let natural = attributes
+                        .ty("byval")
+                        .map_or(1, |copied| self.layout().alignment(copied));
+                    let stated = attributes.number("align").unwrap_or(natural);
+                    let low = Int::new(width, stated.saturating_sub(1));
                     keep(&|lane| {
                         lane.split(width)
                             .is_some_and(|(fixed, free)| (&(&fixed | &free) & &low).is_zero())

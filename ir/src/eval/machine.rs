@@ -224,7 +224,10 @@ impl<'r, 'm> Machine<'r, 'm> {
                 let size = self.layout().size(ty);
                 let copy = self.memory.allocate(
                     size,
-                    parameter.attributes.number("align").unwrap_or(1),
+                    parameter
+                        .attributes
+                        .number("align")
+                        .unwrap_or(self.layout().alignment(ty)),
                     true,
                 );
                 self.copy(&copy, lanes.first().unwrap_or(&Lane::Poison), size)?;
