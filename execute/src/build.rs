@@ -128,7 +128,7 @@ impl Compiler<'_> {
         parts.insert(DRIVER, driver(platform));
         let text = |group: &[usize]| {
             let own = String::from_iter(group.iter().map(|part| &*parts[part]));
-            own + &shared(platform)
+            own + &shared(platform) + &subjects[0].flags()
         };
         let is_named = |part: usize, name: &str| {
             part != DRIVER && (name == format!("caller.{part}") || subjects[part].defines(name))

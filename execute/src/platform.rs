@@ -259,9 +259,12 @@ impl Platform {
 
     /// Whether a function with these attributes passes numbers as the runtime library expects.
     pub(crate) fn fits_library(&self, attributes: &str) -> bool {
-        !OTHER_FLOAT_ABI
-            .iter()
-            .any(|word| self.description.contains(word) || attributes.contains(word))
+        let mentions = |word: &str| self.description.contains(word) || attributes.contains(word);
+        // Unless it is named, RISC-V's ABI follows from the features of each function.
+        let has_own_abi = matches!(self.runtime(), Runtime::Embedded(_))
+            && attributes.contains("target-features")
+            && !mentions("target-abi");
+        !has_own_abi && !OTHER_FLOAT_ABI.iter().any(|word| mentions(word))
     }
 
     /// Whether `half` is passed as the runtime library expects, which takes SSE2 for granted.

@@ -395,6 +395,7 @@ impl Scene<'_> {
             declarations,
             subject.support.clone(),
             build::shared(platform),
+            subject.flags(),
             build::assembly(platform),
         ]
         .concat()

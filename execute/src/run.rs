@@ -141,6 +141,12 @@ impl Subject {
 }
 
 impl Mismatch {
+    /// Whether the program has picolibc, which unlike glibc has been seen to be wrong: its `truncf`
+    /// changes large numbers.
+    pub fn may_be_of_library(&self) -> bool {
+        self.link.iter().any(|option| option.contains("picolibc"))
+    }
+
     /// Whether its expected value is that of another compilation.
     pub fn is_of_opaque_value(&self, subject: &Subject) -> bool {
         let check = subject

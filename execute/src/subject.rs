@@ -401,6 +401,34 @@ fn support(platform: &Platform, program: &Program<'_>, symbols: &[Option<Name>])
 }
 
 impl Subject {
+    /// The flags of its module that its caller must have too.
+    pub(crate) fn flags(&self) -> String {
+        const OF_ABI: [&str; 3] = [
+            "override-stack-alignment",
+            "NumRegisterParameters",
+            "target-abi",
+        ];
+        let nodes = self.module.items.iter().filter_map(|item| match item {
+            Item::Text(text) if OF_ABI.iter().any(|key| text.text.contains(key)) => {
+                Some((text.symbol.as_ref()?, &text.text))
+            }
+            _ => None,
+        });
+        let (names, nodes): (Vec<_>, Vec<_>) = nodes
+            .filter(|(symbol, _)| symbol.node().is_some())
+            .map(|(symbol, text)| (symbol.to_string(), format!("{text}\n")))
+            .unzip();
+        if names.is_empty() {
+            String::new()
+        } else {
+            format!(
+                "!llvm.module.flags = !{{{}}}\n{}",
+                names.join(", "),
+                nodes.concat()
+            )
+        }
+    }
+
     /// The definition of its caller, from the parameters on.
     pub(crate) fn caller(&self, platform: &Platform) -> String {
         caller::caller(&platform.layout, self.function(), None)

@@ -104,6 +104,11 @@ impl Case<'_> {
         if !self.is_of_value() && !platform.machine.is_host() {
             return Ok(None);
         }
+        if let [Verdict::Wrong(alone)] = &survey::verdicts(cx, platform, &[&self.subject])?[..]
+            && alone.may_be_of_library()
+        {
+            return Ok(None);
+        }
         match self.folder_agrees()? {
             Some(true) => Ok(Some("the constant folder".to_owned())),
             Some(false) => Ok(None),
@@ -254,8 +259,14 @@ pub(super) fn judgement(
     if case.is_right_under(cx, args.clone(), &plain)? != Some(false) {
         return unknown("the difference does not repeat");
     }
+    let falling_back = if args.has("global-isel") {
+        args.with("-global-isel-abort=0")
+    } else {
+        args.clone()
+    };
     let is_of_other_selector = Selector::of(args) != Selector::Dag && case.has_convention();
-    if !is_of_other_selector && case.is_right_under(cx, args.clone(), args)? == Some(true) {
+    if !is_of_other_selector && case.is_right_under(cx, args.clone(), &falling_back)? == Some(true)
+    {
         return unknown(
             "it is right if its caller is compiled as it is, and no ABI says which of the two is wrong",
         );
