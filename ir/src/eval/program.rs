@@ -96,6 +96,11 @@ impl<'m> Program<'m> {
         module
             .functions()
             .for_each(|function| semantics.heed(&function.attributes));
+        // The Reference asks for the flag on both, but back ends fuse a product into a sum that has it.
+        let mut instructions = module.functions().flat_map(Function::instructions);
+        if instructions.any(|one| one.flags.contains(Flags::CONTRACT)) {
+            semantics.fast_math |= Flags::CONTRACT;
+        }
         let mut program = Program {
             module,
             function,

@@ -115,6 +115,14 @@ pub(super) fn meaning(name: &str) -> Option<Meaning> {
                 })
             })
         },
+        // MVE's own, on which its predicated loops are built.
+        "arm.mve.vctp8" | "arm.mve.vctp16" | "arm.mve.vctp32" | "arm.mve.vctp64" => |m, _, c| {
+            each(m, c, |i| {
+                Lane::lift(1, true, [c.scalar(0)], |[count]| {
+                    (*count.unsigned() > i.into()).into()
+                })
+            })
+        },
         "get.vector.length" => |m, _, c| {
             let most = c.number(1)?.saturating_mul(if c.number(2)? == 1 {
                 m.layout().vscale.into()

@@ -11,7 +11,7 @@ use super::confirm::Case;
 use super::functions::Function;
 use super::survey::{self, Finding, Outcome};
 use super::{narrow, runnable, statics};
-use crate::{Batch, Error, places};
+use crate::{Batch, Error, places, runner};
 
 /// A longer function is not searched for its first wrong value.
 const MOST_INSTRUCTIONS: usize = 64;
@@ -46,7 +46,7 @@ pub(super) fn in_lowering(
     };
     let pass = match pass_over_ir(case, alone)? {
         Some(pass) => pass,
-        None => generic()?.map_or_else(|| narrow::selector(case.cx, &alone.args), Ok)?,
+        None => generic()?.map_or_else(|| selector(case, alone), Ok)?,
     };
     let title = match case.wrong.mismatch.symptom {
         Symptom::Result | Symptom::Memory | Symptom::Calls => "the code computes a wrong result",
@@ -60,6 +60,23 @@ pub(super) fn in_lowering(
             format!("{title} in `{operation}`")
         }),
     ))
+}
+
+/// Where GlobalISel gives up, SelectionDAG has made the code.
+fn selector(case: &Case<'_>, alone: &Batch) -> Result<String, Error> {
+    let args = alone.args.without(&["filetype"]);
+    let selected = args.stopping(places::end_of_selection(case.cx, &args)?);
+    let printed = runner::output(case.cx, &alone.with_args(selected))?.unwrap_or_default();
+    let has_given_up = |(name, text): (&str, &str)| {
+        name == &*case.subject.name
+            && text
+                .lines()
+                .any(|line| line.starts_with("failedISel:") && line.ends_with("true"))
+    };
+    match runner::documents(&printed).any(has_given_up) {
+        true => narrow::selector(case.cx, &case.wrong.platform.plain_args()),
+        false => narrow::selector(case.cx, &args),
+    }
 }
 
 /// The first after which the reference itself gives another result.
