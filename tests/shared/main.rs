@@ -3,6 +3,7 @@
 mod cases;
 mod findings;
 mod llvm23;
+mod miscompiles;
 mod reduce;
 mod reports;
 #[allow(dead_code)]

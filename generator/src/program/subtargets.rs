@@ -34,6 +34,13 @@ const SUBTARGETS: &[(&str, &[&str])] = &[
             "-mcpu=mips32r5 -mattr=+msa,+fp64,+nan2008",
         ],
     ),
+    (
+        "mips64el",
+        &["-mcpu=mips64r2", "-mcpu=mips64r6 -mattr=+msa"],
+    ),
+    ("aarch64-windows", &[""]),
+    ("arm64-macos", &[""]),
+    ("x86_64-windows", &[""]),
     ("i686", &["-mcpu=pentium4", "-mcpu=nehalem"]),
     ("arm", &["-mcpu=cortex-a15", "-mcpu=cortex-a7"]),
     ("loongarch64", &["-mattr=+d,-lsx"]),
