@@ -12,6 +12,8 @@ use crate::{Compiler, Error, unrunnable};
 
 /// No emulator has shorter vectors.
 const SHORTEST: VectorLength = 128;
+/// Options whose code counts on a runtime, such as a handler that resumes after a fault.
+const NEEDS_RUNTIME: &[&str] = &["enable-implicit-null-checks"];
 /// Shows whether arithmetic is done on x87.
 const PROBE: &str = "define void @f(ptr %p) nounwind {
   %v = load double, ptr %p
@@ -227,7 +229,13 @@ impl Platform {
             };
             is_on(&self.description) || is_on(attributes)
         };
-        match self.machine.refuses.iter().find(is_asked) {
+        match self
+            .machine
+            .refuses
+            .iter()
+            .chain(NEEDS_RUNTIME)
+            .find(is_asked)
+        {
             Some(word) => unrunnable(format_args!("no machine runs code with `{word}`")),
             None => Ok(()),
         }

@@ -78,7 +78,7 @@ fn a_finding_of_each_oracle_is_renewed_and_shows_its_failure_in_lit_and_in_a_she
             ("debug-insert-xray-ops", "bb:"),
             ("native-machine-verifier", "not --crash"),
             ("value-flow-register-coalescer", "LD4Fourv4s"),
-            ("execution-arm-low-overhead-loops", " differ: "),
+            ("execution-arm-low-overhead-loops", "qemu-system-arm"),
         ]
         .map(|(name, words)| (store.add(&listed(name)), words)),
     );

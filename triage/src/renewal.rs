@@ -1,5 +1,6 @@
 //! Today's `RUN:` lines for a reproducer that an earlier release stored.
 
+use mirfuzz_finding::Oracle;
 use mirfuzz_finding::script::Script;
 use mirfuzz_service::StoredReproducer;
 
@@ -35,7 +36,11 @@ impl Retester<'_> {
                 failure.signature
             )));
         }
-        let file = translated(self.cx, &file)?.unwrap_or(file);
+        let mut file = translated(self.cx, &file)?.unwrap_or(file);
+        // The first release stored such a case as MIR, from which its IR is made again.
+        if sought.oracle == Oracle::Execution {
+            file = mirfuzz_oracle::prepare(self.cx, sought.oracle, file)?;
+        }
         Ok(Ok(reproducer(self.cx, &file, &failure, stored.form)?.text))
     }
 }
