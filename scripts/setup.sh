@@ -115,6 +115,8 @@ for_testing() {
     need sqlite3 sqlite3
     need curl curl
     need openssl openssl
+    /usr/bin/python3 -c "import feedparser" 2>/dev/null || apt_install python3-feedparser ||
+        fail "Python's feedparser is missing: install it (on Debian: python3-feedparser)"
     [ -x /usr/sbin/nginx ] || need nginx nginx-light
     [ -x "$(dirname "$config")/lit" ] || need lit "llvm-$major-tools"
 }

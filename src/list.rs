@@ -6,17 +6,19 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use mirfuzz_finding::{Mark, Oracle};
-use mirfuzz_service::{Cause, Filter, Finding, Sort, StateFilter};
+use mirfuzz_service::{Cause, Filter, Finding, Harm, Sort, StateFilter, describe_pass};
 use serde_json::json;
 
 use crate::output::{self, Status, say};
 use crate::store::{self, keyword};
 use crate::stored_text::table;
+use crate::toolchain;
 
 const EXAMPLES: &str = "\
 Examples:
   mirfuzz list
   mirfuzz list coalescer --target aarch64 --since 1d
+  mirfuzz list --target riscv --harm wrong-code
   mirfuzz list --state all --json --server https://fuzz.example.org";
 
 /// With twenty triples, a row would not fit any terminal.
@@ -26,23 +28,31 @@ const TARGETS_NAMED: usize = 2;
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Options {
-    /// Words that must all be in the title, pass, oracle, targets or id
+    /// Words that must all be in the title, pass, oracle, targets or id, or a message of LLVM's
     words: Vec<String>,
 
-    /// `open` is new, confirmed or reported; `all` is all but duplicates
-    #[arg(long, default_value = "open", value_parser = keyword::<StateFilter>())]
-    state: StateFilter,
+    /// `open` is new, confirmed or reported; `all` is all but duplicates [default: open, or all for an id]
+    #[arg(long, value_parser = keyword::<StateFilter>())]
+    state: Option<StateFilter>,
 
     #[arg(long, value_parser = oracle())]
     oracle: Option<Oracle>,
 
-    /// A target that it fails on. Sizes are then that target's
+    /// Targets and back ends, such as riscv or x86_64,AArch64. Findings are then shown as they are there
     #[arg(long)]
     target: Option<String>,
 
-    /// The pass as LLVM describes it, such as "Register Coalescer"
+    /// The pass as LLVM describes it, such as "Register Coalescer", or as -run-pass names it
     #[arg(long)]
     pass: Option<String>,
+
+    /// What it does to LLVM's users
+    #[arg(long, value_parser = harm())]
+    harm: Option<Harm>,
+
+    /// Only those whose reproducer is in LLVM IR
+    #[arg(long)]
+    ir: bool,
 
     /// A mark of credibility that it has
     #[arg(long, value_parser = mark())]
@@ -99,6 +109,17 @@ fn mark() -> impl TypedValueParser<Value = Mark> {
     PossibleValuesParser::new(names).try_map(|name| serde_json::from_value::<Mark>(name.into()))
 }
 
+fn harm() -> impl TypedValueParser<Value = Harm> {
+    let names = [
+        "wrong-code",
+        "crash",
+        "bad-machine-code",
+        "difference",
+        "tooling-gap",
+    ];
+    PossibleValuesParser::new(names).try_map(|name| serde_json::from_value::<Harm>(name.into()))
+}
+
 fn since(text: &str) -> Result<i64> {
     let within = humantime::parse_duration(text).ok();
     let time = (within.map(|time| SystemTime::now().checked_sub(time).unwrap_or(UNIX_EPOCH)))
@@ -114,9 +135,10 @@ fn since(text: &str) -> Result<i64> {
 
 impl Options {
     fn filter(&self) -> Filter {
-        Filter {
+        let mut filter = Filter {
             q: Some(self.words.join(" ")),
-            state: Some(self.state),
+            harm: self.harm,
+            ir: self.ir.then_some(true),
             oracle: self.oracle,
             target: self.target.clone(),
             pass: self.pass.clone(),
@@ -129,12 +151,27 @@ impl Options {
             sort: Some(self.sort),
             limit: self.limit.map(NonZero::get),
             ..Filter::default()
-        }
+        };
+        let usual = if filter.names_finding() {
+            StateFilter::All
+        } else {
+            StateFilter::Open
+        };
+        filter.state = Some(self.state.unwrap_or(usual));
+        filter
     }
 }
 
-pub(crate) fn run(options: &Options) -> Result<Status> {
-    let causes = options.store.for_triage()?.causes(&options.filter())?;
+pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
+    let mut filter = options.filter();
+    // A server asks its own LLVM.
+    if let (Some(name), None) = (&options.pass, &options.store.server) {
+        filter.pass_description = toolchain
+            .llvm()
+            .ok()
+            .and_then(|llvm| describe_pass(&llvm, name));
+    }
+    let causes = options.store.for_triage()?.causes(&filter)?;
     let findings = Vec::from_iter(causes.iter().flat_map(|cause| &cause.findings));
     if options.json {
         output::print_json(json!({ "findings": findings }))?;
@@ -157,7 +194,11 @@ fn rows(cause: &Cause) -> impl Iterator<Item = [String; 8]> {
         [
             format!("{}{}", if index == 0 { "" } else { "  " }, finding.id),
             finding.state.to_string(),
-            finding.harm.to_string(),
+            format!(
+                "{}{}",
+                finding.harm,
+                if finding.flaky { ", flaky" } else { "" }
+            ),
             finding.oracle.to_string(),
             finding.count.to_string(),
             finding
@@ -170,8 +211,9 @@ fn rows(cause: &Cause) -> impl Iterator<Item = [String; 8]> {
 }
 
 fn targets(finding: &Finding) -> String {
-    match finding.targets.split_at_checked(TARGETS_NAMED) {
+    let targets = finding.targets_in_order();
+    match targets.split_at_checked(TARGETS_NAMED) {
         Some((named, others @ [_, ..])) => format!("{},+{}", named.join(","), others.len()),
-        _ => finding.targets.join(","),
+        _ => targets.join(","),
     }
 }

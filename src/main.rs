@@ -109,7 +109,7 @@ fn run(Cli { toolchain, command }: Cli) -> anyhow::Result<Status> {
         Command::Check(options) => check::run(&options, &toolchain),
         Command::Fmt(options) => fmt::run(&options),
         Command::Verify(options) => verify::run(&options, &toolchain),
-        Command::List(options) => list::run(&options),
+        Command::List(options) => list::run(&options, &toolchain),
         Command::Show(options) => show::run(&options),
         Command::Mark(options) => mark::run(&options),
         Command::Repro(options) => repro::run(&options),

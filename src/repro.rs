@@ -7,7 +7,7 @@ use mirfuzz_finding::script::handed_out;
 use mirfuzz_service::Language;
 use serde_json::json;
 
-use crate::output::{self, Status};
+use crate::output::{self, Status, say};
 use crate::output_file::OutputFile;
 use crate::store;
 
@@ -59,6 +59,9 @@ pub(crate) fn run(options: &Options) -> Result<Status> {
         .for_triage()?
         .reproducer(&finding.id, &choice)?;
     reproducer.text = handed_out(&reproducer.text);
+    if reproducer.flaky {
+        say!("warning: this file is flaky: a retest has seen it fail only at times");
+    }
     match file {
         Some(path) => OutputFile::new(path, &[&finding.store.file.db])?.write(&reproducer.text)?,
         None if options.json => output::print_json(json!(reproducer))?,

@@ -16,13 +16,26 @@ pub(crate) struct Options {
     #[command(flatten)]
     finding: store::Finding,
 
+    /// Show it as it is on these targets or back ends
+    #[arg(long)]
+    target: Option<String>,
+
     /// Print it as JSON, as the API does
     #[arg(long)]
     json: bool,
 }
 
-pub(crate) fn run(Options { finding, json }: &Options) -> Result<Status> {
-    let detail = finding.store.for_triage()?.detail(&finding.id)?;
+pub(crate) fn run(
+    Options {
+        finding,
+        target,
+        json,
+    }: &Options,
+) -> Result<Status> {
+    let detail = finding
+        .store
+        .for_triage()?
+        .detail_on(&finding.id, target.as_deref())?;
     match json {
         true => output::print_json(json!(detail))?,
         false => output::print(as_text(&detail))?,
@@ -79,7 +92,11 @@ fn as_text(detail: &Detail) -> String {
             file.language.label().to_owned(),
             form,
             file.target.clone(),
-            size,
+            if file.is_flaky() {
+                format!("{size}, flaky")
+            } else {
+                size
+            },
             whose,
         ]
     });
@@ -112,6 +129,7 @@ fn facts(
     Detail {
         finding,
         duplicates,
+        duplicate_links,
         apart_from,
         ..
     }: &Detail,
@@ -122,20 +140,25 @@ fn facts(
         ""
     };
     let marks = Vec::from_iter(finding.marks.iter().map(|mark| mark.label()));
+    let links = duplicate_links
+        .iter()
+        .map(|one| format!("{} (of the duplicate {})", one.link, one.id));
+    let links = Vec::from_iter(finding.link.clone().into_iter().chain(links));
     let facts = [
         ("State", format!("{}{regression}", finding.state)),
         (
             "Duplicate of",
             finding.duplicate_of.clone().unwrap_or_default(),
         ),
-        ("Link", finding.link.clone().unwrap_or_default()),
+        ("Ignored for", finding.ignored_on.join(", ")),
+        ("Link", links.join(", ")),
         ("Cause", finding.cause.clone()),
         ("Apart from", apart_from.join(", ")),
         ("Duplicates", duplicates.join(", ")),
         ("Harm", finding.harm.to_string()),
         ("Oracle", finding.oracle.to_string()),
         ("Credibility", marks.join(", ")),
-        ("Targets", finding.targets.join(", ")),
+        ("Targets", finding.targets_in_order().join(", ")),
         ("Crashes", finding.count.to_string()),
         ("First seen", time(finding.first_seen)),
         ("Last seen", time(finding.last_seen)),

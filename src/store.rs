@@ -86,15 +86,15 @@ pub(crate) struct Finding {
 #[derive(clap::Args)]
 #[group(skip)]
 pub(crate) struct Reproducer {
-    /// Only this target's reproducers
+    /// Only the reproducers of these targets or back ends
     #[arg(long)]
     target: Option<String>,
 
-    /// [default: ir if there is one]
+    /// [default: ir, unless the MIR is much smaller]
     #[arg(long, value_parser = keyword::<Language>())]
     language: Option<Language>,
 
-    /// One that `mirfuzz show` lists [default: the smallest]
+    /// One that `mirfuzz show` lists [default: the best small one]
     #[arg(long, value_name = "ID")]
     reproducer: Option<String>,
 }

@@ -1,6 +1,6 @@
 // Every page works without this. It adds copy buttons, keys and live updates, and keeps what is typed.
 
-import { keepDraft, keepFilters, limitUpload } from "./forms.js";
+import { enableSelection, keepDraft, keepFilters, keepNote, limitUpload } from "./forms.js";
 import { keepFresh } from "./live.js";
 
 const FEEDBACK_MS = 1200;
@@ -55,6 +55,10 @@ enableButtons(document);
 revealMarks();
 keepFilters();
 keepDraft();
+keepNote();
+enableSelection();
 limitUpload();
+// Back may bring a page out of the browser's memory, as it was before a change.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
 document.addEventListener("keydown", onKey);
 void keepFresh(enableButtons);

@@ -2,17 +2,21 @@
 
 const REFRESH_MS = 2000;
 const PATIENCE_MS = 10000;
+const REFUSED = "The server no longer accepts your token. Reload the page to give another.";
 const FOCUSABLE = "a, button, [tabindex]";
 
-/** The live part as the server has it now, or null if the server does not give it. */
+/** The live part as the server has it now, or else why it does not give it. */
 async function fetchLive() {
   try {
     const response = await fetch(location.origin + location.pathname + location.search, {
+      headers: { "X-Live-Update": "1" },
       signal: AbortSignal.timeout(PATIENCE_MS),
     });
-    return new DOMParser().parseFromString(await response.text(), "text/html").getElementById("live");
+    if (response.status === 401) return REFUSED;
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    return page.getElementById("live") ?? `The server answers with status ${response.status}.`;
   } catch {
-    return null;
+    return "The server does not answer.";
   }
 }
 
@@ -50,8 +54,8 @@ export async function keepFresh(enable) {
     await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
     if (document.hidden) continue;
     const fresh = await fetchLive();
-    if (!fresh) {
-      announce(`The server does not answer. This is how things stood at ${answered.toLocaleTimeString()}.`);
+    if (typeof fresh === "string") {
+      announce(`${fresh} This is how things stood at ${answered.toLocaleTimeString()}.`);
       for (const status of live.querySelectorAll(".status.running")) {
         status.classList.replace("running", "unknown");
         status.textContent = "unknown";

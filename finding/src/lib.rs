@@ -5,6 +5,7 @@
 mod crash;
 mod marks;
 mod oracle;
+mod release;
 mod report;
 pub mod script;
 mod signature;
@@ -12,7 +13,7 @@ mod title;
 pub mod words;
 
 pub use crash::{Build, Comparison, Crash, Failure, Form, Output, Reproducer};
-pub use marks::Mark;
+pub use marks::{Mark, unusual_options};
 pub use oracle::{Oracle, UnknownOracle};
 pub use report::{Promise, Report};
 pub use signature::{Signature, digest};

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Instant;
 
 use mirfuzz_cases::{Cases, Maker, Plan};
-use mirfuzz_finding::{Failure, Oracle, Signature};
+use mirfuzz_finding::{Crash, Failure, Oracle, Signature, digest};
 use mirfuzz_oracle::runner::RUNAWAY_COST;
 use mirfuzz_oracle::version::repeats_verifier;
 use mirfuzz_oracle::{self as oracle, Batch, Context, Judgement};
@@ -34,7 +34,7 @@ pub(crate) trait Ledger {
     fn keep(&mut self, confirmed: Confirmed) -> Result<(), Self::Error>;
 
     /// A failure that is well known, and so is only counted.
-    fn count_again(&mut self, _signature: &Signature) {}
+    fn count_again(&mut self, crash: Crash) -> Result<(), Self::Error>;
 
     /// A case that was rejected or skipped.
     fn pass_over(&mut self, _origin: &str, _judgement: &Judgement) {}
@@ -169,6 +169,7 @@ impl<'a, L: Ledger> Round<'a, L> {
                 Judgement::Failed(failure) | Judgement::Blocked(failure, _)
                     if self.is_well_known(failure, label, length) =>
                 {
+                    self.count_again(failure, &batch.alone(index), label)?;
                     1
                 }
                 Judgement::Blocked(_, file) => self.files(
@@ -237,7 +238,24 @@ impl<'a, L: Ledger> Round<'a, L> {
         Ok(crashes)
     }
 
-    /// It is counted if so.
+    fn count_again(
+        &mut self,
+        failure: &Failure,
+        file: &Batch,
+        label: Label<'_>,
+    ) -> Result<(), L::Error> {
+        let build = self.maker.cx.llvm.build().clone();
+        self.ledger.count_again(Crash {
+            key: digest([&build.id, &file.args.to_string(), &file.text()]),
+            target: label.target.to_owned(),
+            build,
+            failure: failure.clone(),
+            origin: label.origin.to_owned(),
+            run: None,
+            reproducers: Vec::new(),
+        })
+    }
+
     fn is_well_known(&mut self, failure: &Failure, label: Label<'_>, length: usize) -> bool {
         let signature = &failure.signature;
         let kept = self
@@ -254,7 +272,6 @@ impl<'a, L: Ledger> Round<'a, L> {
             } else {
                 1
             };
-            self.ledger.count_again(signature);
         }
         is_known
     }

@@ -3,8 +3,10 @@
 //! A reproducer may be anyone's upload, so none of its text reaches a shell. Commands are written
 //! afresh from the steps that [`Script`] could read, and those can only run LLVM on the file.
 
-use mirfuzz_finding::script::{Compile, Names, Script, Step, Wrapper};
+use mirfuzz_finding::Oracle;
+use mirfuzz_finding::script::{Compile, Input, Names, Script, Step, Wrapper};
 use mirfuzz_finding::words::quote;
+use mirfuzz_llvm::Args;
 
 use crate::StoredReproducer;
 
@@ -51,7 +53,46 @@ impl StoredReproducer {
 
     /// For the reproducer in a file of this name.
     pub(crate) fn command(&self, file: &str) -> Result<Command, NoCommand> {
-        let script = self.script()?;
+        Ok(Command::of(self.script()?, file))
+    }
+
+    /// Whether its failure is in the code that one `llc` prints. Its other steps only judge that code.
+    pub(crate) fn shows_code(&self) -> bool {
+        let compiles =
+            |step: &&Step| matches!(step, Step::Compile(one) if one.input != Input::DriverInIr);
+        let is_one_llc = |steps: &[Step]| {
+            first_compilation(steps).is_some() && steps.iter().filter(compiles).count() == 1
+        };
+        matches!(
+            self.failure.signature.oracle,
+            Oracle::ValueFlow | Oracle::Execution
+        ) && self.script().is_ok_and(|script| is_one_llc(&script.steps))
+    }
+
+    /// That `llc` alone, which prints to the terminal.
+    pub(crate) fn printing_command(&self, file: &str) -> Result<Command, NoCommand> {
+        let mut script = self.script()?;
+        let compile = first_compilation(&script.steps).ok_or(NoCommand::Unreadable)?;
+        let args = Args::new(&compile.stages[0]).without(&["filetype"]);
+        script.steps = vec![Compile::new(args.words()).into()];
+        let mut command = Command::of(script, file);
+        command.text = command.text.replace(" -o /dev/null ", " -o - ");
+        Ok(command)
+    }
+}
+
+/// The first step, if it is one `llc` on the file as it is.
+pub(crate) fn first_compilation(steps: &[Step]) -> Option<&Compile> {
+    match steps.first()? {
+        Step::Compile(compile) if compile.input == Input::Source && compile.stages.len() == 1 => {
+            Some(compile)
+        }
+        _ => None,
+    }
+}
+
+impl Command {
+    fn of(script: Script, file: &str) -> Command {
         let major = script
             .version()
             .and_then(|version| version.split('.').next());
@@ -69,11 +110,11 @@ impl StoredReproducer {
         };
         let prelude = script.steps.iter().any(negates).then(|| NOT.to_owned());
         let steps = script.steps.iter().map(|step| step.command(&names));
-        Ok(Command {
+        Command {
             text: Vec::from_iter(prelude.into_iter().chain(steps)).join(" &&\n"),
             runs_code: script.runs_code(),
             llvm: script.llvm.unwrap_or_default(),
-        })
+        }
     }
 }
 

@@ -4,7 +4,7 @@
 //! [`Database`] maintains one. All three block, and none needs an async runtime of the caller's.
 //!
 //! The modules are layers, and each uses only those before it: `units` and `model`; `rejection`,
-//! `error` and `limits`; `store`; `report` and `jobs`; `web`; `api` and `dashboard`; `server` and `sink`.
+//! `error` and `limits`; `store`; `report`, `jobs` and `pass_names`; `web`; `api` and `dashboard`; `server` and `sink`.
 
 mod api;
 mod command;
@@ -15,6 +15,7 @@ mod http;
 mod jobs;
 mod limits;
 mod model;
+mod pass_names;
 mod rejection;
 mod report;
 mod server;
@@ -28,10 +29,12 @@ pub use database::Database;
 pub use error::{Error, Result};
 pub use jobs::{Reducer, job_arguments};
 pub use model::{
-    BuildResult, Cause, Choice, Detail, Ending, Event, EventKind, Evidence, Filter, Finding, Harm,
-    Joined, Language, Permission, Receipt, ReproducerInfo, RetestOutcome, Retested, Run, Seen,
-    Sort, State, StateFilter, Statistics, StoredReproducer, TargetStatistics, Token, Triage,
+    BuildResult, Cause, Choice, Detail, DuplicateLink, Ending, Event, EventKind, Evidence, Filter,
+    Finding, Harm, Joined, Language, Permission, Receipt, ReproducerInfo, RetestOutcome, Retested,
+    Run, Seen, Sort, State, StateFilter, Statistics, StoredReproducer, TargetStatistics, Token,
+    Triage,
 };
+pub use pass_names::describe_pass;
 pub use rejection::Rejection;
 pub use server::{Server, ServerOptions};
 pub use sink::{Flushed, Sink};

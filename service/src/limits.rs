@@ -15,10 +15,11 @@ pub(crate) const NOTE_BYTES: usize = 16 * KIB;
 pub(crate) const LINE_BYTES: usize = 4 * KIB;
 pub(crate) const NAME_BYTES: usize = 256;
 pub(crate) const REPRODUCERS_IN_A_CRASH: usize = 8;
-/// Reproducers of each language and form, for each signature and target. The most credible is kept
-/// as well.
+/// Reproducers of each language and form, for each signature and target. The most credible and
+/// the best to hand out are kept as well.
 pub(crate) const SMALLEST_KEPT: usize = 2;
-pub(crate) const JOINED_AT_ONCE: usize = 1000;
+/// Findings that one request joins or triages.
+pub(crate) const FINDINGS_AT_ONCE: usize = 1000;
 const LONGEST_SECONDS: f64 = 10.0 * 365.0 * 24.0 * 3600.0;
 pub(crate) const RUNS_LISTED: u32 = 200;
 

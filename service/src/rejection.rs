@@ -57,6 +57,8 @@ pub enum Rejection {
     BadCursor { cursor: String },
     #[error("a search can have at most {limit} words")]
     LongSearch { limit: usize },
+    #[error("there is no run {id}")]
+    NoRun { id: String },
     #[error("there is no finding {id}")]
     NoFinding { id: String },
     #[error("`{prefix}` starts the ids of several findings, such as {}", ids.join(" and "))]
@@ -80,10 +82,16 @@ pub enum Rejection {
         "all of finding {id}'s own crashes are on {target}: undo the merges of its duplicates instead"
     )]
     OwnTarget { id: String, target: String },
-    #[error("someone else has marked it as {now} since you loaded it")]
-    StateChanged { now: State },
-    #[error("someone else has set its link to {} since you loaded it", now.as_deref().unwrap_or("nothing"))]
-    LinkChanged { now: Option<String> },
+    #[error("someone else has {} since you loaded it", changes(*state, link.as_ref()))]
+    Changed {
+        /// Each as it is now, if it conflicts. A link that was removed is empty.
+        state: Option<State>,
+        link: Option<String>,
+    },
+    #[error("choose from 1 to {limit} findings at a time, not {given}")]
+    BulkSize { given: usize, limit: usize },
+    #[error("{id}: {cause}")]
+    InBulk { id: String, cause: Box<Rejection> },
     #[error("a cause is joined from 2 to {limit} findings at a time, not {given}")]
     JoinSize { given: usize, limit: usize },
     #[error("finding {id} has no crash on {target}")]
@@ -100,6 +108,8 @@ pub enum Rejection {
 
     #[error("the name of {file} must end in .mir or .ll")]
     BadExtension { file: String },
+    #[error("{file} is neither Machine IR nor LLVM IR")]
+    NoCode { file: String },
     #[error("this server runs no upload, since it cannot confine llc: {0}")]
     Unconfinable(mirfuzz_llvm::Unconfinable),
     #[error("the llc argument `{option}` is not allowed")]
@@ -113,9 +123,18 @@ pub enum Rejection {
     #[error("the server does not run the {oracle} oracle")]
     OracleNotServed { oracle: Oracle },
     #[error("there is no job {id}")]
-    NoJob { id: i64 },
+    NoJob { id: String },
     #[error("there is no {file} file of job {id}")]
     NoJobOutput { id: i64, file: &'static str },
+}
+
+fn changes(state: Option<State>, link: Option<&String>) -> String {
+    let state = state.map(|state| format!("marked it as {state}"));
+    let link = link.map(|link| match link.is_empty() {
+        true => "removed its link".to_owned(),
+        false => format!("set its link to {link}"),
+    });
+    Vec::from_iter(state.into_iter().chain(link)).join(" and ")
 }
 
 impl Rejection {
@@ -128,12 +147,14 @@ impl Rejection {
     pub(crate) fn status(&self) -> StatusCode {
         use Rejection::*;
         match self {
+            InBulk { cause, .. } => cause.status(),
             TokenNeeded => StatusCode::UNAUTHORIZED,
             ReadOnly { .. } | OtherOrigin | OtherHost => StatusCode::FORBIDDEN,
             NoPage
             | NoToken { .. }
             | NoFinding { .. }
             | NoReproducer { .. }
+            | NoRun { .. }
             | NoJob { .. }
             | NoJobOutput { .. } => StatusCode::NOT_FOUND,
             TooLarge { .. } | TooManyReproducers { .. } => StatusCode::PAYLOAD_TOO_LARGE,
@@ -142,8 +163,7 @@ impl Rejection {
             | OwnDuplicate { .. }
             | NoOwnCrashes { .. }
             | OwnTarget { .. }
-            | StateChanged { .. }
-            | LinkChanged { .. }
+            | Changed { .. }
             | TokensLeft { .. }
             | OnlyTarget { .. }
             | Unconfinable(_)

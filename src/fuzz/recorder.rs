@@ -101,6 +101,21 @@ impl<'a> Recorder<'a> {
     }
 }
 
+fn counts(
+    Tally {
+        cases,
+        rejected,
+        crashes,
+        ..
+    }: Tally,
+) -> TargetStatistics {
+    TargetStatistics {
+        cases,
+        rejected,
+        crashes,
+    }
+}
+
 impl Observer for Recorder<'_> {
     type Error = anyhow::Error;
 
@@ -114,6 +129,13 @@ impl Observer for Recorder<'_> {
         Ok(())
     }
 
+    fn repeated(&self, mut crash: Crash) -> Result<()> {
+        crash.run = Some(self.run.id().to_owned());
+        self.sink.submit(&crash)?;
+        self.state().summary.add_repeat(&crash.failure.signature);
+        Ok(())
+    }
+
     fn smallest(&self, signature: &Signature, target: Option<&str>) -> Result<Option<u32>> {
         Ok(self.sink.smallest_reduced(signature, target)?)
     }
@@ -124,21 +146,16 @@ impl Observer for Recorder<'_> {
         state.summary.totals.clone_from(totals);
         for (target, &tally) in &totals.targets {
             total += tally;
-            let Tally {
-                cases,
-                rejected,
-                crashes,
-                ..
-            } = tally;
-            state.statistics.targets.insert(
-                target.clone(),
-                TargetStatistics {
-                    cases,
-                    rejected,
-                    crashes,
-                },
-            );
+            state
+                .statistics
+                .targets
+                .insert(target.clone(), counts(tally));
         }
+        let oracles = totals
+            .oracles
+            .iter()
+            .map(|(oracle, &tally)| (oracle.to_string(), counts(tally)));
+        state.statistics.oracles = oracles.collect();
         let statistics = &mut state.statistics;
         (statistics.cases, statistics.rejected, statistics.crashes) =
             (total.cases, total.rejected, total.crashes);
@@ -149,6 +166,7 @@ impl Observer for Recorder<'_> {
             Limit::Time(time) => elapsed.div_duration_f64(time),
             Limit::Cases(cases) => total.cases as f64 / cases as f64,
         };
+        statistics.progress = Some(done.min(1.0));
         state.progress.show(&format!(
             "{:3.0}%  {}",
             done.min(1.0) * 100.0,

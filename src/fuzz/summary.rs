@@ -72,6 +72,16 @@ impl Summary {
             .then(|| format!("{news:<5}{:<8} {signature}", crash.target))
     }
 
+    pub(super) fn add_repeat(&mut self, signature: &Signature) {
+        if let Some(found) = self
+            .findings
+            .iter_mut()
+            .find(|found| found.signature == *signature)
+        {
+            found.count += 1;
+        }
+    }
+
     /// The receipt for a crash that had to wait in the spool.
     pub(super) fn add_late(&mut self, receipt: &Receipt) {
         for found in self

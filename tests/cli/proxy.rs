@@ -9,6 +9,12 @@ use crate::support::{Folder, Ran};
 
 /// Debian puts it outside an ordinary user's `PATH`.
 const DEBIANS_NGINX: &str = "/usr/sbin/nginx";
+/// The one that Debian's `python3-feedparser` is for.
+const DEBIANS_PYTHON: &str = "/usr/bin/python3";
+/// `bozo` is true for a feed that is not well formed.
+const READ_FEED: &str = "import feedparser, sys
+feed = feedparser.parse(sys.argv[1])
+print(feed.version, bool(feed.bozo), feed.entries[0].title, feed.entries[0].link)";
 const CERTIFICATE: &str = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes \
     -subj /CN=proxy -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out certificate.pem";
 
@@ -78,9 +84,11 @@ fn revoking_the_last_token_opens_nothing() {
 
     assert_eq!(read_and_write(&writer), ["200", "200"]);
     assert_eq!(read_and_write(&visitor), ["200", "403"]);
-    assert_eq!(curl("/feed.atom", &["-u", &visitor]), "200");
+    assert_eq!(curl("/feed.atom?target=AArch64", &["-u", &visitor]), "200");
     let feed = std::fs::read_to_string(folder.path("answer")).unwrap();
-    assert!(feed.contains(&format!("{public}/findings/")), "{feed}");
+    let parsed = Ran::of(Command::new(DEBIANS_PYTHON).args(["-c", READ_FEED, &feed])).expect(0);
+    let entry = format!("atom10 False Register Coalescer: bad {public}/findings/");
+    assert!(parsed.stdout.starts_with(&entry), "{parsed:?}");
 
     token(&["revoke", "writer"]).expect(0);
     token(&["open"]).expect_error("revoke its tokens first: visitor");

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::browser::ENTER;
 use crate::dashboard::Visit;
-use crate::server::{FAILING, crash};
+use crate::server::{FAILING, crash, eventually};
 
 const LINK: &str = "https://example.org/issues/1";
 const PHONE_WIDTH: u32 = 360;
@@ -39,9 +39,10 @@ fn nothing_is_lost_and_no_page_misleads() {
     for target in TARGETS {
         api.submit(&crash(target, "Wide", target));
     }
+    api.submit(&crash("again", "Wide", "thumb2"));
     let build = &crash("", "", "")["build"];
     let targets = serde_json::Map::from_iter(TARGETS.map(|name| (name.to_owned(), json!({}))));
-    let run = json!({ "id": "run", "elapsed": 3600, "build": build, "statistics": { "targets": targets } });
+    let run = json!({ "id": "run", "elapsed": 3600, "build": build, "statistics": { "progress": 0.5, "targets": targets } });
     api.post("runs", &run);
 
     visit.watch_with_a_link_in_focus();
@@ -50,8 +51,24 @@ fn nothing_is_lost_and_no_page_misleads() {
     visit.merge_by_address_and_undo(narrow, wide);
     visit.keep_the_reproducer_and_the_draft(wide);
     visit.split_with_a_double_click(wide);
+    visit.ignore_several_for_one_back_end();
     visit.upload_what_cannot_be_reduced();
     visit.find_everything_on_a_phone(wide);
+
+    visit.open("/runs");
+    let token = |args: &[&str]| visit.folder.mirfuzz(&[&["token"], args].concat()).expect(0);
+    token(&["create", "mine"]);
+    token(&["revoke", "mine"]);
+    eventually("a word on the token", || {
+        let notice = visit
+            .browser
+            .evaluate("document.getElementById('paused').textContent");
+        notice
+            .to_string()
+            .contains("no longer accepts your token")
+            .then_some(())
+    });
+    token(&["open"]);
 
     api.post("runs", &run);
     visit.open("/runs");
@@ -153,10 +170,41 @@ impl Visit {
     fn split_with_a_double_click(&self, id: &str) {
         let browser = &self.browser;
         self.open(&format!("/findings/{id}"));
+        browser.fill("[name=note]", "Half a th");
+        browser.click("#reproducers tbody tr:first-child a");
+        browser.expect(
+            "#reproducers tr:first-child[aria-current] td.number:last-child",
+            &["↓"],
+        );
+        assert_eq!(browser.value("[name=note]"), "Half a th");
         browser.click(".triage + details summary");
         browser.click_twice(".inline button");
         browser.expect(".finding-head .target", &[TARGETS[0]]);
         browser.expect("[role=alert]", &[]);
+        assert_eq!(browser.value("[name=note]"), "Half a th");
+    }
+
+    fn ignore_several_for_one_back_end(&self) {
+        let browser = &self.browser;
+        self.open("/findings?target=ARM&sort=count");
+        browser.expect("a.title", &["Wide", "Late"]);
+        assert!(!browser.shows("#bulk"));
+        browser.click("#tick-all");
+        browser.expect("#bulk output", &["2 selected"]);
+        browser.click("#bulk [value=ignored]");
+        browser.click("#bulk button");
+        browser.expect("h1", &["0 findings"]);
+
+        self.open("/findings?target=riscv");
+        browser.expect("a.title", &["Wide"]);
+        browser.click("a.title");
+        browser.click("[value=new]");
+        browser.click(".triage button");
+        browser.expect(".finding-head .status", &["new"]);
+        while browser.evaluate("location.pathname") != "/findings" {
+            browser.back();
+        }
+        browser.expect("td.wide .status", &["new"]);
     }
 
     fn upload_what_cannot_be_reduced(&self) {
@@ -186,6 +234,7 @@ impl Visit {
         for (path, wanted) in [
             ("/", &["[type=search]", "a.title"][..]),
             ("/runs", &["td .status"]),
+            ("/runs/run", &["progress", ".tested"]),
             ("/findings", &[".summary .status", "[name=sort]"]),
             (&format!("/findings/{id}"), &["#download", ".triage button"]),
             ("/reduce/1", &[".log"]),

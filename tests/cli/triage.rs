@@ -75,6 +75,10 @@ fn the_list_has_the_pages_filters_and_shows_causes() {
             ("--state fixed", &[]),
             ("--regression", &[]),
             ("--pass Legalizer", &[]),
+            ("--pass machine-sink", &[]),
+            ("--pass register-coalescer --harm tooling-gap", &[gap]),
+            ("--target ARM,amdgpu", &[symptom, gap]),
+            ("--ir", &[lifted]),
         ] {
             assert_eq!(desk.listed(filter), expected, "{filter}");
         }
@@ -117,6 +121,16 @@ fn a_finding_is_shown_and_marked_by_a_prefix_of_its_id() {
                 .contains("is fixed, so this is not among the open")
         );
         assert_eq!(desk.listed(&format!("--cause {symptom}")), [json!(symptom)]);
+        assert_eq!(desk.listed(short), [json!(lifted)]);
+        let several = desk.mirfuzz(&["mark", symptom, gap, "confirmed"]).expect(0);
+        assert_eq!(
+            several.stdout,
+            format!("{symptom} is confirmed\n{gap} is confirmed\n")
+        );
+        let ignored = desk
+            .mirfuzz(&["mark", symptom, "ignored", "--target", "ARM"])
+            .expect(0);
+        assert_eq!(ignored.stdout, format!("{symptom} is ignored for thumb2\n"));
         desk.mirfuzz(&["show", "../runs"])
             .expect_error("no finding ../runs");
         desk.mirfuzz(&["show", "000000"])
@@ -151,7 +165,10 @@ fn the_reproducer_and_the_report_lead_with_ir() {
         let issue = desk
             .mirfuzz(&["report", lifted, "--language", "mir", "--json"])
             .json();
-        assert_eq!(issue["title"], "`Register Coalescer`: `No live segment`");
+        assert_eq!(
+            issue["title"],
+            "[AArch64] Register Coalescer: No live segment"
+        );
         assert!(issue["body"].as_str().unwrap().contains(FAILING));
     });
 }

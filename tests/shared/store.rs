@@ -148,6 +148,31 @@ fn the_upload_page_reduces_the_sites_own_reproducers() {
 }
 
 #[test]
+fn an_upload_that_fails_only_as_ir_on_llvm_23_comes_back_as_ir() {
+    let (folder, llc) = (Folder::new(), crate::llvm23::build("all").join("bin/llc"));
+    let server = Server::of(&folder, folder.command(&SERVE).arg("--llc").arg(llc));
+    let text = "; RUN: llc -mtriple=riscv64 -mattr=+v -global-isel %s
+define ptr @f(i32 %a) {
+  %b = add i32 %a, 1
+  %p = getelementptr <vscale x 4 x i32>, ptr null, i32 %b
+  ret ptr %p
+}
+";
+    server
+        .api
+        .post("jobs", &json!({ "name": "own.ll", "text": text }));
+    let job = eventually("the job", || {
+        Some(server.api.get("jobs/1")).filter(|job| !job["finished"].is_null())
+    });
+    assert_eq!(job["state"], "done", "{job}");
+    let script = Script::read(&server.api.text("jobs/1/reduced.ll"));
+    assert!(
+        script.failure.unwrap().starts_with("IRTranslator")
+            && script.llvm.unwrap().starts_with("23.")
+    );
+}
+
+#[test]
 fn known_groups_get_one_cause_each_and_other_bugs_of_their_passes_stay_apart() {
     let groups: [&[&str]; 7] = [
         &[

@@ -3,6 +3,7 @@
 mod backend;
 mod frames;
 mod message;
+mod pasted;
 mod subject;
 #[cfg(test)]
 mod tests;

@@ -92,6 +92,9 @@ pub trait Observer: Sync {
     /// A confirmed crash. One that is reduced later comes again, with the same key.
     fn crashed(&self, crash: Crash) -> Result<(), Self::Error>;
 
+    /// One more crash of a finding that is well known. It is not run again, and has no reproducer.
+    fn repeated(&self, crash: Crash) -> Result<(), Self::Error>;
+
     /// The instructions in the smallest reduced reproducer held, for one target or for any.
     fn smallest(
         &self,

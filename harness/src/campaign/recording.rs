@@ -1,6 +1,6 @@
 //! A campaign as the ledger of its rounds.
 
-use mirfuzz_finding::Oracle;
+use mirfuzz_finding::{Crash, Oracle};
 use mirfuzz_oracle::Judgement;
 use mirfuzz_triage::Confirmed;
 
@@ -19,6 +19,10 @@ impl<O: Observer> Ledger for &Run<'_, O> {
             self.state().backlog.add(confirmed);
         }
         Ok(())
+    }
+
+    fn count_again(&mut self, crash: Crash) -> Result<(), O::Error> {
+        self.observer.repeated(crash)
     }
 
     fn pass_over(&mut self, origin: &str, judgement: &Judgement) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use mirfuzz_finding::{Oracle, Signature, script};
+use mirfuzz_finding::{Crash, Oracle, script};
 use mirfuzz_llvm::{process, whole_file};
 use mirfuzz_triage::Confirmed;
 use serde::{Deserialize, Serialize};
@@ -25,6 +25,9 @@ pub struct Progress {
     pub targets: BTreeMap<String, Counts>,
     /// The crashes of each finding, by its id, whether or not they were saved.
     pub findings: BTreeMap<String, u64>,
+    /// Those of them that were not saved, by id and target.
+    #[serde(default)]
+    pub repeats: BTreeMap<String, BTreeMap<String, u64>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -91,8 +94,17 @@ impl Ledger for Outbox {
     /// That is done when the file is imported.
     const EXPLAINS: bool = false;
 
-    fn count_again(&mut self, signature: &Signature) {
-        *self.progress.findings.entry(signature.id()).or_default() += 1;
+    fn count_again(&mut self, crash: Crash) -> Result<(), Error> {
+        let id = crash.failure.signature.id();
+        *self.progress.findings.entry(id.clone()).or_default() += 1;
+        *self
+            .progress
+            .repeats
+            .entry(id)
+            .or_default()
+            .entry(crash.target)
+            .or_default() += 1;
+        Ok(())
     }
 
     fn tally(&mut self, target: &str, _: Oracle, tally: Tally) -> Result<(), Error> {
@@ -106,7 +118,7 @@ impl Ledger for Outbox {
 
     fn keep(&mut self, Confirmed { crash, .. }: Confirmed) -> Result<(), Error> {
         let signature = &crash.failure.signature;
-        self.count_again(signature);
+        *self.progress.findings.entry(signature.id()).or_default() += 1;
 
         let name = format!("{}-{}", signature.id(), &crash.key[..KEY_DIGITS]);
         self.write(&format!("{name}.log"), &crash.failure.log)?;

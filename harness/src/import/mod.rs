@@ -158,6 +158,31 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
+    /// Counts the crashes that a fuzzer did not save, by id and target, for findings whose saved ones
+    /// were imported. `fuzzer` tells it from the others of this run.
+    pub(crate) fn count_repeats(
+        &self,
+        repeats: &BTreeMap<String, BTreeMap<String, u64>>,
+        fuzzer: &Path,
+    ) -> Result<()> {
+        let run = self.run.map_or("", Run::id);
+        for (like, _) in self.findings().filter_map(|found| found.shortest.as_ref()) {
+            let id = like.failure.signature.id();
+            for (target, &count) in repeats.get(&id).into_iter().flatten() {
+                let mut crash = Crash {
+                    target: target.clone(),
+                    reproducers: Vec::new(),
+                    ..like.clone()
+                };
+                for number in 0..count {
+                    crash.key = format!("{run} {} {id} {target} {number}", fuzzer.display());
+                    self.sink.submit(&crash)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn note(&mut self, receipt: &Receipt) {
         self.added += usize::from(receipt.counted);
         for found in self.findings.values_mut() {

@@ -222,11 +222,21 @@ impl Night<'_> {
                     }
                     .into());
                 }
+                if has_ended {
+                    self.importer
+                        .count_repeats(&worker.progress().repeats, &worker.log())?;
+                }
                 if has_ended { &mut ended } else { &mut running }.push(worker);
             }
             self.report
                 .update(running.iter().chain(&ended).map(Worker::progress));
             self.statistics = self.report.statistics(self.started);
+            self.statistics.progress = Some(
+                self.started
+                    .elapsed()
+                    .div_duration_f64(self.options.time)
+                    .min(1.0),
+            );
             self.sink.update_run(self.run, &self.statistics)?;
         }
     }

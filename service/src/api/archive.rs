@@ -8,10 +8,11 @@ use futures_util::stream;
 use mirfuzz_finding::script::{EXECUTE_FEATURE, Script};
 use mirfuzz_finding::words::visible;
 
+use crate::model::back_end::is_among;
 use crate::model::{Filter, file_name};
 use crate::store::{Store, form_name};
 use crate::units::now;
-use crate::web::{Params, Shared, attachment};
+use crate::web::{Filtered, Shared, attachment};
 use crate::{Language, Result};
 
 const FOLDER: &str = "mirfuzz-reproducers";
@@ -33,7 +34,7 @@ struct LitConfig;
     responses((status = OK, body = Vec<u8>, content_type = "application/x-tar")))]
 pub(super) async fn archive(
     State(app): Shared,
-    Params(mut filter): Params<Filter>,
+    Filtered(mut filter): Filtered,
 ) -> Result<Response> {
     let mut ids = Vec::new();
     filter.limit = Some(Filter::MAX_LIMIT);
@@ -86,7 +87,11 @@ impl Suite {
     /// Each is written afresh from its script, so it holds no other command.
     async fn files_of(&mut self, finding: &str) -> Result<Vec<(String, String)>> {
         let mut reproducers = self.store.reproducers(finding).await?;
-        reproducers.retain(|one| self.target.as_ref().is_none_or(|only| one.target == *only));
+        reproducers.retain(|one| {
+            self.target
+                .as_ref()
+                .is_none_or(|only| is_among(&one.target, only))
+        });
         let mut files = Vec::new();
         let (mut has_test, mut reason) = (false, "it has no reproducer".to_owned());
         for reproducer in reproducers {

@@ -73,6 +73,12 @@ pub(super) async fn runs(State(app): Shared) -> Result<Json<Vec<RunSummary>>> {
     app.store.runs(limits::RUNS_LISTED).await.map(Json)
 }
 
+/// One run.
+#[utoipa::path(get, path = "/runs/{id}", params(("id" = String, Path)), responses((status = OK, body = RunSummary)))]
+pub(super) async fn run(State(app): Shared, Path(id): Path<String>) -> Result<Json<RunSummary>> {
+    app.store.run(&id).await.map(Json)
+}
+
 /// The LLVM builds that have been seen, latest first.
 #[utoipa::path(get, path = "/builds", responses((status = OK, body = [KnownBuild])))]
 pub(super) async fn builds(State(app): Shared) -> Result<Json<Vec<KnownBuild>>> {

@@ -4,14 +4,14 @@ use axum::extract::State;
 use axum::{Extension, Json};
 
 use crate::model::{CausePage, Join};
-use crate::web::{Caller, Params, Shared};
+use crate::web::{Caller, Filtered, Shared};
 use crate::{Filter, Joined, Result};
 
 /// A page of causes, each with those of its findings that match.
 #[utoipa::path(get, path = "/causes", params(Filter), responses((status = OK, body = CausePage)))]
 pub(super) async fn causes(
     State(app): Shared,
-    Params(filter): Params<Filter>,
+    Filtered(filter): Filtered,
 ) -> Result<Json<CausePage>> {
     app.store.causes(&filter).await.map(Json)
 }

@@ -1,25 +1,35 @@
 //! Reading and triaging findings.
 
 use axum::extract::{Path, State};
-
 use axum::{Extension, Json};
 use serde::Deserialize;
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 
-use crate::model::{Detail, Filter, Page, Retest, Triage};
-use crate::web::{Caller, Params, Shared};
+use crate::model::{BulkTriage, Detail, Filter, Page, Retest, Triage, Triaged};
+use crate::web::{Caller, Filtered, Params, Shared};
 use crate::{Finding, Result, Retested};
 
 /// A page of findings.
 #[utoipa::path(get, path = "/findings", params(Filter), responses((status = OK, body = Page)))]
-pub(super) async fn list(State(app): Shared, Params(filter): Params<Filter>) -> Result<Json<Page>> {
+pub(super) async fn list(State(app): Shared, Filtered(filter): Filtered) -> Result<Json<Page>> {
     app.store.findings(&filter).await.map(Json)
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Viewer {
+    /// Gives it as a list under this filter does.
+    target: Option<String>,
+}
+
 /// One finding, in full. A prefix of its id will do.
-#[utoipa::path(get, path = "/findings/{id}", params(("id" = String, Path)), responses((status = OK, body = Detail)))]
-pub(super) async fn show(State(app): Shared, Path(id): Path<String>) -> Result<Json<Detail>> {
-    app.store.detail(&id).await.map(Json)
+#[utoipa::path(get, path = "/findings/{id}", params(("id" = String, Path), Viewer), responses((status = OK, body = Detail)))]
+pub(super) async fn show(
+    State(app): Shared,
+    Path(id): Path<String>,
+    Params(Viewer { target }): Params<Viewer>,
+) -> Result<Json<Detail>> {
+    app.store.detail(&id, target.as_deref()).await.map(Json)
 }
 
 /// Changes a finding's state or link, merges it into another, or adds a note.
@@ -35,6 +45,20 @@ pub(super) async fn triage(
         .triage(&id, change, caller.asker(None))
         .await
         .map(Json)
+}
+
+/// Makes one change to several findings: to all of them, or to none.
+#[utoipa::path(patch, path = "/findings", request_body = BulkTriage, responses((status = OK, body = Triaged)))]
+pub(super) async fn triage_all(
+    State(app): Shared,
+    Extension(caller): Extension<Caller>,
+    Json(bulk): Json<BulkTriage>,
+) -> Result<Json<Triaged>> {
+    let findings = app
+        .store
+        .triage_all(bulk.changes(), caller.asker(None))
+        .await?;
+    Ok(Json(Triaged { findings }))
 }
 
 /// Records what the reproducers did on a build, which may fix or reopen the finding.

@@ -22,7 +22,7 @@ const PLAIN_TEXT: &str = "text/plain; charset=utf-8";
 
 pub(crate) fn routes() -> Router<Arc<App>> {
     let routes = Router::new()
-        .route("/findings", get(findings::list))
+        .route("/findings", get(findings::list).patch(findings::triage_all))
         .route(
             "/findings/{id}",
             get(findings::show).patch(findings::triage),
@@ -45,12 +45,14 @@ pub(crate) fn routes() -> Router<Arc<App>> {
         .route("/crashes", post(campaigns::submit))
         .route("/signatures/{id}/smallest", get(campaigns::smallest))
         .route("/runs", get(campaigns::runs).post(campaigns::report_run))
+        .route("/runs/{id}", get(campaigns::run))
         .route(
             "/builds",
             get(campaigns::builds).post(campaigns::date_build),
         )
         .route("/jobs", get(jobs::jobs).post(jobs::add_job))
         .route("/jobs/{id}", get(jobs::job))
+        .route("/jobs/{id}/reduced.ll", get(jobs::reduced_ir))
         .route("/jobs/{id}/reduced.mir", get(jobs::reduced))
         .route("/jobs/{id}/single-pass.mir", get(jobs::single_pass))
         .route("/openapi.json", get(async || Json(Document::openapi())));
@@ -62,12 +64,12 @@ pub(crate) fn routes() -> Router<Arc<App>> {
     info(title = "mirfuzz", description = "Findings in LLVM's back ends. Times are seconds since 1970."),
     servers((url = "/api/v1")),
     paths(
-        findings::list, findings::show, findings::triage, causes::causes, causes::join,
+        findings::list, findings::show, findings::triage, findings::triage_all, causes::causes, causes::join,
         reproducers::reproducers, reproducers::add_reproducer, reproducers::leading,
         reproducers::download, reproducers::download_ir, reproducers::report,
         findings::retest, findings::split, archive::archive, campaigns::submit, campaigns::smallest,
-        campaigns::runs, campaigns::report_run, campaigns::builds, campaigns::date_build,
-        jobs::jobs, jobs::add_job, jobs::job, jobs::reduced, jobs::single_pass,
+        campaigns::runs, campaigns::run, campaigns::report_run, campaigns::builds, campaigns::date_build,
+        jobs::jobs, jobs::add_job, jobs::job, jobs::reduced_ir, jobs::reduced, jobs::single_pass,
     ),
     components(schemas(Problem)),
     security((), ("token" = [])),

@@ -40,12 +40,12 @@ pub(super) async fn leading(
     Path(id): Path<String>,
     Params(choice): Params<Choice>,
 ) -> Result<Json<StoredReproducer>> {
-    let mut reproducer = app.store.reproducer(&id, &choice, Language::Ir).await?;
+    let mut reproducer = app.store.reproducer(&id, &choice, None).await?;
     reproducer.text = handed_out(&reproducer.text);
     Ok(Json(reproducer))
 }
 
-/// The smallest reproducer, as a file. It is IR only if there is no MIR.
+/// The best reproducer in MIR, as a file. It is IR only if there is no MIR.
 #[utoipa::path(get, path = "/findings/{id}/reproducer.mir", params(("id" = String, Path), Choice),
     responses((status = OK, body = String, content_type = "text/plain")))]
 pub(super) async fn download(
@@ -56,7 +56,7 @@ pub(super) async fn download(
     file(&app, &id, &choice).await
 }
 
-/// The smallest reproducer in IR, as a file.
+/// The best reproducer in IR, as a file.
 #[utoipa::path(get, path = "/findings/{id}/reproducer.ll", params(("id" = String, Path), Choice),
     responses((status = OK, body = String, content_type = "text/plain")))]
 pub(super) async fn download_ir(
@@ -70,7 +70,11 @@ pub(super) async fn download_ir(
 
 async fn file(app: &App, id: &str, choice: &Choice) -> Result<Response> {
     let id = app.store.finding(id).await?.id;
-    let text = app.store.reproducer(&id, choice, Language::Mir).await?.text;
+    let text = app
+        .store
+        .reproducer(&id, choice, Some(Language::Mir))
+        .await?
+        .text;
     let name = file_name(&id, choice.reproducer.as_deref(), &text);
     Ok(attachment(&name, PLAIN_TEXT, handed_out(&text)))
 }

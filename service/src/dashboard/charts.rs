@@ -1,11 +1,11 @@
-//! The geometry of the overview's charts. Each is drawn in a square of 100 units, then stretched.
+//! The geometry of charts. Each is drawn in a square of 100 units, then stretched.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::format::Rate;
 use super::list::link;
-use crate::model::{Filter, RunSummary};
+use crate::model::back_end::BackEnd;
+use crate::model::{Filter, RunSummary, TargetStatistics};
 use crate::store::PassCount;
 use crate::units::span;
 
@@ -63,41 +63,37 @@ impl Growth {
 
 pub(super) struct Bar {
     pub(super) label: String,
-    pub(super) rate: Rate,
+    pub(super) counts: TargetStatistics,
     pub(super) length: String,
 }
 
-fn bars(rates: Vec<(String, Rate)>) -> Vec<Bar> {
-    let fastest = rates
-        .iter()
-        .map(|(_, rate)| rate.0)
-        .fold(f64::EPSILON, f64::max);
-    let bar = |(label, rate): (String, Rate)| Bar {
+/// As long as their cases, with the most first.
+pub(super) fn bars(all: BTreeMap<String, TargetStatistics>) -> Vec<Bar> {
+    let most = all.values().map(|counts| counts.cases).max().unwrap_or(0);
+    let bar = |(label, counts): (String, TargetStatistics)| Bar {
         label,
-        rate,
-        length: format!("{:.1}", rate.0 * SIDE / fastest),
+        counts,
+        length: format!("{:.1}", scaled(counts.cases, most)),
     };
-    rates.into_iter().map(bar).collect()
+    let mut bars = Vec::from_iter(all.into_iter().map(bar));
+    bars.sort_by_key(|bar| Reverse(bar.counts.cases));
+    bars
 }
 
-/// Cases a second on each target of a run.
-pub(super) fn rate_by_target(run: &RunSummary) -> Vec<Bar> {
-    let targets = run.statistics.targets.iter();
-    bars(
-        targets
-            .map(|(target, counts)| (target.clone(), run.per_second(counts.cases)))
-            .collect(),
-    )
-}
-
-/// Cases a second in each run, oldest first.
-pub(super) fn rate_by_run(runs: &[RunSummary]) -> Vec<Bar> {
-    bars(
-        runs.iter()
-            .rev()
-            .map(|run| (run.description.clone(), run.rate()))
-            .collect(),
-    )
+pub(super) fn cases_by_back_end<'a>(
+    runs: impl Iterator<Item = &'a RunSummary>,
+    is_chosen: impl Fn(&str) -> bool,
+) -> Vec<Bar> {
+    let mut totals = BTreeMap::<String, TargetStatistics>::new();
+    let targets = runs.flat_map(|run| &run.statistics.targets);
+    for (target, counts) in targets.filter(|(target, _)| is_chosen(target)) {
+        let name = BackEnd::of(target).map_or(&**target, |one| one.name);
+        let total = totals.entry(name.to_owned()).or_default();
+        total.cases = total.cases.saturating_add(counts.cases);
+        total.rejected = total.rejected.saturating_add(counts.rejected);
+        total.crashes = total.crashes.saturating_add(counts.crashes);
+    }
+    bars(totals)
 }
 
 /// Open findings, for the passes and targets that have the most.
@@ -121,16 +117,27 @@ pub(super) struct HeatCell {
 }
 
 impl HeatMap {
-    pub(super) fn of(counts: &[PassCount]) -> HeatMap {
+    pub(super) fn of(
+        counts: &[PassCount],
+        is_chosen: impl Fn(&str) -> bool,
+        filter: &Filter,
+    ) -> HeatMap {
         let (mut passes, mut targets, mut cells) =
             (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
         for PassCount {
             pass,
-            targets: affected,
+            targets: all,
+            ignored_on,
             open,
         } in counts.iter().filter(|count| count.open > 0)
         {
-            *passes.entry(pass).or_default() += open;
+            let affected = Vec::from_iter(
+                all.iter()
+                    .filter(|target| is_chosen(target) && !ignored_on.contains(target)),
+            );
+            if !affected.is_empty() {
+                *passes.entry(pass).or_default() += open;
+            }
             for target in affected {
                 *targets.entry(target).or_default() += open;
                 *cells.entry((pass, target)).or_default() += open;
@@ -144,7 +151,7 @@ impl HeatMap {
         let row = |pass: String| {
             let filter = Filter {
                 pass: Some(pass.clone()),
-                ..Filter::default()
+                ..filter.clone()
             };
             let cell = |target: &String| {
                 let findings = cells.get(&(&pass, target)).copied().unwrap_or(0);

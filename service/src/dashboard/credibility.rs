@@ -34,7 +34,7 @@ impl Evidence {
             (Mark::ReachedFromSsa, true) => (
                 "SSA",
                 "Reached from SSA",
-                "It starts after instruction selection, so LLVM made every later state.",
+                "It starts from IR or after instruction selection, so LLVM made every later state.",
             ),
             (Mark::ReachedFromSsa, false) => (
                 "SSA",
@@ -44,7 +44,7 @@ impl Evidence {
             (Mark::FreeOfUndef, true) => (
                 "no undef",
                 "Free of undef",
-                "It has no undef operand and no IMPLICIT_DEF.",
+                "It has no undef, poison or IMPLICIT_DEF.",
             ),
             (Mark::FreeOfUndef, false) => (
                 "no undef",

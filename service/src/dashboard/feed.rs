@@ -5,11 +5,11 @@ use axum::extract::State;
 use axum::http::{HeaderMap, header};
 use axum::response::IntoResponse;
 
-use super::{base_url, render};
-use crate::Result;
+use super::{base_url, query, render};
 use crate::model::News;
 use crate::units::{Time, now};
-use crate::web::Shared;
+use crate::web::{Filtered, Shared};
+use crate::{Choice, Result};
 
 const ENTRIES: u32 = 100;
 
@@ -17,12 +17,20 @@ const ENTRIES: u32 = 100;
 #[template(path = "feed.xml")]
 struct Feed {
     base: String,
+    /// The filter, and the part of it that a finding's page takes.
+    query: String,
+    choice: String,
+    target: Option<String>,
     updated: i64,
     entries: Vec<News>,
 }
 
-pub(super) async fn feed(State(app): Shared, headers: HeaderMap) -> Result<impl IntoResponse> {
-    let entries = app.store.latest_news(ENTRIES).await?;
+pub(super) async fn feed(
+    State(app): Shared,
+    Filtered(filter): Filtered,
+    headers: HeaderMap,
+) -> Result<impl IntoResponse> {
+    let entries = app.store.latest_news(&filter, ENTRIES).await?;
     let updated = entries
         .iter()
         .map(|entry| entry.event.at)
@@ -30,6 +38,12 @@ pub(super) async fn feed(State(app): Shared, headers: HeaderMap) -> Result<impl 
         .unwrap_or_else(now);
     let feed = render(&Feed {
         base: base_url(&app, &headers),
+        query: query(&filter),
+        choice: query(&Choice {
+            target: filter.target.clone(),
+            ..Choice::default()
+        }),
+        target: filter.target,
         updated,
         entries,
     })?

@@ -6,7 +6,7 @@ use axum::extract::{Path, State};
 use axum::http::HeaderMap;
 use mirfuzz_finding::script::handed_out;
 use mirfuzz_finding::words::quote;
-use mirfuzz_finding::{Failure, Oracle};
+use mirfuzz_finding::{Failure, Mark, Oracle};
 use strum::VariantArray;
 
 use super::credibility::Evidence;
@@ -15,7 +15,8 @@ use super::listing::Listing;
 use super::triage::{Fields, Refusal};
 use super::{Page, base_url, list, nonce, query, render};
 use crate::command::{Command, NoCommand, RUNS_CODE};
-use crate::model::{file_name, gist, id};
+use crate::model::back_end::is_among;
+use crate::model::{Account, file_name, gist, id};
 use crate::store::form_name;
 use crate::units::Time;
 use crate::web::{App, Caller, Params, Shared};
@@ -30,6 +31,7 @@ const STATES: &[crate::State] = crate::State::VARIANTS;
 #[template(path = "finding.html")]
 struct FindingPage<'a> {
     detail: &'a Detail,
+    /// With the marks of the file that is shown.
     finding: &'a Finding,
     /// If it is a duplicate.
     original: Option<Finding>,
@@ -40,6 +42,7 @@ struct FindingPage<'a> {
     gist: &'a str,
     shown: Option<Shown<'a>>,
     instruction: Option<Listing<'a>>,
+    account: Option<Account<'a>>,
     diff: Option<Listing<'a>>,
     may_write: bool,
     nonce: String,
@@ -89,22 +92,44 @@ pub(super) async fn page(
 }
 
 pub(super) async fn show(app: &App, visit: &Visit, refusal: Option<&Refusal>) -> Page {
-    let detail = &app.store.detail(&visit.id).await?;
-    let finding = &detail.finding;
-    let (mut choice, mut reproducer) = (&visit.choice, None);
-    let any = Choice::default();
+    let mut choice = visit.choice.clone();
+    let detail = &match app.store.detail(&visit.id, choice.target.as_deref()).await {
+        // A split has taken the target away.
+        Err(Error::Rejected(Rejection::NotOnTarget { .. })) => {
+            choice = Choice::default();
+            app.store.detail(&visit.id, None).await?
+        }
+        detail => detail?,
+    };
+    let mut reproducer = None;
     if !detail.reproducers.is_empty() {
-        reproducer = leading(app, finding, choice).await?;
+        reproducer = leading(app, &detail.finding, &choice).await?;
         if reproducer.is_none() {
-            (choice, reproducer) = (&any, leading(app, finding, &any).await?);
+            (choice.reproducer, choice.language) = (None, None);
+            reproducer = leading(app, &detail.finding, &choice).await?;
         }
     }
+    let choice = &choice;
     let failure = reproducer
         .as_ref()
         .map(|shown| &shown.failure)
         .or(detail.failure.as_ref());
-    let instruction = failure.and_then(|failure| failure.instruction.as_deref());
+    let place = failure
+        .and_then(Account::of)
+        .and_then(|account| Some(account.place?.split_once(": ")?.1));
+    let instruction = failure
+        .and_then(|failure| failure.instruction.as_deref())
+        .or(place);
     let comparison = failure.and_then(|failure| failure.comparison.as_ref());
+    let diff = comparison.map(|comparison| Listing::diff(comparison, instruction));
+    let mut finding = detail.finding.clone();
+    let mut shown = None;
+    if let Some(reproducer) = &reproducer {
+        finding.marks = Mark::of(&reproducer.text, &reproducer.failure);
+        (finding.from_ir, finding.flaky) = (reproducer.language == Language::Ir, reproducer.flaky);
+        shown = Some(Shown::of(app, visit, detail, choice, reproducer).await?);
+    }
+    let finding = &finding;
     let original = match &finding.duplicate_of {
         Some(original) => Some(app.store.finding(original).await?),
         None => None,
@@ -117,11 +142,10 @@ pub(super) async fn show(app: &App, visit: &Visit, refusal: Option<&Refusal>) ->
         is_substitute: *choice != visit.choice,
         failure,
         gist: failure.map_or("", |failure| gist(&failure.log)),
-        shown: reproducer
-            .as_ref()
-            .map(|reproducer| Shown::of(app, visit, detail, choice, reproducer)),
+        shown,
         instruction: instruction.map(|instruction| Listing::file(instruction, None)),
-        diff: comparison.map(|comparison| Listing::diff(comparison, instruction)),
+        account: failure.and_then(Account::of),
+        diff,
         may_write: visit.caller.may_write,
         nonce: nonce()?,
         fields: Fields::of(finding, refusal),
@@ -134,11 +158,7 @@ async fn leading(
     finding: &Finding,
     choice: &Choice,
 ) -> Result<Option<StoredReproducer>> {
-    match app
-        .store
-        .reproducer(&finding.id, choice, Language::Ir)
-        .await
-    {
+    match app.store.reproducer(&finding.id, choice, None).await {
         Err(Error::Rejected(Rejection::NoReproducer { .. })) => Ok(None),
         result => result.map(|stored| {
             Some(StoredReproducer {
@@ -150,13 +170,13 @@ async fn leading(
 }
 
 impl<'a> Shown<'a> {
-    fn of(
+    async fn of(
         app: &App,
         visit: &Visit,
         detail: &Detail,
         choice: &Choice,
         reproducer: &'a StoredReproducer,
-    ) -> Shown<'a> {
+    ) -> Result<Shown<'a>> {
         let (id, text) = (&detail.finding.id, &reproducer.text);
         let file = file_name(id, choice.reproducer.as_deref(), text);
         let extension = reproducer.language.extension();
@@ -177,15 +197,15 @@ impl<'a> Shown<'a> {
             .instruction
             .as_deref()
             .filter(|_| reproducer.language == Language::Mir);
-        Shown {
+        Ok(Shown {
             fetch_and_run: format!("curl -fsS{login} -o {file} {url} &&\n{run}"),
             listing: Listing::file(text, instruction),
-            draft: report::draft(detail, reproducer),
-            duplicate_search: report::duplicate_search(&failure.signature),
+            draft: report::draft(&app.store, detail, reproducer).await?,
+            duplicate_search: report::duplicate_search(reproducer),
             reproducer,
             download,
             command,
-        }
+        })
     }
 }
 
@@ -193,13 +213,46 @@ impl FindingPage<'_> {
     fn same_pass(&self) -> String {
         list::link(&Filter {
             pass: Some(self.finding.pass.clone()),
+            target: self.choice.target.clone(),
             ..Filter::default()
         })
     }
 
     /// Where a form goes, so that the page comes back with the same reproducer.
-    fn action(&self, path: &str) -> String {
-        format!("/findings/{}{path}{}", self.finding.id, query(self.choice))
+    fn action(&self) -> String {
+        format!("/findings/{}{}", self.finding.id, query(self.choice))
+    }
+
+    /// The page stays its target's, if the file is.
+    fn link_to(&self, file: &ReproducerInfo) -> String {
+        let target = self
+            .choice
+            .target
+            .clone()
+            .filter(|names| is_among(&file.target, names));
+        query(&Choice {
+            reproducer: Some(file.id.clone()),
+            target,
+            language: None,
+        })
+    }
+
+    fn is_chosen(&self, target: &str) -> bool {
+        self.choice
+            .target
+            .as_ref()
+            .is_some_and(|names| is_among(target, names))
+    }
+
+    fn list(&self) -> String {
+        list::link(&Filter {
+            target: self.choice.target.clone(),
+            ..Filter::default()
+        })
+    }
+
+    fn is_wrong_code(&self) -> bool {
+        self.failure.is_some_and(Failure::is_wrong_code)
     }
 
     /// A link to each language that the chosen target has, if it has both, and whether it is shown.
@@ -208,7 +261,10 @@ impl FindingPage<'_> {
         let is_held = |language| {
             let mut held = self.detail.reproducers.iter();
             held.any(|one| {
-                one.language == language && target.as_ref().is_none_or(|only| one.target == *only)
+                one.language == language
+                    && target
+                        .as_ref()
+                        .is_none_or(|only| is_among(&one.target, only))
             })
         };
         let link = |language| {
@@ -230,12 +286,13 @@ impl FindingPage<'_> {
         }
     }
 
-    /// The smallest reproducer that earns the finding's marks, if the one shown does not.
+    /// The smallest reproducer that earns more marks than the one shown.
     fn more_credible(&self) -> Option<&ReproducerInfo> {
-        let all = self.detail.reproducers.iter();
-        let mut credible = all.filter(|file| file.marks == self.finding.marks);
-        let is_shown = credible.clone().any(|file| self.is_shown(&file.id));
-        credible.next().filter(|_| !is_shown)
+        self.detail.reproducers.iter().find(|file| {
+            file.finding == self.finding.id
+                && file.marks.len() > self.finding.marks.len()
+                && (self.choice.target.is_none() || self.is_chosen(&file.target))
+        })
     }
 
     fn is_shown(&self, reproducer: &str) -> bool {

@@ -4,13 +4,11 @@ use std::fmt;
 
 use crate::model::{Ending, Job, RunSummary};
 use crate::store::Tally;
-use crate::units::{Bytes, MINUTE, now, span};
+use crate::units::{MINUTE, now, span};
 
 pub(super) trait Count {
     /// `1,234,567`.
     fn grouped(self) -> String;
-    /// `1.5 KiB`.
-    fn bytes(self) -> Bytes;
     /// `1 crash`, `2 crashes`.
     fn of(self, one: &str, many: &str) -> String;
 }
@@ -24,10 +22,6 @@ impl<T: Into<u64>> Count for T {
             .rev()
             .map(String::from_utf8_lossy);
         groups.collect::<Vec<_>>().join(",")
-    }
-
-    fn bytes(self) -> Bytes {
-        Bytes(self.into() as usize)
     }
 
     fn of(self, one: &str, many: &str) -> String {
@@ -81,11 +75,21 @@ impl RunSummary {
     }
 
     pub(super) fn rate(&self) -> Rate {
-        self.per_second(self.statistics.cases)
+        Rate(self.statistics.cases as f64 / self.statistics.seconds.max(1.0))
     }
 
-    pub(super) fn per_second(&self, cases: u64) -> Rate {
-        Rate(cases as f64 / self.statistics.seconds.max(1.0))
+    /// Why its finding nothing says nothing.
+    pub(super) fn trouble(&self) -> Option<&'static str> {
+        match self.status() {
+            "failed" => Some("failed"),
+            "lost" => Some("has gone silent"),
+            "running" => None,
+            _ => (self.statistics.cases <= self.statistics.rejected).then_some("tested nothing"),
+        }
+    }
+
+    pub(super) fn percent_done(&self) -> Option<u32> {
+        Some((self.statistics.progress?.clamp(0.0, 1.0) * 100.0) as u32)
     }
 
     pub(super) fn rejected_share(&self) -> String {
@@ -95,6 +99,18 @@ impl RunSummary {
 }
 
 impl Job {
+    /// Bytes would mislead: a result has a head, and may be in another language.
+    pub(super) fn size(&self) -> Option<String> {
+        let after = self.instructions?;
+        let size = after.of("instruction", "instructions");
+        Some(
+            match self.input_instructions.filter(|before| *before > after) {
+                Some(before) => format!("from {} to {size}", before.grouped()),
+                None => format!("{size}, none fewer than uploaded"),
+            },
+        )
+    }
+
     pub(super) fn status(&self) -> String {
         match self.passes {
             true => "passes".to_owned(),

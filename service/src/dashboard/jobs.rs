@@ -131,21 +131,27 @@ fn unreadable(error: MultipartError, what: &str) -> Rejection {
 #[template(path = "job.html")]
 struct JobPage<'a> {
     job: Job,
-    listing: Option<Listing<'a>>,
-    single_pass: Option<Listing<'a>>,
+    /// Each with its heading and its name in the API. The first is the main one.
+    results: Vec<(&'static str, &'static str, Listing<'a>)>,
 }
 
-pub(super) async fn page(State(app): Shared, Path(id): Path<i64>) -> Page {
-    let job = app.store.job(id).await?;
-    let output = match job.state {
-        JobState::Done => Some(app.store.job_output(id).await?),
-        _ => None,
-    };
-    let output = output.as_ref();
-    let single_pass = output.and_then(|output| output.single_pass.as_ref());
+pub(super) async fn page(State(app): Shared, Path(id): Path<String>) -> Page {
+    let job = app.store.job(&id).await?;
+    let output = app.store.job_output(&job).await?;
+    let files = [
+        ("Reduced IR", "reduced.ll", &output.ir),
+        ("Reduced MIR", "reduced.mir", &output.mir),
+        (
+            "The failing pass alone",
+            "single-pass.mir",
+            &output.single_pass,
+        ),
+    ];
+    let results = files.into_iter().filter_map(|(heading, name, text)| {
+        Some((heading, name, Listing::file(text.as_ref()?, None)))
+    });
     render(&JobPage {
         job,
-        listing: output.map(|output| Listing::file(&output.reduced, None)),
-        single_pass: single_pass.map(|text| Listing::file(text, None)),
+        results: results.collect(),
     })
 }

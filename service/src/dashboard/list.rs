@@ -3,18 +3,22 @@
 use std::collections::BTreeSet;
 
 use askama::Template;
+use axum::Extension;
 use axum::extract::State;
 use mirfuzz_finding::{Mark, Oracle};
 use serde::Serialize;
+use strum::VariantArray;
 
+use super::bulk::BulkForm;
 use super::credibility::Evidence;
 use super::format::Count;
-use super::{Page, query, render};
+use super::{Page, nonce, query, render};
+use crate::model::back_end::BackEnd;
 use crate::model::{Filter, Sort, StateFilter};
 use crate::store::Tally;
 use crate::units::Time;
-use crate::web::{Params, Shared};
-use crate::{Cause, Choice};
+use crate::web::{App, Caller, Filtered, Shared};
+use crate::{Cause, Choice, Error, Harm};
 
 const STATES: [StateFilter; 8] = {
     use StateFilter::*;
@@ -32,7 +36,7 @@ const SORTS: [(Sort, &str); 5] = [
 
 #[derive(Template)]
 #[template(path = "findings.html")]
-struct List {
+struct List<'a> {
     /// Without its cursor, so that every link made from it leads to a first page.
     filter: Filter,
     menus: Vec<Menu>,
@@ -40,7 +44,14 @@ struct List {
     total: Tally,
     tallies: [Tally; STATES.len()],
     next: Option<String>,
-    is_first_page: bool,
+    previous: Option<String>,
+    /// This page's own address, with its cursor.
+    address: String,
+    may_write: bool,
+    nonce: String,
+    form: &'a BulkForm,
+    /// Why the form that was sent changed nothing.
+    error: Option<&'a Error>,
 }
 
 struct Menu {
@@ -58,11 +69,9 @@ impl Menu {
         chosen: Option<T>,
         label: impl Fn(&T) -> String,
     ) -> Menu {
-        let value = |choice: &T| {
-            serde_json::json!(choice)
-                .as_str()
-                .unwrap_or_default()
-                .to_owned()
+        let value = |choice: &T| match serde_json::json!(choice) {
+            serde_json::Value::String(word) => word,
+            other => other.to_string(),
         };
         let selected = chosen.as_ref().map(value);
         choices.extend(chosen);
@@ -81,7 +90,24 @@ impl Menu {
     }
 }
 
-pub(super) async fn page(State(app): Shared, Params(mut filter): Params<Filter>) -> Page {
+pub(super) async fn page(
+    State(app): Shared,
+    Extension(caller): Extension<Caller>,
+    Filtered(filter): Filtered,
+) -> Page {
+    show(&app, &caller, filter, &BulkForm::default(), None).await
+}
+
+pub(super) async fn show(
+    app: &App,
+    caller: &Caller,
+    mut filter: Filter,
+    form: &BulkForm,
+    error: Option<&Error>,
+) -> Page {
+    if filter.names_finding() && filter.state.is_none_or(|state| state == StateFilter::Open) {
+        filter.state = Some(StateFilter::All);
+    }
     let state = *filter.state.get_or_insert(StateFilter::Open);
     let tallies = app.store.tallies(&filter, STATES).await?;
     let total = STATES
@@ -89,17 +115,41 @@ pub(super) async fn page(State(app): Shared, Params(mut filter): Params<Filter>)
         .zip(tallies)
         .find(|(tab, _)| *tab == state);
     let page = app.store.causes(&filter).await?;
-    let is_first_page = filter.cursor.take().is_none();
+    let previous = match filter.cursor {
+        Some(_) => Some(app.store.cursor_before(&filter).await?),
+        None => None,
+    };
+    let address = link(&filter);
+    filter.cursor = None;
+    let at = |cursor| {
+        link(&Filter {
+            cursor,
+            ..filter.clone()
+        })
+    };
     let counts = app.store.pass_counts().await?;
     let passes = counts.iter().map(|count| &count.pass).collect();
-    let targets = counts.iter().flat_map(|count| &count.targets).collect();
+    let mut targets = BTreeSet::from_iter(
+        counts
+            .iter()
+            .flat_map(|count| &count.targets)
+            .map(String::as_str),
+    );
+    targets.extend(Vec::from_iter(
+        targets
+            .iter()
+            .filter_map(|target| Some(BackEnd::of(target)?.name)),
+    ));
     let menus = vec![
         Menu::of(
             "target",
             "Any target",
             targets,
-            filter.target.as_ref(),
-            ToString::to_string,
+            filter.target.as_deref(),
+            |name| match BackEnd::named(name) {
+                Some(back_end) => format!("All of {}", back_end.name),
+                None => (*name).to_owned(),
+            },
         ),
         Menu::of(
             "pass",
@@ -116,8 +166,18 @@ pub(super) async fn page(State(app): Shared, Params(mut filter): Params<Filter>)
             ToString::to_string,
         ),
         Menu::of(
+            "harm",
+            "Any harm",
+            Harm::VARIANTS.iter().copied().collect(),
+            filter.harm,
+            ToString::to_string,
+        ),
+        Menu::of("ir", "IR or MIR", [true, false].into(), filter.ir, |&ir| {
+            if ir { "In IR" } else { "In MIR" }.to_owned()
+        }),
+        Menu::of(
             "mark",
-            "Any credibility",
+            "Any mark",
             Mark::ALL.iter().copied().collect(),
             filter.mark,
             |mark| mark.label().to_owned(),
@@ -128,18 +188,18 @@ pub(super) async fn page(State(app): Shared, Params(mut filter): Params<Filter>)
         causes: page.causes,
         total: total.map(|(_, tally)| tally).unwrap_or_default(),
         tallies,
-        next: page.next.map(|cursor| {
-            link(&Filter {
-                cursor: Some(cursor),
-                ..filter.clone()
-            })
-        }),
-        is_first_page,
+        next: page.next.map(|cursor| at(Some(cursor))),
+        previous: previous.map(at),
+        address,
+        may_write: caller.may_write,
+        nonce: nonce()?,
+        form,
+        error,
         filter,
     })
 }
 
-impl List {
+impl List<'_> {
     fn tabs(&self) -> impl Iterator<Item = (StateFilter, Tally, String, bool)> {
         STATES.into_iter().zip(self.tallies).map(|(state, tally)| {
             let filter = Filter {
@@ -153,6 +213,12 @@ impl List {
                 self.filter.state == Some(state),
             )
         })
+    }
+
+    /// The findings in other states that the rest of the filter matches.
+    fn elsewhere(&self) -> Option<(Tally, String)> {
+        let (_, all, link, _) = self.tabs().last()?;
+        (all.findings > 0).then_some((all, link))
     }
 
     fn is_sorted_by(&self, sort: Sort) -> bool {
@@ -220,7 +286,7 @@ impl List {
         query(&self.filter)
     }
 
-    /// What a finding's page needs to show the file whose size is listed.
+    /// What a finding's page needs to show what is listed.
     fn choice(&self) -> String {
         query(&Choice {
             target: self.filter.target.clone(),

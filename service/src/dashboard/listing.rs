@@ -19,6 +19,7 @@ pub(super) struct Listing<'a> {
     pub(super) left_out: u64,
 }
 
+#[derive(Clone)]
 pub(super) struct Row<'a> {
     /// A CSS class: empty, `added`, `removed` or `gap`.
     pub(super) kind: &'static str,
@@ -40,8 +41,8 @@ impl<'a> Listing<'a> {
     }
 
     pub(super) fn diff(comparison: &'a Comparison, instruction: Option<&str>) -> Listing<'a> {
-        let [left, right] =
-            [&comparison.left, &comparison.right].map(|side| side.text.lines().collect::<Vec<_>>());
+        let [left, right] = [&comparison.left, &comparison.right]
+            .map(|side| side.text.lines().map(str::trim_end).collect::<Vec<_>>());
         let diff = TextDiff::configure()
             .timeout(DIFF_TIMEOUT)
             .diff_slices(&left, &right);
@@ -65,6 +66,19 @@ impl<'a> Listing<'a> {
         let mut listing = Listing::of(lines.into_iter(), instruction);
         mark_changed_words(&mut listing.rows);
         listing
+    }
+
+    /// A diff as the code before, and the code after.
+    pub(super) fn sides(&self) -> [Listing<'a>; 2] {
+        ["added", "removed"].map(|other| Listing {
+            rows: self
+                .rows
+                .iter()
+                .filter(|row| row.kind != other)
+                .cloned()
+                .collect(),
+            left_out: self.left_out,
+        })
     }
 
     fn of(

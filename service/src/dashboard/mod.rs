@@ -1,5 +1,6 @@
 //! The pages, rendered on the server from `dashboard/templates`.
 
+mod bulk;
 mod charts;
 mod credibility;
 mod feed;
@@ -10,24 +11,23 @@ mod jobs;
 mod list;
 mod listing;
 mod overview;
+mod runs;
+mod selection;
 mod triage;
 
 use std::sync::Arc;
 
 use askama::Template;
 use axum::Router;
-use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
-use axum::routing::{get, post};
+use axum::routing::get;
 use mirfuzz_finding::digest;
 use serde::Serialize;
 
-use crate::model::{RunSummary, random_hex};
-use crate::units::Time;
-use crate::web::{App, Shared};
-use crate::{Error, Result, limits};
-use format::Count;
+use crate::model::random_hex;
+use crate::web::App;
+use crate::{Error, Result};
 
 /// Name, media type and content.
 const ASSETS: [(&str, &str, &str); 5] = [
@@ -61,10 +61,10 @@ const ASSETS: [(&str, &str, &str); 5] = [
 pub(crate) fn routes() -> Router<Arc<App>> {
     Router::new()
         .route("/", get(overview::page))
-        .route("/findings", get(list::page))
+        .route("/findings", get(list::page).post(bulk::save))
         .route("/findings/{id}", get(finding::page).post(triage::save))
-        .route("/findings/{id}/split", post(triage::split))
-        .route("/runs", get(runs))
+        .route("/runs", get(runs::list))
+        .route("/runs/{id}", get(runs::page))
         .route("/reduce", get(jobs::form).post(jobs::upload))
         .route("/reduce/{id}", get(jobs::page))
         .route("/feed.atom", get(feed::feed))
@@ -118,18 +118,6 @@ fn base_url(app: &App, headers: &HeaderMap) -> String {
             .get(header::HOST)
             .and_then(|host| host.to_str().ok()),
     )
-}
-
-#[derive(Template)]
-#[template(path = "runs.html")]
-struct Runs {
-    runs: Vec<RunSummary>,
-}
-
-async fn runs(State(app): Shared) -> Page {
-    render(&Runs {
-        runs: app.store.runs(limits::RUNS_LISTED).await?,
-    })
 }
 
 #[derive(Template)]

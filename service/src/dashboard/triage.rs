@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::finding::{Visit, show};
 use super::{is_about_input, query, submission};
 use crate::web::{App, Caller, Params, Shared};
-use crate::{Choice, Error, Finding, Result, Seen, Triage};
+use crate::{Choice, Error, Finding, Rejection, Result, Seen, Triage};
 
 /// The browser sends every field, with what it held when the page was made.
 #[derive(Default, Serialize, Deserialize)]
@@ -19,6 +19,8 @@ pub(super) struct TriageForm {
     duplicate_of: Option<String>,
     note: Option<String>,
     apart: Option<bool>,
+    /// A target to split off, in place of any other change.
+    split: Option<String>,
     seen_state: Option<crate::State>,
     seen_link: Option<String>,
     seen_duplicate_of: Option<String>,
@@ -26,11 +28,12 @@ pub(super) struct TriageForm {
 }
 
 impl TriageForm {
-    fn change(&self) -> Triage {
+    fn change(&self, choice: &Choice) -> Triage {
         let merges = self.state == Some(crate::State::Duplicate);
         let original = self.duplicate_of.clone();
         Triage {
             state: self.state,
+            target: choice.target.clone(),
             link: self.link.clone(),
             duplicate_of: original.filter(|original| merges && !original.trim().is_empty()),
             note: self.note.clone(),
@@ -53,6 +56,8 @@ pub(super) struct Refusal {
 pub(super) struct Fields {
     pub(super) state: crate::State,
     pub(super) link: String,
+    /// A link that was entered while someone else set theirs. Theirs stays unless this is entered again.
+    pub(super) displaced_link: Option<String>,
     pub(super) duplicate_of: String,
     pub(super) note: String,
 }
@@ -66,12 +71,24 @@ impl Fields {
             let edited = sent.as_ref().filter(|_| sent != seen);
             edited.or(now.as_ref()).cloned().unwrap_or_default()
         };
+        let conflicts = refusal.is_some_and(|refusal| {
+            matches!(
+                refusal.error,
+                Error::Rejected(Rejection::Changed { link: Some(_), .. })
+            )
+        });
+        let (link, displaced_link) = if conflicts {
+            (&None, form.link.clone())
+        } else {
+            (&form.link, None)
+        };
         Fields {
+            displaced_link: displaced_link.filter(|link| !link.is_empty()),
             state: form
                 .state
                 .filter(|_| form.state != form.seen_state)
                 .unwrap_or(finding.state),
-            link: text(&form.link, &form.seen_link, &finding.link),
+            link: text(link, &form.seen_link, &finding.link),
             duplicate_of: text(
                 &form.duplicate_of,
                 &form.seen_duplicate_of,
@@ -92,44 +109,21 @@ pub(super) async fn save(
 ) -> Result<Response> {
     let submission = submission(form.nonce.as_deref(), &form)?;
     let asker = caller.asker(submission.as_deref());
-    match app.store.triage(&id, form.change(), asker).await {
-        Ok(finding) => Ok(to_page(&finding, &choice)),
-        Err(error) => {
-            refuse(
-                &app,
-                &Visit {
-                    caller,
-                    id,
-                    choice,
-                    headers,
-                },
-                Refusal { error, form },
-            )
+    let saved = match &form.split {
+        Some(target) => app
+            .store
+            .split(&id, target, asker)
             .await
-        }
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct SplitForm {
-    target: String,
-    nonce: Option<String>,
-}
-
-pub(super) async fn split(
-    State(app): Shared,
-    Extension(caller): Extension<Caller>,
-    Path(id): Path<String>,
-    Params(choice): Params<Choice>,
-    headers: HeaderMap,
-    Form(form): Form<SplitForm>,
-) -> Result<Response> {
-    let submission = submission(form.nonce.as_deref(), &form)?;
-    let asker = caller.asker(submission.as_deref());
-    match app.store.split(&id, &form.target, asker).await {
-        Ok(part) => Ok(to_page(&part, &Choice::default())),
+            .map(|part| to_page(&part, &Choice::default())),
+        None => app
+            .store
+            .triage(&id, form.change(&choice), asker)
+            .await
+            .map(|finding| to_page(&finding, &choice)),
+    };
+    match saved {
+        Ok(response) => Ok(response),
         Err(error) => {
-            let form = TriageForm::default();
             refuse(
                 &app,
                 &Visit {

@@ -1,6 +1,7 @@
 //! Reduction as a service: `mirfuzz reduce` on an uploaded file, with the server's own `llc`.
 
 mod arguments;
+mod attempt;
 mod worker;
 
 use std::io;
@@ -16,12 +17,14 @@ use tokio::task::spawn_blocking;
 
 use crate::model::{Job, JobRequest};
 use crate::store::{Asker, Store};
-use crate::{Rejection, Result, limits};
+use crate::{Language, Rejection, Result, limits};
 pub use arguments::job_arguments;
 
-/// Those that need one `llc` and run nothing that it emits.
+/// Those that need one `llc`. What `execution` runs is confined.
 pub(crate) const ORACLES: &[Oracle] = &[
     Oracle::Verifier,
+    Oracle::ValueFlow,
+    Oracle::Execution,
     Oracle::Roundtrip,
     Oracle::Split,
     Oracle::Debug,
@@ -51,7 +54,7 @@ impl Reducer {
 pub(crate) struct Queue {
     store: Store,
     reducer: Reducer,
-    llvm: Arc<Llvm>,
+    pub(crate) llvm: Arc<Llvm>,
     /// Holds a folder for each running job.
     scratch: PathBuf,
     added: Notify,
@@ -73,7 +76,10 @@ impl Queue {
         limits::name("the file's name", &request.name)?;
         let file = format!("{}: the file", request.name);
         limits::required(&file, &request.text, limits::FILE_BYTES)?;
-        extension(&request.name)?;
+        language(&request.name)?;
+        if !holds_code(&request.text) {
+            return Err(Rejection::NoCode { file: request.name }.into());
+        }
         let oracle = request
             .oracle
             .or_else(|| Script::read(&request.text).oracle);
@@ -83,9 +89,11 @@ impl Queue {
         }
         limits::at_most("the arguments", &request.args.join(" "), limits::LINE_BYTES)?;
         let given = Some(request.args.clone()).filter(|words| !words.is_empty());
-        let Some(words) = given.or_else(|| script::llc_commands(&request.text).next()) else {
+        let Some(mut words) = given.or_else(|| script::llc_commands(&request.text).next()) else {
             return Err(Rejection::ArgumentsNeeded { file: request.name }.into());
         };
+        // That oracle chooses the kind of output itself.
+        words.retain(|word| oracle != Oracle::Execution || word != "-filetype=obj");
         let llvm = self.llvm.clone();
         let checked = spawn_blocking(move || match llvm.ensure_unchanged() {
             Ok(()) => job_arguments(&llvm, &words),
@@ -99,15 +107,29 @@ impl Queue {
     }
 }
 
-fn extension(name: &str) -> Result<&'static str> {
+fn language(name: &str) -> Result<Language> {
     let lower = name.to_ascii_lowercase();
-    let extension = [".mir", ".ll"]
-        .into_iter()
-        .find(|extension| lower.ends_with(extension));
-    extension.ok_or_else(|| {
-        Rejection::BadExtension {
-            file: name.to_owned(),
-        }
-        .into()
+    let fits = |language: &Language| lower.ends_with(&format!(".{}", language.extension()));
+    let language = [Language::Mir, Language::Ir].into_iter().find(fits);
+    Ok(language.ok_or_else(|| Rejection::BadExtension {
+        file: name.to_owned(),
+    })?)
+}
+
+/// Whether any line starts as only code does. The rest is for LLVM's parsers to say.
+fn holds_code(text: &str) -> bool {
+    const STARTS: [&str; 7] = [
+        "name:",
+        "body:",
+        "--- |",
+        "define ",
+        "declare ",
+        "module asm ",
+        "@",
+    ];
+    script::lines(text).any(|line| {
+        STARTS
+            .iter()
+            .any(|start| line.trim_start().starts_with(start))
     })
 }

@@ -33,7 +33,9 @@ impl State {
     }
 }
 
-/// The crashes that share a signature.
+/// The crashes that share a signature. Its `target`, `from_ir`, `marks`, `flaky` and `instructions`
+/// are those of the reproducer that is handed out. Under a filter by target, all but `targets` and
+/// `ignored_on` speak of the chosen targets alone.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, FromRow)]
 pub struct Finding {
     pub id: String,
@@ -46,6 +48,10 @@ pub struct Finding {
     pub title: String,
     #[sqlx(json)]
     pub targets: Vec<String>,
+    /// Those of them whose owners have ignored it.
+    #[serde(default)]
+    #[sqlx(json)]
+    pub ignored_on: Vec<String>,
     /// The number of crashes.
     pub count: u64,
     pub state: State,
@@ -54,21 +60,33 @@ pub struct Finding {
     pub duplicate_of: Option<String>,
     #[serde(default)]
     pub harm: Harm,
-    /// It has a reproducer in LLVM IR.
+    /// Null if it has no reproducer.
+    #[sqlx(rename = "file_target")]
+    pub target: Option<String>,
+    /// The reproducer is in LLVM IR.
     #[serde(default)]
     pub from_ir: bool,
-    /// What speaks for it being a real bug, by its most credible reproducer.
+    /// What speaks for it being a real bug.
     #[sqlx(json)]
     pub marks: Vec<Mark>,
+    /// A retest has seen the reproducer fail only at times.
+    #[serde(default)]
+    pub flaky: bool,
     /// It came back after a fix, or an earlier build passes.
     pub regression: bool,
-    /// The size of its smallest reproducer; under a filter, of the smallest for that target.
     pub instructions: Option<u32>,
     pub first_seen: i64,
     pub last_seen: i64,
 }
 
 impl Finding {
+    /// With that of its reproducer first.
+    pub fn targets_in_order(&self) -> Vec<&str> {
+        let mut targets = Vec::from_iter(self.targets.iter().map(String::as_str));
+        targets.sort_by_key(|target| Some(*target) != self.target.as_deref());
+        targets
+    }
+
     /// The id of the finding that its crashes are under.
     pub(crate) fn holder(&self) -> &str {
         self.duplicate_of.as_deref().unwrap_or(&self.id)
@@ -80,7 +98,7 @@ impl Finding {
 pub struct Detail {
     #[serde(flatten)]
     pub finding: Finding,
-    /// How its smallest reproducer fails, or else how its first crash did.
+    /// How the reproducer that is handed out fails, or else how its first crash did.
     pub failure: Option<Failure>,
     /// MIR before IR, and smallest first.
     pub reproducers: Vec<ReproducerInfo>,
@@ -88,6 +106,9 @@ pub struct Detail {
     pub results: Vec<BuildResult>,
     /// The findings that were merged into this one.
     pub duplicates: Vec<String>,
+    /// Where those were reported.
+    #[serde(default)]
+    pub duplicate_links: Vec<DuplicateLink>,
     /// If it is a duplicate, the state that it had before.
     pub state_before_merge: Option<State>,
     /// The other findings of its cause.
@@ -98,6 +119,12 @@ pub struct Detail {
     pub apart_from: Vec<String>,
     /// Oldest first.
     pub history: Vec<Event>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema, FromRow)]
+pub struct DuplicateLink {
+    pub id: String,
+    pub link: String,
 }
 
 impl Detail {

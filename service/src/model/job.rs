@@ -51,13 +51,29 @@ pub(crate) struct Job {
     /// What the reducer has said so far.
     pub(crate) log: String,
     pub(crate) input_bytes: u64,
+    /// Null until it is done, and for MIR that does not parse.
+    pub(crate) input_instructions: Option<u32>,
+    /// Of the result in the language of the upload.
+    pub(crate) instructions: Option<u32>,
+    /// Of the result in IR. Null for an upload of MIR.
+    pub(crate) ir_bytes: Option<u64>,
+    /// Of the result in MIR. Null if the failure shows only from IR.
     pub(crate) output_bytes: Option<u64>,
     /// Null if the failure needs more than one pass.
     pub(crate) single_pass_bytes: Option<u64>,
 }
 
-#[derive(FromRow)]
+#[derive(Default, FromRow)]
 pub(crate) struct JobOutput {
-    pub(crate) reduced: String,
+    pub(crate) ir: Option<String>,
+    pub(crate) mir: Option<String>,
     pub(crate) single_pass: Option<String>,
+    pub(crate) input_instructions: Option<u32>,
+    pub(crate) instructions: Option<u32>,
+}
+
+impl JobOutput {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.ir.is_none() && self.mir.is_none()
+    }
 }

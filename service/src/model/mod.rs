@@ -1,5 +1,7 @@
 //! The types of the API. Times are seconds since 1970.
 
+mod account;
+pub(crate) mod back_end;
 mod cause;
 mod filter;
 mod finding;
@@ -13,11 +15,12 @@ mod token;
 mod triage;
 mod word;
 
+pub(crate) use account::Account;
 pub use cause::{Cause, Evidence, Joined};
 pub(crate) use cause::{CausePage, Join};
 pub(crate) use filter::Page;
 pub use filter::{Filter, Sort, StateFilter};
-pub use finding::{BuildResult, Detail, Event, EventKind, Finding, Receipt, State};
+pub use finding::{BuildResult, Detail, DuplicateLink, Event, EventKind, Finding, Receipt, State};
 pub(crate) use finding::{News, Smallest, gist};
 pub use harm::Harm;
 pub(crate) use job::{Job, JobOutput, JobRequest, JobState};
@@ -28,6 +31,7 @@ pub use retest::{RetestOutcome, Retested};
 pub(crate) use run::{DatedBuild, KnownBuild, RunReport, RunSummary};
 pub use run::{Ending, Run, Statistics, TargetStatistics};
 pub use token::{Permission, Token};
+pub(crate) use triage::{BulkTriage, Triaged};
 pub use triage::{Seen, Triage};
 pub(crate) use word::Word;
 

@@ -53,7 +53,7 @@ impl Language {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema, FromRow)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema, FromRow)]
 pub struct ReproducerInfo {
     pub id: String,
     /// The finding whose failure it shows, which may be a duplicate of the one that holds it.
@@ -74,6 +74,14 @@ pub struct ReproducerInfo {
     pub retests: BTreeMap<String, RetestOutcome>,
 }
 
+impl ReproducerInfo {
+    pub fn is_flaky(&self) -> bool {
+        self.retests
+            .values()
+            .any(|outcome| *outcome == RetestOutcome::Flaky)
+    }
+}
+
 /// A reproducer with its text.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema, FromRow)]
 pub struct StoredReproducer {
@@ -91,18 +99,22 @@ pub struct StoredReproducer {
     /// The LLVM that it was found on.
     #[serde(default)]
     pub version: String,
+    /// A retest has seen it fail only at times.
+    #[serde(default)]
+    pub flaky: bool,
     /// How it failed when it was stored.
     #[sqlx(json)]
     pub failure: Failure,
 }
 
 /// Narrows a finding's reproducers. Of those left, its own come before its duplicates', and confirmed
-/// ones before others, then IR before MIR, then the smallest.
+/// and steady ones before others. Then a small one wins, and of the small ones the most credible.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Choice {
     /// The id of one.
     pub reproducer: Option<String>,
+    /// Targets and back ends, with commas between them.
     pub target: Option<String>,
     #[param(inline)]
     pub language: Option<Language>,

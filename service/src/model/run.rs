@@ -33,7 +33,10 @@ pub struct Statistics {
     pub rejected: u64,
     pub crashes: u64,
     pub seconds: f64,
+    /// The share of its time or its cases that is done, from 0 to 1, if it has an end.
+    pub progress: Option<f64>,
     pub targets: BTreeMap<String, TargetStatistics>,
+    pub oracles: BTreeMap<String, TargetStatistics>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -1,58 +1,130 @@
 //! Links to other sites. Making one needs no network.
 
 use base64::prelude::{BASE64_URL_SAFE, Engine};
-use mirfuzz_finding::Signature;
-use mirfuzz_finding::script::{Input, Step};
+use mirfuzz_finding::Oracle;
+use mirfuzz_finding::script::{Step, Wrapper};
 use mirfuzz_llvm::Args;
 use serde_json::json;
 
+use crate::command::first_compilation;
+use crate::model::back_end::BackEnd;
 use crate::{Language, StoredReproducer};
 
 /// Web servers commonly refuse a request line of over 8 KiB.
 const LONGEST_URL: usize = 8000;
-/// GitHub refuses a search of over 256 characters.
-const SEARCHED_CHARACTERS: usize = 200;
+/// GitHub refuses a search of over 256 characters, and ours has three terms.
+const TERM_BYTES: usize = 72;
 
-/// LLVM's issues, open and closed, that have the message.
-pub(crate) fn duplicate_search(signature: &Signature) -> String {
-    let words = signature
-        .title
-        .split(|c: char| !c.is_alphanumeric() && c != '_' && c != '\'');
-    // These stand for what differs between inputs.
-    let words = words.filter(|word| !matches!(*word, "" | "N" | "REG"));
-    let words: String = Vec::from_iter(words)
-        .join(" ")
-        .chars()
-        .take(SEARCHED_CHARACTERS)
-        .collect();
-    let query = serde_urlencoded::to_string([("q", format!("is:issue {words}"))]);
+/// LLVM's issues, open and closed, that have the words which a report of this bug would have.
+pub(crate) fn duplicate_search(reproducer: &StoredReproducer) -> String {
+    let signature = &reproducer.failure.signature;
+    let message = signature.message();
+    let back_end = BackEnd::of(&reproducer.target).map_or("", |one| one.name);
+    let pass = if reproducer.failure.lacks_pass() {
+        ""
+    } else {
+        &signature.pass
+    };
+    // Titles that an oracle has worded are in nobody else's report.
+    let (label, terms) = match signature.oracle {
+        Oracle::ValueFlow | Oracle::Execution => (
+            "label:miscompilation ",
+            [back_end, message.split('`').nth(1).unwrap_or(pass)],
+        ),
+        _ if reproducer.failure.comparison.is_some() && signature.oracle != Oracle::Verifier => {
+            ("", [back_end, pass])
+        }
+        _ if reproducer.failure.is_runaway() => ("label:hang ", [back_end, pass]),
+        // A log does not name the signal, but has the function.
+        _ if message.starts_with("SIG") => (
+            "",
+            [
+                message
+                    .split_once(" in ")
+                    .map_or(back_end, |(_, frame)| frame),
+                pass,
+            ],
+        ),
+        _ => ("", [longest_phrase(message), pass]),
+    };
+    let mut query = format!("is:issue {label}");
+    for term in terms
+        .into_iter()
+        .chain(signature.subject())
+        .filter(|term| !term.is_empty())
+    {
+        let term = term.replace('"', " ");
+        query += &format!("\"{}\" ", &term[..term.floor_char_boundary(TERM_BYTES)]);
+    }
+    let query = serde_urlencoded::to_string([("q", query.trim_end())]);
     format!(
         "https://github.com/llvm/llvm-project/issues?{}",
         query.unwrap_or_default()
     )
 }
 
-/// Compiler Explorer with the file, and trunk's `llc` for each `RUN:` line that reads the file.
-pub(super) fn compiler_explorer(reproducer: &StoredReproducer) -> Option<String> {
-    let (language, compiler) = match reproducer.language {
-        Language::Mir => ("llvm_mir", "mirllctrunk"),
-        Language::Ir => ("llvm", "llctrunk"),
+/// The longest stretch of a title that stands in LLVM's own message, whatever the input.
+fn longest_phrase(title: &str) -> &str {
+    let is_placeholder = |word: &str| {
+        let word = word.trim_matches(|c: char| !c.is_alphanumeric());
+        matches!(word, "N" | "REG" | "NAME") || word.ends_with(".N")
     };
-    let text = reproducer.text.trim_start_matches('\u{feff}');
-    let steps = reproducer.script().ok()?.steps.into_iter();
-    let compilers = Vec::from_iter(steps.filter_map(|step| match step {
-        Step::Compile(compile) if compile.input == Input::Source => {
-            let options = Args::new(compile.stages.first()?).without(&["filetype"]);
-            Some(json!({ "id": compiler, "options": options.to_string() }))
+    let (mut start, mut end, mut phrases) = (0, 0, Vec::new());
+    for word in title.split_inclusive([' ', '"', '`']) {
+        end += word.len();
+        // What follows a colon or a quote may be another's words, or a name.
+        if is_placeholder(word) || word.ends_with(['"', '`']) || word.ends_with(": ") {
+            phrases.push(
+                &title[start..if is_placeholder(word) {
+                    end - word.len()
+                } else {
+                    end
+                }],
+            );
+            start = end;
         }
-        _ => None,
-    }));
-    let state = json!({ "sessions": [{ "id": 1, "language": language, "source": text, "compilers": compilers }] });
+    }
+    phrases.push(&title[start..]);
+    let longest = phrases.into_iter().max_by_key(|phrase| phrase.len());
+    longest
+        .unwrap_or_default()
+        .trim_matches([' ', '"', '`', ':'])
+}
+
+/// Compiler Explorer with `source` and trunk's `llc`, if one run of that shows the failure.
+pub(super) fn compiler_explorer(reproducer: &StoredReproducer, source: &str) -> Option<String> {
+    let (script, signature) = (reproducer.script().ok()?, &reproducer.failure.signature);
+    let compile = first_compilation(&script.steps)?;
+    let args = Args::new(&compile.stages[0]);
+    // The site asks for assembly, and has no build with a sanitizer.
+    let is_shown = matches!(&script.steps[..], [Step::Compile(_)])
+        && compile.wrapper != Some(Wrapper::MustCrash)
+        && args.value("filetype") != Some("obj")
+        && !signature.needs_sanitizer();
+    if !is_shown && !reproducer.shows_code() {
+        return None;
+    }
+    let (language, prefix) = match reproducer.language {
+        Language::Mir => ("llvm_mir", "mirllc"),
+        Language::Ir => ("llvm", "llc"),
+    };
+    let has_assertions = signature.needs_assertions()
+        || script
+            .llvm
+            .as_ref()
+            .is_some_and(|llvm| llvm.ends_with("assertions"));
+    let build = if has_assertions {
+        "-assertions-trunk"
+    } else {
+        "trunk"
+    };
+    let compiler = json!({ "id": format!("{prefix}{build}"), "options": args.without(&["filetype"]).to_string() });
+    let state = json!({ "sessions": [{ "id": 1, "language": language, "source": source, "compilers": [compiler] }] });
     let url = format!(
         "https://godbolt.org/clientstate/{}",
         BASE64_URL_SAFE.encode(in_ascii(&state.to_string()))
     );
-    (!compilers.is_empty() && url.len() <= LONGEST_URL).then_some(url)
+    (url.len() <= LONGEST_URL).then_some(url)
 }
 
 /// The site decodes its state as ASCII.

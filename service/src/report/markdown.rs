@@ -19,8 +19,22 @@ pub(super) fn code(text: &str) -> String {
     )
 }
 
+/// As it is, if it can mention nobody and link nowhere. Otherwise as code.
+pub(super) fn prose(text: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || " -_,.:'()/+=>!?`".contains(c);
+    let is_closed = text.matches('`').count().is_multiple_of(2) && !text.contains("``");
+    match text.chars().all(is_plain) && is_closed && !text.contains("://") {
+        true => text.to_owned(),
+        false => code(text),
+    }
+}
+
 #[test]
 fn text_cannot_end_its_own_quotation() {
     assert_eq!(block("", "a\n```\nb"), "````\na\n```\nb\n````");
     assert_eq!(code("`@all\n# x"), "`` `@all # x ``");
+    assert_eq!(
+        ["in `icmp`", "@all", "#1"].map(prose),
+        ["in `icmp`", "`@all`", "`#1`"]
+    );
 }

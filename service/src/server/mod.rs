@@ -110,6 +110,7 @@ impl Server {
                 .transpose()?,
             public_url: public_url.map(|url| url.trim_end_matches('/').to_owned()),
             address,
+            passes: Default::default(),
         });
         let (stop, stopped) = watch::channel(false);
         let tasks = database.wait(spawn(

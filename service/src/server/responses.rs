@@ -24,6 +24,7 @@ const SECURITY_HEADERS: [(HeaderName, &str); 3] = [
 /// Errors, ours and axum's alike, arrive here as plain text, and leave as JSON or as a page.
 pub(super) async fn finish(request: Request, next: Next) -> Response {
     let is_api = request.uri().path().starts_with("/api/");
+    let is_live_update = request.headers().contains_key("x-live-update");
     let mut response = next.run(request).await;
     let content_type = response.headers().get(header::CONTENT_TYPE);
     // A form that is refused comes back with its own explanation.
@@ -33,12 +34,18 @@ pub(super) async fn finish(request: Request, next: Next) -> Response {
         response = explain(parts, body, is_api).await;
     }
     let headers = response.headers_mut();
+    if is_live_update {
+        // The browser would ask for a password, and keep the answer from the page meanwhile.
+        headers.remove(header::WWW_AUTHENTICATE);
+    }
     for (name, value) in SECURITY_HEADERS {
         headers.insert(name, HeaderValue::from_static(value));
     }
+    // Or Back would show a page as it was before a change.
+    let caching = if is_page { "no-store" } else { "no-cache" };
     headers
         .entry(header::CACHE_CONTROL)
-        .or_insert(HeaderValue::from_static("no-cache"));
+        .or_insert(HeaderValue::from_static(caching));
     response
 }
 

@@ -8,11 +8,11 @@ use mirfuzz_finding::{Build, Reproducer};
 use ureq::http::Method;
 
 use super::{Backend, Sink};
-use crate::model::{Addition, CausePage, Join, Page, Retest, id};
+use crate::model::{Addition, BulkTriage, CausePage, Join, Page, Retest, Triaged, id};
 use crate::store::Asker;
 use crate::{
-    Cause, Choice, Detail, Filter, Finding, Joined, Language, Rejection, Result, RetestOutcome,
-    Retested, Sort, StoredReproducer, Triage, report,
+    Cause, Choice, Detail, Filter, Finding, Joined, Rejection, Result, RetestOutcome, Retested,
+    Sort, StoredReproducer, Triage, report,
 };
 
 impl Sink {
@@ -43,9 +43,14 @@ impl Sink {
     }
 
     pub fn detail(&self, id: &str) -> Result<Detail> {
+        self.detail_on(id, None)
+    }
+
+    /// As a list under a filter by `target` gives it.
+    pub fn detail_on(&self, id: &str, target: Option<&str>) -> Result<Detail> {
         match &*self.backend {
-            Backend::File(file) => file.wait(file.store.detail(id)),
-            Backend::Server(server) => server.client.get(&path(id, "")?, &()),
+            Backend::File(file) => file.wait(file.store.detail(id, target)),
+            Backend::Server(server) => server.client.get(&path(id, "")?, &[("target", target)]),
         }
     }
 
@@ -53,6 +58,23 @@ impl Sink {
         match &*self.backend {
             Backend::File(file) => file.wait(file.store.triage(id, change, Asker::default())),
             Backend::Server(server) => server.client.send(Method::PATCH, &path(id, "")?, &change),
+        }
+    }
+
+    /// Makes one change to all of these findings, or else to none.
+    pub fn triage_all(&self, ids: &[String], change: Triage) -> Result<Vec<Finding>> {
+        let bulk = BulkTriage {
+            ids: ids.to_vec(),
+            change,
+        };
+        match &*self.backend {
+            Backend::File(file) => {
+                file.wait(file.store.triage_all(bulk.changes(), Asker::default()))
+            }
+            Backend::Server(server) => {
+                let triaged: Triaged = server.client.send(Method::PATCH, "findings", &bulk)?;
+                Ok(triaged.findings)
+            }
         }
     }
 
@@ -83,7 +105,7 @@ impl Sink {
     /// The reproducer that the finding's page leads with, of those that the choice leaves.
     pub fn reproducer(&self, id: &str, choice: &Choice) -> Result<StoredReproducer> {
         match &*self.backend {
-            Backend::File(file) => file.wait(file.store.reproducer(id, choice, Language::Ir)),
+            Backend::File(file) => file.wait(file.store.reproducer(id, choice, None)),
             Backend::Server(server) => server.client.get(&path(id, "/reproducer")?, choice),
         }
     }

@@ -2,10 +2,10 @@
 
 use std::mem;
 
-use mirfuzz_finding::script::Script;
-use mirfuzz_finding::{Crash, Mark, Reproducer, digest};
+use mirfuzz_finding::{Crash, Failure, Reproducer, digest};
 
 use super::form_name;
+use super::rating::Rating;
 use crate::Language;
 
 /// 128 bits of a key's hash are kept.
@@ -20,8 +20,6 @@ pub(super) struct Arrival {
     pub(super) at: i64,
     pub(super) key: String,
     pub(super) signature: String,
-    /// What it earns without any reproducer.
-    pub(super) marks: Vec<Mark>,
     pub(super) offers: Vec<Offer>,
 }
 
@@ -31,55 +29,41 @@ pub(super) struct Offer {
     pub(super) id: String,
     pub(super) reproducer: Reproducer,
     pub(super) language: Language,
-    pub(super) unconfirmed: bool,
-    /// What the crash earns with this one alone, so that a file backs every mark that is shown.
-    pub(super) marks: Vec<Mark>,
+    pub(super) rating: Rating,
 }
 
 impl Arrival {
     pub(super) fn new(mut crash: Crash, at: i64) -> Arrival {
         let signature = crash.failure.signature.id();
-        let mut offers = Vec::new();
-        for reproducer in mem::take(&mut crash.reproducers) {
+        let reproducers = mem::take(&mut crash.reproducers);
+        let offer = |reproducer: Reproducer| {
             let (form, text) = (form_name(reproducer.form), &reproducer.text);
-            let id =
-                digest([&signature, &crash.target, form, text])[..REPRODUCER_DIGITS].to_owned();
-            let language = Language::of(text);
-            let unconfirmed = Script::read(text).unconfirmed.is_some();
-            crash.reproducers.push(reproducer);
-            let mut marks = crash.marks();
-            // From IR, LLVM itself makes every state.
-            if language == Language::Ir && !marks.contains(&Mark::ReachedFromSsa) {
-                marks.push(Mark::ReachedFromSsa);
-                marks.sort();
-            }
-            let reproducer = crash.reproducers.remove(0);
-            offers.push(Offer {
-                id,
+            let failure = reproducer.failure.as_ref().unwrap_or(&crash.failure);
+            Offer {
+                id: digest([&signature, &crash.target, form, text])[..REPRODUCER_DIGITS].to_owned(),
+                language: Language::of(text),
+                rating: Rating::of(text, reproducer.instructions, &crash.target, failure),
                 reproducer,
-                language,
-                unconfirmed,
-                marks,
-            });
-        }
+            }
+        };
+        let offers = reproducers.into_iter().map(offer).collect();
         // One case may fail several oracles.
         let key = digest([&crash.key, crash.failure.signature.oracle.name()]);
         Arrival {
             key: key[..KEY_DIGITS].to_owned(),
-            marks: crash.marks(),
             crash,
             at,
             signature,
             offers,
         }
     }
-}
 
-/// Wrong code outranks all the other marks together.
-pub(super) fn credibility(marks: &[Mark]) -> u32 {
-    let weight = |mark: &Mark| match mark {
-        Mark::WrongCode => Mark::ALL.len() as u32,
-        _ => 1,
-    };
-    marks.iter().map(weight).sum()
+    /// How one of its offers fails.
+    pub(super) fn failure<'a>(&'a self, offer: &'a Offer) -> &'a Failure {
+        offer
+            .reproducer
+            .failure
+            .as_ref()
+            .unwrap_or(&self.crash.failure)
+    }
 }

@@ -16,7 +16,7 @@ use crate::{EventKind, Evidence, Finding, Joined, Rejection, Result, limits};
 impl Store {
     /// The same evidence may be given again, and changes nothing.
     pub(crate) async fn join(&self, join: &Join, actor: Option<&str>) -> Result<Joined> {
-        let (given, limit) = (join.findings.len(), limits::JOINED_AT_ONCE);
+        let (given, limit) = (join.findings.len(), limits::FINDINGS_AT_ONCE);
         if !(2..=limit).contains(&given) {
             return Err(Rejection::JoinSize { given, limit }.into());
         }
@@ -146,7 +146,7 @@ pub(super) async fn settle(db: &mut Db) -> Result<()> {
 pub(super) async fn symptoms(db: &mut Db, finding: &Finding) -> Result<Vec<Finding>> {
     sql!(
         "SELECT * FROM findings WHERE cause = ? AND id <> ? AND state <> 'duplicate'
-         ORDER BY harm DESC, credibility DESC, id",
+         ORDER BY standing DESC, credibility DESC, id",
         &finding.cause,
         finding.holder(),
     )

@@ -15,12 +15,14 @@ impl Triage {
             self.state.is_none_or(|asked| asked == state)
                 && (self.duplicate_of.is_none() || given(&self.duplicate_of) == given(original))
         };
+        let mut state = None;
         if asked(seen.state, &seen.duplicate_of) || asked(now.state, &now.duplicate_of) {
             (self.state, self.duplicate_of) = (None, None);
         } else if (seen.state, given(&seen.duplicate_of)) != (now.state, given(&now.duplicate_of)) {
-            return Err(Rejection::StateChanged { now: now.state });
+            state = Some(now.state);
         }
 
+        let mut link = None;
         if self.link.is_none()
             || [&seen.link, &now.link]
                 .map(given)
@@ -28,10 +30,11 @@ impl Triage {
         {
             self.link = None;
         } else if given(&seen.link) != given(&now.link) {
-            return Err(Rejection::LinkChanged {
-                now: now.link.clone(),
-            });
+            link = Some(given(&now.link));
         }
-        Ok(self)
+        match (state, link) {
+            (None, None) => Ok(self),
+            (state, link) => Err(Rejection::Changed { state, link }),
+        }
     }
 }

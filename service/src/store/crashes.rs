@@ -9,7 +9,7 @@ use serde::Serialize;
 use sqlx::FromRow;
 use sqlx::types::Json;
 
-use super::arrival::{Arrival, credibility};
+use super::arrival::Arrival;
 use super::rows::{Db, sql};
 use super::{builds, fixes, retention, summary};
 use crate::{Harm, Receipt, Result, State};
@@ -168,13 +168,14 @@ async fn add_variants(db: &mut Db, group: &[&Arrival]) -> Result<()> {
     let mut firsts = group.to_vec();
     firsts.retain(|one| places.insert(one.place()));
     sql!(
-        "INSERT INTO variants (signature, home, finding, target, marks, credibility, harm, first_seen)
+        "INSERT INTO variants (signature, home, finding, target, harm_is_tried, harm, first_seen)
          SELECT findings.id, findings.id, coalesce(duplicate_of, findings.id),
-                value ->> 1, value -> 2, value ->> 3, value ->> 4, value ->> 5
+                value ->> 1, value ->> 2, value ->> 3, value ->> 4
          FROM jsonb_each(?) JOIN findings ON findings.id = value ->> 0",
         rows(&firsts, |one| {
-            let harm = Harm::of(&one.crash.failure) as i32;
-            (&one.signature, &one.crash.target, &one.marks, credibility(&one.marks), harm, one.at)
+            let failure = &one.crash.failure;
+            let (is_tried, harm) = (Harm::tried(failure).is_some(), Harm::of(failure) as i32);
+            (&one.signature, &one.crash.target, is_tried, harm, one.at)
         })
     )
     .run(db)

@@ -4,22 +4,28 @@ use mirfuzz_finding::Signature;
 use sqlx::types::Json;
 
 use super::rows::{Db, sql};
-use super::{Store, causes, history, reproducers};
+use super::{Store, causes, history, reproducers, targets};
 use crate::model::id;
-use crate::{BuildResult, Choice, Detail, Finding, Language, Rejection, Result};
+use crate::{BuildResult, Choice, Detail, Finding, Rejection, ReproducerInfo, Result};
 
 impl Store {
     pub(crate) async fn finding(&self, id: &str) -> Result<Finding> {
         resolve(&mut *self.read().await?, id).await
     }
 
-    pub(crate) async fn detail(&self, id: &str) -> Result<Detail> {
+    /// With a `target`, as the owner of those targets sees it.
+    pub(crate) async fn detail(&self, id: &str, target: Option<&str>) -> Result<Detail> {
         let db = &mut *self.snapshot().await?;
         let finding = resolve(db, id).await?;
+        let finding = targets::view(db, finding, target).await?;
         let id = &finding.id;
-        let smallest = reproducers::first(db, &finding, &Choice::default(), Language::Mir).await?;
-        let failure = match smallest.filter(|smallest| smallest.finding == *id) {
-            Some(smallest) => Some(smallest.failure),
+        let choice = Choice {
+            target: target.map(str::to_owned),
+            ..Choice::default()
+        };
+        let first = reproducers::first(db, &finding, &choice, None).await?;
+        let failure = match first.filter(|first| first.finding == *id) {
+            Some(first) => Some(first.failure),
             None => {
                 let statement = "SELECT failure FROM variants JOIN samples ON variant = id WHERE home = ? LIMIT 1";
                 sql!(statement, id)
@@ -28,32 +34,22 @@ impl Store {
                     .map(|(Json(failure),)| failure)
             }
         };
-        // The outcomes' names sort from the worst to the best, but for one.
-        let results = sql!(
-            "SELECT build, version, assertions, committed, target, sum(crashes) AS crashes,
-                    coalesce(min(nullif(outcome, 'no-longer-parses')), min(outcome)) AS outcome
-             FROM variants
-             JOIN results ON variant = variants.id
-             JOIN builds ON builds.id = build
-             WHERE finding = ? GROUP BY build, target
-             ORDER BY rank DESC, committed DESC, builds.rowid DESC, target",
-            id
-        );
         let duplicates = sql!(
             "SELECT id FROM findings WHERE duplicate_of = ? ORDER BY id",
             id
         );
+        let links = sql!(
+            "SELECT id, link FROM findings WHERE duplicate_of = ? AND link IS NOT NULL ORDER BY id",
+            id
+        );
         let before = sql!("SELECT state_before_merge FROM findings WHERE id = ?", id);
         let reproducers = reproducers::list(db, id).await?;
-        let mut results: Vec<BuildResult> = results.all(db).await?;
-        for result in &mut results {
-            result.only_before_pass = result.is_masked(&reproducers);
-        }
         Ok(Detail {
             failure,
+            results: results(db, id, None, &reproducers).await?,
             reproducers,
-            results,
             duplicates: duplicates.values(db).await?,
+            duplicate_links: links.all(db).await?,
             state_before_merge: before.value(db).await?,
             symptoms: causes::symptoms(db, &finding).await?,
             evidence: causes::evidence(db, &finding.cause).await?,
@@ -62,6 +58,41 @@ impl Store {
             finding,
         })
     }
+
+    /// The results of one finding's own crashes, among those that `holder` holds.
+    pub(crate) async fn own_results(
+        &self,
+        holder: &str,
+        id: &str,
+        reproducers: &[ReproducerInfo],
+    ) -> Result<Vec<BuildResult>> {
+        results(&mut *self.read().await?, holder, Some(id), reproducers).await
+    }
+}
+
+async fn results(
+    db: &mut Db,
+    holder: &str,
+    home: Option<&str>,
+    reproducers: &[ReproducerInfo],
+) -> Result<Vec<BuildResult>> {
+    // The outcomes' names sort from the worst to the best, but for one.
+    let results = sql!(
+        "SELECT build, version, assertions, committed, target, sum(crashes) AS crashes,
+                coalesce(min(nullif(outcome, 'no-longer-parses')), min(outcome)) AS outcome
+         FROM variants
+         JOIN results ON variant = variants.id
+         JOIN builds ON builds.id = build
+         WHERE finding = ? AND home = coalesce(?, home) GROUP BY build, target
+         ORDER BY rank DESC, committed DESC, builds.rowid DESC, target",
+        holder,
+        home
+    );
+    let mut results: Vec<BuildResult> = results.all(db).await?;
+    for result in &mut results {
+        result.only_before_pass = result.is_masked(reproducers);
+    }
+    Ok(results)
 }
 
 pub(super) async fn get(db: &mut Db, id: &str) -> Result<Finding> {

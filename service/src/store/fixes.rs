@@ -45,7 +45,7 @@ async fn failing_builds(db: &mut Db, finding: &str) -> Result<Vec<String>> {
 pub(super) async fn set_state(db: &mut Db, finding: &str, state: State) -> Result<()> {
     let failing = failing_builds(db, finding).await?;
     let fixed_after = failing.first().filter(|_| state == State::Fixed);
-    let statement = "UPDATE findings SET state = ?, fixed_on = NULL, fixed_after = ? WHERE id = ?";
+    let statement = "UPDATE findings SET state = ?, fixed_on = NULL, fixed_after = ?, state_before_ignoring = NULL WHERE id = ?";
     sql!(statement, state, fixed_after, finding)
         .run(db)
         .await

@@ -2,23 +2,42 @@
 
 use mirfuzz_finding::digest;
 
+use super::matching::{Matching, condition};
 use super::rows::{Db, sql};
-use super::{Store, findings};
-use crate::Result;
+use super::{Store, findings, targets};
 use crate::model::{Event, EventKind, News};
 use crate::units::now;
+use crate::{Filter, Result};
 
 impl Store {
-    /// Newest first.
-    pub(crate) async fn latest_news(&self, limit: u32) -> Result<Vec<News>> {
+    /// Of the findings that match, newest first. Under a filter by target, a finding is news from its
+    /// first crash there.
+    pub(crate) async fn latest_news(&self, filter: &Filter, limit: u32) -> Result<Vec<News>> {
         let db = &mut *self.snapshot().await?;
-        let events = sql!(
-            "SELECT id FROM events WHERE kind IN ('found', 'reopened') ORDER BY id DESC LIMIT ?",
-            limit
+        let state = filter.state.map_or("true".to_owned(), condition);
+        let mut query = Matching::new(db, filter, &state).await?;
+        query.bind(
+            "SELECT events.id, max(at, first_seen) AS since FROM events JOIN ranked ON ranked.id = finding
+             WHERE kind IN ('found', 'reopened') ORDER BY since DESC, events.id DESC LIMIT ?",
+            limit,
         );
         let mut latest = Vec::new();
-        for id in events.values(db).await? {
-            latest.push(news(db, id).await?);
+        for (id, at) in query.all::<(i64, i64)>(db).await? {
+            let News {
+                mut event, finding, ..
+            } = news(db, id).await?;
+            let finding = targets::view(db, finding, filter.target.as_deref()).await?;
+            if let Some(names) = filter
+                .target
+                .as_ref()
+                .filter(|_| event.kind == EventKind::Found)
+            {
+                (event.at, event.text) = (
+                    at,
+                    format!("Found on {}", finding.target.as_ref().unwrap_or(names)),
+                );
+            }
+            latest.push(News { id, event, finding });
         }
         Ok(latest)
     }

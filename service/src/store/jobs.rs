@@ -20,7 +20,8 @@ macro_rules! select_jobs {
             "SELECT id, name, args, oracle, state, created, started, finished, log,
                     state = 'failed' AND instr(log, ': there is nothing to reduce') AS passes,
                     octet_length(input) AS input_bytes, octet_length(output) AS output_bytes,
-                    octet_length(single_pass) AS single_pass_bytes
+                    octet_length(single_pass) AS single_pass_bytes, octet_length(ir) AS ir_bytes,
+                    input_instructions, instructions
              FROM jobs ",
             $rest
         )
@@ -87,21 +88,21 @@ impl Store {
             .await
     }
 
-    pub(crate) async fn job(&self, id: i64) -> Result<Job> {
+    /// `id` is as it stands in an address.
+    pub(crate) async fn job(&self, id: &str) -> Result<Job> {
         let job = sql!(select_jobs!("WHERE id = ?"), id)
             .optional(&mut *self.read().await?)
             .await?;
-        Ok(job.ok_or(Rejection::NoJob { id })?)
+        Ok(job.ok_or_else(|| Rejection::NoJob { id: id.to_owned() })?)
     }
 
-    pub(crate) async fn job_output(&self, id: i64) -> Result<JobOutput> {
-        let query = sql!(
-            "SELECT output AS reduced, single_pass FROM jobs WHERE id = ? AND state = 'done'",
-            id
-        );
-        let output = query.optional(&mut *self.read().await?).await?;
-        let file = "reduced";
-        Ok(output.ok_or(Rejection::NoJobOutput { id, file })?)
+    /// It is empty unless the job is done.
+    pub(crate) async fn job_output(&self, job: &Job) -> Result<JobOutput> {
+        let statement = "SELECT ir, output AS mir, single_pass, input_instructions, instructions FROM jobs WHERE id = ?";
+        let output = sql!(statement, job.id)
+            .optional(&mut *self.read().await?)
+            .await?;
+        Ok(output.unwrap_or_default())
     }
 
     pub(crate) async fn job_counts(&self) -> Result<Vec<(JobState, u64)>> {
@@ -149,20 +150,24 @@ impl Store {
         &self,
         job: &ClaimedJob,
         log: &str,
-        output: Option<&JobOutput>,
+        output: &JobOutput,
     ) -> Result<()> {
-        let state = if output.is_some() {
-            JobState::Done
-        } else {
+        let state = if output.is_empty() {
             JobState::Failed
+        } else {
+            JobState::Done
         };
         self.update_job(sql!(
-            "UPDATE jobs SET state = ?, log = ?, output = ?, single_pass = ?, finished = unixepoch()
+            "UPDATE jobs SET state = ?, log = ?, output = ?, single_pass = ?, ir = ?,
+                             input_instructions = ?, instructions = ?, finished = unixepoch()
              WHERE (id, attempts) = (?, ?)",
             state,
             log,
-            output.map(|output| &output.reduced),
-            output.and_then(|output| output.single_pass.as_ref()),
+            &output.mir,
+            &output.single_pass,
+            &output.ir,
+            output.input_instructions,
+            output.instructions,
             job.id,
             job.attempts,
         ))

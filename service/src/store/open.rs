@@ -7,7 +7,7 @@ use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection};
 
 use super::rows::{Db, sql};
-use super::{Store, summary};
+use super::{Store, rating, summary};
 use crate::{Error, Result};
 
 /// A database's `user_version` counts those that it has had. A released one never changes.
@@ -16,6 +16,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0002_causes.sql"),
     include_str!("../../migrations/0003_build_order.sql"),
     include_str!("../../migrations/0004_unconfirmed.sql"),
+    include_str!("../../migrations/0005_views_by_target.sql"),
 ];
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"MIRf");
 const READERS: u32 = 4;
@@ -115,6 +116,7 @@ async fn migrate(db: &mut Db) -> Result<()> {
     for migration in &MIGRATIONS[schema_version(&mut db).await?..] {
         sqlx::raw_sql(*migration).execute(&mut *db).await?;
     }
+    rating::renew_all(&mut db).await?;
     let findings: Vec<String> = sql!("SELECT id FROM findings").values(&mut db).await?;
     summary::refresh(&mut db, &findings).await?;
     let version = MIGRATIONS.len();

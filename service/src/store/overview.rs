@@ -1,16 +1,24 @@
-//! Totals over all findings. Each query is answered from one index.
+//! Totals over many findings.
 
 use sqlx::FromRow;
 use sqlx::types::Json;
 
 use super::Store;
+use super::matching::Matching;
 use super::rows::sql;
-use crate::{Result, State};
+use crate::{Filter, Harm, Result, State};
 
 #[derive(FromRow)]
 pub(crate) struct StateCount {
     pub(crate) state: State,
     pub(crate) findings: u64,
+    pub(crate) crashes: u64,
+}
+
+#[derive(FromRow)]
+pub(crate) struct HarmCount {
+    pub(crate) harm: Harm,
+    pub(crate) causes: u64,
     pub(crate) crashes: u64,
 }
 
@@ -20,6 +28,8 @@ pub(crate) struct PassCount {
     pub(crate) pass: String,
     #[sqlx(json)]
     pub(crate) targets: Vec<String>,
+    #[sqlx(json)]
+    pub(crate) ignored_on: Vec<String>,
     pub(crate) open: u64,
 }
 
@@ -34,22 +44,31 @@ impl Store {
 
     pub(crate) async fn pass_counts(&self) -> Result<Vec<PassCount>> {
         sql!(
-            "SELECT pass, targets, sum(state IN ('new', 'confirmed', 'reported')) AS open
-             FROM findings GROUP BY pass, targets"
+            "SELECT pass, targets, ignored_on, sum(state IN ('new', 'confirmed', 'reported')) AS open
+             FROM findings GROUP BY pass, targets, ignored_on"
         )
         .all(&mut *self.read().await?)
         .await
     }
 
+    /// Worst first.
+    pub(crate) async fn harm_counts(&self, filter: &Filter) -> Result<Vec<HarmCount>> {
+        let db = &mut *self.snapshot().await?;
+        let mut query = Matching::in_state(db, filter).await?;
+        query.push(
+            "SELECT harm, count(DISTINCT cause) AS causes, sum(count) AS crashes FROM ranked
+             GROUP BY harm ORDER BY harm DESC",
+        );
+        query.all(db).await
+    }
+
     /// When each finding was first seen, in order.
-    pub(crate) async fn discoveries(&self) -> Result<Vec<i64>> {
-        let Json(times) = sql!(
-            "SELECT json_group_array(first_seen) FROM (
-               SELECT first_seen FROM findings WHERE state <> 'duplicate' ORDER BY first_seen)"
-        )
-        .value(&mut *self.read().await?)
-        .await?;
-        Ok(times)
+    pub(crate) async fn discoveries(&self, filter: &Filter) -> Result<Vec<i64>> {
+        let db = &mut *self.snapshot().await?;
+        let mut query = Matching::in_state(db, filter).await?;
+        query.push("SELECT json_group_array(first_seen) FROM (SELECT first_seen FROM ranked ORDER BY first_seen)");
+        let times: Option<(Json<Vec<i64>>,)> = query.all(db).await?.pop();
+        Ok(times.map(|(Json(times),)| times).unwrap_or_default())
     }
 
     /// Fails if the file cannot be read.

@@ -80,9 +80,10 @@ async fn move_variant(db: &mut Db, variant: i64, from: &str, signature: &Signatu
 async fn inherit(db: &mut Db, heir: &str, from: &str) -> Result<()> {
     sql!(
         "UPDATE findings
-         SET (state, link, merged_into, state_before_merge, fixed_on, fixed_after, reopened, first_run) = (
+         SET (state, link, merged_into, state_before_merge, fixed_on, fixed_after, reopened, first_run,
+              state_before_ignoring) = (
            SELECT state, coalesce(link, findings.link), merged_into, state_before_merge, fixed_on,
-                  fixed_after, reopened, first_run
+                  fixed_after, reopened, first_run, state_before_ignoring
            FROM findings AS old WHERE id = ?)
          WHERE id = ?",
         from,

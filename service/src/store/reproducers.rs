@@ -1,12 +1,12 @@
 //! Reading a finding's reproducers, and adding one.
 
-use mirfuzz_finding::script::Script;
 use mirfuzz_finding::{Build, Crash, Failure, Form};
 use sqlx::types::Json;
 
 use super::arrival::Arrival;
 use super::rows::{Db, sql};
-use super::{Store, builds, findings, retention, summary};
+use super::summary::is_flaky;
+use super::{Store, builds, findings, rating, retention, summary, targets};
 use crate::model::Addition;
 use crate::units::now;
 use crate::{
@@ -19,6 +19,8 @@ macro_rules! held {
         concat!(
             "SELECT reproducers.id, home AS finding, target, language, form, instructions,
                     (SELECT version FROM builds WHERE id = build) AS version, ",
+            is_flaky!(),
+            " AS flaky, ",
             $columns,
             " FROM variants JOIN reproducers ON variant = variants.id WHERE variants.finding = ?1 ",
             $condition,
@@ -41,12 +43,12 @@ impl Store {
             .await
     }
 
-    /// The first of those that the choice leaves, with those in the `leading` language first.
+    /// The first of those that the choice leaves, with any in the `leading` language first.
     pub(crate) async fn reproducer(
         &self,
         id: &str,
         choice: &Choice,
-        leading: Language,
+        leading: Option<Language>,
     ) -> Result<StoredReproducer> {
         let db = &mut *self.snapshot().await?;
         let finding = findings::resolve(db, id).await?;
@@ -130,15 +132,15 @@ impl Store {
         let mut db = self.write().await?;
         builds::register(&mut db, build).await?;
         sql!(
-            "UPDATE reproducers SET text = ?1, bytes = octet_length(?1), unconfirmed = ?2, build = ?3
-             WHERE id = ?4",
+            "UPDATE reproducers SET text = ?1, bytes = octet_length(?1), build = ?2 WHERE id = ?3",
             text,
-            Script::read(text).unconfirmed.is_some(),
             &build.id,
             id,
         )
         .run(&mut db)
         .await?;
+        let finding = rating::renew(&mut db, id).await?;
+        summary::refresh(&mut db, finding.as_slice()).await?;
         Ok(db.commit().await?)
     }
 }
@@ -148,20 +150,21 @@ pub(super) async fn first(
     db: &mut Db,
     finding: &Finding,
     choice: &Choice,
-    leading: Language,
+    leading: Option<Language>,
 ) -> Result<Option<StoredReproducer>> {
+    let targets = targets::chosen(db, choice.target.as_deref()).await?;
     let statement = held!(
         "text, failure",
-        "AND reproducers.id = coalesce(?2, reproducers.id) AND target = coalesce(?3, target)
-         AND language = coalesce(?4, language)",
-        "home <> ?5, home <> ?1, unconfirmed, language <> ?6,",
+        "AND reproducers.id = coalesce(?2, reproducers.id) AND language = coalesce(?4, language)
+         AND (?3 IS NULL OR target IN (SELECT value FROM jsonb_each(?3)))",
+        "home <> ?5, home <> ?1, unconfirmed, language <> ?6, flaky, preference,",
         "LIMIT 1"
     );
     sql!(
         statement,
         finding.holder(),
         &choice.reproducer,
-        &choice.target,
+        targets,
         choice.language,
         &finding.id,
         leading

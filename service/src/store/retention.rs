@@ -1,6 +1,6 @@
-//! Which reproducers are kept: for each variant, language and form, the smallest few and the most
-//! credible. Of two that are as good, the older stays. One whose `RUN:` lines were not seen to
-//! fail counts as the largest.
+//! Which reproducers are kept: for each variant, language and form, the smallest few, the most
+//! credible, and the best to hand out. Of two that are as good, the older stays. One whose `RUN:`
+//! lines were not seen to fail counts as the largest.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -9,7 +9,8 @@ use mirfuzz_finding::Form;
 use sqlx::FromRow;
 use sqlx::types::Json;
 
-use super::arrival::{Arrival, Offer, credibility};
+use super::arrival::{Arrival, Offer};
+use super::rating;
 use super::rows::{Db, sql};
 use crate::model::Word;
 use crate::{Language, Result, limits};
@@ -25,6 +26,7 @@ struct Candidate {
     bytes: u32,
     credibility: u32,
     unconfirmed: bool,
+    preference: i64,
 }
 
 impl Candidate {
@@ -36,8 +38,9 @@ impl Candidate {
             form: offer.reproducer.form,
             instructions: offer.reproducer.instructions,
             bytes: offer.reproducer.text.len() as u32,
-            credibility: credibility(&offer.marks),
-            unconfirmed: offer.unconfirmed,
+            credibility: offer.rating.credibility,
+            unconfirmed: offer.rating.unconfirmed,
+            preference: offer.rating.preference,
         }
     }
 
@@ -46,13 +49,22 @@ impl Candidate {
     }
 }
 
-/// Takes each arrival with its variant. Returns the variants whose reproducers have changed.
+/// Takes each arrival with its variant. Returns the variants whose harm or reproducers have changed.
 pub(super) async fn keep_best(db: &mut Db, arrivals: &[(i64, &Arrival)]) -> Result<Vec<i64>> {
     if arrivals.is_empty() {
         return Ok(Vec::new());
     }
+    let failures = arrivals.iter().flat_map(|&(variant, arrival)| {
+        arrival
+            .offers
+            .iter()
+            .map(move |offer| (variant, arrival.failure(offer)))
+    });
+    let failures = Vec::from_iter(failures);
+    let mut changed = rating::raise_harm(db, &failures).await?;
+
     let held: Vec<Candidate> = sql!(
-        "SELECT id, variant, language, form, instructions, bytes, credibility, unconfirmed
+        "SELECT id, variant, language, form, instructions, bytes, credibility, unconfirmed, preference
          FROM reproducers WHERE variant IN (SELECT value FROM jsonb_each(?)) ORDER BY rowid",
         Json(Vec::from_iter(arrivals.iter().map(|(variant, _)| variant)))
     )
@@ -77,49 +89,43 @@ pub(super) async fn keep_best(db: &mut Db, arrivals: &[(i64, &Arrival)]) -> Resu
     );
     let added = Vec::from_iter(offered.iter().filter(|(one, ..)| kept.contains(&one.id)));
     if added.is_empty() {
-        return Ok(Vec::new());
+        return Ok(changed);
     }
-    let rows = added.iter().map(
-        |(
-            one,
-            Offer {
-                reproducer, marks, ..
-            },
-            Arrival { crash, at, .. },
-        )| {
-            let failure = reproducer.failure.as_ref().unwrap_or(&crash.failure);
-            (
-                &one.id,
-                one.variant,
-                one.language,
-                one.form,
-                one.instructions,
-                one.bytes,
-                one.credibility,
-                marks,
-                &crash.build.id,
-                &crash.origin,
-                at,
-                &reproducer.text,
-                failure,
-                one.unconfirmed,
-            )
-        },
-    );
+    let rows = added.iter().map(|(one, offer, arrival)| {
+        (
+            &one.id,
+            one.variant,
+            one.language,
+            one.form,
+            one.instructions,
+            one.bytes,
+            one.credibility,
+            &offer.rating.marks,
+            &arrival.crash.build.id,
+            &arrival.crash.origin,
+            arrival.at,
+            &offer.reproducer.text,
+            arrival.failure(offer),
+            one.unconfirmed,
+            one.preference,
+            offer.rating.demotion,
+        )
+    });
     sql!(
         "DELETE FROM reproducers WHERE id IN (SELECT value FROM jsonb_each(?1));
          INSERT INTO reproducers (id, variant, language, form, instructions, bytes, credibility,
-                                  marks, build, origin, created, text, failure, unconfirmed)
+                                  marks, build, origin, created, text, failure, unconfirmed, preference, demotion)
          SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, value ->> 5, value ->> 6,
                 value -> 7, value ->> 8, value ->> 9, value ->> 10, value ->> 11, value -> 12,
-                value ->> 13
+                value ->> 13, value ->> 14, value ->> 15
          FROM jsonb_each(?2)",
         Json(dropped),
         Json(Vec::from_iter(rows)),
     )
     .run(db)
     .await?;
-    Ok(added.iter().map(|(one, ..)| one.variant).collect())
+    changed.extend(added.iter().map(|(one, ..)| one.variant));
+    Ok(changed)
 }
 
 /// The ids of those to keep, given the oldest first.
@@ -129,7 +135,15 @@ fn best(mut all: Vec<&Candidate>) -> HashSet<&String> {
     for class in all.chunk_by(|a, b| a.class() == b.class()) {
         let smallest = class.iter().take(limits::SMALLEST_KEPT);
         let most_credible = class.iter().min_by_key(|one| Reverse(one.credibility));
-        kept.extend(smallest.chain(most_credible).map(|one| &one.id));
+        let preferred = class
+            .iter()
+            .min_by_key(|one| (one.unconfirmed, one.preference));
+        kept.extend(
+            smallest
+                .chain(most_credible)
+                .chain(preferred)
+                .map(|one| &one.id),
+        );
     }
     kept
 }

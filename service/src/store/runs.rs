@@ -8,7 +8,19 @@ use super::rows::sql;
 use super::{Store, builds};
 use crate::model::{RunReport, RunSummary};
 use crate::units::ago;
-use crate::{Ending, Result, limits};
+use crate::{Ending, Rejection, Result, limits};
+
+macro_rules! select_runs {
+    ($rest:literal) => {
+        concat!(
+            "SELECT runs.*, (SELECT version FROM builds WHERE id = build) AS version,
+                    (SELECT count(*) FROM findings
+                     WHERE first_run = runs.id AND +state <> 'duplicate') AS new_findings
+             FROM runs ",
+            $rest
+        )
+    };
+}
 
 impl Store {
     /// `age` is how long the report has waited in a spool.
@@ -48,14 +60,17 @@ impl Store {
 
     /// Latest first.
     pub(crate) async fn runs(&self, limit: u32) -> Result<Vec<RunSummary>> {
-        sql!(
-            "SELECT runs.*, (SELECT version FROM builds WHERE id = build) AS version,
-                    (SELECT count(*) FROM findings
-                     WHERE first_run = runs.id AND +state <> 'duplicate') AS new_findings
-             FROM runs ORDER BY started DESC, rowid DESC LIMIT ?",
+        let query = sql!(
+            select_runs!("ORDER BY started DESC, rowid DESC LIMIT ?"),
             limit
-        )
-        .all(&mut *self.read().await?)
-        .await
+        );
+        query.all(&mut *self.read().await?).await
+    }
+
+    pub(crate) async fn run(&self, id: &str) -> Result<RunSummary> {
+        let run = sql!(select_runs!("WHERE id = ?"), id)
+            .optional(&mut *self.read().await?)
+            .await?;
+        Ok(run.ok_or_else(|| Rejection::NoRun { id: id.to_owned() })?)
     }
 }

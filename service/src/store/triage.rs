@@ -1,7 +1,7 @@
 //! The life cycle of a finding.
 
 use super::rows::{Db, sql};
-use super::{Asker, Store, causes, findings, fixes, history, merges};
+use super::{Asker, Store, causes, findings, fixes, history, merges, summary, targets};
 use crate::model::{EventKind, Finding, State, Triage};
 use crate::{Error, Rejection, Result, limits};
 
@@ -12,15 +12,55 @@ impl Store {
         change: Triage,
         asker: Asker<'_>,
     ) -> Result<Finding> {
-        let mut db = self.write().await?;
-        let finding = findings::resolve(&mut db, id).await?;
-        if asker.earlier(&mut db).await?.is_none() {
-            apply(&mut db, &finding, change.rebased(&finding)?, asker.actor).await?;
-            asker.remember(&mut db, &finding.id).await?;
+        let mut findings = self
+            .triage_all(vec![(id.to_owned(), change)], asker)
+            .await?;
+        Ok(findings.remove(0))
+    }
+
+    /// Makes each change to the finding that goes with it, or else none.
+    pub(crate) async fn triage_all(
+        &self,
+        changes: Vec<(String, Triage)>,
+        asker: Asker<'_>,
+    ) -> Result<Vec<Finding>> {
+        let (given, limit) = (changes.len(), limits::FINDINGS_AT_ONCE);
+        if !(1..=limit).contains(&given) {
+            return Err(Rejection::BulkSize { given, limit }.into());
         }
-        let finding = findings::get(&mut db, &finding.id).await?;
+        let mut db = self.write().await?;
+        let is_repeated = asker.earlier(&mut db).await?.is_some();
+        let mut changed: Vec<Finding> = Vec::new();
+        for (id, change) in changes {
+            let finding = findings::resolve(&mut db, &id).await?;
+            if changed.iter().any(|earlier| earlier.id == finding.id) {
+                continue;
+            }
+            let (id, target) = (finding.id.clone(), change.target.clone());
+            let applied = async {
+                let finding = targets::view(&mut db, finding, target.as_deref()).await?;
+                if !is_repeated {
+                    apply(&mut db, &finding, change.rebased(&finding)?, asker.actor).await?;
+                }
+                let finding = findings::get(&mut db, &id).await?;
+                targets::view(&mut db, finding, target.as_deref()).await
+            };
+            changed.push(applied.await.map_err(|error| {
+                match error {
+                    Error::Rejected(cause) if given > 1 => Rejection::InBulk {
+                        id,
+                        cause: Box::new(cause),
+                    }
+                    .into(),
+                    error => error,
+                }
+            })?);
+        }
+        if !is_repeated {
+            asker.remember(&mut db, &changed[0].id).await?;
+        }
         db.commit().await?;
-        Ok(finding)
+        Ok(changed)
     }
 }
 
@@ -35,16 +75,21 @@ async fn apply(db: &mut Db, finding: &Finding, change: Triage, actor: Option<&st
     };
     let original = change.duplicate_of.as_deref();
     let state = change.state.or(original.and(Some(State::Duplicate)));
-    let state = state.unwrap_or(finding.state);
+    let mut state = state.unwrap_or(finding.state);
     if state == State::Reported && link.is_none() {
-        return Err(Rejection::LinkNeeded.into());
+        // It may have lost its link while it was a duplicate.
+        let before = sql!("SELECT state_before_merge FROM findings WHERE id = ?", id);
+        if before.value::<Option<State>>(db).await? != Some(State::Reported) {
+            return Err(Rejection::LinkNeeded.into());
+        }
+        state = State::Confirmed;
     }
 
     match (state, original) {
         (State::Duplicate, Some(original)) => merge(db, finding, original, actor).await?,
         (state, None) if state == finding.state => {}
         (State::Duplicate, None) | (_, Some(_)) => return Err(Rejection::OriginalNeeded.into()),
-        (state, None) => mark(db, finding, state, actor).await?,
+        (state, None) => mark(db, finding, state, change.target.as_deref(), actor).await?,
     }
     if link != finding.link.as_deref() {
         sql!("UPDATE findings SET link = ? WHERE id = ?", link, id)
@@ -86,12 +131,28 @@ async fn merge(db: &mut Db, finding: &Finding, original: &str, actor: Option<&st
 }
 
 /// Any state but `duplicate`.
-async fn mark(db: &mut Db, finding: &Finding, state: State, actor: Option<&str>) -> Result<()> {
+async fn mark(
+    db: &mut Db,
+    finding: &Finding,
+    state: State,
+    target: Option<&str>,
+    actor: Option<&str>,
+) -> Result<()> {
     let id = &finding.id;
     if finding.state == State::Duplicate && merges::undo(db, finding, actor).await? == state {
         return fixes::reopen_if_failing(db, id).await;
     }
+    let finding = &findings::get(db, id).await?;
+    let viewed = targets::view(db, finding.clone(), target).await?;
+    match (viewed.state, state, target) {
+        (_, State::Ignored, Some(names)) => {
+            return targets::ignore(db, finding, names, actor).await;
+        }
+        (State::Ignored, ..) => targets::heed(db, finding, target).await?,
+        _ => {}
+    }
     fixes::set_state(db, id, state).await?;
+    summary::refresh(db, &[id]).await?;
     history::record(
         db,
         id,

@@ -1,5 +1,7 @@
 //! Parameters, downloads and errors, as HTTP carries them.
 
+use std::sync::Arc;
+
 use axum::body::Body;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
@@ -7,7 +9,8 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::de::DeserializeOwned;
 
-use crate::{Error, Rejection, Result};
+use super::App;
+use crate::{Error, Filter, Rejection, Result};
 
 /// A query string in which an empty value, as a form sends it, is no value.
 pub(crate) struct Params<T>(pub(crate) T);
@@ -27,6 +30,21 @@ impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Params<T> {
         parsed
             .map(Params)
             .map_err(|error| Rejection::BadQuery(error).into())
+    }
+}
+
+/// The filter in a query string, with what the server's LLVM says of its pass.
+pub(crate) struct Filtered(pub(crate) Filter);
+
+impl FromRequestParts<Arc<App>> for Filtered {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self> {
+        let Params::<Filter>(mut filter) = Params::from_request_parts(parts, app).await?;
+        if let Some(name) = &filter.pass {
+            filter.pass_description = app.describe_pass(name).await;
+        }
+        Ok(Filtered(filter))
     }
 }
 

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::support::{ANY_PORT, Site, Vary, crash};
 
 /// The titles on all the pages of a query.
-fn titles(site: &Site, query: &str) -> Vec<String> {
+pub(crate) fn titles(site: &Site, query: &str) -> Vec<String> {
     let (mut titles, mut cursor) = (Vec::new(), String::new());
     loop {
         let page = site
@@ -84,6 +84,7 @@ fn every_error_names_its_cause_as_json() {
         (site.get("/api/v1/findings?sort=colour"), 400, "colour"),
         (site.get("/api/v1/findings?cursor=x"), 400, "cursor"),
         (site.get("/api/v1/findings/abc"), 404, "no finding abc"),
+        (site.get("/api/v1/jobs/abc"), 404, "there is no job abc"),
         (site.get("/api/v1/nothing"), 404, "no such page"),
         (site.get("/api/v1/crashes"), 405, "Not Allowed"),
         (
@@ -273,4 +274,82 @@ fn a_prefix_names_a_finding_only_if_it_starts_one_id() {
 fn an_empty_feed_is_of_today() {
     let feed = Site::new().get("/feed.atom").text;
     assert!(feed.contains("<updated>2"), "{feed}");
+}
+
+#[test]
+fn search_takes_what_people_paste() {
+    const LIVE: &str = "No live segment at use";
+    const SELECT: &str = "Cannot select [AtomicLoad]";
+    const ASSERTION: &str = "Assertion `i < size() && \"bad, index\"` failed in Table::get";
+    let site = Site::new();
+    let ids = [
+        LIVE,
+        SELECT,
+        ASSERTION,
+        "Cannot select [store]",
+        "A use at no live segment",
+    ]
+    .map(|title| site.submit(&crash(title, title)));
+    for (text, expected) in [
+        (
+            "*** Bad machine code: No live segment at use *** - function: f",
+            LIVE,
+        ),
+        ("\"*** Bad machine code: No live segment at use ***\"", LIVE),
+        (
+            "LLVM ERROR: Cannot select: t7: i64,ch = AtomicLoad<(load (s64))> t0, t2",
+            SELECT,
+        ),
+        (
+            "fatal error: error in backend: Cannot select: t7: i64,ch = AtomicLoad t0",
+            SELECT,
+        ),
+        (
+            "llc: a.h:7: int llvm::Table::get(int): Assertion `i < size() && \"bad, index\"' failed.",
+            ASSERTION,
+        ),
+        (
+            &format!("; FAILURE: Register Coalescer: {ASSERTION}"),
+            ASSERTION,
+        ),
+        (
+            &format!("verifier: FAILED: Register Coalescer: {SELECT}"),
+            SELECT,
+        ),
+        ("coalescer \"segment at use\"", LIVE),
+    ] {
+        let query = serde_urlencoded::to_string([("q", text)]).unwrap();
+        assert_eq!(titles(&site, &query), [expected], "{text}");
+    }
+    site.triage(&ids[0], json!({ "state": "fixed" }));
+    assert!(
+        site.get(&format!("/findings?state=open&q={}", &ids[0][..8]))
+            .text
+            .contains(LIVE)
+    );
+    assert!(
+        site.get("/findings?q=%22segment+at%22")
+            .text
+            .contains("Show 1 finding in any state")
+    );
+}
+
+#[test]
+fn paging_goes_back_the_way_it_came() {
+    let site = Site::new();
+    (0..7).for_each(|key| drop(site.submit(&crash(key, &key.to_string()))));
+    let link = |path: &str, rel: &str| {
+        let page = crate::support::unescaped(&site.get(path).text);
+        let (_, rest) = page.split_once(&format!("rel=\"{rel}\" href=\""))?;
+        Some(rest.split_once('"')?.0.to_owned())
+    };
+    let follow = |start: &str, rel| {
+        Vec::from_iter(std::iter::successors(Some(start.to_owned()), |path| {
+            link(path, rel)
+        }))
+    };
+    let mut pages = follow("/findings?state=open&limit=2", "next");
+    assert_eq!(pages.len(), 4);
+    pages.reverse();
+    assert_eq!(follow(&pages[0], "prev"), pages);
 }

@@ -1,7 +1,7 @@
 //! Joining findings into causes, and what a person can do about it.
 
-use mirfuzz_finding::{Failure, Form, Oracle};
-use mirfuzz_service::{Filter, Harm, Sink, Sort, Triage};
+use mirfuzz_finding::Form;
+use mirfuzz_service::{Filter, Sink, Sort, Triage};
 use serde_json::json;
 
 use crate::support::{Site, Vary, crash};
@@ -146,40 +146,4 @@ fn a_split_wins_over_evidence() {
             .kept_apart,
         [part]
     );
-}
-
-#[test]
-fn harm_ranks_before_credibility() {
-    let site = Site::new();
-    let kinds = [
-        (Oracle::Roundtrip, "", Harm::ToolingGap),
-        (Oracle::Debug, "", Harm::Difference),
-        (
-            Oracle::Verifier,
-            "*** Bad machine code: x ***",
-            Harm::BadMachineCode,
-        ),
-        (Oracle::Verifier, "SIGSEGV", Harm::Crash),
-        (Oracle::Execution, "", Harm::WrongCode),
-    ];
-    for (at, (oracle, log, _)) in kinds.into_iter().enumerate() {
-        let mut found = crash(at, &at.to_string()).with(Form::Reduced, 1 + at as u32);
-        (found.failure.signature.oracle, found.failure.log) = (oracle, log.to_owned());
-        if at < 2 {
-            found.reproducers[0].text = "# RUN: llc -start-after=finalize-isel %s\n".to_owned();
-        }
-        site.submit(&found);
-    }
-    let causes = site.sink().causes(&Filter::default()).unwrap();
-    let harms = causes.iter().rev().map(|cause| cause.findings[0].harm);
-    assert_eq!(Vec::from_iter(harms), kinds.map(|(.., harm)| harm));
-}
-
-#[test]
-fn a_difference_that_is_gone_from_the_final_code_ranks_lower() {
-    let site = Site::new();
-    let mut found = crash(0, "differs").with(Form::Reduced, 3);
-    found.failure.signature.oracle = Oracle::Debug;
-    found.failure.log = Failure::LEAVES_NO_TRACE.to_owned();
-    assert_eq!(site.finding(&site.submit(&found))["harm"], "tooling-gap");
 }

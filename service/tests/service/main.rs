@@ -10,6 +10,8 @@ mod files;
 mod forms;
 mod grouping;
 mod life_cycle;
+mod owners;
+mod ranking;
 mod releases;
 mod reports;
 mod runs;

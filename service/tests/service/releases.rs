@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use mirfuzz_service::{Database, Harm, Server, ServerOptions, Sink, State};
+use serde_json::{Value, json};
 
 use crate::support::{ANY_PORT, Site, Vary, crash};
 
@@ -18,12 +19,15 @@ fn sqlite(database: &Path, configure: impl FnOnce(&mut Command) -> &mut Command)
     String::from_utf8(ran.stdout).unwrap()
 }
 
-fn serve(release: &str) -> Site {
+fn restore(release: &str, database: &Path) {
     let dump = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/releases/{release}.sql"));
-    let dump = File::open(dump).unwrap();
+    sqlite(database, |shell| shell.stdin(File::open(dump).unwrap()));
+}
+
+fn serve(release: &str) -> Site {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a b.db");
-    sqlite(&path, |shell| shell.stdin(dump));
+    restore(release, &path);
     let server = Server::start(&path, ServerOptions::new(ANY_PORT)).unwrap();
     Site { server, folder }
 }
@@ -33,7 +37,9 @@ fn serve(release: &str) -> Site {
 fn a_migrated_database_has_the_schema_of_a_new_one() {
     let query = "SELECT sql FROM sqlite_schema ORDER BY name; PRAGMA user_version";
     let schema = |site: Site| sqlite(&site.database(), |shell| shell.arg(query));
-    assert_eq!(schema(serve("0.1")), schema(Site::new()));
+    for release in ["0.1", "a31bc3d"] {
+        assert_eq!(schema(serve(release)), schema(Site::new()));
+    }
 }
 
 #[test]
@@ -75,10 +81,51 @@ fn the_database_of_the_first_release_is_served() {
     assert_eq!(["21.1.0", "25.1.0"].map(fixed), [false, true]);
     let merged = crash(0, "merged").failure.signature.id();
     assert_eq!(
-        site.triage(&merged, serde_json::json!({ "state": "new" }))
-            .json()["count"],
+        site.triage(&merged, json!({ "state": "new" })).json()["count"],
         2
     );
+}
+
+#[test]
+fn the_database_of_a31bc3d_is_whole_and_is_rated_afresh() {
+    const FACTS: &str = "
+        SELECT id, title, state, link, duplicate_of, cause, fixed_on, count, targets, first_seen, last_seen
+        FROM findings ORDER BY id;
+        SELECT id, variant, text, failure, origin FROM reproducers ORDER BY id;
+        SELECT id, signature, target, finding, home FROM variants ORDER BY id;
+        SELECT hex(key) FROM crashes; SELECT * FROM samples; SELECT * FROM results; SELECT * FROM retests;
+        SELECT * FROM events; SELECT * FROM evidence; SELECT * FROM runs; SELECT * FROM builds";
+    let facts = |database: &Path| sqlite(database, |shell| shell.arg(FACTS));
+    let site = serve("a31bc3d");
+    let untouched = site.folder.path().join("untouched.db");
+    restore("a31bc3d", &untouched);
+    assert_eq!(facts(&site.database()), facts(&untouched));
+
+    let listed = site.get("/api/v1/findings").json()["findings"].take();
+    let listed = listed.as_array().unwrap();
+    let fields = |one: &Value| {
+        ["title", "harm", "instructions", "from_ir", "flaky"].map(|field| one[field].clone())
+    };
+    assert_eq!(
+        json!(Vec::from_iter(listed.iter().map(fields))),
+        json!([
+            ["fixed", "crash", 2, false, false],
+            ["dies with debug information", "crash", 2, true, false],
+            ["flaky", "crash", 2, false, true],
+            ["stressed", "bad-machine-code", 3, false, false],
+            ["ignored", "tooling-gap", 2, false, false],
+        ])
+    );
+    assert_eq!(
+        listed[1]["marks"],
+        json!(["default-options", "reached-from-ssa"])
+    );
+    let pages = listed
+        .iter()
+        .map(|one| format!("/findings/{}", one["id"].as_str().unwrap()));
+    for path in pages.chain(["/", "/runs/first", "/findings?target=riscv"].map(String::from)) {
+        assert_eq!(site.get(&path).status, 200, "{path}");
+    }
 }
 
 #[test]
@@ -90,7 +137,7 @@ fn a_bug_keeps_the_id_of_its_older_signature_and_another_bug_gets_its_own() {
         crash
     };
     let old = site.submit(&selecting("a", "Cannot select", "AtomicLoad"));
-    site.triage(&old, serde_json::json!({"state": "ignored"}));
+    site.triage(&old, json!({"state": "ignored"}));
     assert_eq!(
         site.submit(&selecting("b", "Cannot select [AtomicLoad]", "AtomicLoad")),
         old

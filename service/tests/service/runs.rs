@@ -62,6 +62,7 @@ fn a_run_from_the_spool_keeps_its_time_and_its_findings() {
     assert!((started(0) - started(1)).abs_diff(DAY) < 60, "{runs}");
     assert_eq!([&runs[0]["new_findings"], &runs[1]["new_findings"]], [1, 2]);
     let overview = site.get("/").text;
+    let (overview, _) = overview.split_once("Still open").unwrap();
     assert_eq!(
         ["today&#39;s", "yesterday", "of both"].map(|title| overview.contains(title)),
         [true, false, false]
@@ -122,4 +123,37 @@ fn a_silent_campaign_still_shows_life() {
         (runs(&site)[0]["updated"] != last_word).then_some(())
     });
     assert_eq!(runs(&site)[0]["statistics"]["cases"], 7);
+}
+
+#[test]
+fn the_overview_says_that_nothing_is_new_only_after_a_run_that_tested() {
+    const HOUR: u32 = 3600;
+    for (age, ending, cases, expected) in [
+        (0, json!("completed"), 9, "Nothing new"),
+        (0, json!("completed"), 0, "tested nothing"),
+        (0, json!({ "failed": "llc is gone" }), 9, "llc is gone"),
+        (HOUR, json!(null), 9, "has gone silent"),
+    ] {
+        let site = Site::new();
+        let post = |path: &str, body| {
+            assert_eq!(
+                site.send("POST", &format!("/api/v1/{path}"), body).status,
+                200
+            )
+        };
+        let run = |id: &str, elapsed: u32, ending: &Value| {
+            json!({ "id": id, "build": build("22.1.8"), "elapsed": elapsed, "finished": !ending.is_null(), "ending": ending,
+                    "statistics": { "cases": cases, "targets": { "avr": { "cases": cases } } } })
+        };
+        // It was found by a run of days, which the last one overlaps.
+        post(
+            &format!("crashes?age={}", 30 * HOUR),
+            json!(crash(0, "old")),
+        );
+        post("runs", run("long", 72 * HOUR, &json!("completed")));
+        post(&format!("runs?age={age}"), run("last", 60, &ending));
+        let overview = site.get("/").text;
+        assert!(overview.contains(expected), "{expected}");
+        assert_eq!(overview.contains("Nothing new"), expected == "Nothing new");
+    }
 }

@@ -64,7 +64,7 @@ fn only_the_smallest_and_the_most_credible_reproducers_are_kept() {
         let finding = site.finding(&id);
         assert_eq!(finding["count"], 7);
         assert_eq!(
-            finding["marks"],
+            finding["reproducers"][2]["marks"],
             json!(["default-options", "reached-from-ssa", "free-of-undef"])
         );
     });

@@ -163,6 +163,8 @@ pub(crate) trait Vary {
     fn on(self, target: &str) -> Crash;
     fn under(self, version: &str) -> Crash;
     fn with(self, form: Form, instructions: u32) -> Crash;
+    fn holding(self, reproducer: Reproducer) -> Crash;
+    fn saying(self, oracle: Oracle, log: &str) -> Crash;
 }
 
 impl Vary for Crash {
@@ -180,6 +182,16 @@ impl Vary for Crash {
         }
     }
 
+    fn holding(mut self, reproducer: Reproducer) -> Crash {
+        self.reproducers.push(reproducer);
+        self
+    }
+
+    fn saying(mut self, oracle: Oracle, log: &str) -> Crash {
+        (self.failure.signature.oracle, self.failure.log) = (oracle, log.to_owned());
+        self
+    }
+
     fn with(mut self, form: Form, instructions: u32) -> Crash {
         let body = "    %0:gpr = IMPLICIT_DEF\n".repeat(instructions as usize);
         let text = format!("# RUN: llc -stress-regalloc=2 %s\n{body}");
@@ -190,6 +202,28 @@ impl Vary for Crash {
             failure: None,
         });
         self
+    }
+}
+
+/// Reduced, under these options. It is IR unless they start it somewhere.
+pub(crate) fn file(options: &str, instructions: u32) -> Reproducer {
+    let sign = if options.contains("-start-") {
+        '#'
+    } else {
+        ';'
+    };
+    let body = if sign == '#' {
+        "---\nname: f"
+    } else {
+        "declare void @f()"
+    };
+    Reproducer {
+        form: Form::Reduced,
+        text: format!(
+            "{sign} RUN: llc {options} -o /dev/null %s\n{sign} size {instructions}\n{body}\n"
+        ),
+        instructions,
+        failure: None,
     }
 }
 

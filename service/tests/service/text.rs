@@ -62,6 +62,7 @@ fn markup_is_escaped_in_every_page_and_the_feed() {
         "/findings",
         "/runs",
         "/feed.atom",
+        &format!("/runs/{}", run.id()),
         &format!("/findings/{id}"),
         &format!("/findings?{query}"),
         "/findings/%3Cx-odd%3E",

@@ -298,9 +298,9 @@ pub(super) fn judgement(
     let culprit = narrow::culprit(cx, &alone, None, &|object| case.is_right_as(object))?;
     let Some(pass) = culprit.pass else {
         let (pass, title) = stages::in_lowering(&case, &alone, function)?;
-        return Ok(Suspicion::new(Oracle::Execution, &title, log)
-            .blaming(Some(&pass))
-            .into());
+        let mut suspicion = Suspicion::new(Oracle::Execution, &title, log);
+        suspicion.comparison = stages::around_selection(&case, &alone)?;
+        return Ok(suspicion.blaming(Some(&pass)).into());
     };
     let mut suspicion = Suspicion::new(Oracle::Execution, wrong.title(), log);
     suspicion.comparison = culprit

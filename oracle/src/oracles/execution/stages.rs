@@ -3,6 +3,7 @@
 //! names the operation, which tells its faults apart.
 
 use mirfuzz_execute::{Subject, Symptom};
+use mirfuzz_finding::Comparison;
 use mirfuzz_ir::eval::{self, Program};
 use mirfuzz_ir::{self as ir, Instruction, Item, Module, Op, Operand, Type, Value};
 use mirfuzz_llvm::Language;
@@ -11,7 +12,7 @@ use super::confirm::Case;
 use super::functions::Function;
 use super::survey::{self, Finding, Outcome};
 use super::{narrow, runnable, statics};
-use crate::{Batch, Error, places, runner};
+use crate::{Batch, Error, code, places, runner};
 
 /// A longer function is not searched for its first wrong value.
 const MOST_INSTRUCTIONS: usize = 64;
@@ -77,6 +78,23 @@ fn selector(case: &Case<'_>, alone: &Batch) -> Result<String, Error> {
         true => narrow::selector(case.cx, &case.wrong.platform.plain_args()),
         false => narrow::selector(case.cx, &args),
     }
+}
+
+/// The function, and the instructions that are selected for it.
+pub(super) fn around_selection(
+    case: &Case<'_>,
+    alone: &Batch,
+) -> Result<Option<Comparison>, Error> {
+    let end = places::end_of_selection(case.cx, &alone.args)?;
+    let selecting = alone.with_args(alone.args.without(&["filetype"]).stopping(end));
+    let ir = case.subject.function().to_string();
+    let mir = runner::output(case.cx, &selecting)?.ok();
+    Ok(mir.map(|mir| {
+        code::comparison(
+            ("before instruction selection", &ir),
+            ("after instruction selection", code::body(&mir)),
+        )
+    }))
 }
 
 /// The first after which the reference itself gives another result.
