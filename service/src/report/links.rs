@@ -18,7 +18,11 @@ const TERM_BYTES: usize = 72;
 /// LLVM's issues, open and closed, that have the words which a report of this bug would have.
 pub(crate) fn duplicate_search(reproducer: &StoredReproducer) -> String {
     let signature = &reproducer.failure.signature;
+    // An oracle may have put words of its own before a signal.
     let message = signature.message();
+    let message = message
+        .find(": SIG")
+        .map_or(message, |at| &message[at + ": ".len()..]);
     let back_end = BackEnd::of(&reproducer.target).map_or("", |one| one.name);
     let pass = if reproducer.failure.lacks_pass() {
         ""

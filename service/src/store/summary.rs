@@ -68,13 +68,25 @@ macro_rules! view {
                     own.first_seen, own.last_seen, own.count, own.harm, own.regression, own.file_target,
                     own.instructions, own.from_ir, own.flaky, own.marks, own.credibility, own.standing
              FROM (",
-            summaries!($findings, "variants.target IN chosen"),
+            summaries!($findings, "+variants.target IN chosen"),
             ") AS own JOIN findings USING (id)"
         )
     };
 }
 
-pub(super) const VIEW: &str = view!("true");
+/// Most findings have no other target, and their own rows will do.
+pub(super) const VIEW: &str = concat!(
+    "WITH concerned AS MATERIALIZED (
+       SELECT DISTINCT finding AS id,
+              EXISTS (SELECT * FROM variants WHERE finding = own.finding AND +target NOT IN chosen) AS is_shared
+       FROM variants AS own WHERE target IN chosen)
+     SELECT id, cause, oracle, pass, title, link, duplicate_of, first_run, targets, ignored_on, state,
+            first_seen, last_seen, count, harm, regression, file_target, instructions, from_ir, flaky, marks,
+            credibility, standing
+     FROM concerned JOIN findings USING (id) WHERE NOT is_shared
+     UNION ALL ",
+    view!("findings.id IN (SELECT id FROM concerned WHERE is_shared)")
+);
 /// Of the finding `?2`.
 pub(super) const VIEW_OF_ONE: &str = view!("findings.id = ?2");
 
