@@ -136,7 +136,11 @@ impl InputFile {
         }
         let mut commands: Vec<Command> = Vec::new();
         for Invocation { words, line, after } in script::invocations(&self.text) {
-            let (args, left_out) = llvm.allowed(&help.args(words))?;
+            let (mut args, left_out) = llvm.allowed(&help.args(words))?;
+            // The test may be of another release.
+            if args != args.unsliced() {
+                args = llvm.respelled(&args)?;
+            }
             let earlier = after.map(|index| {
                 [
                     &commands[index].earlier[..],

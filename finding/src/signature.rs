@@ -72,18 +72,23 @@ impl Signature {
             && words.zip(others).all(is_alike)
     }
 
-    /// Whether it is a report of AddressSanitizer that another build would not die of.
-    pub fn needs_sanitizer(&self) -> bool {
-        const KINDS: [&str; 6] = [
-            "-use-after-",
-            "use-after-poison",
-            "-buffer-overflow",
-            "-buffer-underflow",
-            "container-overflow",
-            "-mismatch",
+    /// The sanitizer whose report it is, if another build would not die of it.
+    pub fn sanitizer(&self) -> Option<&'static str> {
+        const KINDS: [(&str, &str); 10] = [
+            ("undefined-behavior", "UndefinedBehaviorSanitizer"),
+            ("use-of-uninitialized-value", "MemorySanitizer"),
+            ("data-race", "ThreadSanitizer"),
+            ("tag-mismatch", "HWAddressSanitizer"),
+            ("-use-after-", "AddressSanitizer"),
+            ("use-after-poison", "AddressSanitizer"),
+            ("-buffer-overflow", "AddressSanitizer"),
+            ("-buffer-underflow", "AddressSanitizer"),
+            ("container-overflow", "AddressSanitizer"),
+            ("-mismatch", "AddressSanitizer"),
         ];
         let kind = self.title.split(" in ").next().unwrap_or_default();
-        KINDS.iter().any(|known| kind.contains(known))
+        let found = KINDS.into_iter().find(|(known, _)| kind.contains(known));
+        found.map(|(_, sanitizer)| sanitizer)
     }
 
     /// Whether only a build with assertions can notice it.

@@ -27,7 +27,7 @@ pub enum Error {
     NoDevelopmentFiles { llc: PathBuf, major: u32 },
     #[error("LLVM's headers are no longer in {}, where its build tree has them", folder.display())]
     NoSource { folder: PathBuf },
-    #[error("the libraries in {} are not those of its llc: run `ninja llc` there", root.display())]
+    #[error("the headers or the libraries of {} are not those of its llc: run `ninja llc` there", root.display())]
     UnfinishedBuild { root: PathBuf },
     #[error("this LLVM is built with libc++: install clang and libc++-dev, or set CXX")]
     NoLibcxx,

@@ -25,6 +25,8 @@ pub enum Obstacle {
     NoNewManager,
     #[error("it needs this build's own {0} beside llc (`ninja {0}`)")]
     MissingSibling(&'static str),
+    #[error("the {0} beside llc has older code: run `ninja {0}`")]
+    StaleSibling(&'static str),
     #[error("it needs a second LLVM: pass --against LLC")]
     NoOtherLlvm,
     #[error("with --regressions-only, every other oracle compares the two builds")]

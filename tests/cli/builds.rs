@@ -241,6 +241,21 @@ fn a_build_tree_without_its_source_gets_no_other_llvms_tables() {
 }
 
 #[test]
+fn check_takes_a_pass_as_another_release_spells_it() {
+    let folder = Folder::new();
+    for pass in ["prologepilog", "prolog-epilog"] {
+        let text = format!(
+            "# RUN: llc -mtriple=aarch64 -run-pass={pass} %s\n---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    RET_ReallyLR\n...\n"
+        );
+        folder.write("a.mir", &text);
+        let ran = folder
+            .mirfuzz(&["check", "a.mir", "--oracle", "verifier"])
+            .expect(0);
+        assert!(ran.stdout.contains("verifier: passed"), "{ran:?}");
+    }
+}
+
+#[test]
 fn findings_that_no_server_has_taken_are_no_clean_run() {
     let folder = Folder::new();
     folder.patched_llc("llc", &crash_in("Planted"));

@@ -177,7 +177,9 @@ fn lack_for(llvm: &Llvm, signature: &Signature) -> Option<&'static str> {
     if signature.needs_assertions() && !llvm.build().assertions {
         return Some("assertions");
     }
-    (signature.needs_sanitizer() && !llvm.has_address_sanitizer()).then_some("AddressSanitizer")
+    signature
+        .sanitizer()
+        .filter(|name| !llvm.has_sanitizer(name))
 }
 
 /// A build may refuse generated code in an orderly way. That is a failure only where it is the known one.

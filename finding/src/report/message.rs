@@ -69,8 +69,24 @@ fn unreachable(message: &str, line: &str) -> Option<String> {
     Some(title.trim_end_matches([':', ' ']).to_owned())
 }
 
+/// Each sanitizer that `LLVM_USE_SANITIZER` offers, but for that of leaks, which `llc` has by design.
 fn sanitizer(line: &str, log: &str) -> Option<String> {
-    let (_, rest) = line.split_once("ERROR: AddressSanitizer: ")?;
+    const BANNERS: [&str; 4] = [
+        "ERROR: AddressSanitizer: ",
+        "ERROR: HWAddressSanitizer: ",
+        "WARNING: MemorySanitizer: ",
+        "WARNING: ThreadSanitizer: ",
+    ];
+    // UBSan writes `FILE:LINE:COLUMN: runtime error: MESSAGE`, and no stack trace.
+    if let Some((place, message)) = line.split_once(": runtime error: ") {
+        let file = place.rsplit('/').next()?.split(':').next()?;
+        return Some(format!(
+            "undefined-behavior in {file}: {}",
+            generalize(message)
+        ));
+    }
+    let (_, rest) = BANNERS.iter().find_map(|banner| line.split_once(banner))?;
+    let rest = rest.replace("data race", "data-race");
     Some(frames::locate(rest.split([' ', ':']).next()?, log))
 }
 

@@ -262,3 +262,33 @@ fn a_title_holds_no_name_of_a_function() {
     assert_eq!(named, read("", "?dtor$2@?0?a@4HA"));
     assert!(named != read("name: g", "epilogue") && named.refines(&read("", "first")));
 }
+
+#[test]
+fn a_report_of_any_sanitizer_is_a_failure_that_needs_it() {
+    const FRAME: &str = "    #0 0x55d1 in llvm::Table::get(int) /src/Table.cpp:7:3";
+    for (stderr, title) in [
+        (
+            "/src/lib/Table.cpp:7:12: runtime error: shift exponent 64 is too large for 64-bit type 'long'",
+            "undefined-behavior in Table.cpp: shift exponent N is too large for 64-bit type 'NAME'",
+        ),
+        (
+            "==7==WARNING: MemorySanitizer: use-of-uninitialized-value",
+            "use-of-uninitialized-value in Table::get",
+        ),
+        (
+            "WARNING: ThreadSanitizer: data race (pid=7)",
+            "data-race in Table::get",
+        ),
+        (
+            "==7==ERROR: HWAddressSanitizer: tag-mismatch on address 0x1",
+            "tag-mismatch in Table::get",
+        ),
+    ] {
+        let log = Report::log(&format!("{stderr}\n{FRAME}"), "exit status 1");
+        let signature = Failure::from_log(&log).unwrap().signature;
+        assert!(
+            signature.title == title && signature.sanitizer().is_some(),
+            "{signature}"
+        );
+    }
+}

@@ -22,8 +22,25 @@ pub(crate) const SHARED: (&str, &str) = ("#include \"machine.h\"", include_str!(
 const BUILD_TIME: Duration = Duration::from_secs(900);
 const A_HEADER: &str = "llvm/MC/MCInstrInfo.h";
 const LIBCXX: &str = "-stdlib=libc++";
+/// As `LLVM_USE_SANITIZER` and the compiler name them. `llc` itself tells of AddressSanitizer.
+const SANITIZERS: [(&str, &str); 5] = [
+    ("Undefined", "undefined"),
+    ("Memory", "memory"),
+    ("Thread", "thread"),
+    ("HWAddress", "hwaddress"),
+    ("Leaks", "leak"),
+];
 /// Libraries that the compiler's driver brings, in an order of its own.
-const OF_THE_COMPILER: &[&str] = &["ld-", "libc.", "libasan", "libubsan", "libclang_rt"];
+const OF_THE_COMPILER: &[&str] = &[
+    "ld-",
+    "libc.",
+    "libasan",
+    "libubsan",
+    "libtsan",
+    "liblsan",
+    "libhwasan",
+    "libclang_rt",
+];
 
 /// Where an LLVM's headers and libraries are, and how it was compiled.
 struct Development {
@@ -48,7 +65,9 @@ impl Llvm {
         let development = self.development()?;
         let uses_libcxx = self.linkage.named("libc++").next().is_some()
             || development.flags.iter().any(|flag| flag == LIBCXX);
-        let mut command = Command::new(self.compiler(&development, uses_libcxx)?);
+        let mut command = self.compiler(&development, uses_libcxx)?;
+        let headers = program.with_extension("d");
+        command.args(["-MMD", "-MF"]).arg(&headers);
         command.args(["-std=c++17", "-fno-rtti", "-fno-exceptions"]);
         command.args(&development.flags);
         command.args(uses_libcxx.then_some(LIBCXX));
@@ -66,11 +85,53 @@ impl Llvm {
             Limits::of_tool(BUILD_TIME),
             &Confinement::none(),
         )?;
+        self.require_headers_of_build(&headers)?;
         if finished.succeeded() {
             Ok(())
         } else {
             Err(Error::BuildDescriber(finished.complaint()))
         }
+    }
+
+    /// A header that was edited since `llc` was linked may lay out a class in another way. `rule` is
+    /// the file in which the compiler has named those that it read.
+    fn require_headers_of_build(&self, rule: &Path) -> Result<(), Error> {
+        let text = std::fs::read_to_string(rule).unwrap_or_default();
+        // A compiler that has failed may have left none.
+        let _ = std::fs::remove_file(rule);
+        let Some(tree) = &self.tree else {
+            return Ok(());
+        };
+        let words = mirfuzz_finding::words::split(&text).unwrap_or_default();
+        let is_llvms =
+            |path: &PathBuf| tree.source().is_some_and(|source| path.starts_with(source));
+        let headers = Vec::from_iter(words.into_iter().map(PathBuf::from).filter(is_llvms));
+        match self.is_linked_after(&headers) {
+            true => Ok(()),
+            false => Err(Error::UnfinishedBuild {
+                root: tree.root.clone(),
+            }),
+        }
+    }
+
+    /// Whether a tool beside `llc` was linked before a library that both have was last built, as
+    /// `ninja llc` leaves it. With shared libraries it has the same code all the same.
+    pub fn is_stale(&self, tool: &Path) -> bool {
+        const SHARED_BY_TOOLS: [&str; 2] = ["Desc.a", "LLVMMC.a"];
+        let written = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
+        let is_linked_in = |archive: &PathBuf| {
+            let name = file_name(archive);
+            SHARED_BY_TOOLS.iter().any(|end| name.ends_with(end))
+                || name.ends_with("AsmParser.a")
+                    && name != "libLLVMAsmParser.a"
+                    && file_name(tool) == "llvm-mc"
+        };
+        let libraries = self.linkage.program.with_file_name("../lib");
+        self.tree.is_some()
+            && self.is_static()
+            && archives(&libraries)
+                .filter(is_linked_in)
+                .any(|archive| written(&archive) > written(tool))
     }
 
     fn link_arguments(&self, development: &Development) -> Vec<OsString> {
@@ -156,12 +217,9 @@ impl Llvm {
             tree.setting("LLVM_USE_LINKER")
                 .map(|name| format!("-fuse-ld={name}")),
         );
-        if tree
-            .setting("LLVM_USE_SANITIZER")
-            .is_some_and(|names| names.contains("Undefined"))
-        {
-            flags.push("-fsanitize=undefined".to_owned());
-        }
+        let named = tree.setting("LLVM_USE_SANITIZER").unwrap_or_default();
+        let sanitizers = SANITIZERS.iter().filter(|(name, _)| named.contains(name));
+        flags.extend(sanitizers.map(|(_, flag)| format!("-fsanitize={flag}")));
         Ok(Development {
             includes: vec![tree.root.join("include"), source],
             libraries,
@@ -218,20 +276,38 @@ impl Llvm {
         })
     }
 
-    fn compiler(&self, development: &Development, uses_libcxx: bool) -> Result<PathBuf, Error> {
-        let chosen = std::env::var_os("CXX").map(PathBuf::from);
-        let chosen = chosen.or_else(|| development.compiler.clone().filter(|path| path.exists()));
-        if chosen.is_none() && uses_libcxx {
-            let mut clangs = self
-                .tool("clang++")
-                .into_iter()
-                .chain(versions_on_path("clang++"));
-            return clangs
-                .find(|clang| has_libcxx(clang))
-                .ok_or(Error::NoLibcxx);
+    fn compiler(&self, development: &Development, uses_libcxx: bool) -> Result<Command, Error> {
+        let chosen = std::env::var("CXX")
+            .ok()
+            .filter(|command| !command.trim().is_empty());
+        if let Some(chosen) = chosen {
+            // It is a path, which may hold spaces, or else a command such as `ccache g++`.
+            let words = match on_path(&chosen) {
+                Some(_) => vec![chosen.clone()],
+                None => mirfuzz_finding::words::split(&chosen).unwrap_or_default(),
+            };
+            let program = words
+                .first()
+                .and_then(on_path)
+                .ok_or(Error::NoCompiler(chosen))?;
+            let mut command = Command::new(program);
+            command.args(&words[1..]);
+            return Ok(command);
         }
-        let name = chosen.unwrap_or_else(|| "c++".into());
-        on_path(&name).ok_or_else(|| Error::NoCompiler(name.display().to_string()))
+        let program = match development.compiler.as_ref().and_then(on_path) {
+            Some(own) => own,
+            None if uses_libcxx => {
+                let mut clangs = self
+                    .tool("clang++")
+                    .into_iter()
+                    .chain(versions_on_path("clang++"));
+                clangs
+                    .find(|clang| has_libcxx(clang))
+                    .ok_or(Error::NoLibcxx)?
+            }
+            None => on_path("c++").ok_or_else(|| Error::NoCompiler("c++".to_owned()))?,
+        };
+        Ok(Command::new(program))
     }
 }
 

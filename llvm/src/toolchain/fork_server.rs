@@ -73,7 +73,7 @@ impl Llvm {
     fn fork_library(&self) -> Option<PathBuf> {
         // A script would be forked in place of its `llc`, and a sanitizer must be loaded first.
         let is_possible = !self.is_wrapper()
-            && !self.has_address_sanitizer()
+            && !self.has_shadow_memory()
             && !self.linkage.libraries.is_empty()
             && [OFF, PRELOAD].map(std::env::var_os) == [None, None];
         let build = |library: &Path| {

@@ -181,6 +181,30 @@ impl Llvm {
         Some(self.linkage.program.with_file_name(name)).filter(|sibling| sibling.is_file())
     }
 
+    /// Such as `MemorySanitizer`. Any but AddressSanitizer is known only of a build tree.
+    pub fn has_sanitizer(&self, name: &str) -> bool {
+        let named = self
+            .tree
+            .as_ref()
+            .and_then(|tree| tree.setting("LLVM_USE_SANITIZER"));
+        let is_it = |own: &str| name.starts_with(own.trim_end_matches("WithOrigins"));
+        match name {
+            "AddressSanitizer" => self.has_address_sanitizer(),
+            _ => named.is_some_and(|named| named.split_terminator(';').any(is_it)),
+        }
+    }
+
+    /// Such a build reserves terabytes of addresses, and reads its own map of them.
+    pub(crate) fn has_shadow_memory(&self) -> bool {
+        let all = [
+            "AddressSanitizer",
+            "HWAddressSanitizer",
+            "MemorySanitizer",
+            "ThreadSanitizer",
+        ];
+        all.iter().any(|name| self.has_sanitizer(name))
+    }
+
     /// Another program of this LLVM, such as `llvm-reduce`, or else any of that name on `PATH`.
     pub fn tool(&self, name: &str) -> Option<PathBuf> {
         self.own_tool(name)

@@ -144,7 +144,7 @@ impl Llvm {
         let memory = LEAST_MEMORY + MEMORY_PER_BYTE * bytes as u64;
         Limits {
             // AddressSanitizer maps terabytes, and has a limit of its own.
-            memory: Some(memory).filter(|_| !self.has_address_sanitizer()),
+            memory: Some(memory).filter(|_| !self.has_shadow_memory()),
             ..Limits::of_cpu(cpu)
         }
     }
@@ -152,7 +152,7 @@ impl Llvm {
     /// For any program of this LLVM.
     pub fn confinement(&self) -> Confinement {
         // A sanitizer reads its options and its own mappings there.
-        let processes = self.has_address_sanitizer().then(|| "/proc".into());
+        let processes = self.has_shadow_memory().then(|| "/proc".into());
         let needed = self.linkage.libraries.iter().cloned().chain(processes);
         needed.fold(Confinement::default(), Confinement::reading)
     }

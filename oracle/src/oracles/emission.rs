@@ -129,7 +129,12 @@ impl Property for Emission {
     }
 
     fn require(&self, cx: Context<'_>) -> Result<(), Error> {
-        tool(cx, ASSEMBLER).and(tool(cx, DISASSEMBLER)).map(drop)
+        for name in [ASSEMBLER, DISASSEMBLER] {
+            if cx.llvm.is_stale(&tool(cx, name)?) {
+                return Err(Obstacle::StaleSibling(name).to(Oracle::Emission));
+            }
+        }
+        Ok(())
     }
 
     fn reads_final_code(&self) -> bool {

@@ -104,7 +104,7 @@ pub(super) fn compiler_explorer(reproducer: &StoredReproducer, source: &str) -> 
     let is_shown = matches!(&script.steps[..], [Step::Compile(_)])
         && compile.wrapper != Some(Wrapper::MustCrash)
         && args.value("filetype") != Some("obj")
-        && !signature.needs_sanitizer();
+        && signature.sanitizer().is_none();
     if !is_shown && !reproducer.shows_code() {
         return None;
     }
