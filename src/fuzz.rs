@@ -6,11 +6,12 @@ mod summary;
 use std::hash::{BuildHasher, RandomState};
 use std::num::NonZero;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use mirfuzz_cases::Needs;
 use mirfuzz_finding::Oracle;
+use mirfuzz_finding::words::counted;
 use mirfuzz_generator::Target;
 use mirfuzz_harness::{Campaign, Harness, Limit, Observer, Operations, Reach, Shard};
 use mirfuzz_llvm::interrupt;
@@ -20,11 +21,15 @@ use mirfuzz_oracle::Contrast;
 use crate::output::{Status, say};
 use crate::output_file::OutputFile;
 use crate::toolchain::AnyScenario;
-use crate::{corpus, focus, known, learn, serve, store, toolchain};
+use crate::{corpus, focus, known, learn, reduce, serve, store, toolchain};
 use recorder::Recorder;
 
 /// How often a batch is made of mutants of the tests under --learn.
 const TESTS_SHARE: f64 = 0.25;
+
+/// The most of its time that a campaign spends on reducing what earlier ones have left.
+const CATCHING_UP_SHARE: f64 = 0.1;
+const LEAST_TIME_TO_CATCH_UP: Duration = Duration::from_secs(60);
 
 const EXAMPLES: &str = "\
 Examples:
@@ -46,7 +51,7 @@ pub(crate) struct Options {
     /// [default: all]
     #[arg(long = "scenario", value_name = "SCENARIO", value_delimiter = ',', value_parser = toolchain::scenario())]
     scenarios: Vec<AnyScenario>,
-    /// How long to fuzz and learn. The last reductions come after
+    /// How long the whole command may take. What is not reduced by then is left for the next run
     #[arg(long, default_value = "60s", value_parser = toolchain::duration)]
     time: Duration,
     /// Run exactly this many cases, the same ones for the same seed
@@ -170,7 +175,7 @@ impl Options {
 }
 
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
-    let known = options.known.read()?;
+    let (began, known) = (Instant::now(), options.known.read()?);
     let inputs = [
         Some(&*options.store.file.db),
         options.known.path(),
@@ -183,7 +188,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         .map(|path| OutputFile::new(path, &inputs))
         .transpose()?;
     let mut harness = toolchain.comparing(&options.against)?;
-    let campaign = options.campaign(&mut harness)?;
+    let mut campaign = options.campaign(&mut harness)?;
     options.tests.apply(&mut harness, &campaign.menu)?;
     let sink = options.store.sink()?;
     store::date_build(&sink, &harness.llvm)?;
@@ -205,10 +210,31 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     if options.targets.is_empty() && options.scenarios.is_empty() {
         toolchain::scenarios_off(&harness.llvm).for_each(|reason| say!("note: {reason}"));
     }
+    if let Limit::Time(time) = campaign.limit {
+        if campaign.reduce && time >= LEAST_TIME_TO_CATCH_UP {
+            // A store that cannot be read yet is no reason not to fuzz.
+            let reduced = reduce::stored::catch_up(
+                &harness,
+                &sink,
+                Instant::now() + time.mul_f64(CATCHING_UP_SHARE),
+            );
+            reduced
+                .into_iter()
+                .filter(|&count| count > 0)
+                .for_each(|count| say!("Reduced {} of earlier runs", counted(count, "crash")));
+        }
+        campaign.limit = Limit::Time(time.saturating_sub(began.elapsed()).max(time / 2));
+    }
+    if options.scenarios.is_empty() && campaign.generate && campaign.is_brief() {
+        say!(
+            "note: in so short a time, only the built-in subtargets are tested, and no operations in IR"
+        );
+    }
     options.tests.offer(&harness);
     if let Some(server) = &server {
         say!("The dashboard is at {}", server.url());
     }
+
     let recorder = Recorder::start(&sink, &campaign, build, options.verbose)?;
     if let Some(aim) = &harness.aim {
         recorder.reached(&aim.pass, Reach::default());

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use mirfuzz_cases::InputFile;
+use mirfuzz_finding::script;
 use mirfuzz_harness::Harness;
 use mirfuzz_llvm::Language;
 use mirfuzz_oracle::Batch;
@@ -71,6 +72,8 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         .transpose()?;
     if let Some(smallest) = &stored {
         files.extend(others(&harness, &options.subject, smallest)?);
+    } else if let Some(ir) = script::source_of(&source.text) {
+        files.insert(0, Batch::file(file.args, Language::Ir, ir));
     } else if file.language == Language::Mir {
         let jobs = toolchain::jobs(None);
         let reduced = mirfuzz_triage::reduce(

@@ -4,6 +4,7 @@ mod destination;
 pub(crate) mod ir;
 mod progress;
 mod script;
+pub(crate) mod stored;
 
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
@@ -11,6 +12,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use mirfuzz_cases::InputFile;
+use mirfuzz_finding::script::{is_mir, with_source};
 use mirfuzz_finding::{Failure, Form, Oracle};
 use mirfuzz_harness::Harness;
 use mirfuzz_llvm::{Language, interrupt};
@@ -21,7 +23,7 @@ use mirfuzz_triage::{Budget, Step};
 use mirfuzz_triage::{Extent, Inspection};
 
 use crate::output::{Located, Status};
-use crate::toolchain;
+use crate::{store, subject, toolchain};
 use destination::Destination;
 use progress::Meter;
 
@@ -30,20 +32,26 @@ Examples:
   mirfuzz reduce crash.mir
   mirfuzz reduce crash.ll -o small.mir -- -mtriple=aarch64 -O2
   mirfuzz reduce crash.ll -o small.ll
-  mirfuzz reduce big.mir --test interesting.sh
+    mirfuzz reduce big.mir --test interesting.sh
+  mirfuzz reduce 3f2a              and the finding then has the results
 
 OUT starts where FILE starts. Where the failure survives it, OUT.single-pass.mir holds the input of
-the failing pass alone. An OUT that ends in .ll is IR, which llvm-reduce makes.";
+the failing pass alone. An OUT that ends in .ll is IR. So is the result if OUT is not given,
+and only IR shows the failure.";
 
 /// How often the input must fail in the same way before a reduction is worth starting.
 const TRIALS: usize = 3;
 
-/// Reduce a failing .mir or .ll file to a small test
+/// Reduce a failing .mir or .ll file, or a stored finding, to a small test
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Options {
-    /// The file, or - for standard input
+    /// The file, - for standard input, or the id of a stored finding
+    #[arg(value_name = "FILE|ID")]
     file: PathBuf,
+
+    #[command(flatten)]
+    store: store::Options,
 
     /// Where the result goes, or - for standard output [default: FILE.reduced.mir]
     #[arg(short, long, value_name = "OUT")]
@@ -89,6 +97,9 @@ impl Options {
 }
 
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
+    if let Some(id) = options.file.to_str().and_then(subject::id) {
+        return stored::run(id, options, toolchain);
+    }
     // A script on MIR needs no llc.
     let harness = || toolchain.comparing(&options.against);
     let built = options.test.is_none().then(harness).transpose()?;
@@ -124,9 +135,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         (Some(harness), _, Language::Mir) => {
             built_in(harness, &input, options, &mut destination, &mut meter)
         }
-        (Some(harness), _, Language::Ir) if ir::is_program(&input) => {
-            built_in(harness, &input, options, &mut destination, &mut meter)
-        }
+
         (Some(harness), _, Language::Ir) => {
             ir::under_oracle(harness, &input, options, &mut destination)
         }
@@ -196,16 +205,33 @@ fn built_in(
     };
     let results =
         mirfuzz_triage::reduce(harness.context(), &file, &failure, budget, Some(&mut watch))?;
-    if results.is_empty() && !interrupt::requested() {
-        let name = &input.name;
-        match input.language {
-            Language::Ir => {
-                bail!("{name} fails only as IR, and not from its MIR: name the result .ll")
-            }
-            Language::Mir => bail!("{name} is flaky: it has stopped failing"),
+    saved?;
+    let (mir, ir): (Vec<_>, Vec<_>) = results.iter().partition(|result| is_mir(&result.text));
+    match (mir.first(), ir.first()) {
+        (Some(mir), Some(ir)) => destination.save(
+            mir.form,
+            &with_source(&mir.text, &ir.text),
+            mir.instructions as usize,
+        ),
+        (None, Some(ir))
+            if options.output.as_deref().is_none_or(|path| {
+                path.extension()
+                    .is_none_or(|extension| !extension.eq_ignore_ascii_case("mir"))
+            }) =>
+        {
+            *destination =
+                Destination::new(&options.file, None, options.output.as_deref(), Language::Ir)?;
+            destination.save(ir.form, &ir.text, ir.instructions as usize)
         }
+        (None, _) if !interrupt::requested() => match input.language {
+            Language::Ir => bail!(
+                "{} fails only as IR, and not from its MIR: name the result .ll",
+                input.name
+            ),
+            Language::Mir => bail!("{} is flaky: it has stopped failing", input.name),
+        },
+        _ => Ok(()),
     }
-    saved
 }
 
 /// How the input fails under the first of its commands that does, and the prepared file that shows it.

@@ -28,9 +28,7 @@ pub(crate) struct Subject {
 impl Subject {
     /// The finding's id, unless it is a file.
     pub(crate) fn id(&self) -> Option<&str> {
-        let is_id = self.subject.bytes().all(|digit| digit.is_ascii_hexdigit())
-            || self.subject.contains("://");
-        Some(&*self.subject).filter(|_| is_id && !Path::new(&self.subject).exists())
+        id(&self.subject)
     }
 
     /// The file under its command, or the finding's smallest reproducer. `words` are llc's
@@ -57,4 +55,10 @@ impl Subject {
         };
         Ok(choose(Some(Language::Mir)).or_else(|_| choose(None))?)
     }
+}
+
+/// `word`, if it stands for a finding and for no file.
+pub(crate) fn id(word: &str) -> Option<&str> {
+    let is_id = word.bytes().all(|digit| digit.is_ascii_hexdigit()) || word.contains("://");
+    Some(word).filter(|_| is_id && !word.is_empty() && !Path::new(word).exists())
 }

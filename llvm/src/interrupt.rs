@@ -3,9 +3,13 @@
 //! Children run in process groups of their own, where the terminal's signal does not reach them.
 //! Once a stop is requested, each running child is killed and no new one starts.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
 
 static REQUESTED: AtomicBool = AtomicBool::new(false);
+
+thread_local! { static DEADLINE: Cell<Option<Instant>> = const { Cell::new(None) }; }
 
 /// Safe to call from a signal handler.
 pub fn request() {
@@ -14,4 +18,20 @@ pub fn request() {
 
 pub fn requested() -> bool {
     REQUESTED.load(Ordering::Relaxed)
+}
+
+/// Does `work`, for which it is as if a stop were requested once `deadline` has passed.
+pub fn at<T>(deadline: Option<Instant>, work: impl FnOnce() -> T) -> T {
+    let outer = DEADLINE.replace(deadline);
+    let done = work();
+    DEADLINE.set(outer);
+    done
+}
+
+/// Whether this thread's children must end.
+pub(crate) fn is_due() -> bool {
+    requested()
+        || DEADLINE
+            .get()
+            .is_some_and(|deadline| Instant::now() >= deadline)
 }

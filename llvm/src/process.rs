@@ -187,13 +187,13 @@ fn start(
     spawn: impl FnOnce(&mut Command) -> io::Result<Child>,
     supervise: impl FnOnce(Group) -> io::Result<Finished>,
 ) -> Result<Finished, Error> {
-    if interrupt::requested() {
+    if interrupt::is_due() {
         return Err(Error::Interrupted);
     }
     let group = fork.map_or_else(|| Group::spawn(command, spawn), Ok);
     let supervised = group.and_then(supervise);
     match supervised {
-        _ if interrupt::requested() => Err(Error::Interrupted),
+        _ if interrupt::is_due() => Err(Error::Interrupted),
         Ok(finished) => Ok(finished),
         Err(cause) => Err(Error::Run {
             program: command.get_program().into(),
@@ -293,7 +293,7 @@ impl Group {
         let mut deadline = Instant::now() + limits.clock;
         let mut timed_out = false;
         while !self.has_exited()? {
-            if interrupt::requested() {
+            if interrupt::is_due() {
                 return Err(io::ErrorKind::Interrupted.into());
             }
             if Instant::now() >= deadline {

@@ -29,7 +29,7 @@ pub fn triple_of(args: &Args, file: &str) -> Option<String> {
 
 impl Batch {
     /// Those of its back end, for an oracle that needs no tables.
-    pub(crate) fn quirks(&self) -> &'static Quirks {
+    pub fn quirks(&self) -> &'static Quirks {
         Quirks::of(
             triple_of(&self.args, &self.text())
                 .as_deref()

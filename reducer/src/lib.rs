@@ -7,6 +7,8 @@
 //!
 //! Nothing here runs LLVM. With a target description the native verifier filters the candidates;
 //! without one, more of them are invalid and cost a test.
+//!
+//! [`reduce_ir`] does the same for IR.
 
 mod candidate;
 mod copies;
@@ -19,8 +21,10 @@ mod picker;
 mod schedule;
 mod search;
 mod shapes;
+mod typed;
 
 pub use candidate::{Candidate, Size};
 pub use copies::{Copies, Renamed};
 pub use facts::AllowedChanges;
 pub use search::{Options, Predicate, Progress, reduce};
+pub use typed::reduce_ir;

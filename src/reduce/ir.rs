@@ -1,4 +1,4 @@
-//! Reduction from IR to IR, by `llvm-reduce` under mirfuzz's predicate or the user's script.
+//! Reduction from IR to IR, under an oracle or the user's script.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -37,18 +37,21 @@ pub(super) fn under_oracle(
         .with_triple();
     let (start, failure) = failure_of(harness, input, std::slice::from_ref(&file), options.oracle)?;
     let (signature, oracle) = (&failure.signature, failure.signature.oracle);
-    say!("reducing {signature} with llvm-reduce");
+    say!("reducing {signature}");
     let cx = harness.context();
+    if start.language == Language::Ir {
+        let reduced = mirfuzz_triage::reduce_as_ir(cx, &start, &failure, None)?;
+        return destination.save(Form::Reduced, &reduced.text, reduced.instructions as usize);
+    }
     // Some oracles judge the MIR that selection makes.
-    let prepared = |text: String| match start.language {
-        Language::Ir => Ok(Batch::file(start.args.clone(), Language::Ir, text)),
-        Language::Mir => oracle::prepare(
+    let prepared = |text: String| {
+        oracle::prepare(
             cx,
             oracle,
             Batch::file(file.args.clone(), Language::Ir, text),
-        ),
+        )
     };
-    let reduced = mirfuzz_triage::reduce_ir(&harness.llvm, &input.text, None, |text| {
+    let reduced = mirfuzz_triage::llvm_reduce(&harness.llvm, &input.text, None, |text| {
         let judgement = oracle::check_as_started(cx, oracle, &prepared(text)?)?;
         Ok(matches!(judgement, Judgement::Failed(again) if again.signature == *signature))
     })?;
@@ -56,7 +59,7 @@ pub(super) fn under_oracle(
     let mut script = Script::new(vec![Compile::new(file.args.words()).into()]);
     script.oracle = Some(oracle);
     script.unconfirmed = Some("`mirfuzz check` on this file shows the failure".to_owned());
-    let mut text = script.write(&reduced);
+    let text = script.write(&reduced);
     if !interrupt::requested() {
         let prepared = prepared(reduced.clone())?;
         let verdict = oracle::check(harness.context(), oracle, &prepared)?;
@@ -68,9 +71,6 @@ pub(super) fn under_oracle(
             "{} is flaky: the result failed once, and now does not",
             input.name
         );
-        if let Some(failure) = again.filter(|_| prepared.language == Language::Ir) {
-            text = mirfuzz_triage::reproducer(cx, &prepared, failure, Form::Reduced)?.text;
-        }
     }
     destination.save(Form::Reduced, &text, instructions_of_ir(&reduced))
 }

@@ -9,6 +9,7 @@ pub mod bisect;
 #[cfg(feature = "store")]
 pub mod causes;
 mod confirm;
+mod consequence;
 mod error;
 mod inspection;
 mod lift;
@@ -30,7 +31,8 @@ pub use lift::lift;
 pub use locate::{Location, locate};
 #[cfg(feature = "store")]
 pub use on_build::Retester;
-pub use reduce::ir::{IrReduction, reduce_ir};
+pub use reduce::ir::reduce_as_ir;
+pub use reduce::llvm_reduce::{IrReduction, llvm_reduce};
 pub use reduce::{Budget, Step, Watch, reduce};
 pub use regression_test::RegressionTest;
 #[cfg(feature = "store")]

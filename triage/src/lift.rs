@@ -28,7 +28,7 @@ pub fn lift(
     let Some((file, failure)) = search(maker, files, signature, deadline)? else {
         return Ok(None);
     };
-    ir::by_llvm_reduce(maker.cx, &file, &failure, deadline).map(Some)
+    ir::reduce_as_ir(maker.cx, &file, &failure, deadline).map(Some)
 }
 
 fn search(

@@ -27,6 +27,8 @@ const LLVM: &str = "LLVM:";
 const UNCONFIRMED: &str = "UNCONFIRMED:";
 const NOTE: &str = "EXPLANATION:";
 const WRONG: &str = "WRONG:";
+/// Starts each comment that is a line of the IR that some MIR was made of.
+const SOURCE: &str = "FROM-IR:";
 const REQUIRES: &str = "REQUIRES:";
 /// Starts each comment that is a line of the program that calls the function, in an execution case.
 pub const DRIVER: &str = "DRIVER:";
@@ -138,6 +140,23 @@ impl Script {
             .iter()
             .any(|step| matches!(step, Step::Execute { .. }))
     }
+}
+
+/// `mir`, with the code of `ir` in comments at its end.
+pub fn with_source(mir: &str, ir: &str) -> String {
+    let code = lines(ir).filter(|line| !line.trim().is_empty() && !line.starts_with(';'));
+    code.fold(mir.to_owned(), |text, line| {
+        format!("{text}# {SOURCE} {}\n", defused(line))
+    })
+}
+
+/// The IR that [`with_source`] has added.
+pub fn source_of(mir: &str) -> Option<String> {
+    let code = read::comments(mir).filter_map(|line| line.strip_prefix(SOURCE));
+    Some(String::from_iter(code.flat_map(|line| {
+        [line.strip_prefix(' ').unwrap_or(line), "\n"]
+    })))
+    .filter(|ir| !ir.is_empty())
 }
 
 /// Whether `file` is MIR, and not IR.

@@ -187,3 +187,24 @@ impl Operation {
         self.forms().iter().any(Template::is_strict)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn a_sweep_has_each_pair() {
+        let (catalogue, target) = (Catalogue::default(), Target::tuned()[0]);
+        let turns = (0..catalogue.turns_in_sweep(target)).map(|number| Turn { series: 7, number });
+        let pairs = turns
+            .flat_map(|turn| catalogue.turn(target, turn))
+            .map(|pair| (pair.operation, pair.ty));
+        let types = HashSet::<_>::from_iter(types::swept(target));
+        assert_eq!(
+            HashSet::<_>::from_iter(pairs).len(),
+            catalogue.operations.len() * types.len()
+        );
+    }
+}

@@ -212,7 +212,9 @@ fn ordinary(instruction: &Instruction, rank: usize, as_scalars: bool) -> Instruc
         shape => shape.with(types::lanes(ty) / fewest * (4 >> rank), scalar(ty.scalar())),
     };
     let is_free = |operand: &Operand| {
-        operand.ty.is_vector() || operand.local().is_some() || slots.contains(&&operand.ty)
+        operand.ty.is_vector()
+            || operand.local().is_some()
+            || slots.contains(&&operand.ty) && operand.ty != Type::Int(32)
     };
     let operand = |operand: &Operand| match is_free(operand) {
         // A length or a flag keeps its type, even where that is also one of the slots.

@@ -11,8 +11,6 @@ use super::{Limit, Notice, Observer, Run};
 use crate::Error;
 use crate::round::{Label, Round};
 
-/// A variation may take seconds to learn, which is not worth it with less time.
-const LEAST_TIME: Duration = Duration::from_secs(30);
 /// One that is begun this near the end would overrun it.
 const CLOSING_TIME: Duration = Duration::from_secs(10);
 
@@ -32,7 +30,7 @@ impl<O: Observer> Run<'_, O> {
             return Ok(None);
         }
         let is_short = match self.campaign.limit {
-            Limit::Time(time) => time < LEAST_TIME,
+            Limit::Time(_) => self.campaign.is_brief(),
             Limit::Cases(_) => draw.number < PLAIN_BATCHES,
         };
         let plain = draw.setup.on(own);
@@ -88,7 +86,9 @@ impl<O: Observer> Run<'_, O> {
         };
         let worked = self.elapsed().mul_f64(rayon::current_num_threads() as f64);
         match self.harness.studies.allowance(worked) {
-            Allowance::Anything if time >= LEAST_TIME && self.elapsed() + CLOSING_TIME > time => {
+            Allowance::Anything
+                if !self.campaign.is_brief() && self.elapsed() + CLOSING_TIME > time =>
+            {
                 Allowance::Recipe
             }
             allowance => allowance,

@@ -41,6 +41,8 @@ use steering::Steering;
 
 /// A mutant of MIR takes an `llc` of its own, so these come to about half of the time.
 const CORPUS_SHARE: f64 = 0.8;
+/// Other subtargets and the intrinsics take seconds to learn, which is not worth it with less time.
+const LEAST_TIME: Duration = Duration::from_secs(25);
 
 #[derive(Clone, Debug)]
 pub struct Campaign {
@@ -171,8 +173,13 @@ impl Campaign {
         }
     }
 
-    /// Runs on each of rayon's threads to the limit, and then reduces each finding that is not yet reduced. An interrupt ends
-    /// it early, and is no error. When `llc` is linked anew, it goes on with the new one.
+    /// Whether it has no time to learn more than the recipes have.
+    pub fn is_brief(&self) -> bool {
+        matches!(self.limit, Limit::Time(time) if time < LEAST_TIME)
+    }
+
+    /// Runs on each of rayon's threads to the limit. A limit of time holds for reductions too. An interrupt
+    /// ends it early, and is no error. When `llc` is linked anew, it goes on with the new one.
     pub fn run<O: Observer>(&self, harness: &Harness, observer: &O) -> Result<Activity, O::Error> {
         let (state, history, mut renewed) = (Mutex::default(), Mutex::default(), None);
         loop {
@@ -211,6 +218,10 @@ impl<O: Observer> Run<'_, O> {
             self.in_parallel(|| self.fuzz())?;
             self.state().is_over = true;
         }
+        // What a campaign against the clock has not reduced by now stays stored, for the next.
+        if let Limit::Time(_) = self.campaign.limit {
+            return Ok(());
+        }
         let left = self.state().backlog.one_of_each_finding();
         let begun = AtomicUsize::new(0);
         let reduced = left.par_iter().with_max_len(1).try_for_each(|entry| {
@@ -237,6 +248,14 @@ impl<O: Observer> Run<'_, O> {
 
     fn elapsed(&self) -> Duration {
         self.state().elapsed()
+    }
+
+    /// None if the limit is no time.
+    fn time_left(&self) -> Option<Duration> {
+        match self.campaign.limit {
+            Limit::Time(time) => Some(time.saturating_sub(self.elapsed())),
+            Limit::Cases(_) => None,
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

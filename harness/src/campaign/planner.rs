@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 use std::str::FromStr;
-use std::time::Duration;
 
 use arbitrary::Unstructured;
 use mirfuzz_cases::{Needs, Source};
@@ -18,8 +17,6 @@ use crate::round::LIFTED_SHARE;
 const AS_IR: f64 = 0.7;
 /// Of generated batches, so many are operations, unless what they find decides.
 const OPERATIONS_SHARE: f64 = 0.3;
-/// A shorter campaign has no time to learn the intrinsics.
-const LEAST_TIME_FOR_OPERATIONS: Duration = Duration::from_secs(30);
 const FUNCTIONS_OF_IR: usize = 128;
 const MUTANTS_OF_A_FILE: usize = 6;
 /// Against the clock, a batch is this many times smaller. A setup that can show a bug mostly does so
@@ -170,7 +167,7 @@ fn typed(
         _ if mutates && campaign.oracles == [Oracle::Execution] => ir > 0.0,
         _ if mutates => dice.chance(AS_IR * ir / (ir + mir)),
         (Operations::Never, _) => false,
-        (_, Limit::Time(time)) => time >= LEAST_TIME_FOR_OPERATIONS && has_room,
+        (_, Limit::Time(_)) => !campaign.is_brief() && has_room,
         (_, Limit::Cases(_)) => number >= PLAIN_BATCHES && dice.chance(OPERATIONS_SHARE),
     };
     let share = |&oracle: &Oracle| {

@@ -8,11 +8,14 @@ use mirfuzz_llvm::Language;
 use mirfuzz_oracle::{Batch, property};
 use mirfuzz_triage::{self as triage, Budget, Confirmed};
 
-use super::{Limit, Observer, Run};
+use super::{Observer, Run};
 use crate::Error;
 
 /// The most of the workers' time that goes to reducing while the clock runs.
 const REDUCING_SHARE: f64 = 0.25;
+
+/// The most of the time, at its end, that goes to reducing alone.
+const CLOSING_SHARE: f64 = 0.3;
 
 /// A reduction gives its best so far after this long, on an optimized build.
 const REDUCTION_TIME: Duration = Duration::from_secs(40);
@@ -24,17 +27,29 @@ const LIFT_TIME: Duration = Duration::from_secs(15);
 const SMALL_ENOUGH: u32 = 12;
 
 impl<O: Observer> Run<'_, O> {
-    /// A short campaign leaves all reductions for later, lest one take most of its time.
+    /// Towards the end, the findings that have never been reduced come before any more fuzzing.
     pub(super) fn due_reduction(&self) -> Option<Confirmed> {
-        let elapsed = self.elapsed();
-        let allowed = elapsed.mul_f64(REDUCING_SHARE * rayon::current_num_threads() as f64);
-        let has_time = matches!(self.campaign.limit, Limit::Time(time) if elapsed + self.reduction_time() < time);
+        let (elapsed, left, threads) = (
+            self.elapsed(),
+            self.time_left()?,
+            rayon::current_num_threads() as f64,
+        );
         let backlog = &mut self.state().backlog;
-        (has_time && backlog.spent < allowed).then(|| backlog.take())?
+        let needed = backlog
+            .time_for_new_findings()
+            .div_f64(threads)
+            .min((elapsed + left).mul_f64(CLOSING_SHARE));
+        (left <= needed || backlog.spent < elapsed.mul_f64(REDUCING_SHARE * threads))
+            .then(|| backlog.take())?
     }
 
-    fn reduction_time(&self) -> Duration {
-        REDUCTION_TIME * self.harness.llvm.slowdown()
+    /// After `time` on an optimized build. No one step may have much of a campaign's time, or outlast it.
+    fn deadline(&self, time: Duration) -> Option<Instant> {
+        let time = time * self.harness.llvm.slowdown();
+        let bound = self
+            .time_left()
+            .map(|left| left.min((self.elapsed() + left).mul_f64(REDUCING_SHARE)));
+        Some(Instant::now() + bound.map_or(time, |bound| time.min(bound)))
     }
 
     /// Does nothing if there is a small reproducer already, for `target` or else for any.
@@ -49,7 +64,7 @@ impl<O: Observer> Run<'_, O> {
         }
         let budget = Budget {
             jobs: NonZero::<usize>::MIN,
-            deadline: Some(Instant::now() + self.reduction_time()),
+            deadline: self.deadline(REDUCTION_TIME),
         };
         let reproducers =
             triage::reduce(self.harness.context(), file, &crash.failure, budget, None)
@@ -69,12 +84,11 @@ impl<O: Observer> Run<'_, O> {
     /// IR for a crash that has just been reduced from `original`, unless its finding has some.
     fn lifted(&self, crash: &Crash, original: &Batch) -> Result<Option<Reproducer>, Error> {
         let signature = &crash.failure.signature;
-        let is_done = original.language == Language::Ir
-            && crash
-                .reproducers
-                .iter()
-                .any(|one| !script::is_mir(&one.text));
-        if is_done
+        let has_ir = crash
+            .reproducers
+            .iter()
+            .any(|one| !script::is_mir(&one.text));
+        if has_ir
             || !property(signature.oracle)?.shows_in_ir()
             || self.state().backlog.lifted.contains(signature)
         {
@@ -86,8 +100,8 @@ impl<O: Observer> Run<'_, O> {
         let mut files = Vec::from_iter(reduced.into_iter().chain([original.clone()]));
         // IR that is known to fail comes before any guess.
         files.sort_by_key(|file| file.language == Language::Mir);
-        let deadline = Instant::now() + LIFT_TIME * self.harness.llvm.slowdown();
-        let lifted = triage::lift(self.harness.maker(), &files, signature, Some(deadline))?;
+        let deadline = self.deadline(LIFT_TIME);
+        let lifted = triage::lift(self.harness.maker(), &files, signature, deadline)?;
         self.state()
             .backlog
             .lifted

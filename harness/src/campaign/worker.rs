@@ -1,10 +1,12 @@
 //! What one worker does: a round, or when there is time for one, a reduction.
 
-use std::time::Instant;
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
 
 use mirfuzz_cases::{Effect, Maker, Needs, Plan, Source};
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Catalogue, Dice, Target, Turn};
+use mirfuzz_llvm::interrupt;
 use mirfuzz_oracle::{Batch, Context, Judgement};
 
 use super::planner::Draw;
@@ -16,42 +18,69 @@ use crate::{Error, Tally};
 const MOST_FAILURES_IN_IR: usize = 40;
 /// A batch of small functions has so many times less time. A hang is confirmed with all of it.
 const HASTE: u32 = 4;
+/// What is under way at the end of the time may take this much more.
+const OVERRUN: f64 = 0.06;
 
 impl<O: Observer> Run<'_, O> {
     pub(super) fn fuzz(&self) -> Result<(), O::Error> {
-        let is_late = || matches!(self.campaign.limit, Limit::Time(time) if self.elapsed() >= time);
-        while !self.must_stop() && !is_late() {
-            if let Some(entry) = self.due_reduction() {
-                let began = Instant::now();
-                self.reduce(&entry, Some(&entry.crash.target))?;
-                self.state().backlog.spent += began.elapsed();
-                continue;
-            }
-            let Some(mut draw) = self
-                .state()
-                .planner
-                .next(self.campaign, &self.history.lock().feedback)
-            else {
-                break;
-            };
-            let functions = match &self.harness.aim {
-                Some(aim) if !draw.source.is_users() && !draw.source.is_typed() => {
-                    self.state().steering.steer(aim, self.campaign, &mut draw)
-                }
-                _ => draw.functions(),
-            };
-            if let Some(setup) = self.learned_setup(&draw)? {
-                self.play(Draw { setup, ..draw }, functions)?;
-            } else if let Limit::Cases(_) = self.campaign.limit {
-                let (target, mut ledger) = (draw.setup.dialect.target.name(), self);
-                ledger.pass_over(
-                    target,
-                    &Judgement::Skipped("nothing can be generated for its subtarget".to_owned()),
-                );
-                ledger.tally(target, draw.oracle, Tally::of_skipped(draw.count))?;
+        while !self.must_stop() && self.time_left() != Some(Duration::ZERO) {
+            let last_moment = self.last_moment();
+            match interrupt::at(last_moment, || self.step()) {
+                Err(_) if last_moment.is_some_and(|last| Instant::now() >= last) => break,
+                Ok(ControlFlow::Continue(())) => {}
+                ended => return ended.map(drop),
             }
         }
         Ok(())
+    }
+
+    /// When all that is under way is cut off. A campaign that has judged nothing yet may overrun.
+    fn last_moment(&self) -> Option<Instant> {
+        let (state, Limit::Time(time)) = (self.state(), self.campaign.limit) else {
+            return None;
+        };
+        let has_judged = state
+            .totals
+            .oracles
+            .values()
+            .any(|tally| tally.judged() > 0);
+        state
+            .started
+            .filter(|_| has_judged)?
+            .checked_add(time + time.mul_f64(OVERRUN))
+    }
+
+    fn step(&self) -> Result<ControlFlow<()>, O::Error> {
+        if let Some(entry) = self.due_reduction() {
+            let began = Instant::now();
+            self.reduce(&entry, Some(&entry.crash.target))?;
+            self.state().backlog.account(began.elapsed());
+            return Ok(ControlFlow::Continue(()));
+        }
+        let Some(mut draw) = self
+            .state()
+            .planner
+            .next(self.campaign, &self.history.lock().feedback)
+        else {
+            return Ok(ControlFlow::Break(()));
+        };
+        let functions = match &self.harness.aim {
+            Some(aim) if !draw.source.is_users() && !draw.source.is_typed() => {
+                self.state().steering.steer(aim, self.campaign, &mut draw)
+            }
+            _ => draw.functions(),
+        };
+        if let Some(setup) = self.learned_setup(&draw)? {
+            self.play(Draw { setup, ..draw }, functions)?;
+        } else if let Limit::Cases(_) = self.campaign.limit {
+            let (target, mut ledger) = (draw.setup.dialect.target.name(), self);
+            ledger.pass_over(
+                target,
+                &Judgement::Skipped("nothing can be generated for its subtarget".to_owned()),
+            );
+            ledger.tally(target, draw.oracle, Tally::of_skipped(draw.count))?;
+        }
+        Ok(ControlFlow::Continue(()))
     }
 
     fn play(&self, draw: Draw, functions: Vec<Vec<u8>>) -> Result<(), O::Error> {

@@ -7,12 +7,14 @@
 // NUL, and carries the fork's three standard files. The answer is the fork's id, or -1. The server
 // ends when the socket is closed.
 
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
 #include <dlfcn.h>
 #include <poll.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -51,6 +53,38 @@ extern "C" ssize_t write(int File, const void *Bytes, size_t Count) {
   return Count;
 }
 
+// Naming one frame of a stack trace takes a search through all of LLVM's symbols. Forks have one
+// layout of addresses, so they share what they have found.
+struct Frame {
+  std::atomic<const void *> Address;
+  std::atomic<bool> IsNamed;
+  Dl_info Name;
+};
+static constexpr size_t FrameCount = 1 << 12;
+static Frame *Frames;
+static decltype(&dladdr) RealDladdr;
+
+extern "C" int dladdr(const void *Address, Dl_info *Name) noexcept {
+  if (!RealDladdr)
+    RealDladdr = reinterpret_cast<decltype(&dladdr)>(dlsym(RTLD_NEXT, __func__));
+  if (!Frames)
+    return RealDladdr(Address, Name);
+  Frame &Known = Frames[reinterpret_cast<size_t>(Address) % (FrameCount - 3)];
+  if (Known.Address == Address && Known.IsNamed) {
+    *Name = Known.Name;
+    return 1;
+  }
+  int Found = RealDladdr(Address, Name);
+  // A plugin that one fork loads has its names in that fork alone.
+  const void *Free = nullptr;
+  if (Found && std::strstr(Name->dli_fname, "libLLVM") &&
+      Known.Address.compare_exchange_strong(Free, Address)) {
+    Known.Name = *Name;
+    Known.IsNamed = true;
+  }
+  return Found;
+}
+
 static int becomeLlc(ssize_t Length, const int (&Standard)[Files], char **Environment) {
   setpgid(0, 0);
   for (int File = 0; File < Files; ++File)
@@ -68,6 +102,9 @@ static int becomeLlc(ssize_t Length, const int (&Standard)[Files], char **Enviro
 }
 
 static int serve(int, char **, char **Environment) {
+  void *Shared = mmap(nullptr, FrameCount * sizeof(Frame), PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  Frames = Shared == MAP_FAILED ? nullptr : static_cast<Frame *>(Shared);
   for (;;) {
     int Standard[Files];
     alignas(cmsghdr) char Control[CMSG_SPACE(sizeof Standard)];

@@ -253,8 +253,7 @@ fn handed_over(cx: Context<'_>, alone: &Batch) -> Result<(Option<String>, String
     if oracle::require(cx, Oracle::Execution).is_ok()
         && let Judgement::Failed(failure) = oracle::check(cx, Oracle::Execution, alone)?
     {
-        let reduced =
-            ir::by_llvm_reduce(cx, alone, &failure, Some(Instant::now() + REDUCTION_TIME))?;
+        let reduced = ir::reduce_as_ir(cx, alone, &failure, Some(Instant::now() + REDUCTION_TIME))?;
         return Ok((Some(failure.signature.pass), reduced.text));
     }
     let mut script = Script::new(vec![Compile::new(alone.args.words()).into()]);

@@ -1,11 +1,11 @@
 //! Reduces the `llc` command: the passes after the failing one, and the options that do not matter.
 
 use mirfuzz_finding::Oracle;
-use mirfuzz_llvm::{Args, Boundary, Passes, Pipeline, Role};
+use mirfuzz_llvm::{Args, Boundary, Language, Passes, Pipeline, Role};
 use mirfuzz_oracle::{Batch, places::Places, property};
 use mirfuzz_reducer::AllowedChanges;
 
-use super::goal::{Failing, Goal, Stop};
+use super::goal::{Confirmation, Failing, Goal, Stop};
 
 /// The passes of `-run-pass`, however they are spelled.
 pub(super) fn listed_passes(args: &Args) -> Vec<&str> {
@@ -80,10 +80,35 @@ impl Goal<'_> {
         }
     }
 
-    /// Drops each option, and each listed pass, that the failure can do without.
-    pub(crate) fn with_fewest_options(&self, mut best: Failing) -> Result<Failing, Stop> {
-        let args = best.file.args.clone();
-        // On another subtarget a failure might remain, but on input that it could not have.
+    /// Without each option, listed pass, feature and CPU that the failure can do without. It takes few
+    /// tests, so it goes on past the deadline, but for a hang.
+    pub(super) fn with_plainest_command(&self, best: Failing) -> Result<Failing, Stop> {
+        let goal = if best.failure.is_runaway() {
+            *self
+        } else {
+            Goal {
+                deadline: None,
+                ..*self
+            }
+        };
+        let plainest = goal
+            .with_fewest_options(best.file.clone())
+            .and_then(|file| goal.on_plainest_subtarget(file));
+        let confirmed = plainest.and_then(|file| {
+            if file.args == best.file.args {
+                Ok(None)
+            } else {
+                goal.at_leisure().confirm(file)
+            }
+        });
+        match confirmed {
+            Err(Stop::Error(error)) if !error.is_interrupt() => Err(error.into()),
+            confirmed => Ok(confirmed.ok().flatten().unwrap_or(best)),
+        }
+    }
+
+    fn with_fewest_options(&self, mut best: Batch) -> Result<Batch, Stop> {
+        let args = best.args.clone();
         let optional = args.unsliced().without(Args::SUBTARGET);
         let mut optional = optional.without(&["verify-machineinstrs"]);
         if !args.prints_mir() {
@@ -91,20 +116,33 @@ impl Goal<'_> {
             optional = optional.without(&["no-integrated-as"]);
         }
         for option in optional.words() {
-            let others = best.file.args.words().iter().filter(|word| *word != option);
+            let others = best.args.words().iter().filter(|word| *word != option);
             best = self.or_better(Args::new(others), best)?;
         }
         for index in (0..listed_passes(&args).len()).rev() {
-            let mut passes = listed_passes(&best.file.args);
+            let mut passes = listed_passes(&best.args);
             if passes.len() > 1 {
                 passes.remove(index);
-                best = self.or_better(best.file.args.running(&passes), best)?;
+                best = self.or_better(best.args.running(&passes), best)?;
             }
         }
         Ok(best)
     }
 
-    fn or_better(&self, args: Args, best: Failing) -> Result<Failing, Stop> {
-        Ok(self.confirm(best.file.with_args(args))?.unwrap_or(best))
+    /// A file of MIR is quickly blamed, and may fail in the same words after another pass.
+    pub(super) fn or_better(&self, args: Args, best: Batch) -> Result<Batch, Stop> {
+        let is_quick =
+            best.language == Language::Mir && !property(self.signature.oracle)?.runs_code();
+        let confirmation = if is_quick {
+            Confirmation::Immediate
+        } else {
+            Confirmation::Deferred
+        };
+        let other = best.with_args(args);
+        Ok(if self.holds(other.clone(), confirmation)? {
+            other
+        } else {
+            best
+        })
     }
 }

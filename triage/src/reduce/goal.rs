@@ -3,9 +3,20 @@
 use std::time::Instant;
 
 use mirfuzz_finding::{Failure, Signature};
-use mirfuzz_oracle::{Batch, Context, Judgement, check_as_started};
+use mirfuzz_oracle::{Batch, Context, Judgement, check_as_started, judge};
 
 use crate::Error;
+
+/// Each step towards a hang waits for the time limit, so a quick test waits only this share of it.
+const HANG_SHARE: u32 = 10;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Confirmation {
+    /// A candidate that fails among others is taken to fail alone.
+    Deferred,
+    /// Each is confirmed.
+    Immediate,
+}
 
 /// Why a reduction ends early.
 #[derive(Debug)]
@@ -28,6 +39,9 @@ pub(crate) struct Goal<'a> {
     pub(crate) cx: Context<'a>,
     pub(crate) signature: &'a Signature,
     pub(crate) deadline: Option<Instant>,
+    pub(super) is_runaway: bool,
+    /// Whether the back end lacks what fails. If not, no cut may lead to something that it lacks.
+    pub(super) is_lacking: bool,
 }
 
 /// A file that has passed the gate, and failed as the goal says by itself.
@@ -37,7 +51,49 @@ pub(crate) struct Failing {
     pub(crate) failure: Failure,
 }
 
-impl Goal<'_> {
+impl<'a> Goal<'a> {
+    pub(crate) fn new(
+        cx: Context<'a>,
+        failure: &'a Failure,
+        deadline: Option<Instant>,
+    ) -> Goal<'a> {
+        Goal {
+            cx,
+            signature: &failure.signature,
+            deadline,
+            is_runaway: failure.is_runaway(),
+            is_lacking: failure.log.contains(Failure::IS_LACKING),
+        }
+    }
+
+    /// For quick tests.
+    pub(super) fn hasty(&self) -> Context<'a> {
+        Context {
+            time_limit: self.cx.time_limit / if self.is_runaway { HANG_SHARE } else { 1 },
+            ..self.cx
+        }
+    }
+
+    pub(super) fn may_be(&self, judgement: &Judgement) -> bool {
+        let log = match judgement {
+            Judgement::Failed(failure) => &failure.log,
+            Judgement::Suspect(suspicion) => &suspicion.log,
+            _ => return false,
+        };
+        judgement.may_be(self.signature) && (self.is_lacking || !log.contains(Failure::IS_LACKING))
+    }
+
+    /// Whether `file` fails as the goal says, or would if its pass were blamed.
+    pub(super) fn holds(&self, file: Batch, confirmation: Confirmation) -> Result<bool, Stop> {
+        self.heed_deadline()?;
+        Ok(match confirmation {
+            Confirmation::Deferred => judge(self.hasty(), self.signature.oracle, &file)?
+                .iter()
+                .any(|judgement| self.may_be(judgement)),
+            Confirmation::Immediate => self.confirm(file)?.is_some(),
+        })
+    }
+
     /// For confirming a result: in a plain `llc`, and even past the deadline.
     pub(crate) fn at_leisure(self) -> Self {
         Goal {
@@ -57,8 +113,9 @@ impl Goal<'_> {
     pub(crate) fn confirm(&self, file: Batch) -> Result<Option<Failing>, Stop> {
         self.heed_deadline()?;
         let judgement = check_as_started(self.cx, self.signature.oracle, &file)?;
+        let is_it = self.may_be(&judgement);
         Ok(match judgement {
-            Judgement::Failed(failure) if failure.signature == *self.signature => Some(Failing {
+            Judgement::Failed(failure) if is_it => Some(Failing {
                 file,
                 failure: *failure,
             }),

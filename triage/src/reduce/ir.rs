@@ -1,177 +1,191 @@
-//! Reduces IR, which is `llvm-reduce`'s job. Only the predicate is ours.
+//! Reduces IR as IR: by our own reducer, whose candidates share one `llc`, or else by `llvm-reduce`.
 
-use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Write};
-use std::num::NonZero;
-use std::path::Path;
-use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use mirfuzz_finding::{Failure, Form, Reproducer};
-use mirfuzz_llvm::process::{self, Ending, Limits};
-use mirfuzz_llvm::{Confinement, Language, Llvm};
-use mirfuzz_oracle::{Batch, Context, check_as_started, judge};
-use rustix::fs::{CWD, Mode, mkfifoat};
+use mirfuzz_finding::{Failure, Form, Promise, Reproducer};
+use mirfuzz_ir::{Function, Item, Module, Symbol, symbols};
+use mirfuzz_llvm::Language;
+use mirfuzz_oracle::{Batch, Context, judge};
 
-use super::goal::{Goal, Stop};
-use crate::{Error, reproducer};
+use super::goal::{Confirmation, Failing, Goal, Stop};
+use super::llvm_reduce::llvm_reduce;
+use crate::{Error, consequence, reproducer};
 
-const TOOL: &str = "llvm-reduce";
-/// As good as no limit.
-const LONG: Duration = Duration::from_secs(7 * 24 * 3600);
-/// Sends the candidate's path through one pipe, and exits with what comes back through another.
-const RELAY: &str = r#"echo "$2" >"$0"; read -r status <"$1"; exit "$status""#;
-
-pub struct IrReduction<'a> {
-    /// It exits with 0 while the file, which is its last argument, is interesting.
-    pub test: &'a Path,
-    pub arguments: &'a [OsString],
-    /// For `llvm-reduce` and the test alike.
-    pub confinement: Confinement,
-    pub jobs: NonZero<usize>,
-    pub deadline: Option<Instant>,
-}
-
-impl IrReduction<'_> {
-    /// After the deadline or an interrupt, the result is the best so far.
-    pub fn run(&self, llvm: &Llvm, text: &str) -> Result<String, Error> {
-        let tool = llvm.tool(TOOL).ok_or(Error::NoTool(TOOL))?;
-        let folder = tempfile::tempdir()?;
-        let [input, output] = ["input.ll", "reduced.ll"].map(|name| folder.path().join(name));
-        fs::write(&input, text)?;
-        fs::write(&output, text)?;
-        let joined = |option: &str, value: &OsStr| OsString::from_iter([option.as_ref(), value]);
-        let arguments = self.arguments.iter();
-        let mut command = Command::new(tool);
-        command.arg(joined("--test=", self.test.as_ref()));
-        command.args(arguments.map(|argument| joined("--test-arg=", argument)));
-        command.arg(format!("-j={}", self.jobs));
-        command.arg("-o").arg(&output).arg(&input);
-        command.env("TMPDIR", folder.path());
-        let left = |deadline: Instant| deadline.saturating_duration_since(Instant::now());
-        let limits = Limits {
-            cpu: LONG,
-            clock: self.deadline.map_or(LONG, left),
-            memory: None,
-        };
-        let confinement = self.confinement.clone().writing(folder.path());
-        match process::run(&mut command, b"", limits, &confinement) {
-            Ok(finished) if finished.succeeded() || finished.ending == Ending::TimedOut => {}
-            Ok(finished) => {
-                let mut lines = finished.stderr.lines();
-                let complaint = lines.rfind(|line| !line.trim().is_empty());
-                return Err(Error::ToolFails {
-                    tool: TOOL,
-                    complaint: complaint.unwrap_or_default().to_owned(),
-                });
-            }
-            Err(mirfuzz_llvm::Error::Interrupted) => {}
-            Err(error) => return Err(error.into()),
-        }
-        // These name the scratch file.
-        let is_path =
-            |line: &str| line.starts_with("; ModuleID") || line.starts_with("source_filename");
-        let reduced = fs::read_to_string(output)?;
-        let lines = reduced.lines().filter(|line| !is_path(line));
-        let lines = lines.skip_while(|line| line.is_empty());
-        Ok(lines.flat_map(|line| [line, "\n"]).collect())
-    }
-}
-
-/// What `llvm-reduce` makes of `text` while `is_interesting` holds. That is asked in this process,
-/// where `llc` has already started.
-pub fn reduce_ir(
-    llvm: &Llvm,
-    text: &str,
-    deadline: Option<Instant>,
-    is_interesting: impl Fn(String) -> Result<bool, Error> + Send,
-) -> Result<String, Error> {
-    let folder = tempfile::tempdir()?;
-    let paths = ["questions", "answers"].map(|name| folder.path().join(name));
-    // A pipe that is open at both ends never blocks an `open`, and never ends.
-    let open = |path: &Path| {
-        mkfifoat(CWD, path, Mode::RUSR | Mode::WUSR)?;
-        File::options().read(true).write(true).open(path)
-    };
-    let (mut questions, mut answers) = (&open(&paths[0])?, open(&paths[1])?);
-    let answer = move || -> Result<(), Error> {
-        let mut trouble = Ok(());
-        for path in BufReader::new(questions).lines() {
-            let Some(path) = Some(path?).filter(|path| !path.is_empty()) else {
-                break;
-            };
-            // At the deadline, a candidate may be gone before it is read.
-            let candidate = fs::read_to_string(path).ok().filter(|_| trouble.is_ok());
-            let holds = candidate.map_or(Ok(false), &is_interesting);
-            writeln!(answers, "{}", u8::from(!matches!(holds, Ok(true))))?;
-            trouble = trouble.and(holds.map(drop));
-        }
-        trouble
-    };
-    let [first, second] = paths.map(OsString::from);
-    let reduction = IrReduction {
-        test: "/bin/sh".as_ref(),
-        arguments: &["-c".into(), RELAY.into(), first, second],
-        confinement: llvm.confinement().writing(folder.path()),
-        jobs: NonZero::<usize>::MIN,
-        deadline,
-    };
-    std::thread::scope(|scope| {
-        let answering = scope.spawn(answer);
-        let reduced = reduction.run(llvm, text);
-        writeln!(questions)?;
-        let answered = answering.join();
-        match answered.unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
-            Err(error) if !error.is_interrupt() => Err(error),
-            _ => reduced,
-        }
-    })
-}
-
-/// For a prepared file of IR. Without an `llvm-reduce` that reads it, only its options are reduced.
-pub(crate) fn by_llvm_reduce(
+/// `file` is prepared, and fails with `failure`. At the deadline or an interrupt, the result is the
+/// best so far.
+pub fn reduce_as_ir(
     cx: Context<'_>,
     file: &Batch,
     failure: &Failure,
     deadline: Option<Instant>,
 ) -> Result<Reproducer, Error> {
-    let signature = &failure.signature;
-    let with_text = |text: String| Batch {
+    let start = Failing {
+        file: file.clone(),
+        failure: failure.clone(),
+    };
+    match Goal::new(cx, failure, deadline).smallest_ir(start) {
+        Ok(best) => finished(cx, best),
+        Err(Stop::Error(error)) => Err(error),
+        Err(_) => reproducer(cx, file, failure, Form::Reduced),
+    }
+}
+
+pub(super) fn finished(
+    cx: Context<'_>,
+    Failing { file, failure }: Failing,
+) -> Result<Reproducer, Error> {
+    match consequence::noted(cx, &file, failure.clone())
+        .and_then(|failure| reproducer(cx, &file, &failure, Form::Reduced))
+    {
+        Err(error) if error.is_interrupt() => reproducer::draft(cx, &file, &failure, Form::Reduced),
+        finished => finished,
+    }
+}
+
+fn with_text(file: &Batch, text: String) -> Batch {
+    Batch {
         language: Language::Ir,
         ..file.with_mir(file.args.clone(), text)
-    };
-    let goal = Goal {
-        cx: cx.plainly(),
-        signature,
-        deadline: None,
-    };
-    // Blame takes most of a test's time, so it is first left to the end.
-    let reduced = |is_strict: bool| {
-        let is_interesting = |text| {
-            let candidate = with_text(text);
-            let judgements = match is_strict {
-                true => vec![check_as_started(cx, signature.oracle, &candidate)?],
-                false => judge(cx, signature.oracle, &candidate)?,
-            };
-            Ok(judgements
-                .iter()
-                .any(|judgement| judgement.may_be(signature)))
-        };
-        match reduce_ir(cx.llvm, &file.text(), deadline, is_interesting) {
-            Err(Error::NoTool(_) | Error::ToolFails { .. }) => Ok(None),
-            reduced => goal.confirm(with_text(reduced?)),
-        }
-    };
-    let attempts = [false, true]
-        .into_iter()
-        .map(reduced)
-        .chain(std::iter::once_with(|| goal.confirm(file.clone())));
-    let best = attempts.filter_map(Result::transpose).next().transpose();
-    let best = best.and_then(|best| best.map(|best| goal.with_fewest_options(best)).transpose());
-    match best {
-        Err(Stop::Error(error)) => Err(error),
-        Ok(Some(best)) => reproducer(cx, &best.file, &best.failure, Form::Reduced),
-        _ => reproducer(cx, file, failure, Form::Reduced),
     }
+}
+
+impl Goal<'_> {
+    pub(super) fn smallest_ir(&self, start: Failing) -> Result<Failing, Stop> {
+        // Blame takes most of a test's time, so it is left to the end unless that misleads.
+        for confirmation in [Confirmation::Deferred, Confirmation::Immediate] {
+            let text = self.smallest_text(&start.file, confirmation)?;
+            let confirmed = self
+                .at_leisure()
+                .confirm(with_text(&start.file, text.clone()));
+            match confirmed {
+                Ok(Some(best)) => return self.with_plainest_command(best),
+                Err(Stop::Error(error)) if error.is_interrupt() => {
+                    return Ok(Failing {
+                        file: with_text(&start.file, text),
+                        ..start
+                    });
+                }
+                unconfirmed => drop(unconfirmed?),
+            }
+        }
+        Ok(start)
+    }
+
+    fn smallest_text(&self, file: &Batch, confirmation: Confirmation) -> Result<String, Stop> {
+        let mut best = file.text();
+        let reduced = mirfuzz_reducer::reduce_ir(Module::parse(&best), |candidates| {
+            let found = self.first_interesting(file, candidates, confirmation)?;
+            best = found.map_or(std::mem::take(&mut best), |index| {
+                candidates[index].to_string()
+            });
+            Ok(found)
+        });
+        match reduced {
+            Ok(None) => {}
+            Err(Stop::Error(error)) if !error.is_interrupt() => return Err(error.into()),
+            _ => return Ok(best),
+        }
+        let is_interesting = |text| match self.holds(with_text(file, text), confirmation) {
+            Err(Stop::Error(error)) => Err(error),
+            holds => Ok(holds.unwrap_or(false)),
+        };
+        match llvm_reduce(self.cx.llvm, &best, self.deadline, is_interesting) {
+            Err(Error::NoTool(_) | Error::ToolFails { .. }) => Ok(best),
+            reduced => Ok(reduced?),
+        }
+    }
+
+    fn first_interesting(
+        &self,
+        file: &Batch,
+        candidates: &[Module],
+        confirmation: Confirmation,
+    ) -> Result<Option<usize>, Stop> {
+        let (batch, mut next) = (side_by_side(file, candidates), 0);
+        while next < candidates.len() {
+            self.heed_deadline()?;
+            if let Some(batch) = &batch {
+                let rest = Batch {
+                    sought: Some(self.signature.clone().into()),
+                    ..batch.subset(next..candidates.len())
+                };
+                let judgements = judge(self.hasty(), self.signature.oracle, &rest)?;
+                let Some(hit) = judgements
+                    .iter()
+                    .position(|judgement| self.may_be(judgement))
+                else {
+                    // Those after a failure of another kind may not have been looked at.
+                    next += judgements
+                        .iter()
+                        .position(|judgement| *judgement == mirfuzz_oracle::Judgement::Unjudged)
+                        .unwrap_or(judgements.len())
+                        .max(1);
+                    continue;
+                };
+                next += hit;
+            }
+            let is_sure = batch.is_some() && confirmation == Confirmation::Deferred;
+            if is_sure || self.holds(with_text(file, candidates[next].to_string()), confirmation)? {
+                return Ok(Some(next));
+            }
+            next += 1;
+        }
+        Ok(None)
+    }
+}
+
+/// As one batch, if each has one function, and they differ in nothing else.
+fn side_by_side(file: &Batch, candidates: &[Module]) -> Option<Batch> {
+    let split = |module: &Module| {
+        let (own, rest): (Vec<_>, Vec<_>) =
+            module.items.iter().cloned().partition(Item::is_definition);
+        let Ok([Item::Function(function)]) = <[Item; 1]>::try_from(own) else {
+            return None;
+        };
+        let (name, text) = (
+            Symbol::new('@', function.name.to_string()),
+            module.to_string(),
+        );
+        let is_free = symbols(&text).filter(|symbol| *symbol == name).count() == 1
+            && !function.attributes.has("comdat");
+        is_free.then(|| {
+            (
+                function,
+                Module {
+                    items: rest,
+                    ..module.clone()
+                },
+            )
+        })
+    };
+    let parts: Vec<(Function, Module)> = candidates.iter().map(split).collect::<Option<_>>()?;
+    let prelude = parts
+        .first()
+        .map(|(_, prelude)| prelude)
+        .filter(|first| parts.len() > 1 && parts.iter().all(|(_, prelude)| prelude == *first))?;
+    let named = |(index, (function, _)): (usize, &(Function, Module))| {
+        let name = format!("candidate{index}");
+        let ir = format!(
+            "{}\n",
+            Function {
+                name: name.as_str().into(),
+                ..function.clone()
+            }
+        );
+        (name, ir)
+    };
+    let batch = Batch::of_ir(
+        file.args.clone(),
+        &prelude.to_string(),
+        parts.iter().enumerate().map(named),
+    );
+    let promise = if file.promise == Promise::Nothing {
+        Promise::Nothing
+    } else {
+        Promise::Compiles
+    };
+    Some(Batch {
+        promise,
+        ..batch.giving_up_after(1)
+    })
 }

@@ -8,7 +8,9 @@ mod command;
 mod forward;
 mod goal;
 pub(crate) mod ir;
+pub(crate) mod llvm_reduce;
 mod predicate;
+mod subtarget;
 mod twin;
 
 use std::num::NonZeroUsize;
@@ -21,9 +23,9 @@ use mirfuzz_mir::Module;
 use mirfuzz_oracle::{Batch, Context, property};
 use mirfuzz_reducer::{AllowedChanges, Candidate, Options, Progress};
 
-use crate::{Error, reproducer};
-pub(crate) use goal::{Failing, Goal, Stop};
-use predicate::{Confirmation, SameFailure};
+use crate::{Error, consequence, reproducer};
+use goal::{Confirmation, Failing, Goal, Stop};
+use predicate::SameFailure;
 use twin::Twin;
 
 /// The best candidate is confirmed whenever it has shrunk by this factor. That costs little, and an
@@ -51,10 +53,10 @@ pub type Watch<'a> = &'a mut dyn FnMut(Step<'_>) -> ControlFlow<()>;
 
 /// Reduces `file`, a prepared batch of one unit that fails with `failure`.
 ///
-/// Returns the `Reduced` form, and then the `SinglePass` form if the failure survives that. Each has
-/// failed alone in a fresh `llc`. At the deadline or an interrupt they are the best so far. There
-/// are none if that comes before the first run, or if the failure cannot be had from MIR that
-/// mirfuzz reads.
+/// Returns IR if `file` is IR, then the `Reduced` form of MIR, and then the `SinglePass` form if the
+/// failure survives that. Each has failed alone in a fresh `llc`. At the deadline or an interrupt they
+/// are the best so far. There is no MIR if that comes before the first run, or if the failure cannot
+/// be had from MIR that mirfuzz reads. `watch` sees only the MIR.
 pub fn reduce<'a>(
     cx: Context<'a>,
     file: &Batch,
@@ -62,33 +64,49 @@ pub fn reduce<'a>(
     budget: Budget,
     watch: Option<Watch<'a>>,
 ) -> Result<Vec<Reproducer>, Error> {
-    let (signature, deadline) = (&failure.signature, budget.deadline);
-    // Only IR has a reference, which also keeps each candidate defined.
-    if file.language == Language::Ir && property(signature.oracle)?.runs_code() {
-        let reduced = ir::by_llvm_reduce(cx, file, failure, deadline)?;
-        // There is nothing left for the watcher to stop.
-        let _ = watch.map(|watch| watch(Step::Improved(&reduced)));
-        return Ok(vec![reduced]);
-    }
+    let goal = Goal::new(cx, failure, budget.deadline);
     let mut reduction = Reduction {
-        goal: Goal {
-            cx,
-            signature,
-            deadline,
-        },
+        goal,
         jobs: budget.jobs,
         watch,
         results: Vec::new(),
     };
-    let ended = reduction.both_forms(file);
-    match ended {
+    let (mut start, mut as_ir) = (
+        Failing {
+            file: file.clone(),
+            failure: failure.clone(),
+        },
+        None,
+    );
+    let own = property(failure.signature.oracle)?;
+    if file.language == Language::Ir && own.shows_in_ir() {
+        // The rest of the time is for its MIR.
+        let halfway = budget
+            .deadline
+            .map(|deadline| deadline - deadline.saturating_duration_since(Instant::now()) / 2);
+        let whole = Failing {
+            file: file.with_triple(),
+            ..start.clone()
+        };
+        match Goal::new(cx, failure, halfway).smallest_ir(whole) {
+            Ok(best) => start = best,
+            Err(Stop::Error(error)) => return Err(error),
+            Err(_) => {}
+        }
+        as_ir = Some(ir::finished(cx, start.clone())?);
+        // Only IR has a reference, which also keeps each candidate defined.
+        if own.runs_code() {
+            return Ok(Vec::from_iter(as_ir));
+        }
+    }
+    match reduction.both_forms(&start.file) {
         Err(Stop::Error(error)) if !error.is_interrupt() => Err(error),
-        _ => reduction.finish(),
+        _ => Ok(as_ir.into_iter().chain(reduction.finish()?).collect()),
     }
 }
 
-pub(crate) struct Reduction<'a> {
-    pub(crate) goal: Goal<'a>,
+struct Reduction<'a> {
+    goal: Goal<'a>,
     jobs: NonZeroUsize,
     watch: Option<Watch<'a>>,
     /// The best of each form, in the order of the forms, with its draft.
@@ -100,7 +118,10 @@ impl Reduction<'_> {
     fn finish(mut self) -> Result<Vec<Reproducer>, Error> {
         let mut finished = Vec::new();
         for (Failing { file, failure }, draft) in std::mem::take(&mut self.results) {
-            let tried = match reproducer(self.goal.cx, &file, &failure, draft.form) {
+            let cx = self.goal.cx;
+            let tried = match consequence::noted(cx, &file, failure)
+                .and_then(|failure| reproducer(cx, &file, &failure, draft.form))
+            {
                 Err(error) if error.is_interrupt() => {
                     finished.push(draft);
                     continue;
@@ -114,7 +135,7 @@ impl Reduction<'_> {
         Ok(finished)
     }
 
-    pub(crate) fn both_forms(&mut self, file: &Batch) -> Result<(), Stop> {
+    fn both_forms(&mut self, file: &Batch) -> Result<(), Stop> {
         let goal = self.goal;
         let Some(mut start) = goal.narrowed(file)? else {
             return Ok(());
@@ -129,7 +150,7 @@ impl Reduction<'_> {
         let Some(reduced) = self.shrink(start, Form::Reduced, allowed)? else {
             return Ok(());
         };
-        let reduced = goal.with_fewest_options(reduced)?;
+        let reduced = goal.with_plainest_command(reduced)?;
         self.record(&reduced, Form::Reduced)?;
         if let Some(moved) = goal.moved_forward(&reduced.file)? {
             self.shrink(moved, Form::SinglePass, allowed)?;
@@ -211,7 +232,7 @@ impl Reduction<'_> {
         Ok(failing)
     }
 
-    pub(crate) fn record(&mut self, failing: &Failing, form: Form) -> Result<(), Stop> {
+    fn record(&mut self, failing: &Failing, form: Form) -> Result<(), Stop> {
         let draft = reproducer::draft(self.goal.cx, &failing.file, &failing.failure, form)?;
         let told = self.tell(Step::Improved(&draft));
         self.results.retain(|(_, earlier)| earlier.form != form);

@@ -10,7 +10,7 @@ use mirfuzz_llvm::{Language, Llvm};
 use mirfuzz_oracle::{Batch, Unit, gate, judge, property, runner, verifier};
 use mirfuzz_reducer::{Candidate, Copies, Predicate};
 
-use super::goal::{Failing, Goal, Stop};
+use super::goal::{Confirmation, Failing, Goal, Stop};
 use super::twin::Twin;
 
 /// `llc` parses a whole batch before it compiles any of it. This many instructions take about as
@@ -19,16 +19,6 @@ const BATCH_INSTRUCTIONS: usize = 1500;
 const BATCH_CANDIDATES: usize = 48;
 /// Where `llc` dies under an oracle that judges all of a batch, each failure costs a further run.
 const FATAL_CANDIDATES: usize = 4;
-/// Each step towards a hang waits for the time limit, so a quick test waits only this share of it.
-const HANG_SHARE: u32 = 10;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Confirmation {
-    /// A candidate that fails among others is taken to fail alone.
-    Deferred,
-    /// Each is confirmed.
-    Immediate,
-}
 
 pub(super) struct SameFailure<'a> {
     goal: Goal<'a>,
@@ -119,10 +109,7 @@ impl<'a> SameFailure<'a> {
     /// One run of `llc`, up to the first function that stops it.
     fn compile(&self, llvm: &Llvm, batch: &Batch) -> Result<BatchResult, Stop> {
         let input = batch.text();
-        let mut time = self.goal.cx.time_for(&input);
-        if self.is_hang {
-            time /= HANG_SHARE;
-        }
+        let time = self.goal.hasty().time_for(&input);
         let mut args = self.start.args.clone();
         if args.prints_mir() && !self.goal.signature.pass.contains("MIR") {
             args = args.with("-filetype=null");

@@ -3,9 +3,9 @@
 mod trial;
 
 use mirfuzz_finding::script::{self, Script};
-use mirfuzz_finding::{Failure, Form, Oracle, Reproducer};
+use mirfuzz_finding::{Failure, Form, Oracle, Report, Reproducer};
 use mirfuzz_llvm::Language;
-use mirfuzz_oracle::{Batch, Context, Demonstration, property};
+use mirfuzz_oracle::{Batch, Context, Demonstration, Evidence, property};
 
 use crate::Error;
 use trial::Trial;
@@ -26,6 +26,12 @@ pub fn reproducer(
         let Demonstration {
             script, evidence, ..
         } = &mut demonstration;
+        // A run that has used up its limit of CPU time would outlast the same limit by the clock.
+        if Report::is_hang(&failure.log)
+            && matches!((&script.steps[..], &evidence), ([_], Evidence::Report))
+        {
+            return Ok(written);
+        }
         match trial::run(cx, &script.steps, &written.text, evidence, failure)? {
             Trial::Shown(_) => return Ok(written),
             Trial::NotShown(reason) => script.unconfirmed = Some(reason),

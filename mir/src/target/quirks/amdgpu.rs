@@ -5,6 +5,8 @@ use super::{BlindSpot, Quirks};
 
 pub(super) const QUIRKS: Quirks = Quirks {
     names: &["amdg"],
+    // Each generation has instructions of its own.
+    needs_cpu: true,
     // Copies of ordinary opcodes, which only keep spills from going after them.
     idle_terminator_suffix: Some("_term"),
     // The more waves run at once, the fewer registers each has.

@@ -154,6 +154,8 @@ pub struct Quirks {
     /// How the opcodes start whose result is no value of the program, so that a pass may count on its
     /// having one user.
     pub single_use_results: Words,
+    /// With no CPU named, its code is for no machine that exists.
+    pub needs_cpu: bool,
     /// The assembler changes instructions by design.
     pub assembler_rewrites: bool,
     /// The CPU that `llc` takes for granted, and the assembler does not.
@@ -245,6 +247,7 @@ impl Quirks {
         follow_predecessors: &[],
         reserved_by_function: &[],
         single_use_results: &[],
+        needs_cpu: false,
         assembler_rewrites: false,
         assembler_cpu: None,
         missing_feature_complaint: None,

@@ -1,0 +1,51 @@
+//! What a release compiler, which does not verify, makes of code that the machine verifier rejects.
+//!
+//! That is what a user meets, and it ranges from nothing at all to a silent miscompile.
+
+use mirfuzz_finding::{Failure, Oracle};
+use mirfuzz_llvm::{Language, interrupt};
+use mirfuzz_oracle::{Batch, Context, Judgement, check_as_started, require};
+
+use crate::Error;
+
+/// To the end of the pipeline, and with the verifier off whatever an oracle asks. None for a list of passes.
+pub(crate) fn as_released(file: &Batch) -> Option<Batch> {
+    let args = file
+        .args
+        .to_end()
+        .without(&["filetype", "simplify-mir"])
+        .with("-verify-machineinstrs=false");
+    file.args.runs_pipeline().then(|| file.with_args(args))
+}
+
+/// `failure`, whose log then ends with the consequence, if it is the verifier's and has one that is known.
+pub(crate) fn noted(cx: Context<'_>, file: &Batch, mut failure: Failure) -> Result<Failure, Error> {
+    let is_verifiers =
+        failure.signature.oracle == Oracle::Verifier && failure.log.contains("Bad machine code");
+    let Some(file) = as_released(file).filter(|_| is_verifiers) else {
+        return Ok(failure);
+    };
+    let cx = Context {
+        against: None,
+        ..cx
+    };
+    let check =
+        |oracle| match require(cx, oracle).and_then(|()| check_as_started(cx, oracle, &file)) {
+            Err(error) if interrupt::requested() => Err(error),
+            judgement => Ok(judgement.ok()),
+        };
+    let (evidence, consequence) = match check(Oracle::Emission)? {
+        Some(Judgement::Failed(own) | Judgement::Blocked(own, _)) if own.comparison.is_none() => (
+            format!("{}\n", own.signature.title),
+            Failure::BROKEN_IN_RELEASE,
+        ),
+        _ if file.language == Language::Mir => return Ok(failure),
+        _ => match check(Oracle::Execution)? {
+            Some(Judgement::Failed(own)) => (own.log, Failure::WRONG_IN_RELEASE),
+            Some(Judgement::Passed) => (String::new(), Failure::HARMLESS_IN_RELEASE),
+            _ => return Ok(failure),
+        },
+    };
+    failure.log += &format!("\nWithout the verifier:\n{evidence}{consequence}\n");
+    Ok(failure)
+}
