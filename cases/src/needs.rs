@@ -57,7 +57,7 @@ impl Needs {
         };
         match oracle {
             Oracle::Verifier => Needs {
-                typed_share: 8,
+                typed_share: 5,
                 ..plain(16)
             },
             Oracle::Debug => plain(5),

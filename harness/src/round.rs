@@ -69,6 +69,40 @@ pub(crate) struct Label<'a> {
     pub(crate) origin: &'a str,
 }
 
+/// A few of each hundred functions of valid IR stop `llc`, and some never end. The `verifier` oracle sheds
+/// those at least cost, so any other sees only what that has passed.
+fn judgements(
+    cx: Context<'_>,
+    plan: &Plan,
+    batch: &Batch,
+) -> Result<Vec<Judgement>, oracle::Error> {
+    if !plan.source.is_typed() || plan.oracle == Oracle::Version {
+        return oracle::judge(cx, plan.oracle, batch);
+    }
+    let verified = batch.with_args(batch.args.verifying().with("-filetype=null"));
+    let mut judgements = oracle::judge(cx.hasty(), Oracle::Verifier, &verified)?;
+    if plan.oracle == Oracle::Verifier {
+        return Ok(judgements);
+    }
+    let passed = Vec::from_iter(
+        (0..judgements.len()).filter(|&index| judgements[index] == Judgement::Passed),
+    );
+    for (index, judgement) in judgements.iter_mut().enumerate() {
+        let failure = match judgement {
+            Judgement::Failed(failure) => failure.clone(),
+            Judgement::Suspect(suspicion) => suspicion.clone().blaming(None).into(),
+            _ => continue,
+        };
+        *judgement = Judgement::Blocked(failure, batch.alone(index).into());
+    }
+    let own = oracle::judge(cx, plan.oracle, &batch.subset(passed.iter().copied()))?;
+    passed
+        .into_iter()
+        .zip(own)
+        .for_each(|(index, judgement)| judgements[index] = judgement);
+    Ok(judgements)
+}
+
 impl<'a, L: Ledger> Round<'a, L> {
     pub(crate) fn new(maker: Maker<'a>, history: &'a Mutex<History>, ledger: &'a mut L) -> Self {
         Round {
@@ -91,8 +125,7 @@ impl<'a, L: Ledger> Round<'a, L> {
     ) -> Result<Vec<(Cases, Vec<Judgement>)>, L::Error> {
         let (began, target) = (Instant::now(), plan.setup.dialect.target);
         let judged = self.maker.make(plan).and_then(|all| {
-            let judged =
-                |cases: Cases| Ok((oracle::judge(judge, plan.oracle, &cases.batch)?, cases));
+            let judged = |cases: Cases| Ok((judgements(judge, plan, &cases.batch)?, cases));
             all.into_iter().map(judged).collect::<Result<Vec<_>, _>>()
         });
         let (judged, excuse) = match judged {

@@ -11,6 +11,8 @@ use crate::Error;
 /// What a release build may take for each MiB of input, beyond the time limit.
 const TIME_PER_MIB: Duration = Duration::from_secs(10);
 
+const HASTE: u32 = 10;
+
 /// What the other LLVM is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Contrast {
@@ -49,6 +51,15 @@ impl<'a> Context<'a> {
     pub fn plainly(self) -> Context<'a> {
         let may_fork = false;
         Context { may_fork, ..self }
+    }
+
+    /// For small functions, and for quick tests. A hang that this shows is to be confirmed with all the time.
+    pub fn hasty(self) -> Context<'a> {
+        let least = self.time_limit.min(Duration::from_secs(1));
+        Context {
+            time_limit: (self.time_limit / HASTE).max(least),
+            ..self
+        }
     }
 
     pub fn run(self, args: &Args, language: Language, input: &str) -> Result<Finished, Error> {

@@ -30,6 +30,7 @@ pub fn lacking(
         .unsliced()
         .without(&["verify-machineinstrs"])
         .with("-filetype=null");
+    let cx = cx.hasty();
     let run = |modules: &mut dyn Iterator<Item = &String>| {
         let named = |(index, module): (usize, &String)| {
             let ir = module
@@ -102,14 +103,14 @@ pub(crate) fn failures(
         Promise::Compiles if function.instructions().count() > MOST_INSTRUCTIONS => Vec::new(),
         _ => Witness::all(function),
     };
+    let is_runaway = |index: usize| matches!(&judgements[index], Judgement::Failed(failure) | Judgement::Blocked(failure, _) if failure.is_runaway());
+    let crashes = Vec::from_iter(suspects.iter().filter(|(index, _)| !is_runaway(*index)));
     let lacks = halts(
         cx,
         args,
-        suspects
-            .iter()
-            .flat_map(|(_, function)| witnesses(function)),
+        crashes.iter().flat_map(|(_, function)| witnesses(function)),
     )?;
-    for (index, function) in &suspects {
+    for (index, function) in crashes {
         match (
             witnesses(function)
                 .iter()
@@ -145,28 +146,33 @@ pub(crate) fn failures(
                 .filter_map(Witness::of_instruction),
         )
     };
-    let alone = halts(
-        cx,
-        args,
-        suspects
-            .iter()
-            .flat_map(|(_, function)| singles(function))
-            .map(|(_, witness)| witness),
-    )?;
+    let is_single = |function: &Function| function.instructions().count() <= 2;
+    let asked = suspects
+        .iter()
+        .filter(|(_, function)| !is_single(function))
+        .flat_map(|(_, function)| singles(function));
+    let alone = halts(cx, args, asked.map(|(_, witness)| witness))?;
     for (index, function) in &suspects {
         let (Judgement::Failed(failure) | Judgement::Blocked(failure, _)) = &mut judgements[*index]
         else {
             continue;
         };
-        let is_same = |halt: &&Halt| matches!(halt, Halt::Failed(own, _) if own.signature == failure.signature);
-        if let Some((name, Halt::Failed(_, file))) = singles(function)
-            .into_iter()
-            .find_map(|(name, witness)| Some((name, alone.get(&witness).filter(is_same)?)))
-        {
-            failure.blame_operation(&name);
-            if batch.promise == Promise::NoCrash {
-                judgements[*index] = as_judgement(Halt::Failed(failure.clone(), file.clone()));
+        let same = |witness: &Witness| match alone.get(witness) {
+            Some(Halt::Failed(own, file)) if own.signature == failure.signature => {
+                Some(file.clone())
             }
+            _ => None,
+        };
+        let culprit = singles(function)
+            .into_iter()
+            .map(|(name, witness)| (name, same(&witness)))
+            .find(|(_, file)| file.is_some() || is_single(function));
+        let Some((name, file)) = culprit else {
+            continue;
+        };
+        failure.blame_operation(&name);
+        if let Some(file) = file.filter(|_| batch.promise == Promise::NoCrash) {
+            judgements[*index] = as_judgement(Halt::Failed(failure.clone(), file));
         }
     }
     Ok(())
@@ -190,7 +196,7 @@ fn halts(
 
 fn crash_log(judgement: &Judgement) -> Option<&str> {
     let (oracle, log) = match judgement {
-        Judgement::Failed(failure) | Judgement::Blocked(failure, _) if !failure.is_runaway() => {
+        Judgement::Failed(failure) | Judgement::Blocked(failure, _) => {
             (failure.signature.oracle, &failure.log)
         }
         Judgement::Suspect(suspicion) => (suspicion.oracle, &suspicion.log),

@@ -7,7 +7,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use mirfuzz_cases::InputFile;
 use mirfuzz_finding::words::counted;
-use mirfuzz_finding::{Form, Reproducer};
+use mirfuzz_finding::{Failure, Form, Reproducer};
 use mirfuzz_harness::Harness;
 use mirfuzz_llvm::interrupt;
 use mirfuzz_oracle::{self as oracle, Judgement};
@@ -84,9 +84,11 @@ pub(crate) fn catch_up(harness: &Harness, sink: &Sink, deadline: Instant) -> Res
         .map(|finding| {
             let all = sink.reproducers(&finding.id)?;
             let is_left = |stored: &StoredReproducer| {
-                // Code that anyone may have uploaded is run only for those who ask.
+                // Code that anyone may have uploaded is run only for those who ask. A hang would take all the time.
                 oracle::property(stored.failure.signature.oracle)
                     .is_ok_and(|property| !property.runs_code())
+                    && !stored.failure.is_runaway()
+                    && !stored.failure.log.contains(Failure::IS_LACKING)
                     && all
                         .iter()
                         .all(|other| other.target != stored.target || other.form == Form::Original)

@@ -8,7 +8,7 @@ use mirfuzz_generator::{Dice, IrMutator, Style, Target, Turn};
 use mirfuzz_ir::{Function, Item, Module};
 use mirfuzz_llvm::{Args, Language};
 use mirfuzz_oracle::runner::{self, Want};
-use mirfuzz_oracle::{Batch, Halt};
+use mirfuzz_oracle::{Batch, Halt, property};
 
 use super::operations::with_any_pipeline;
 use crate::corpus::File;
@@ -96,7 +96,7 @@ pub(super) fn draw(maker: Maker<'_>, plan: &Plan, dice: &mut Dice) -> Result<Cas
         .max(1);
     let mut mutants = mutator.singles(parent, turn.number as usize * count, count);
     let args = if mutants.is_empty() {
-        elsewhere(maker, target, &prelude, parent, args, dice)?
+        elsewhere(maker, plan, target, &prelude, parent, args, dice)?
     } else {
         args
     };
@@ -153,6 +153,7 @@ fn command_of(maker: Maker<'_>, file: &File, command: &Args) -> Result<Args, Err
 /// A function that names its features, or calls an intrinsic of its target, stays on its subtarget.
 fn elsewhere(
     maker: Maker<'_>,
+    plan: &Plan,
     target: Target,
     prelude: &str,
     parent: &Function,
@@ -182,7 +183,7 @@ fn elsewhere(
     if !is_bound && dice.chance(ELSEWHERE) {
         let other = maker
             .studies
-            .any_subtarget(cx, own, dice)?
+            .any_subtarget(cx, own, property(plan.oracle)?.runs_code(), dice)?
             .flags()
             .into_iter()
             .skip(1);

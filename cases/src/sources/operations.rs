@@ -3,14 +3,17 @@
 use std::collections::HashSet;
 
 use mirfuzz_finding::Oracle;
-use mirfuzz_generator::{Catalogue, Dialect, Dice, Style, Witness};
+use mirfuzz_generator::{Catalogue, Dialect, Dice, ExtraIdioms, Style, Witness};
 use mirfuzz_ir::Module;
 use mirfuzz_llvm::Args;
-use mirfuzz_oracle::{Batch, Selector};
+use mirfuzz_oracle::{Batch, Selector, property};
 
 use crate::{Cases, Error, Maker, Plan};
 
 const LEVELS: [(&[&str], u32); 4] = [(&[], 13), (&["-O0"], 4), (&["-O1"], 1), (&["-O3"], 2)];
+
+/// How often code that is to be run is for any subtarget, whose instructions the machine may lack.
+const MAY_NOT_RUN: f64 = 0.5;
 
 pub(super) fn draw(maker: Maker<'_>, plan: &Plan, dice: &mut Dice) -> Result<Cases, Error> {
     let target = plan.setup.dialect.target;
@@ -51,11 +54,21 @@ fn command(maker: Maker<'_>, plan: &Plan, dice: &mut Dice) -> Result<Args, Error
             .collect::<Vec<_>>(),
     );
     // Another release has other CPUs.
-    if let Some(mut dice) = plan.setup.variation().filter(|_| {
+    let variation = plan.setup.variation().filter(|_| {
         cx.against
             .is_none_or(|other| other.major() == cx.llvm.major())
-    }) {
-        dialect = maker.studies.any_subtarget(cx, dialect, &mut dice)?;
+    });
+    let must_run = property(plan.oracle)?.runs_code();
+    if let Some(subtarget) = dice
+        .pick(own.target.subtargets_that_run())
+        .filter(|_| must_run)
+    {
+        dialect = dialect.on(subtarget, ExtraIdioms::None);
+    }
+    if let Some(mut dice) = variation.filter(|_| !must_run || dice.chance(MAY_NOT_RUN)) {
+        dialect = maker
+            .studies
+            .any_subtarget(cx, dialect, must_run, &mut dice)?;
     }
     let plain = Args::new(dialect.flags());
     let drawn = cx.overriding(with_any_pipeline(maker, dialect, &plain, dice))?;

@@ -55,18 +55,19 @@ impl Studies {
     }
 
     /// One of the CPUs and sets of features that the build has for the target of `own`. The widest come
-    /// most often, since each has the lowerings of many features.
+    /// most often, since each has the lowerings of many features, but no machine runs their code.
     pub(crate) fn any_subtarget(
         &self,
         cx: Context<'_>,
         own: Dialect,
+        must_run: bool,
         dice: &mut Dice,
     ) -> Result<Dialect, Error> {
         let survey = survey(self, cx, own)?;
         let widest = dice
             .weighted(&survey.widest, |widest| widest.1)
             .map(|(flags, _)| flags);
-        let chosen = if dice.chance(WIDEST) {
+        let chosen = if !must_run && dice.chance(WIDEST) {
             widest
         } else {
             dice.pick(&survey.subtargets)

@@ -194,7 +194,7 @@ impl Failure {
 
     /// Whether `llc` ran until it met the limit of time or of memory.
     pub fn is_runaway(&self) -> bool {
-        Report::is_hang(&self.log) || self.signature.title.ends_with(message::OUT_OF_MEMORY)
+        Report::is_hang(&self.log) || self.signature.message().ends_with(message::OUT_OF_MEMORY)
     }
 
     /// With what it is about in its title, where the message alone would join several bugs.
@@ -211,13 +211,14 @@ impl Failure {
         self
     }
 
-    /// Whether it is a fatal error of instruction selection that does not say on what.
+    /// Whether it is a hang, or a fatal error of instruction selection, that does not say on what.
     pub fn needs_operation(&self) -> bool {
-        self.signature.subject().is_none()
-            && self.signature.pass.contains("Instruction Selection")
-            && self.log.contains("LLVM ERROR: ")
+        let Signature { pass, title, .. } = &self.signature;
+        let is_fatal = self.log.contains("LLVM ERROR: ")
             && !self.log.contains("Bad machine code")
-            && !self.signature.title.contains("intrinsic")
+            && !title.contains("intrinsic");
+        self.signature.subject().is_none()
+            && (self.is_runaway() || is_fatal && pass.contains("Instruction Selection"))
     }
 
     /// Names the operation of IR that fails so by itself, in the log too.

@@ -3,7 +3,7 @@
 use std::num::NonZero;
 use std::time::{Duration, Instant};
 
-use mirfuzz_finding::{Crash, Reproducer, script};
+use mirfuzz_finding::{Crash, Failure, Reproducer, script};
 use mirfuzz_llvm::Language;
 use mirfuzz_oracle::{Batch, property};
 use mirfuzz_triage::{self as triage, Budget, Confirmed};
@@ -59,7 +59,19 @@ impl<O: Observer> Run<'_, O> {
         target: Option<&str>,
     ) -> Result<(), O::Error> {
         let smallest = self.observer.smallest(&crash.failure.signature, target)?;
-        if smallest.is_some_and(|instructions| instructions <= SMALL_ENOUGH) {
+        // Each test of a hang takes seconds, and what a back end lacks comes as its plainest use.
+        let is_not_worth_it = crash.failure.is_runaway()
+            || crash.failure.log.contains(Failure::IS_LACKING) && !file.args.has("mattr");
+        let original = crash
+            .reproducers
+            .first()
+            .map(|original| original.instructions)
+            .filter(|_| is_not_worth_it);
+        if smallest
+            .into_iter()
+            .chain(original)
+            .any(|instructions| instructions <= SMALL_ENOUGH)
+        {
             return Ok(());
         }
         let budget = Budget {

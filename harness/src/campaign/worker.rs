@@ -7,7 +7,7 @@ use mirfuzz_cases::{Effect, Maker, Needs, Plan, Source};
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Catalogue, Dice, Target, Turn};
 use mirfuzz_llvm::interrupt;
-use mirfuzz_oracle::{Batch, Context, Judgement};
+use mirfuzz_oracle::{Batch, Judgement};
 
 use super::planner::Draw;
 use super::{Activity, Limit, Observer, Run};
@@ -16,8 +16,6 @@ use crate::{Error, Tally};
 
 /// Each function of IR has another pair or another edit, so one that fails says little of the next.
 const MOST_FAILURES_IN_IR: usize = 40;
-/// A batch of small functions has so many times less time. A hang is confirmed with all of it.
-const HASTE: u32 = 4;
 /// What is under way at the end of the time may take this much more.
 const OVERRUN: f64 = 0.06;
 
@@ -131,12 +129,7 @@ impl<O: Observer> Run<'_, O> {
         let mut round = Round::new(maker, self.history, &mut ledger);
         (round.is_exact, round.has_verifier) =
             (is_exact, self.campaign.oracles.contains(&Oracle::Verifier));
-        let is_hasty = source.is_typed() && !is_exact;
-        let judge = Context {
-            time_limit: maker.cx.time_limit / if is_hasty { HASTE } else { 1 },
-            ..maker.cx
-        };
-        let played = round.play(&plan, judge, &origin)?;
+        let played = round.play(&plan, maker.cx, &origin)?;
         self.tell_news()?;
         for (cases, judgements) in played {
             let (batch, needs) = (&cases.batch, Needs::of(oracle));

@@ -7,9 +7,6 @@ use mirfuzz_oracle::{Batch, Context, Judgement, check_as_started, judge};
 
 use crate::Error;
 
-/// Each step towards a hang waits for the time limit, so a quick test waits only this share of it.
-const HANG_SHARE: u32 = 10;
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Confirmation {
     /// A candidate that fails among others is taken to fail alone.
@@ -66,11 +63,12 @@ impl<'a> Goal<'a> {
         }
     }
 
-    /// For quick tests.
+    /// Each step towards a hang waits for the time limit, so a quick test has less of that.
     pub(super) fn hasty(&self) -> Context<'a> {
-        Context {
-            time_limit: self.cx.time_limit / if self.is_runaway { HANG_SHARE } else { 1 },
-            ..self.cx
+        if self.is_runaway {
+            self.cx.hasty()
+        } else {
+            self.cx
         }
     }
 
