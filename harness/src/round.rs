@@ -5,9 +5,10 @@ use std::time::Instant;
 
 use mirfuzz_cases::{Cases, Maker, Plan};
 use mirfuzz_finding::{Crash, Failure, Oracle, Signature, digest};
+use mirfuzz_generator::Dice;
 use mirfuzz_oracle::runner::RUNAWAY_COST;
 use mirfuzz_oracle::version::repeats_verifier;
-use mirfuzz_oracle::{self as oracle, Batch, Context, Judgement};
+use mirfuzz_oracle::{self as oracle, Batch, Context, Judgement, Selector};
 use mirfuzz_triage::{Confirmed, confirm};
 use parking_lot::Mutex;
 
@@ -23,6 +24,9 @@ pub(crate) const LIFTED_SHARE: f64 = 0.3;
 /// After this many crashes, a finding teaches nothing more. It makes its ingredients rarer, and on a
 /// target that has had so many, only a shorter one is confirmed.
 const WELL_KNOWN: u64 = 3;
+
+/// How often wrong code is blamed all the same, since it may have another cause.
+const BLAMED_AGAIN: f64 = 0.2;
 
 /// Where what comes of cases goes.
 pub(crate) trait Ledger {
@@ -48,6 +52,9 @@ pub(crate) struct History {
     /// How many crashes of each finding were kept on each target, and the length of the shortest.
     kept: HashMap<(Signature, String), (u64, usize)>,
     crashes: HashMap<Signature, u64>,
+    /// The wrong code on each target that its title blames on one operation, with the selector and that
+    /// operation as IR spells it.
+    culprits: HashMap<String, Vec<(Selector, String, Signature)>>,
     pub(crate) feedback: Feedback,
 }
 
@@ -205,6 +212,7 @@ impl<'a, L: Ledger> Round<'a, L> {
                     self.count_again(failure, &batch.alone(index), label)?;
                     1
                 }
+                Judgement::Suspect(_) if self.has_known_culprit(batch, index, label) => 1,
                 Judgement::Blocked(_, file) => self.files(
                     &[(Oracle::Verifier, file.with_args(file.args.verifying()))],
                     label,
@@ -243,7 +251,9 @@ impl<'a, L: Ledger> Round<'a, L> {
                 Judgement::Invalid(_) if !cases.is_lowered => tally.rejected += 1,
                 _ => tally.skipped += 1,
             }
-            let unrepeated = Judgement::Skipped("it does not fail again".to_owned());
+            let unrepeated = Judgement::Skipped(
+                "it does not fail alone, or nothing confirms that it is wrong".to_owned(),
+            );
             self.ledger.pass_over(
                 &origin,
                 if judgement.is_bad() {
@@ -309,6 +319,30 @@ impl<'a, L: Ledger> Round<'a, L> {
         is_known
     }
 
+    /// Blaming wrong code takes as long as a whole batch. So a function that has an operation which is well
+    /// known to go wrong is mostly just counted as that.
+    fn has_known_culprit(&mut self, batch: &Batch, index: usize, label: Label<'_>) -> bool {
+        let (history, ir) = (self.history.lock(), &batch.units[index].ir);
+        let is_in_it = |(selector, operation, _): &&(Selector, String, _)| {
+            *selector == Selector::of(&batch.args) && ir.contains(operation)
+        };
+        let known = history
+            .culprits
+            .get(label.target)
+            .into_iter()
+            .flatten()
+            .find(is_in_it);
+        let Some((.., signature)) = known
+            .filter(|_| !self.is_exact && !Dice::of_bytes(ir.as_bytes()).chance(BLAMED_AGAIN))
+            .cloned()
+        else {
+            return false;
+        };
+        drop(history);
+        self.ledger.count_again(&signature);
+        true
+    }
+
     /// `length` is that of the function. Returns how many crashes there were: one or none.
     fn keep(
         &mut self,
@@ -338,6 +372,27 @@ impl<'a, L: Ledger> Round<'a, L> {
         } else {
             (*count + 1, length.min(*least))
         };
+        let operation = crash
+            .failure
+            .signature
+            .title
+            .split('`')
+            .nth(1)
+            .filter(|name| !["load", "store"].contains(name));
+        if let Some(operation) = operation
+            .filter(|_| *count == WELL_KNOWN && crash.failure.signature.oracle == Oracle::Execution)
+        {
+            let culprit = (
+                Selector::of(&confirmed.file.args),
+                operation.to_owned(),
+                crash.failure.signature.clone(),
+            );
+            history
+                .culprits
+                .entry(crash.target.clone())
+                .or_default()
+                .push(culprit);
+        }
         drop(history);
         self.gain.wasted += u64::from(crashes > WELL_KNOWN);
         let is_news = crashes == 1 && !crash.failure.log.contains(Failure::IS_LACKING);

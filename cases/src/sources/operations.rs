@@ -14,6 +14,8 @@ const LEVELS: [(&[&str], u32); 4] = [(&[], 13), (&["-O0"], 4), (&["-O1"], 1), (&
 
 /// How often code that is to be run is for any subtarget, whose instructions the machine may lack.
 const MAY_NOT_RUN: f64 = 0.5;
+/// What is drawn around a pair may not fit.
+const ATTEMPTS: u8 = 4;
 
 pub(super) fn draw(maker: Maker<'_>, plan: &Plan, dice: &mut Dice) -> Result<Cases, Error> {
     let target = plan.setup.dialect.target;
@@ -30,7 +32,15 @@ pub(super) fn draw(maker: Maker<'_>, plan: &Plan, dice: &mut Dice) -> Result<Cas
         .enumerate();
     let definitions = functions.filter_map(|(index, (bytes, pair))| {
         let name = format!("f{index}");
-        let module = catalogue.generate(&style, pair, &name, Dice::of_bytes(bytes))?;
+        let attempt = |attempt: u8| {
+            catalogue.generate(
+                &style,
+                pair,
+                &name,
+                Dice::of_bytes(&[bytes, &[attempt][..]].concat()),
+            )
+        };
+        let module = (0..ATTEMPTS).find_map(attempt)?;
         Some((name, module.to_string()))
     });
     Ok(Cases {

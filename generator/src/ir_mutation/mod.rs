@@ -204,7 +204,10 @@ impl IrMutator<'_> {
                 mutant.attributes.0.push(Attribute::Word((*name).into()))
             }
         }
-        (mutant != *function && is_signature_free(function, &mutant)).then_some(mutant)
+        (mutant != *function
+            && is_signature_free(function, &mutant)
+            && !mutant.instructions().any(operations::is_boundless))
+        .then_some(mutant)
     }
 }
 

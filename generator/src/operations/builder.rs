@@ -125,6 +125,16 @@ pub(crate) fn filter(
     })
 }
 
+/// Whether it asks for more code than any compiler could make, as a copy of a gigabyte in line does.
+pub(crate) fn is_boundless(instruction: &Instruction) -> bool {
+    const MOST_BYTES: u64 = 2048;
+    let is_huge = |operand: &Operand| matches!(&operand.value, Value::Bits(length) if length.to_u64().is_none_or(|length| length > MOST_BYTES));
+    instruction
+        .callee()
+        .is_some_and(|name| name.contains(".inline."))
+        && instruction.arguments().iter().any(is_huge)
+}
+
 /// The flags that an instruction may have.
 pub(crate) fn possible_flags(instruction: &Instruction) -> &'static [Flags] {
     use BinaryOp::*;
@@ -205,7 +215,12 @@ impl<'a> Builder<'a> {
             result = self.member(result);
             result = self.user_of(&result, None).unwrap_or(result);
         }
-        Some(self.finish(result))
+        Some(self.finish(result)).filter(|module| {
+            !module
+                .functions()
+                .flat_map(Function::instructions)
+                .any(is_boundless)
+        })
     }
 
     fn finish(mut self, mut result: Operand) -> Module {

@@ -16,7 +16,7 @@ pub(crate) mod template;
 pub(crate) mod types;
 mod witnesses;
 
-pub(crate) use builder::{filter, possible_flags};
+pub(crate) use builder::{filter, is_boundless, possible_flags};
 pub use catalogue::{Catalogue, Pair, Turn};
 pub use learning::Inquiry;
 pub(crate) use memory::{LOAD_ORDERINGS, STORE_ORDERINGS, atomic_size};

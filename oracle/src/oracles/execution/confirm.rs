@@ -5,8 +5,8 @@ use std::process::Command;
 
 use mirfuzz_execute::{MACHINES, Platform, Runner, Subject, Symptom, Verdict};
 use mirfuzz_finding::Oracle;
-use mirfuzz_ir::Type;
 use mirfuzz_ir::eval::{Folding, Program};
+use mirfuzz_ir::{Op, Type};
 use mirfuzz_llvm::Args;
 use mirfuzz_llvm::process::{self, Limits};
 
@@ -207,6 +207,49 @@ impl Case<'_> {
         Ok(None)
     }
 
+    /// The calling convention without which it is right, if there is one.
+    fn convention_at_fault(&self) -> Result<Option<String>, Error> {
+        let Some(convention) = self
+            .subject
+            .module
+            .functions()
+            .find_map(|function| function.convention())
+        else {
+            return Ok(None);
+        };
+        let (mut module, key) = (self.subject.module.clone(), [convention.key()]);
+        for function in module.functions_mut() {
+            function.prefix.remove(&key);
+            for instruction in function.instructions_mut() {
+                if let Op::Call(call) = &mut instruction.op {
+                    call.prefix.remove(&key);
+                }
+            }
+        }
+        let (platform, input) = (
+            &self.wrong.platform,
+            self.wrong.subject.failing(&self.wrong.mismatch).0,
+        );
+        let vscale = self
+            .program()
+            .map(|program| program.semantics.layout.vscale);
+        let Ok(subject) = runnable(Subject::on_input(
+            platform,
+            &module,
+            &self.subject.name,
+            input,
+            vscale,
+        ))?
+        else {
+            return Ok(None);
+        };
+        Ok(matches!(
+            survey::verdicts(self.cx, platform, &[&subject])?[..],
+            [Verdict::Right(_)]
+        )
+        .then(|| convention.to_string()))
+    }
+
     /// Whether C has each type that crosses a call, so that every selector must pass it alike.
     fn has_convention(&self) -> bool {
         let is_of_c = |ty: &Type| {
@@ -295,6 +338,16 @@ pub(super) fn judgement(
         function.heading(),
         mismatch.account(platform, subject)
     );
+    // Whatever computes the result, it is one fault.
+    if let Some(convention) = case.convention_at_fault()? {
+        let (pass, title) = (
+            format!("Calling convention ({})", platform.machine.architecture),
+            format!("the code goes wrong under `{convention}`"),
+        );
+        return Ok(Suspicion::new(Oracle::Execution, &title, log)
+            .blaming(Some(&pass))
+            .into());
+    }
     let culprit = narrow::culprit(cx, &alone, None, &|object| case.is_right_as(object))?;
     let Some(pass) = culprit.pass else {
         let (pass, title) = stages::in_lowering(&case, &alone, function)?;
