@@ -86,8 +86,16 @@ impl Aim {
             }
             Passes::Pipeline { .. } => {
                 let pipeline = cx.llvm.pipeline(args)?;
-                let last = self.places(&pipeline, args).pop();
-                last.map(|last| args.stopping(Boundary::After(&pipeline.passes[last])))
+                let over_ir = pipeline
+                    .over_ir
+                    .iter()
+                    .rfind(|pass| self.needs_ir() && pass.is_named(&self.pass));
+                let last = self
+                    .places(&pipeline, args)
+                    .pop()
+                    .map(|last| &pipeline.passes[last]);
+                last.or(over_ir)
+                    .map(|last| args.stopping(Boundary::After(last)))
             }
             _ => None,
         })

@@ -40,8 +40,14 @@ impl Aim {
         );
         let mut known = BTreeSet::new();
         for &dialect in &dialects {
-            let passes = cx.llvm.pipeline(&cx.flags(dialect)?)?.passes;
-            known.extend(passes.into_iter().map(|pass| pass.argument));
+            let pipeline = cx.llvm.pipeline(&cx.flags(dialect)?)?;
+            known.extend(
+                pipeline
+                    .over_ir
+                    .into_iter()
+                    .chain(pipeline.passes)
+                    .map(|pass| pass.argument),
+            );
         }
         if let Some(aim) = in_pipelines(cx, name, &dialects, Route::Early)? {
             return Ok(aim);
@@ -91,11 +97,12 @@ fn in_pipelines(
             .iter()
             .position(|pass| *pass == entry)
             .map_or(usize::MAX, |last| last + 1);
-        let mut later =
-            pipeline
-                .passes
-                .iter()
-                .skip(if aim.route == Route::Early { 0 } else { first });
+        let early = pipeline.over_ir.iter().chain(&pipeline.passes);
+        let mut later = early.skip(if aim.route == Route::Early {
+            0
+        } else {
+            first.saturating_add(pipeline.over_ir.len())
+        });
         let is_it =
             |pass: &&Pass| pass.is_named(name) || pass.description.eq_ignore_ascii_case(name);
         if let Some(pass) = later.find(is_it) {

@@ -25,6 +25,8 @@ pub struct Plan {
     pub setup: Setup,
     /// How far a source has come that covers its cases in order.
     pub turn: Turn,
+    /// Whether generated machine functions are changed after they are made.
+    pub is_perturbed: bool,
     /// The bytes of each case.
     pub functions: Vec<Vec<u8>>,
     /// After this many failures the rest of the batch is given up, since each costs a run of `llc`.
@@ -86,6 +88,7 @@ impl Plan {
             source: Source::Generated,
             setup: setup.clone(),
             turn: Turn::default(),
+            is_perturbed: false,
             functions: functions
                 .iter()
                 .map(|bytes| bytes.as_ref().to_vec())

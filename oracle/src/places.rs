@@ -116,6 +116,7 @@ mod tests {
         ];
         let pipeline = Pipeline {
             passes: names.map(pass).into(),
+            over_ir: Vec::new(),
         };
         assert_eq!(Places(&pipeline).allocated(), 4);
         assert_eq!(Places(&pipeline).resumable(), [1, 3, 4]);

@@ -221,7 +221,7 @@ proptest! {
         let (donors, mut dice) = (module.functions.clone(), Dice::new(&[seed]));
         let target = harness().llvm.describe(&batch.args).unwrap();
         let changes = (0..40)
-            .filter(|_| mutate(&mut module.functions[0], &donors, &target, &mut dice))
+            .filter(|_| mutate(&mut module.functions[0], &donors, &target, false, &mut dice))
             .count();
         prop_assert!(changes > 0 || donors[0].instruction_count() < 30);
         prop_assert_eq!(strict_errors(&module, &batch), [""; 0], "{}", module);

@@ -381,7 +381,9 @@ fn ir_is_reduced_to_ir() {
     folder.write("crash.ll", UNSELECTABLE);
     // Mips has passes between the IR's and selection, so `llc` can print MIR that holds nothing.
     folder.write("mips.ll", &UNSELECTABLE.replace("x86_64", "mips64el"));
-    let as_mir = folder.mirfuzz(&["reduce", "mips.ll"]);
+    folder.mirfuzz(&["reduce", "mips.ll"]).expect(0);
+    assert!(folder.path("mips.reduced.ll").exists() && !folder.path("mips.reduced.mir").exists());
+    let as_mir = folder.mirfuzz(&["reduce", "mips.ll", "-o", "mips.mir"]);
     assert!(as_mir.expect(2).stderr.contains("fails only as IR"));
     folder
         .mirfuzz(&["reduce", "crash.ll", "-o", "small.ll"])

@@ -148,7 +148,7 @@ define i32 @f(i32 %x, i32 %y) {
     folder.write("in.ll", ir);
     let script = r#"input=$(cat)
 case "$*" in *-stop-after=finalize-isel*|*-run-pass=none*|*-print-after-all*) ;;
-  *) case "$input" in *IMUL32rr*|*' mul '*) kill -SEGV $$;; esac;; esac
+  *) case "$input" in *IMUL32rr*) kill -SEGV $$;; *---*) ;; *' mul '*'ret i32'*) kill -SEGV $$;; esac;; esac
 printf '%s\n' "$input" | "$LLC" "$@""#;
     folder.faulty_llc("llc", script);
     let mut command = folder.command(&["reduce", "in.ll", "--llc", "./llc", "--", "-O2"]);
@@ -156,6 +156,18 @@ printf '%s\n' "$input" | "$LLC" "$@""#;
     let text = read(&folder, "in.reduced.mir");
     assert!(text.contains("-mtriple=x86_64-unknown-linux-gnu"), "{text}");
     assert!(text.contains("IMUL32rr") && !text.contains("ADD"), "{text}");
+
+    folder
+        .mirfuzz(&[
+            "lift",
+            "in.reduced.mir",
+            "--llc",
+            "./llc",
+            "-o",
+            "lifted.ll",
+        ])
+        .expect(0);
+    assert!(read(&folder, "lifted.ll").contains(" = mul i32 %a"));
 }
 
 #[test]

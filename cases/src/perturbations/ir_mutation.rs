@@ -5,12 +5,17 @@ use mirfuzz_ir::Module;
 use mirfuzz_llvm::Language;
 use mirfuzz_oracle::Batch;
 
-use crate::{Cases, Error, Maker};
+use crate::{Cases, Error, Maker, Plan};
 
 /// The other files are selected as they are, with all their functions.
 const SHARE: f64 = 0.5;
 
-pub(super) fn apply(maker: Maker<'_>, mut cases: Cases, dice: &mut Dice) -> Result<Cases, Error> {
+pub(super) fn apply(
+    maker: Maker<'_>,
+    _: &Plan,
+    mut cases: Cases,
+    dice: &mut Dice,
+) -> Result<Cases, Error> {
     let target = cases.target.parse().ok();
     let Some(target) =
         target.filter(|_| cases.batch.language == Language::Ir && dice.chance(SHARE))

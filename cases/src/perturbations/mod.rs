@@ -2,6 +2,7 @@
 
 mod ir_mutation;
 mod mutation;
+mod twin_functions;
 mod violation;
 
 use mirfuzz_finding::Oracle;
@@ -22,7 +23,7 @@ pub(crate) enum Moment {
 struct Perturbation {
     moment: Moment,
     applies: fn(&Plan) -> bool,
-    apply: fn(Maker<'_>, Cases, &mut Dice) -> Result<Cases, Error>,
+    apply: fn(Maker<'_>, &Plan, Cases, &mut Dice) -> Result<Cases, Error>,
 }
 
 const TABLE: &[Perturbation] = &[
@@ -34,7 +35,22 @@ const TABLE: &[Perturbation] = &[
     Perturbation {
         moment: Moment::Selected,
         applies: |plan| plan.source == Source::Corpus,
-        apply: mutation::apply,
+        apply: mutation::of_file,
+    },
+    Perturbation {
+        moment: Moment::Selected,
+        applies: is_wanted,
+        apply: twin_functions::apply,
+    },
+    Perturbation {
+        moment: Moment::Selected,
+        applies: is_wanted,
+        apply: mutation::of_batch,
+    },
+    Perturbation {
+        moment: Moment::Staged,
+        applies: |plan| is_wanted(plan) && plan.setup.slice.start.is_some(),
+        apply: mutation::of_batch,
     },
     Perturbation {
         moment: Moment::Staged,
@@ -55,8 +71,19 @@ pub(crate) fn perturb(
         .filter(|row| row.moment == moment && (row.applies)(plan))
     {
         if !cases.batch.units.is_empty() {
-            cases = (row.apply)(maker, cases, dice)?;
+            cases = (row.apply)(maker, plan, cases, dice)?;
         }
     }
     Ok(cases)
+}
+
+/// The other oracles are about reading MIR, or need both LLVMs to take the code.
+fn is_wanted(plan: &Plan) -> bool {
+    use Oracle::*;
+    plan.is_perturbed
+        && plan.source == Source::Generated
+        && matches!(
+            plan.oracle,
+            Verifier | Debug | ValueFlow | Emission | PassManager | Determinism
+        )
 }

@@ -1,17 +1,27 @@
-//! A few changes to one function of a user's file. One that breaks a rule of the native verifier is
-//! undone. LLVM's gate has the last word.
+//! A few changes to machine functions, generated or the user's. One that breaks a rule of the native
+//! verifier is undone. LLVM's gate has the last word.
 
+use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Dice, mutate};
 use mirfuzz_mir::target::Description;
 use mirfuzz_mir::{Function, Module, Outline};
 use mirfuzz_verifier::Verifier;
 
-use crate::{Cases, Error, Maker};
+use crate::{Cases, Error, Maker, Plan};
 
 /// The changes tried on one mutant. About half of them find no place, or are undone.
 const MOST_CHANGES: usize = 8;
+const INSTRUCTIONS_FOR_A_CHANGE: usize = 5;
+const MOST_DONORS: usize = 12;
+/// How often a batch may get undefined operands. What they find ranks low, and hides the rest.
+const WITH_UNDEF: f64 = 0.3;
 
-pub(super) fn apply(maker: Maker<'_>, mut cases: Cases, dice: &mut Dice) -> Result<Cases, Error> {
+pub(super) fn of_file(
+    maker: Maker<'_>,
+    plan: &Plan,
+    mut cases: Cases,
+    dice: &mut Dice,
+) -> Result<Cases, Error> {
     let Ok(mut module) = cases.batch.module(0).map(without_comments) else {
         return Ok(cases.emptied());
     };
@@ -28,18 +38,64 @@ pub(super) fn apply(maker: Maker<'_>, mut cases: Cases, dice: &mut Dice) -> Resu
     if cases.donors.is_empty() && !cases.batch.text().contains("\"target-") {
         cases.donors.clone_from(&module.functions);
     }
-    let function = &mut module.functions[index];
-    if !is_valid(function, &target) {
+    if !change(
+        &mut module.functions[index],
+        &cases.donors,
+        &target,
+        plan,
+        MOST_CHANGES,
+        dice,
+    ) {
         return Ok(cases.emptied());
-    }
-    for _ in 0..MOST_CHANGES {
-        let mut changed = function.clone();
-        if mutate(&mut changed, &cases.donors, &target, dice) && is_valid(&changed, &target) {
-            *function = changed;
-        }
     }
     cases.batch = cases.batch.with_mir(args, module.to_string()).unpromised();
     Ok(cases)
+}
+
+/// Each generated function takes instructions and immediates from its neighbours.
+pub(super) fn of_batch(
+    maker: Maker<'_>,
+    plan: &Plan,
+    mut cases: Cases,
+    dice: &mut Dice,
+) -> Result<Cases, Error> {
+    let target = maker.cx.llvm.describe(&cases.batch.args)?;
+    let parse = |index| cases.batch.module(index).ok()?.functions.pop();
+    let functions = Vec::from_iter((0..cases.batch.units.len()).map(parse));
+    let donors = Vec::from_iter(functions.iter().flatten().take(MOST_DONORS).cloned());
+    for (unit, function) in cases.batch.units.iter_mut().zip(functions) {
+        let Some(mut function) = function else {
+            continue;
+        };
+        let count =
+            (1 + function.instruction_count() / INSTRUCTIONS_FOR_A_CHANGE).min(2 * MOST_CHANGES);
+        if change(&mut function, &donors, &target, plan, count, dice) {
+            unit.text = function.to_string();
+        }
+    }
+    Ok(cases)
+}
+
+/// False if the function was not valid to begin with.
+fn change(
+    function: &mut Function,
+    donors: &[Function],
+    target: &Description,
+    plan: &Plan,
+    count: usize,
+    dice: &mut Dice,
+) -> bool {
+    let (was_valid, may_undefine) = (
+        is_valid(function, target),
+        plan.oracle == Oracle::Verifier && plan.dice().chance(WITH_UNDEF),
+    );
+    for _ in (0..count).filter(|_| was_valid) {
+        let mut changed = function.clone();
+        if mutate(&mut changed, donors, target, may_undefine, dice) && is_valid(&changed, target) {
+            *function = changed;
+        }
+    }
+    was_valid
 }
 
 /// `CHECK` lines say nothing of a mutant, and some stand where YAML allows them only at the very end.

@@ -43,12 +43,23 @@ pub(super) fn draw(maker: Maker<'_>, plan: &Plan, dice: &mut Dice) -> Result<Cas
         let module = (0..ATTEMPTS).find_map(attempt)?;
         Some((name, module.to_string()))
     });
+    let definitions = Vec::from_iter(definitions);
+    let has_lifetimes = definitions
+        .iter()
+        .any(|(_, ir)| ir.contains("@llvm.lifetime."));
     Ok(Cases {
         early_failures: lacks
             .into_iter()
             .map(|file| (Oracle::Verifier, file))
             .collect(),
-        ..Cases::new(plan, Batch::of_ir(args, "", definitions))
+        ..Cases::new(
+            plan,
+            Batch::of_ir(
+                args,
+                if has_lifetimes { Style::PRELUDE } else { "" },
+                definitions,
+            ),
+        )
     })
 }
 
@@ -132,12 +143,14 @@ fn leave_out_lacking(
     let mut files = Vec::new();
     let mut lacking = |witnesses| maker.studies.lacking(maker.cx, args, witnesses, &mut files);
     let convention = style.convention.map(Witness::of_convention);
+    let instrumentation = style.instrumentation.map(Witness::of_attribute);
     let basics = lacking(
         style
             .floats
             .iter()
             .filter_map(Witness::of_type)
             .chain(convention.clone())
+            .chain(instrumentation.clone())
             .collect(),
     )?;
     style
@@ -146,6 +159,10 @@ fn leave_out_lacking(
     style
         .convention
         .take_if(|_| convention.is_some_and(|witness| basics.contains(&witness)));
+
+    style
+        .instrumentation
+        .take_if(|_| instrumentation.is_some_and(|witness| basics.contains(&witness)));
 
     let witnesses = |module: Module| module.functions().last().map(Witness::by_generality);
     let mut pairs = Vec::from_iter(

@@ -125,7 +125,12 @@ impl Report {
             title.map(|title| message::without_names(backend::without_operands(&title), functions));
         let first_complaint = || {
             let mut lines = log.lines().filter(|line| !line.trim().is_empty());
-            let line = lines.clone().find(is_error).or(lines.next());
+            // The verifier of IR says what is wrong first, and its error says no more than that something is.
+            let error = lines
+                .clone()
+                .find(is_error)
+                .filter(|line| !line.ends_with("cannot be verified"));
+            let line = error.or(lines.next());
             line.unwrap_or_default().to_owned()
         };
         match (title, pass) {

@@ -167,7 +167,7 @@ impl<'a> Builder<'a> {
     ) -> Builder<'a> {
         let function = Function {
             prefix: style.prefix(),
-            attributes: style.attributes.clone(),
+            attributes: style.attributes(),
             ..empty(name)
         };
         let draft = Draft {
@@ -249,6 +249,14 @@ impl<'a> Builder<'a> {
             .attributes
             .only(|key| key.ends_with("ext"));
         self.draft.function.result = result.ty.clone();
+        for early in self
+            .draft
+            .function
+            .instructions_mut()
+            .filter(|one| one.op == Op::Ret && result.ty != Type::Void)
+        {
+            early.operands = vec![Operand::new(result.ty.clone(), Value::Zero)];
+        }
         self.emit(Instruction::new(
             Type::Void,
             Op::Ret,

@@ -44,6 +44,8 @@ const IRREGULAR: &[Build] = &[
     control::switch,
     control::repeat,
     control::call,
+    control::set_jump,
+    control::far_branch,
 ];
 
 #[derive(Debug)]

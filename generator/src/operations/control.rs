@@ -1,13 +1,15 @@
 //! Branches and calls, as operations. They take a value across a block or through the ABI.
 
 use mirfuzz_ir::{
-    BinaryOp, Function, Instruction, Int, IntPredicate, Name, Op, Operand, Type, Value,
+    BinaryOp, Function, Instruction, Int, IntPredicate, Module, Name, Op, Operand, Type, Value,
 };
 
 use super::builder::Builder;
 use super::types::{self, Kind};
 
 const ROUNDS: u32 = 3;
+/// How far the short branches of various targets go, in bytes.
+const REACHES: [usize; 6] = [128, 256, 2048, 4096, 32768, 32768];
 
 fn label(name: &Name) -> Operand {
     Operand::new(Type::Label, Value::Local(name.clone()))
@@ -154,6 +156,10 @@ pub(super) fn call(builder: &mut Builder<'_>, lead: &Type) -> Option<Operand> {
         attributes: Default::default(),
         blocks: Vec::new(),
     };
+    // A call before it has the return address saved.
+    if builder.varies(0.4) {
+        external(builder, Type::Void, Vec::new(), "");
+    }
     let mut instruction = Instruction::call(result, &name, arguments);
     if let Op::Call(call) = &mut instruction.op {
         call.tail = builder.dice.chance(0.5).then(|| "tail".into());
@@ -170,4 +176,92 @@ pub(super) fn call(builder: &mut Builder<'_>, lead: &Type) -> Option<Operand> {
     }
     builder.declare(callee);
     Some(builder.emit(instruction))
+}
+
+/// Calls a function of its own that has no body.
+fn external(
+    builder: &mut Builder<'_>,
+    result: Type,
+    arguments: Vec<Operand>,
+    attribute: &str,
+) -> Operand {
+    let name = format!(
+        "{}.{}",
+        builder.function().name.clone(),
+        builder.fresh_name("callee")
+    );
+    let parameters =
+        Vec::from_iter(arguments.iter().map(|argument| argument.ty.to_string())).join(", ");
+    let module = Module::parse(&format!(
+        "declare {result} @{name}({parameters}) {attribute}"
+    ));
+    module
+        .functions()
+        .for_each(|callee| builder.declare(callee.clone()));
+    builder.emit(Instruction::call(result, &name, arguments))
+}
+
+/// A local that lives across `setjmp`, and another that is first used after its second return.
+pub(super) fn set_jump(builder: &mut Builder<'_>, lead: &Type) -> Option<Operand> {
+    (builder.style.has_plain_stack && !lead.is_scalable() && builder.function().blocks.len() == 1)
+        .then_some(())?;
+    let alloca = Instruction::new(
+        Type::POINTER,
+        Op::Alloca {
+            element: Type::Array(4, lead.clone().into()),
+            align: None,
+        },
+        Vec::new(),
+    );
+    let [kept, scratch] =
+        builder.in_scope(|builder| [(); 2].map(|()| builder.emit(alloca.clone())));
+    let mark = |builder: &mut Builder<'_>, which: &str, local: &Operand| {
+        builder.emit(Instruction::call(
+            Type::Void,
+            &format!("llvm.lifetime.{which}.p0"),
+            vec![Operand::int(Int::ones(64)), local.clone()],
+        ))
+    };
+    let (value, buffer) = (builder.value(lead), builder.parameter(&Type::POINTER));
+    mark(builder, "start", &kept);
+    let returned = external(builder, Type::Int(32), vec![buffer], "returns_twice");
+    let is_first = builder.emit(Instruction::new(
+        Type::BOOL,
+        Op::ICmp(IntPredicate::Eq),
+        vec![returned, Operand::int(Int::zero(32))],
+    ));
+    let [first, second, join] = ["first", "second", "join"].map(|name| builder.fresh_name(name));
+    builder.emit(jump(vec![is_first, label(&first), label(&second)]));
+    for (block, local) in [(first, &kept), (second, &scratch)] {
+        builder.begin(block);
+        (*local == scratch).then(|| mark(builder, "start", local));
+        builder.emit(Instruction::new(
+            Type::Void,
+            Op::Store(Default::default()),
+            vec![value.clone(), local.clone()],
+        ));
+        external(builder, Type::Void, vec![local.clone()], "");
+        (*local == scratch).then(|| mark(builder, "end", local));
+        builder.emit(jump(vec![label(&join)]));
+    }
+    builder.begin(join);
+    mark(builder, "end", &kept);
+    Some(value)
+}
+
+/// A branch over a return and so many bytes that it only just reaches, or only just does not.
+pub(super) fn far_branch(builder: &mut Builder<'_>, lead: &Type) -> Option<Operand> {
+    (*lead == Type::Int(32) && builder.style.has_plain_stack).then_some(())?;
+    let (value, condition) = (builder.value(lead), builder.value(&Type::BOOL));
+    let [near, far] = ["near", "far"].map(|name| builder.fresh_name(name));
+    builder.emit(jump(vec![condition, label(&near), label(&far)]));
+    builder.begin(near);
+    let bytes = builder.dice.pick(&REACHES)? - 4 * builder.dice.below(16);
+    let mut padding = Instruction::call(Type::Void, "", Vec::new());
+    padding.operands[0].value =
+        Value::Other(format!("asm sideeffect \".space {bytes}\", \"\"").into());
+    builder.emit(padding);
+    builder.emit(Instruction::new(Type::Void, Op::Ret, Vec::new()));
+    builder.begin(far);
+    Some(builder.store(value))
 }

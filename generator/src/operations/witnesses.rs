@@ -105,6 +105,12 @@ impl Witness {
         )])
     }
 
+    pub fn of_attribute(attribute: &str) -> Witness {
+        Witness(vec![format!(
+            "define void @f() {attribute} {{\n  ret void\n}}\n"
+        )])
+    }
+
     /// It passes, adds and returns the type. None for one that all back ends have.
     pub fn of_type(ty: &Type) -> Option<Witness> {
         let op = match Kind::of(ty)? {

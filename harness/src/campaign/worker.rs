@@ -9,13 +9,15 @@ use mirfuzz_generator::{Catalogue, Dice, Target, Turn};
 use mirfuzz_llvm::interrupt;
 use mirfuzz_oracle::{Batch, Judgement};
 
-use super::planner::Draw;
+use super::planner::{Draw, PLAIN_BATCHES};
 use super::{Activity, Limit, Observer, Run};
 use crate::round::{Ledger, MOST_FAILURES, Round};
 use crate::{Error, Tally};
 
 /// Each function of IR has another pair or another edit, so one that fails says little of the next.
 const MOST_FAILURES_IN_IR: usize = 40;
+/// How often a batch of generated machine functions is perturbed.
+const PERTURBED: f64 = 0.4;
 /// What is under way at the end of the time may take this much more.
 const OVERRUN: f64 = 0.06;
 
@@ -115,6 +117,8 @@ impl<O: Observer> Run<'_, O> {
             source,
             setup,
             turn,
+            is_perturbed: number >= PLAIN_BATCHES
+                && Dice::new(&[number, seed, seed]).chance(PERTURBED),
             functions,
             most_failures,
         };

@@ -158,6 +158,7 @@ impl Input {
             },
             setup: self.setup(),
             turn: Default::default(),
+            is_perturbed: false,
             functions: self.functions.iter().map(|steps| steps.concat()).collect(),
             most_failures: MOST_FAILURES,
         }

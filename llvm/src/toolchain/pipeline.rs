@@ -75,16 +75,27 @@ const TUNING: &[&str] = &[
 pub struct Pipeline {
     /// From instruction selection on.
     pub passes: Vec<Pass>,
+    /// Those before it, which run on a function with no loop.
+    pub over_ir: Vec<Pass>,
 }
 
 impl Pipeline {
     /// Reads the banners of `-print-after-all`.
     fn parse(log: &str) -> Pipeline {
+        let lines = Vec::from_iter(log.lines());
+        let first = lines
+            .iter()
+            .position(|line| line.starts_with("# *** IR Dump"));
+        let (over_ir, machine_code) = lines.split_at(first.unwrap_or(lines.len()));
+        Pipeline {
+            passes: Pipeline::listed(machine_code),
+            over_ir: Pipeline::listed(over_ir),
+        }
+    }
+
+    fn listed(lines: &[&str]) -> Vec<Pass> {
         let mut passes: Vec<Pass> = Vec::new();
-        let machine_code = log
-            .lines()
-            .skip_while(|line| !line.starts_with("# *** IR Dump"));
-        for (description, argument) in machine_code.filter_map(Pipeline::banner) {
+        for (description, argument) in lines.iter().copied().filter_map(Pipeline::banner) {
             if !ON_DEMAND.iter().any(|name| is_same_name(name, argument)) {
                 passes.push(Pass {
                     argument: argument.to_owned(),
@@ -96,7 +107,7 @@ impl Pipeline {
                 });
             }
         }
-        Pipeline { passes }
+        passes
     }
 
     /// The description and the argument in `# *** IR Dump After Description (argument) ***:`.

@@ -145,8 +145,7 @@ fn within_selection(
 /// The first pass after which LLVM cannot read back the IR that it prints.
 fn breaking_ir(cx: Context<'_>, file: &Batch) -> Result<Option<String>, Error> {
     let pipeline = cx.llvm.pipeline(&file.args)?;
-    let end = pipeline.find(Role::EndOfSelection);
-    let (mut passes, mut culprit) = (&pipeline.passes[..end.unwrap_or_default()], None);
+    let (mut passes, mut culprit) = (&pipeline.over_ir[..], None);
     while let Some(middle) = passes.get(passes.len() / 2) {
         let stopped = file.with_args(
             file.args

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use mirfuzz_ir::{Item, Module, Symbol, symbols};
+use mirfuzz_ir::{Item, Module, Name, Symbol, Value, symbols};
 
 /// How many ways there are to prune a module, each of which cuts more than the one before.
 pub(super) const PRUNINGS: usize = 3;
@@ -102,9 +102,23 @@ pub(super) fn renamed(module: &Module) -> Module {
             .enumerate()
             .map(|(index, name)| (Symbol::new('%', &**name), format!("v{index}"))),
     );
-    module.renamed(|symbol| {
+    let mut renamed = module.renamed(|symbol| {
         names
             .get(&Symbol::new(symbol.sigil, &*symbol.name))
             .cloned()
-    })
+    });
+    for function in renamed.functions_mut() {
+        // The only block needs no label.
+        let stem = if function.blocks.len() > 1 {
+            "block."
+        } else {
+            ""
+        };
+        for index in 0..function.blocks.len() {
+            let name = Name::from(format!("{stem}{index}"));
+            let old = std::mem::replace(&mut function.blocks[index].name, name.clone());
+            function.replace_uses(&old, &Value::Local(name));
+        }
+    }
+    renamed
 }

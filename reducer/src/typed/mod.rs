@@ -84,10 +84,12 @@ const PASSES: &[Pass] = &[
     },
 ];
 
+type Test<'a, E> = dyn FnMut(&[Module]) -> Result<Option<usize>, E> + 'a;
+
 struct Search<'a, E> {
     best: Module,
     rejected: HashSet<String>,
-    first_interesting: &'a mut dyn FnMut(&[Module]) -> Result<Option<usize>, E>,
+    first_interesting: &'a mut Test<'a, E>,
 }
 
 /// Reduces `start`, which must be interesting. `first_interesting` gives the index of the first of some
