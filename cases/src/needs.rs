@@ -15,7 +15,7 @@ pub struct Needs {
     pub shows_activity: bool,
     /// Whether it has cases that are whole functions of IR.
     pub takes_ir: bool,
-    /// It has a reference for IR alone, so what is generated for it is programs of IR.
+    /// It has a reference for IR alone, so what is generated for it is mostly programs of IR.
     pub takes_programs: bool,
     pub(crate) stage: Stage,
 }
@@ -78,7 +78,7 @@ impl Needs {
                 covers: |target| !target.subtargets_that_run().is_empty(),
                 takes_programs: true,
                 typed_share: 10,
-                ..usual(2, Stage::Whole)
+                ..usual(2, Stage::Resumable)
             },
             Oracle::Panic => usual(0, Stage::Whole),
         }

@@ -7,12 +7,14 @@
 //! so serves every function and input.
 //!
 //! [`Accesses`] and [`Generic`] compare MIR with the same reference, and run nothing.
+//! [`machine_code`] runs machine functions, whose only reference is another compilation.
 
 mod accesses;
 mod build;
 mod caller;
 mod generic;
 mod link;
+pub mod machine_code;
 mod machines;
 mod plan;
 mod platform;

@@ -126,13 +126,13 @@ impl Platform {
     }
 }
 
-fn parse(bytes: &[u8]) -> Result<object::File<'_>, Error> {
+pub(crate) fn parse(bytes: &[u8]) -> Result<object::File<'_>, Error> {
     object::File::parse(bytes)
         .or_else(|error| unrunnable(format_args!("an object file cannot be read: {error}")))
 }
 
 /// Each function of `objects` with each symbol that it refers to and that they do not define.
-fn imports(objects: &[&[u8]]) -> Result<Vec<(String, String)>, Error> {
+pub(crate) fn imports(objects: &[&[u8]]) -> Result<Vec<(String, String)>, Error> {
     let files = objects
         .iter()
         .map(|bytes| parse(bytes))

@@ -2,6 +2,7 @@
 
 mod ir_mutation;
 mod mutation;
+mod runnable;
 mod twin_functions;
 mod violation;
 
@@ -48,8 +49,15 @@ const TABLE: &[Perturbation] = &[
         apply: mutation::of_batch,
     },
     Perturbation {
+        moment: Moment::Selected,
+        applies: |plan| plan.oracle == Oracle::Execution && plan.source == Source::Generated,
+        apply: runnable::apply,
+    },
+    Perturbation {
         moment: Moment::Staged,
-        applies: |plan| is_wanted(plan) && plan.setup.slice.start.is_some(),
+        applies: |plan| {
+            is_wanted(plan) && plan.oracle != Oracle::Execution && plan.setup.slice.start.is_some()
+        },
         apply: mutation::of_batch,
     },
     Perturbation {
@@ -84,6 +92,6 @@ fn is_wanted(plan: &Plan) -> bool {
         && plan.source == Source::Generated
         && matches!(
             plan.oracle,
-            Verifier | Debug | ValueFlow | Emission | PassManager | Determinism
+            Verifier | Debug | ValueFlow | Emission | PassManager | Determinism | Execution
         )
 }

@@ -7,9 +7,15 @@ mod mutants;
 mod operations;
 mod programs;
 
-use mirfuzz_generator::Dice;
+use mirfuzz_generator::{Dice, STEP_BYTES};
+use mirfuzz_oracle::execution::machine;
 
 use crate::{Allowance, Cases, Error, Maker, Needs, Plan, Source};
+
+/// A longer machine function mostly ends on an address that no memory can have.
+const STEPS_TO_RUN: usize = 14;
+/// Of the batches that are aimed at a pass and run, so many are machine functions.
+const AS_MACHINE_CODE: f64 = 0.75;
 
 pub(crate) fn draw(maker: Maker<'_>, plan: &Plan, dice: &mut Dice) -> Result<Cases, Error> {
     let draw = match plan.source {
@@ -28,6 +34,11 @@ pub(crate) fn settled(maker: Maker<'_>, plan: &Plan) -> Result<Plan, Error> {
     let (mut plan, needs) = (plan.clone(), Needs::of(plan.oracle));
     match plan.source {
         Source::Corpus | Source::Operations | Source::Mutants => return Ok(plan),
+        _ if needs.takes_programs && runs_machine_code(maker, &plan) => {
+            plan.functions
+                .iter_mut()
+                .for_each(|bytes| bytes.truncate(STEPS_TO_RUN * STEP_BYTES));
+        }
         _ if needs.takes_programs => {
             return Ok(Plan {
                 source: Source::Programs,
@@ -46,4 +57,14 @@ pub(crate) fn settled(maker: Maker<'_>, plan: &Plan) -> Result<Plan, Error> {
         plan.source = Source::Generated;
     }
     Ok(plan)
+}
+
+fn runs_machine_code(maker: Maker<'_>, plan: &Plan) -> bool {
+    let is_wanted = match maker.aim {
+        Some(aim) => !aim.needs_ir() && plan.dice().chance(AS_MACHINE_CODE),
+        None => plan.is_perturbed,
+    };
+    is_wanted
+        && plan.source != Source::Programs
+        && machine::covers(plan.setup.dialect.target.triple())
 }

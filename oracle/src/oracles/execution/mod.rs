@@ -3,7 +3,8 @@
 //! Each function is compiled, run on inputs for which it is defined, and compared with the reference
 //! evaluator of `mirfuzz-ir`. What a target's own intrinsics give is compared with another
 //! compilation instead. Two checks read MIR and need no machine: generic MIR keeps its meaning, and
-//! volatile and atomic accesses stay as they are.
+//! volatile and atomic accesses stay as they are. Selected MIR has no reference, and is run before and
+//! after the passes of its command.
 //!
 //! The evaluator is suspected first, so a mismatch counts only once something of LLVM's agrees with
 //! the reference.
@@ -11,6 +12,7 @@
 mod confirm;
 mod demonstrate;
 mod functions;
+pub mod machine;
 pub mod narrow;
 mod programs;
 mod stages;
@@ -38,15 +40,19 @@ impl Property for Execution {
         }
     }
 
-    fn prepare(&self, _: Context<'_>, batch: Batch) -> Result<Batch, Error> {
+    fn prepare(&self, cx: Context<'_>, batch: Batch) -> Result<Batch, Error> {
         let batch = programs::as_ir(&batch).unwrap_or(batch);
         Ok(match batch.language {
             Language::Ir => batch.with_args(batch.args.unsliced().without(&["filetype"])),
+            Language::Mir if machine::takes(&batch) => machine::definite(cx, batch)?,
             Language::Mir => batch,
         })
     }
 
     fn judge(&self, cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
+        if machine::takes(batch) {
+            return machine::judge(cx, batch);
+        }
         let survey = survey::afresh(cx, batch)?;
         let mut judgements = Vec::new();
         let mut uncompiled = Vec::new();
@@ -94,6 +100,9 @@ impl Property for Execution {
     }
 
     fn unchecked(&self, cx: Context<'_>, file: &Batch) -> Result<Vec<String>, Error> {
+        if machine::takes(file) {
+            return machine::unchecked(cx, file);
+        }
         let survey = survey::of(cx, file)?;
         let left = survey.iter().filter_map(|(function, outcome)| {
             Some(format!("@{}: {}", function.name, outcome.excuse()?))
@@ -101,7 +110,15 @@ impl Property for Execution {
         Ok(left.collect())
     }
 
-    fn blame(&self, cx: Context<'_>, file: &Batch, _: Suspicion) -> Result<Judgement, Error> {
+    fn blame(
+        &self,
+        cx: Context<'_>,
+        file: &Batch,
+        suspicion: Suspicion,
+    ) -> Result<Judgement, Error> {
+        if machine::takes(file) {
+            return machine::blame(cx, file, suspicion);
+        }
         let mut first = None;
         for (function, finding) in survey::findings(&survey::of(cx, file)?) {
             let judgement = match finding {
@@ -124,6 +141,9 @@ impl Property for Execution {
         file: &Batch,
         failure: &Failure,
     ) -> Result<Vec<Demonstration>, Error> {
+        if machine::takes(file) {
+            return machine::demonstrate(cx, file, failure);
+        }
         let survey = survey::of(cx, file)?;
         let is_meant =
             |(function, _): &(&functions::Function, _)| failure.log.contains(&function.heading());

@@ -108,7 +108,7 @@ pub fn culprit(
 }
 
 /// Options such as `-frame-pointer` must stay as they were.
-fn unoptimised(args: &Args) -> Args {
+pub(super) fn unoptimised(args: &Args) -> Args {
     args.without(&[
         "O1",
         "O2",
@@ -118,6 +118,40 @@ fn unoptimised(args: &Args) -> Args {
         "global-isel",
     ])
     .with_all(&["-O0", "-global-isel=false"])
+}
+
+/// Where `plain`, the pipeline of `-O0`, takes up what `pipeline` has made by `place`.
+pub(super) fn resumption(pipeline: &Pipeline, plain: &Pipeline, place: usize) -> usize {
+    let passes = &pipeline.passes;
+    let is_done = |pass: &Pass| {
+        passes[..place]
+            .iter()
+            .any(|done| done.argument == pass.argument)
+    };
+    // A pass that runs several times says nothing of how far the work has got.
+    let runs_once = |pass: &Pass, all: &[Pass]| {
+        all.iter()
+            .filter(|other| other.argument == pass.argument)
+            .count()
+            == 1
+    };
+    let marks =
+        |pass: &Pass| is_done(pass) && runs_once(pass, passes) && runs_once(pass, &plain.passes);
+    let mut resume = plain
+        .passes
+        .iter()
+        .rposition(marks)
+        .map_or(0, |last| last + 1);
+    if place >= Places(pipeline).allocated() {
+        resume = resume.max(Places(plain).allocated());
+    }
+    resume
+}
+
+/// The one of these passes that stands for all.
+pub(super) fn principal(passes: &[Pass]) -> Option<&Pass> {
+    let is_main = |pass: &&Pass| PRINCIPALS.iter().any(|&role| pass.has(role));
+    passes.iter().find(is_main).or(passes.last())
 }
 
 impl Search<'_> {
@@ -163,30 +197,7 @@ impl Search<'_> {
 
     /// The MIR at a place, under the command that finishes it, and the first pass of that.
     fn unfinished(&self, place: usize) -> Result<Option<(Batch, usize)>, Error> {
-        let (passes, plain) = (&self.pipeline.passes, &self.plain);
-        let is_done = |pass: &Pass| {
-            passes[..place]
-                .iter()
-                .any(|done| done.argument == pass.argument)
-        };
-        // A pass that runs several times says nothing of how far the work has got.
-        let runs_once = |pass: &Pass, all: &[Pass]| {
-            all.iter()
-                .filter(|other| other.argument == pass.argument)
-                .count()
-                == 1
-        };
-        let marks = |pass: &Pass| {
-            is_done(pass) && runs_once(pass, passes) && runs_once(pass, &plain.passes)
-        };
-        let mut resume = plain
-            .passes
-            .iter()
-            .rposition(marks)
-            .map_or(0, |last| last + 1);
-        if place >= Places(&self.pipeline).allocated() {
-            resume = resume.max(Places(plain).allocated());
-        }
+        let (plain, resume) = (&self.plain, resumption(&self.pipeline, &self.plain, place));
         let (Some(text), Some(next)) = (self.printed(place)?, plain.passes.get(resume)) else {
             return Ok(None);
         };
@@ -238,12 +249,7 @@ impl Search<'_> {
             }
         }
         let passes = &self.pipeline.passes[suspects.clone()];
-        let principal = passes
-            .iter()
-            .find(|pass| PRINCIPALS.iter().any(|&role| pass.has(role)));
-        principal
-            .or(passes.last())
-            .map_or(Ok(Culprit::default()), |pass| self.blaming(pass, suspects))
+        principal(passes).map_or(Ok(Culprit::default()), |pass| self.blaming(pass, suspects))
     }
 
     /// The first optional pass with which the code is wrong. The selector is one, since it does

@@ -1,0 +1,23 @@
+/* Where the runtime keeps its state. */
+mirfuzz_entry = 0x68000000;
+mirfuzz_stack = 0x68000008;
+mirfuzz_seed = 0x68000010;
+mirfuzz_garbage = 0x68000018;
+mirfuzz_time = 0x68000020;
+mirfuzz_and = 0x68000028;
+mirfuzz_or = 0x68000030;
+mirfuzz_spoiled = 0x68000038;
+mirfuzz_returned = 0x68000440;
+mirfuzz_kind = 0x68001008;
+mirfuzz_first = 0x68001010;
+mirfuzz_second = 0x68001018;
+mirfuzz_registers = 0x68001020;
+mirfuzz_running = 0x68001800;
+mirfuzz_calls = 0x68001808;
+mirfuzz_pages = 0x68001810;
+mirfuzz_stores = 0x68001818;
+mirfuzz_scratch = 0x68001840;
+mirfuzz_list = 0x68002000;
+mirfuzz_inputs = 0x68000040;
+mirfuzz_caller = 0x68001820;
+mirfuzz_top = 0x6807f000;

@@ -1,0 +1,380 @@
+//! Machine passes leave what a selected function does as it was.
+//!
+//! The function is finished by the pipeline of `-O0`, once as it comes and once after the passes of
+//! its command, and both are run. [`mirfuzz_execute::machine_code`] says why a difference is a fault.
+
+use std::ops::Range;
+
+use mirfuzz_execute::Platform;
+use mirfuzz_execute::machine_code::{Abi, Interface, Likeness, compare, make_definite};
+use mirfuzz_finding::script::Compile;
+use mirfuzz_finding::{Failure, Oracle};
+use mirfuzz_llvm::{Args, Boundary, Language, Passes, Pipeline};
+use mirfuzz_mir::{Function, Module, Outline};
+
+use super::narrow::{principal, resumption, unoptimised};
+use super::{compiler, runnable};
+use crate::demonstration::Demonstration;
+use crate::places::{self, Places};
+use crate::runner::{self, Want, documents};
+use crate::{Batch, Context, Error, Judgement, Suspicion, code};
+
+/// After so many runs of `llc` have failed, the rest of a batch is given up.
+const MOST_FAILURES: usize = 8;
+
+/// What becomes of each function of one unit.
+type Results = Vec<(String, Likeness)>;
+
+/// Whether the machine functions of this triple can be run.
+pub fn covers(triple: &str) -> bool {
+    Abi::of_triple(triple).is_some()
+}
+
+pub(super) fn takes(batch: &Batch) -> bool {
+    batch.language == Language::Mir && !batch.units.iter().any(|unit| unit.text.contains(" G_"))
+}
+
+/// See [`make_definite`].
+pub fn definite(cx: Context<'_>, mut batch: Batch) -> Result<Batch, Error> {
+    if !batch.args.value("mtriple").is_none_or(covers) {
+        return Ok(batch);
+    }
+    let target = cx.llvm.describe(&batch.args)?;
+    for unit in &mut batch.units {
+        let Ok(original) = Module::parse(&unit.text) else {
+            continue;
+        };
+        let mut module = original.clone();
+        module
+            .functions
+            .iter_mut()
+            .for_each(|function| make_definite(function, &target));
+        if module != original {
+            unit.text = module.to_string();
+        }
+    }
+    Ok(batch)
+}
+
+/// Each function of a unit, with what it reads and leaves or the reason that it cannot be run.
+fn interfaces(
+    cx: Context<'_>,
+    batch: &Batch,
+    index: usize,
+) -> Result<Vec<(String, Result<Interface, String>)>, Error> {
+    let module = match batch.module(index) {
+        Ok(module) => module,
+        Err(reason) => return Ok(vec![(String::new(), Err(reason))]),
+    };
+    let (outline, ir) = (
+        Outline::of(&module),
+        module.ir.as_deref().or(batch.prelude.as_deref()),
+    );
+    let context = format!(
+        "{} {} {} ",
+        ir.unwrap_or_default(),
+        batch.units[index].ir,
+        batch.args
+    );
+    let of = |function: &Function| {
+        let target = cx
+            .llvm
+            .describe_function(&batch.args, &outline, &function.name)?;
+        Ok((
+            function.name.to_string(),
+            Interface::of(function, &target, &context),
+        ))
+    };
+    module.functions.iter().map(of).collect()
+}
+
+/// Whether a unit has a function that can be run.
+pub fn can_run(cx: Context<'_>, batch: &Batch, index: usize) -> Result<bool, Error> {
+    Ok(interfaces(cx, batch, index)?
+        .iter()
+        .any(|(_, interface)| interface.is_ok()))
+}
+
+/// The places in the pipeline between which the passes of `batch` run.
+fn slice(pipeline: &Pipeline, batch: &Batch) -> Range<usize> {
+    let Passes::Listed(names) = batch.args.passes() else {
+        return pipeline.slice(&batch.args);
+    };
+    // Some passes run both before and after allocation, and some in no pipeline.
+    let places = Places(pipeline);
+    let is_virtual = |module: Module| {
+        module
+            .functions
+            .iter()
+            .flat_map(Function::instructions)
+            .flat_map(|one| one.registers())
+            .any(|one| one.register.is_virtual())
+    };
+    let earliest =
+        match (0..batch.units.len()).any(|index| batch.module(index).is_ok_and(is_virtual)) {
+            true => places.resumable().first().copied().unwrap_or_default(),
+            false => places.allocated(),
+        };
+    let find = |from: usize, name: &str| {
+        (from..pipeline.passes.len()).find(|&place| pipeline.passes[place].is_named(name))
+    };
+    let start = names
+        .first()
+        .and_then(|name| find(earliest, name))
+        .unwrap_or(earliest);
+    start..names.iter().fold(start, |from, name| {
+        find(from, name).map_or(from, |place| place + 1)
+    })
+}
+
+/// The commands that make the two objects.
+struct Sides {
+    reference: Args,
+    /// Each reads what the one before prints.
+    tested: Vec<Args>,
+}
+
+impl Sides {
+    fn of(cx: Context<'_>, batch: &Batch) -> Result<Option<Sides>, Error> {
+        let args = batch.args.without(&["filetype", "verify-machineinstrs"]);
+        let whole = args.unsliced();
+        let (pipeline, plain) = (
+            cx.llvm.pipeline(&whole)?,
+            cx.llvm.pipeline(&unoptimised(&whole))?,
+        );
+        let finishing = |place| {
+            Some(
+                unoptimised(&whole)
+                    .starting(Boundary::Before(
+                        plain.passes.get(resumption(&pipeline, &plain, place))?,
+                    ))
+                    .with("-filetype=obj"),
+            )
+        };
+        let Range { start, end } = slice(&pipeline, batch);
+        let tested = match args.prints_mir() {
+            true => finishing(end).map(|rest| vec![args, rest]),
+            false => Some(vec![args.with("-filetype=obj")]),
+        };
+        Ok(finishing(start)
+            .zip(tested)
+            .map(|(reference, tested)| Sides { reference, tested }))
+    }
+}
+
+fn compile(cx: Context<'_>, commands: &[Args], input: &str) -> Result<Option<Vec<u8>>, Error> {
+    let mut output = input.as_bytes().to_vec();
+    for args in commands {
+        let finished = cx.run(args, Language::Mir, &String::from_utf8_lossy(&output))?;
+        if !finished.succeeded() {
+            return Ok(None);
+        }
+        output = finished.stdout;
+    }
+    Ok(Some(output))
+}
+
+fn survey(cx: Context<'_>, batch: &Batch) -> Result<Vec<Results>, Error> {
+    let all = (0..batch.units.len())
+        .map(|index| interfaces(cx, batch, index))
+        .collect::<Result<Vec<_>, _>>()?;
+    let at_first = |(name, interface): &(String, Result<Interface, String>)| {
+        (
+            name.clone(),
+            Likeness::Unknown(
+                interface
+                    .as_ref()
+                    .err()
+                    .map_or("llc fails on it in the form that is run", |reason| reason)
+                    .to_owned(),
+            ),
+        )
+    };
+    let mut results = Vec::from_iter(
+        all.iter()
+            .map(|unit| Results::from_iter(unit.iter().map(at_first))),
+    );
+    let units = Vec::from_iter(
+        (0..all.len()).filter(|&unit| all[unit].iter().any(|(_, interface)| interface.is_ok())),
+    );
+    let Some(sides) = (!units.is_empty())
+        .then(|| Sides::of(cx, batch))
+        .transpose()?
+        .flatten()
+    else {
+        return Ok(results);
+    };
+    let platform = runnable(Platform::new(compiler(cx), &batch.args.target()))?;
+    let (mut groups, mut failures) = (vec![units], 0);
+    while let Some(mut group) = groups.pop().filter(|_| failures < MOST_FAILURES) {
+        let places = Vec::from_iter(group.iter().flat_map(|&unit| {
+            (0..)
+                .zip(&all[unit])
+                .filter_map(move |(index, (_, interface))| {
+                    Some((unit, index, interface.as_ref().ok()?))
+                })
+        }));
+        let likenesses = match &platform {
+            Err(reason) => Err(reason.clone()),
+            Ok(platform) => {
+                let text = batch.text_of(group.iter().map(|&unit| &batch.units[unit]));
+                let reference = compile(cx, std::slice::from_ref(&sides.reference), &text)?;
+                let tested = reference
+                    .as_ref()
+                    .map(|_| compile(cx, &sides.tested, &text))
+                    .transpose()?
+                    .flatten();
+                let Some((reference, tested)) = reference.zip(tested) else {
+                    failures += 1;
+                    if group.len() > 1 {
+                        groups.extend([group.split_off(group.len() / 2), group]);
+                    }
+                    continue;
+                };
+                runnable(compare(
+                    compiler(cx),
+                    platform,
+                    &Vec::from_iter(places.iter().map(|place| place.2)),
+                    &reference,
+                    &tested,
+                ))?
+            }
+        };
+        let likenesses =
+            likenesses.unwrap_or_else(|reason| vec![Likeness::Unknown(reason); places.len()]);
+        for ((unit, index, _), likeness) in places.into_iter().zip(likenesses) {
+            let index: usize = index;
+            results[unit][index].1 = likeness;
+        }
+    }
+    Ok(results)
+}
+
+fn judgement(results: &Results) -> Judgement {
+    let mut judgement = Judgement::Skipped("it has no function".to_owned());
+    for (_, likeness) in results.iter().rev() {
+        match (likeness, &judgement) {
+            (Likeness::Different(title, account), _) => {
+                judgement = Suspicion::new(Oracle::Execution, title, account.clone()).into()
+            }
+            (Likeness::Same, Judgement::Skipped(_)) => judgement = Judgement::Passed,
+            (Likeness::Unknown(reason), Judgement::Skipped(_)) => {
+                judgement = Judgement::Skipped(reason.clone())
+            }
+            _ => {}
+        }
+    }
+    judgement
+}
+
+pub(super) fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
+    let mut judgements = Vec::from_iter(survey(cx, batch)?.iter().map(judgement));
+    // Code that the verifier refuses is its finding, and has a better title there.
+    let wrong = Vec::from_iter((0..judgements.len()).filter(|&index| judgements[index].is_bad()));
+    let runs = runner::run(
+        cx,
+        &batch
+            .subset(wrong.iter().copied())
+            .with_args(batch.args.verifying()),
+        Want::Verdicts,
+    )?;
+    for (index, halt) in wrong
+        .into_iter()
+        .zip(runs)
+        .filter_map(|(index, run)| Some((index, run.err()?)))
+    {
+        judgements[index] = halt.as_prerequisite();
+    }
+    Ok(judgements)
+}
+
+pub(super) fn unchecked(cx: Context<'_>, file: &Batch) -> Result<Vec<String>, Error> {
+    let left =
+        survey(cx, file)?
+            .into_iter()
+            .flatten()
+            .filter_map(|(name, likeness)| match likeness {
+                Likeness::Unknown(reason) => Some(format!("@{name}: {reason}")),
+                _ => None,
+            });
+    Ok(left.collect())
+}
+
+/// The command up to each pass after which it can stop, with the name of that pass.
+fn prefixes(cx: Context<'_>, file: &Batch) -> Result<Vec<(Args, String)>, Error> {
+    let pipeline = cx.llvm.pipeline(&file.args.unsliced())?;
+    if let Passes::Listed(names) = file.args.passes() {
+        let described = |name: &str| {
+            pipeline
+                .passes
+                .iter()
+                .find(|pass| pass.is_named(name))
+                .map_or(name.to_owned(), |pass| pass.description.clone())
+        };
+        return Ok((0..names.len())
+            .map(|last| (file.args.running(&names[..=last]), described(names[last])))
+            .collect());
+    }
+    let (Range { start, end }, places) = (pipeline.slice(&file.args), Places(&pipeline));
+    let mut cuts = Vec::from_iter(
+        places
+            .resumable()
+            .into_iter()
+            .filter(|&cut| start < cut && cut < end),
+    );
+    cuts.push(end);
+    let steps = [start].into_iter().chain(cuts.clone()).zip(cuts);
+    Ok(steps
+        .filter_map(|(from, to)| {
+            let pass = principal(pipeline.passes.get(from..to)?)?;
+            let args = if to == end {
+                file.args.clone()
+            } else {
+                file.args
+                    .stopping(Boundary::After(&pipeline.passes[to - 1]))
+            };
+            Some((args, pass.description.clone()))
+        })
+        .collect())
+}
+
+pub(super) fn blame(
+    cx: Context<'_>,
+    file: &Batch,
+    mut suspicion: Suspicion,
+) -> Result<Judgement, Error> {
+    let prefixes = prefixes(cx, file)?;
+    let mut suspects = 0..prefixes.len().saturating_sub(1);
+    while !suspects.is_empty() {
+        let middle = suspects.start.midpoint(suspects.end);
+        match judge(cx, &file.with_args(prefixes[middle].0.clone()))?.pop() {
+            Some(Judgement::Suspect(earlier)) => (suspects.end, suspicion) = (middle, *earlier),
+            _ => suspects.start = middle + 1,
+        }
+    }
+    suspicion.log += "The expected value is that of the same function without the pass.\n";
+    Ok(suspicion
+        .blaming(prefixes.get(suspects.end).map(|(_, pass)| &**pass))
+        .into())
+}
+
+pub(super) fn demonstrate(
+    cx: Context<'_>,
+    file: &Batch,
+    failure: &Failure,
+) -> Result<Vec<Demonstration>, Error> {
+    let own = prefixes(cx, file)?
+        .into_iter()
+        .rfind(|(_, pass)| *pass == failure.signature.pass);
+    let args = places::printing_mir(cx, &own.map_or(file.args.clone(), |(args, _)| args))?;
+    let printed = runner::output(cx, &file.with_args(args.clone()))?.unwrap_or_default();
+    let bodies = String::from_iter(
+        documents(&printed).map(|(_, text)| format!("body:\n{}\n...\n", code::body(text))),
+    );
+    Ok(vec![Demonstration::of_wrong_code(
+        Vec::new(),
+        Compile::new(args.words()),
+        &bodies,
+        failure,
+    )])
+}
