@@ -2,8 +2,9 @@
 
 use crate::output::say;
 use anyhow::{Result, bail, ensure};
-use mirfuzz_generator::Menu;
+use mirfuzz_generator::{Menu, Target};
 use mirfuzz_harness::Harness;
+use mirfuzz_llvm::Args;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -18,6 +19,18 @@ pub(crate) struct Options {
 }
 
 impl Options {
+    /// Those that were `chosen`, or else the one of a triple among the options, which overrides any other.
+    pub(crate) fn targets(&self, chosen: &[Target]) -> Result<Vec<Target>> {
+        let args = Args::new(&self.llc_args);
+        let Some(triple) = args.value("mtriple").filter(|_| chosen.is_empty()) else {
+            return Ok(chosen.to_vec());
+        };
+        let built_in = Target::all()
+            .into_iter()
+            .find(|target| target.stands_for(triple));
+        Ok(vec![built_in.map_or_else(|| triple.parse(), Ok)?])
+    }
+
     /// `takes_ir` says whether cases may be IR, which alone reaches the early passes.
     pub(crate) fn apply(&self, harness: &mut Harness, menu: &Menu, takes_ir: bool) -> Result<()> {
         let (help, llc) = (harness.llvm.help()?, harness.llvm.llc().display());

@@ -107,7 +107,8 @@ pub(crate) struct Options {
 impl Options {
     fn campaign(&self, harness: &mut Harness) -> Result<Campaign> {
         let of_mir = AnyScenario::of_mir(&self.scenarios);
-        let mut menu = toolchain::menu(&harness.llvm, &self.targets, &of_mir)?;
+        let mut menu =
+            toolchain::menu(&harness.llvm, &self.focus.targets(&self.targets)?, &of_mir)?;
         self.focus.apply(harness, &menu, of_mir.is_empty())?;
         let operations = match &harness.aim {
             Some(aim) if aim.needs_ir() => {

@@ -65,7 +65,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         options.target.as_slice(),
         AnyScenario::of_mir(options.scenario.as_slice()),
     );
-    let menu = toolchain::menu(&harness.llvm, targets, &of_mir)?;
+    let menu = toolchain::menu(&harness.llvm, &options.focus.targets(targets)?, &of_mir)?;
     options
         .focus
         .apply(&mut harness, &menu, of_mir.is_empty())?;

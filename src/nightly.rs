@@ -100,7 +100,11 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
 
 fn night(options: &Options, toolchain: &toolchain::Options, report: &mut Report) -> Result<()> {
     let mut harness = toolchain.harness(options.against.as_deref())?;
-    let menu = toolchain::menu(&harness.llvm, &options.targets, &[])?;
+    let menu = toolchain::menu(
+        &harness.llvm,
+        &options.focus.targets(&options.targets)?,
+        &[],
+    )?;
     options.focus.apply(&mut harness, &menu, false)?;
     options.tests.apply(&mut harness, &menu)?;
     toolchain::work_on(options.jobs)?;

@@ -17,6 +17,7 @@ mod import;
 mod jobs;
 mod learn;
 mod lift;
+mod machine_code;
 mod operations;
 mod outputs;
 mod patch;

@@ -40,7 +40,9 @@ pub struct Interface {
     pub(super) data: BTreeSet<String>,
     /// Which slots every call may overwrite.
     pub(super) spoiled: Vec<bool>,
-    /// Whether it computes with floats, whose NaNs may be any.
+    /// Whether passes can see that the return address is needed.
+pub(super) must_return: bool,
+/// Whether it computes with floats, whose NaNs may be any.
     pub(super) has_floats: bool,
 }
 
@@ -235,8 +237,7 @@ impl Interface {
                 .collect(),
             callees,
             spoiled,
-            has_floats,
-            slots,
+            has_floats, must_return: knows_saved || abi.link.is_empty(), slots,
         })
     }
 }

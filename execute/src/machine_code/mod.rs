@@ -31,6 +31,8 @@ use trial::Trial;
 /// Of each function. Many end early, on an address that no memory can have.
 const INPUTS: u64 = 20;
 const KINDS_OF_GARBAGE: u64 = 12;
+/// So many of a function's runs that differ are looked into.
+const MOST_SUSPECTS: usize = 6;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Likeness {
@@ -74,15 +76,15 @@ pub fn compare(
     runs.extend(rest.iter().copied().zip(before.run(&rest)?));
     runs.retain(|(_, seen)| seen.ending == Ending::Return);
 
-    let returning = Vec::from_iter(runs.iter().map(|(trial, _)| trial.patient()));
-    let mut suspects = Vec::new();
+    let returning = Vec::from_iter(runs.iter().map(|(trial, _)| *trial));
+let mut suspects: Vec<(Trial<'_>, &Observation)> = Vec::new();
+for trial in &returning {
+results[trial.index] = Likeness::Unknown("no run of it ends in a way that can be compared".to_owned());
+}
     for ((trial, expected), found) in runs.iter().zip(after.run(&returning)?) {
-        if found.ending == Ending::Untold {
-            continue;
-        } else if expected.difference(&found, trial.function).is_none() {
+        if !found.tells(trial.function) { continue; } else if expected.difference(&found, trial.function).is_none() {
             results[trial.index] = Likeness::Same;
-        } else {
-            suspects.push((*trial, expected));
+        } else if suspects.iter().filter(|(other, _)| other.index == trial.index).count() < MOST_SUSPECTS { suspects.push((*trial, expected));
         }
     }
     if suspects.is_empty() {
@@ -104,7 +106,7 @@ pub fn compare(
     );
     let found = after.run(&Vec::from_iter(settled.iter().map(|(trial, _)| *trial)))?;
     for ((trial, expected), found) in settled.iter().zip(found) {
-        if matches!(results[trial.index], Likeness::Different(..)) || found.ending == Ending::Untold
+        if matches!(results[trial.index], Likeness::Different(..)) || !found.tells(trial.function)
         {
             continue;
         }

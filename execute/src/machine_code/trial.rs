@@ -76,27 +76,28 @@ impl<'a> Trial<'a> {
     }
 
     /// Which NaN an operation passes on is open, so floats get none at any width or alignment.
-fn allowed_bits(self) -> u128 {
-u128::from_le_bytes([if self.function.has_floats { 0xbf } else { 0xff }; 16])
-}
+    fn allowed_bits(self) -> u128 {
+        u128::from_le_bytes([if self.function.has_floats { 0xbf } else { 0xff }; 16])
+    }
 
-/// Half of the inputs have pointers alone, since any register may be used as one.
+    /// Half of the inputs have pointers alone, since any register may be used as one.
     fn value(self, slot: usize, purpose: u64) -> u128 {
         let seed = hash(&[self.input, slot as u64, purpose]);
         let pointer = HEAP + (seed >> 8 & if self.input % 4 == 0 { 0x30 } else { 0x1ff0 });
-        self.allowed_bits() & match seed % 8 {
-            _ if self.function.slots[slot].is_float && self.input % 3 == 0 => wide(seed),
-            // Numbers of middling size, at any width.
-            _ if self.function.slots[slot].is_float => {
-                wide(seed) & 0x83ff_83ff_83ff_83ff_83ff_83ff_83ff_83ff
-                    | 0x3c00_3c00_3c00_3c00_3c00_3c00_3c00_3c00
+        self.allowed_bits()
+            & match seed % 8 {
+                _ if self.function.slots[slot].is_float && self.input % 3 == 0 => wide(seed),
+                // Numbers of middling size, at any width.
+                _ if self.function.slots[slot].is_float => {
+                    wide(seed) & 0x83ff_83ff_83ff_83ff_83ff_83ff_83ff_83ff
+                        | 0x3c00_3c00_3c00_3c00_3c00_3c00_3c00_3c00
+                }
+                _ if self.input % 2 == 0 => pointer.into(),
+                0..3 => pointer.into(),
+                3..6 => (BOUNDS[(seed >> 8) as usize % BOUNDS.len()] as u64).into(),
+                6 => (seed >> 32).into(),
+                _ => hash(&[seed]).into(),
             }
-            _ if self.input % 2 == 0 => pointer.into(),
-            0..3 => pointer.into(),
-            3..6 => (BOUNDS[(seed >> 8) as usize % BOUNDS.len()] as u64).into(),
-            6 => (seed >> 32).into(),
-            _ => hash(&[seed]).into(),
-        }
     }
 
     pub(super) fn register(self, slot: usize) -> u128 {
@@ -131,7 +132,10 @@ u128::from_le_bytes([if self.function.has_floats { 0xbf } else { 0xff }; 16])
             self.stack_pointer(),
             hash(&[self.input]),
             hash(&[self.garbage, 0]),
-            time, and & self.allowed_bits() as u64, or, spoils,
+            time,
+            and & self.allowed_bits() as u64,
+            or,
+            spoils,
         ];
         let returned = |slot: usize| {
             self.value(slot, 1)

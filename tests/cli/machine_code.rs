@@ -1,0 +1,199 @@
+//! `execution` on machine functions, with faults that a wrapper around `llc` plants in a pass.
+
+use std::path::Path;
+
+use crate::support::{Folder, LLC, Ran};
+
+/// An llc that makes this edit whenever it prints what `pass` has made.
+fn plant(folder: &Folder, pass: &str, edit: &str) {
+    let script = format!(
+        r#"case "$* " in *-run-pass=*{pass}* | *"-stop-after={pass} "*) ;; *) exec "$LLC" "$@" ;; esac
+out=- previous=
+for word; do shift; if [ "$previous" = -o ]; then out=$word; word=-; fi; previous=$word; set -- "$@" "$word"; done
+text=$("$LLC" "$@") || exit
+text=$(printf '%s\n' "$text" | sed '{edit}')
+if [ "$out" = - ]; then printf '%s\n' "$text"; else printf '%s\n' "$text" > "$out"; fi"#
+    );
+    // Every `./llc` is the same script, so the tests share what is learned of it.
+folder.write("llc.patch", &script);
+folder.faulty_llc("llc", ". \"$0.patch\"");
+}
+
+fn check(folder: &Folder, llc: &str) -> Ran {
+    folder.mirfuzz(&["check", "f.mir", "--oracle", "execution", "--llc", llc])
+}
+
+fn file(triple: &str, passes: &str, body: &str) -> String {
+    let body = String::from_iter(body.lines().map(|line| format!("    {}\n", line.trim())));
+    format!(
+        "# RUN: llc -mtriple={triple} -run-pass={passes} -o - %s\n--- |\n  declare void @callee()\n  \
+         define void @f() nounwind {{ ret void }}\n...\n---\nname: f\ntracksRegLiveness: true\n\
+         frameInfo:\n  adjustsStack: true\nbody: |\n  bb.0:\n{body}...\n"
+    )
+}
+
+const X86: &str = "liveins: $rdi, $esi
+    %0:gr64 = COPY $rdi
+    %1:gr32 = COPY $esi
+    %2:gr32 = MOV32rm %0, 1, $noreg, 4, $noreg :: (load (s32))
+    %3:gr32 = SAR32ri %2, 3, implicit-def dead $eflags
+    MOV32mr %0, 1, $noreg, 16, $noreg, %3 :: (store (s32))
+    %4:gr32 = ADD32ri %1, 77, implicit-def dead $eflags
+    ADJCALLSTACKDOWN64 0, 0, 0, implicit-def $rsp, implicit-def $eflags, implicit-def $ssp, implicit $rsp, implicit $ssp
+    $edi = COPY %4
+    CALL64pcrel32 @callee, csr_64, implicit $rsp, implicit $ssp, implicit $edi, implicit-def $rsp, implicit-def $ssp
+    ADJCALLSTACKUP64 0, 0, implicit-def $rsp, implicit-def $eflags, implicit-def $ssp, implicit $rsp, implicit $ssp
+    %5:gr32 = XOR32rr %1, %3, implicit-def dead $eflags
+    $eax = COPY %5
+    RET 0, $eax";
+
+const AARCH64: &str = "liveins: $x0, $x1, $d0
+    $x2 = LDRXui $x0, 0 :: (load (s64))
+    $x3 = LDRXui $x0, 1 :: (load (s64))
+    STRDui $d0, $x1, 5 :: (store (s64))
+    $x0 = SUBXrs $x2, $x3, 0
+    RET undef $lr, implicit $x0";
+
+const RISCV: &str = "liveins: $x10, $x11
+    %0:gpr = COPY $x10
+    %1:gpr = COPY $x11
+    %2:gpr = ADD %0, %1
+    %3:gpr = ADDIW %2, 0
+    $x10 = COPY %3
+    PseudoRET implicit $x10";
+
+#[test]
+fn a_fault_is_seen_in_results_stores_arguments_and_registers() {
+    let x86 = ("x86_64", "peephole-opt", X86);
+    let aarch64 = ("aarch64", "aarch64-ldst-opt", AARCH64);
+    let riscv = ("riscv64", "riscv-opt-w-instrs", RISCV);
+    let faults = [
+        (x86, "s/= XOR32rr/= OR32rr/", "The returned $rax should be"),
+        (x86, "s/$noreg, 16,/$noreg, 20,/", "The word at 0x"),
+        (x86, "s/, 77,/, 78,/", "$rdi at call 1 should be"),
+        (
+            x86,
+            "/CALL64/d",
+            "It should call [\"callee\"], and calls []",
+        ),
+        (
+            aarch64,
+            "s/$x2, $x3 = LDPXi/$x3, $x2 = LDPXi/",
+            "The returned $x0 should be",
+        ),
+        (
+            aarch64,
+            "s/STRDui $d0, $x1, 5 .*/STRSui $s0, $x1, 10/",
+            "The word at 0x",
+        ),
+        (
+            aarch64,
+            "s/RET undef $lr/$sp = SUBXri $sp, 16, 0\\n    &/",
+            "the stack pointer",
+        ),
+        (
+            riscv,
+            "s/ADDW/ADD/; s/ADDIW/ADDI/",
+            "The returned $x10 should be",
+        ),
+    ];
+    for ((triple, pass, body), edit, account) in faults {
+        let folder = Folder::new();
+        folder.write("f.mir", &file(triple, pass, body));
+        let good = check(&folder, LLC.to_str().unwrap()).expect(0).stdout;
+        assert!(good.contains("execution: passed"), "{good}");
+        plant(&folder, pass, edit);
+        let bad = check(&folder, "./llc").expect(1).stdout;
+        assert!(
+            bad.contains("FAILED") && bad.contains(account),
+            "{edit}: {bad}"
+        );
+    }
+}
+
+#[test]
+fn what_the_function_leaves_open_may_change() {
+    let folder = Folder::new();
+    // The function returns the stack pointer, which may be anywhere.
+    let body = RISCV.replace("%3:gpr = ADDIW %2, 0", "%3:gpr = COPY $x2");
+    folder.write("f.mir", &file("riscv64", "machine-cse", &body));
+    plant(&folder, "machine-cse", "s/COPY $x2/ADDI $x2, 16/");
+    let open = check(&folder, "./llc").expect(0).stdout;
+    assert!(open.contains("execution: passed"), "{open}");
+
+    let body = RISCV.replace("ADD %0, %1", "ADD %0, undef %1");
+    folder.write("f.mir", &file("riscv64", "machine-cse", &body));
+    let undefined = check(&folder, "./llc");
+    assert!(
+        undefined
+            .stdout
+            .contains("skipped: it reads an undefined register"),
+        "{}",
+        undefined.stdout
+    );
+}
+
+#[test]
+fn the_pass_at_fault_is_blamed_and_the_reduced_file_fails_with_it_alone() {
+    let folder = Folder::new();
+    folder.write(
+        "f.mir",
+        &file(
+            "x86_64",
+            "machine-cse,peephole-opt,dead-mi-elimination",
+            X86,
+        ),
+    );
+    plant(&folder, "peephole-opt", "s/= SAR32ri/= SHR32ri/");
+    let blamed = check(&folder, "./llc").expect(1).stdout;
+    assert!(
+        blamed.contains("FAILED: Peephole Optimizations"),
+        "{blamed}"
+    );
+
+    folder
+        .mirfuzz(&[
+            "reduce",
+            "f.mir",
+            "--oracle",
+            "execution",
+            "--llc",
+            "./llc",
+            "-o",
+            "small.mir",
+        ])
+        .expect(0);
+    let small = std::fs::read_to_string(folder.path("small.mir")).unwrap();
+    assert!(
+        small.contains("SAR32ri") && !small.contains("ADD32ri"),
+        "{small}"
+    );
+    assert_ne!(
+        folder.run_lines(&small, &folder.path("llc")).status,
+        0,
+        "{small}"
+    );
+    folder.run_lines(&small, Path::new(&*LLC)).expect(0);
+}
+
+#[test]
+fn a_campaign_on_a_pass_sees_its_wrong_code() {
+    let folder = Folder::new();
+    plant(
+        &folder,
+        "machine-cse",
+        "s/= ADD /= XOR /; s/= SD /= SW /; s/ SW / SH /",
+    );
+    let campaign = "fuzz --llc ./llc --target riscv64 --pass machine-cse --oracle execution --cases 200 --seed 1 --no-reduce --json";
+    let summary = folder
+        .mirfuzz(&Vec::from_iter(campaign.split(' ')))
+        .expect(0)
+        .json();
+    let is_it = |finding: &serde_json::Value| {
+        finding["title"] == "the machine function computes another result"
+    };
+    assert!(
+        summary["findings"].as_array().unwrap().iter().any(is_it),
+        "{summary}"
+    );
+}
