@@ -62,11 +62,13 @@ fn report(bug: &str, findings: &[Value], began: u64) {
     };
     // Wrong code is blamed on a selector or a stretch of passes, where it cannot be cut finer.
     let is_in_pass = |finding: &Value| harm == "wrong-code" || finding["pass"] == pass;
-// A crash of the object writer is found by `emission`, which names the stage and has a harm of its own.
-let is_in_writer = |finding: &Value| harm == "crash" && pass.ends_with("Assembly Printer") && finding["oracle"] == "emission";
-    let candidates = findings
-        .iter()
-        .filter(|one| is_on_target(one) && (one["harm"] == harm && is_in_pass(one) || is_in_writer(one)));
+    // A crash of the object writer is found by `emission`, which names the stage and has a harm of its own.
+    let is_in_writer = |finding: &Value| {
+        harm == "crash" && pass.ends_with("Assembly Printer") && finding["oracle"] == "emission"
+    };
+    let candidates = findings.iter().filter(|one| {
+        is_on_target(one) && (one["harm"] == harm && is_in_pass(one) || is_in_writer(one))
+    });
     println!("{fix} {pass}");
     for one in candidates {
         let after = one["first_seen"].as_u64().unwrap() - began;

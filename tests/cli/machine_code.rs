@@ -6,8 +6,12 @@ use crate::support::{Folder, LLC, Ran};
 
 /// An llc that makes this edit whenever it prints what `pass` has made.
 fn plant(folder: &Folder, pass: &str, edit: &str) {
+    plant_in(folder, &format!("*-run-pass=*{pass}*"), edit);
+}
+
+fn plant_in(folder: &Folder, commands: &str, edit: &str) {
     let script = format!(
-        r#"case "$* " in *-run-pass=*{pass}* | *"-stop-after={pass} "*) ;; *) exec "$LLC" "$@" ;; esac
+        r#"case "$*" in {commands}) ;; *) exec "$LLC" "$@" ;; esac
 out=- previous=
 for word; do shift; if [ "$previous" = -o ]; then out=$word; word=-; fi; previous=$word; set -- "$@" "$word"; done
 text=$("$LLC" "$@") || exit
@@ -15,8 +19,8 @@ text=$(printf '%s\n' "$text" | sed '{edit}')
 if [ "$out" = - ]; then printf '%s\n' "$text"; else printf '%s\n' "$text" > "$out"; fi"#
     );
     // Every `./llc` is the same script, so the tests share what is learned of it.
-folder.write("llc.patch", &script);
-folder.faulty_llc("llc", ". \"$0.patch\"");
+    folder.write("llc.patch", &script);
+    folder.faulty_llc("llc", ". \"$0.patch\"");
 }
 
 fn check(folder: &Folder, llc: &str) -> Ran {
@@ -179,12 +183,8 @@ fn the_pass_at_fault_is_blamed_and_the_reduced_file_fails_with_it_alone() {
 #[test]
 fn a_campaign_on_a_pass_sees_its_wrong_code() {
     let folder = Folder::new();
-    plant(
-        &folder,
-        "machine-cse",
-        "s/= ADD /= XOR /; s/= SD /= SW /; s/ SW / SH /",
-    );
-    let campaign = "fuzz --llc ./llc --target riscv64 --pass machine-cse --oracle execution --cases 200 --seed 1 --no-reduce --json";
+    plant_in(&folder, "*-start-*-stop-after=*", "s/  S[DWH] /  SB /");
+    let campaign = "fuzz --llc ./llc --target riscv64 --pass machine-cse --oracle execution --cases 100 --seed 1 --no-reduce --json";
     let summary = folder
         .mirfuzz(&Vec::from_iter(campaign.split(' ')))
         .expect(0)

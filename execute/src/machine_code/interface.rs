@@ -41,8 +41,8 @@ pub struct Interface {
     /// Which slots every call may overwrite.
     pub(super) spoiled: Vec<bool>,
     /// Whether passes can see that the return address is needed.
-pub(super) must_return: bool,
-/// Whether it computes with floats, whose NaNs may be any.
+    pub(super) must_return: bool,
+    /// Whether it computes with floats, whose NaNs may be any.
     pub(super) has_floats: bool,
 }
 
@@ -237,7 +237,9 @@ impl Interface {
                 .collect(),
             callees,
             spoiled,
-            has_floats, must_return: knows_saved || abi.link.is_empty(), slots,
+            has_floats,
+            must_return: knows_saved || abi.link.is_empty(),
+            slots,
         })
     }
 }

@@ -77,14 +77,23 @@ pub fn compare(
     runs.retain(|(_, seen)| seen.ending == Ending::Return);
 
     let returning = Vec::from_iter(runs.iter().map(|(trial, _)| *trial));
-let mut suspects: Vec<(Trial<'_>, &Observation)> = Vec::new();
-for trial in &returning {
-results[trial.index] = Likeness::Unknown("no run of it ends in a way that can be compared".to_owned());
-}
+    let mut suspects: Vec<(Trial<'_>, &Observation)> = Vec::new();
+    for trial in &returning {
+        results[trial.index] =
+            Likeness::Unknown("no run of it ends in a way that can be compared".to_owned());
+    }
     for ((trial, expected), found) in runs.iter().zip(after.run(&returning)?) {
-        if !found.tells(trial.function) { continue; } else if expected.difference(&found, trial.function).is_none() {
+        if !found.tells(trial.function) {
+            continue;
+        } else if expected.difference(&found, trial.function).is_none() {
             results[trial.index] = Likeness::Same;
-        } else if suspects.iter().filter(|(other, _)| other.index == trial.index).count() < MOST_SUSPECTS { suspects.push((*trial, expected));
+        } else if suspects
+            .iter()
+            .filter(|(other, _)| other.index == trial.index)
+            .count()
+            < MOST_SUSPECTS
+        {
+            suspects.push((*trial, expected));
         }
     }
     if suspects.is_empty() {
@@ -106,8 +115,7 @@ results[trial.index] = Likeness::Unknown("no run of it ends in a way that can be
     );
     let found = after.run(&Vec::from_iter(settled.iter().map(|(trial, _)| *trial)))?;
     for ((trial, expected), found) in settled.iter().zip(found) {
-        if matches!(results[trial.index], Likeness::Different(..)) || !found.tells(trial.function)
-        {
+        if matches!(results[trial.index], Likeness::Different(..)) || !found.tells(trial.function) {
             continue;
         }
         results[trial.index] = match expected.difference(&found, trial.function) {

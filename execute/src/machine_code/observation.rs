@@ -135,11 +135,11 @@ impl Observation {
     }
 
     /// Whether it says anything of the pass that made the code.
-pub(super) fn tells(&self, function: &Interface) -> bool {
-self.ending == Ending::Return || self.ending != Ending::Untold && function.must_return
-}
+    pub(super) fn tells(&self, function: &Interface) -> bool {
+        self.ending == Ending::Return || self.ending != Ending::Untold && function.must_return
+    }
 
-/// What is the same under all kinds of garbage, if the same things happen under all.
+    /// What is the same under all kinds of garbage, if the same things happen under all.
     pub(super) fn agreed(first: &Observation, others: &[Observation]) -> Option<Observation> {
         let mut agreed = first.clone();
         for other in others {

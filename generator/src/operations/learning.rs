@@ -535,10 +535,13 @@ fn learn_immediates<I: Inquiry>(samples: &mut [Sample], llvm: &I) -> Result<(), 
             valid.retain(|number| matches!(number, Immediate::Number(_) | Immediate::Lanes));
         }
         // What the width bounds may be too great for a type that is narrower than those tried.
-if valid.contains(&Immediate::BelowWidth) && !valid.contains(&Immediate::Below(1024)) && !valid.contains(&Immediate::Number(8)) {
-valid.retain(|number| matches!(number, Immediate::Number(0) | Immediate::BelowWidth));
-}
-if !valid.is_empty() {
+        if valid.contains(&Immediate::BelowWidth)
+            && !valid.contains(&Immediate::Below(1024))
+            && !valid.contains(&Immediate::Number(8))
+        {
+            valid.retain(|number| matches!(number, Immediate::Number(0) | Immediate::BelowWidth));
+        }
+        if !valid.is_empty() {
             samples[index].template.parameters[place].immediates = valid;
         }
     }
