@@ -54,7 +54,7 @@ pub(crate) struct History {
     crashes: HashMap<Signature, u64>,
     /// The wrong code on each target that its title blames on one operation, with the selector and that
     /// operation as IR spells it.
-    culprits: HashMap<String, Vec<(Selector, String, Signature)>>,
+    culprits: HashMap<String, Vec<(Selector, String, Failure)>>,
     pub(crate) feedback: Feedback,
 }
 
@@ -212,7 +212,7 @@ impl<'a, L: Ledger> Round<'a, L> {
                     self.count_again(failure, &batch.alone(index), label)?;
                     1
                 }
-                Judgement::Suspect(_) if self.has_known_culprit(batch, index, label) => 1,
+                Judgement::Suspect(_) if self.has_known_culprit(batch, index, label)? => 1,
                 Judgement::Blocked(_, file) => self.files(
                     &[(Oracle::Verifier, file.with_args(file.args.verifying()))],
                     label,
@@ -321,7 +321,7 @@ impl<'a, L: Ledger> Round<'a, L> {
 
     /// Blaming wrong code takes as long as a whole batch. So a function that has an operation which is well
     /// known to go wrong is mostly just counted as that.
-    fn has_known_culprit(&mut self, batch: &Batch, index: usize, label: Label<'_>) -> bool {
+    fn has_known_culprit(&mut self, batch: &Batch, index: usize, label: Label<'_>) -> Result<bool, L::Error> {
         let (history, ir) = (self.history.lock(), &batch.units[index].ir);
         let is_in_it = |(selector, operation, _): &&(Selector, String, _)| {
             *selector == Selector::of(&batch.args) && ir.contains(operation)
@@ -332,15 +332,11 @@ impl<'a, L: Ledger> Round<'a, L> {
             .into_iter()
             .flatten()
             .find(is_in_it);
-        let Some((.., signature)) = known
+        let Some((.., failure)) = known
             .filter(|_| !self.is_exact && !Dice::of_bytes(ir.as_bytes()).chance(BLAMED_AGAIN))
             .cloned()
         else {
-            return false;
-        };
-        drop(history);
-        self.ledger.count_again(&signature);
-        true
+            return Ok(false); }; drop(history); self.count_again(&failure, &batch.alone(index), label)?; Ok(true)
     }
 
     /// `length` is that of the function. Returns how many crashes there were: one or none.
@@ -384,8 +380,7 @@ impl<'a, L: Ledger> Round<'a, L> {
         {
             let culprit = (
                 Selector::of(&confirmed.file.args),
-                operation.to_owned(),
-                crash.failure.signature.clone(),
+                operation.to_owned(), crash.failure.clone(),
             );
             history
                 .culprits

@@ -83,16 +83,16 @@ impl<'a> Trial<'a> {
     /// Half of the inputs have pointers alone, since any register may be used as one.
     fn value(self, slot: usize, purpose: u64) -> u128 {
         let seed = hash(&[self.input, slot as u64, purpose]);
-        let pointer = HEAP + (seed >> 8 & if self.input % 4 == 0 { 0x30 } else { 0x1ff0 });
+        let pointer = HEAP + (seed >> 8 & if self.input.is_multiple_of(4) { 0x30 } else { 0x1ff0 });
         self.allowed_bits()
             & match seed % 8 {
-                _ if self.function.slots[slot].is_float && self.input % 3 == 0 => wide(seed),
+                _ if self.function.slots[slot].is_float && self.input.is_multiple_of(3) => wide(seed),
                 // Numbers of middling size, at any width.
                 _ if self.function.slots[slot].is_float => {
                     wide(seed) & 0x83ff_83ff_83ff_83ff_83ff_83ff_83ff_83ff
                         | 0x3c00_3c00_3c00_3c00_3c00_3c00_3c00_3c00
                 }
-                _ if self.input % 2 == 0 => pointer.into(),
+                _ if self.input.is_multiple_of(2) => pointer.into(),
                 0..3 => pointer.into(),
                 3..6 => (BOUNDS[(seed >> 8) as usize % BOUNDS.len()] as u64).into(),
                 6 => (seed >> 32).into(),

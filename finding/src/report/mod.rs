@@ -191,12 +191,6 @@ impl Failure {
     pub const IS_LACKING: &str =
         "The back end fails on the plainest use of this type or operation.";
 
-    /// Each may end the log of a complaint of the verifier, and says what a compiler that does not verify does.
-    pub const WRONG_IN_RELEASE: &str = "A release compiler makes wrong code of it.";
-    pub const BROKEN_IN_RELEASE: &str =
-        "A release compiler crashes on it, or prints what does not assemble.";
-    pub const HARMLESS_IN_RELEASE: &str = "A release compiler's code for it ran, and was right.";
-
     /// Whether `llc` ran until it met the limit of time or of memory.
     pub fn is_runaway(&self) -> bool {
         Report::is_hang(&self.log) || self.signature.message().ends_with(message::OUT_OF_MEMORY)

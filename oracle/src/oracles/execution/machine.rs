@@ -22,6 +22,8 @@ use crate::{Batch, Context, Error, Judgement, Suspicion, code};
 /// After so many runs of `llc` have failed, the rest of a batch is given up.
 const MOST_FAILURES: usize = 8;
 
+/// The name of a function, with what it reads and leaves or the reason that it cannot be run.
+type Candidate = (String, Result<Interface, String>);
 /// What becomes of each function of one unit.
 type Results = Vec<(String, Likeness)>;
 
@@ -56,12 +58,12 @@ pub fn definite(cx: Context<'_>, mut batch: Batch) -> Result<Batch, Error> {
     Ok(batch)
 }
 
-/// Each function of a unit, with what it reads and leaves or the reason that it cannot be run.
+
 fn interfaces(
     cx: Context<'_>,
     batch: &Batch,
     index: usize,
-) -> Result<Vec<(String, Result<Interface, String>)>, Error> {
+) -> Result<Vec<Candidate>, Error> {
     let module = match batch.module(index) {
         Ok(module) => module,
         Err(reason) => return Ok(vec![(String::new(), Err(reason))]),
@@ -178,7 +180,7 @@ fn survey(cx: Context<'_>, batch: &Batch) -> Result<Vec<Results>, Error> {
     let all = (0..batch.units.len())
         .map(|index| interfaces(cx, batch, index))
         .collect::<Result<Vec<_>, _>>()?;
-    let at_first = |(name, interface): &(String, Result<Interface, String>)| {
+    let at_first = |(name, interface): &Candidate| {
         (
             name.clone(),
             Likeness::Unknown(
