@@ -321,7 +321,12 @@ impl<'a, L: Ledger> Round<'a, L> {
 
     /// Blaming wrong code takes as long as a whole batch. So a function that has an operation which is well
     /// known to go wrong is mostly just counted as that.
-    fn has_known_culprit(&mut self, batch: &Batch, index: usize, label: Label<'_>) -> Result<bool, L::Error> {
+    fn has_known_culprit(
+        &mut self,
+        batch: &Batch,
+        index: usize,
+        label: Label<'_>,
+    ) -> Result<bool, L::Error> {
         let (history, ir) = (self.history.lock(), &batch.units[index].ir);
         let is_in_it = |(selector, operation, _): &&(Selector, String, _)| {
             *selector == Selector::of(&batch.args) && ir.contains(operation)
@@ -336,7 +341,11 @@ impl<'a, L: Ledger> Round<'a, L> {
             .filter(|_| !self.is_exact && !Dice::of_bytes(ir.as_bytes()).chance(BLAMED_AGAIN))
             .cloned()
         else {
-            return Ok(false); }; drop(history); self.count_again(&failure, &batch.alone(index), label)?; Ok(true)
+            return Ok(false);
+        };
+        drop(history);
+        self.count_again(&failure, &batch.alone(index), label)?;
+        Ok(true)
     }
 
     /// `length` is that of the function. Returns how many crashes there were: one or none.
@@ -380,7 +389,8 @@ impl<'a, L: Ledger> Round<'a, L> {
         {
             let culprit = (
                 Selector::of(&confirmed.file.args),
-                operation.to_owned(), crash.failure.clone(),
+                operation.to_owned(),
+                crash.failure.clone(),
             );
             history
                 .culprits

@@ -45,7 +45,10 @@ fn wrong_code_of_late_passes_has_a_reproducer_that_shows_it() {
     ];
     for (name, pass) in reports {
         let file = test_file(&format!("reports/{name}.mir")).unwrap();
-        let (crash, _) = REAL.crash(ValueFlow, &file, 0, "any").unwrap().unwrap();
+        let crash = mirfuzz_triage::confirm(REAL.context(), ValueFlow, &file, 0..=0, None)
+            .unwrap()
+            .unwrap()
+            .crash;
         assert_eq!(crash.failure.signature.pass, pass);
         let script = Script::read(&crash.reproducers[0].text);
         assert_eq!(script.unconfirmed, None);

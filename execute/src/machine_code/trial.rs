@@ -83,10 +83,18 @@ impl<'a> Trial<'a> {
     /// Half of the inputs have pointers alone, since any register may be used as one.
     fn value(self, slot: usize, purpose: u64) -> u128 {
         let seed = hash(&[self.input, slot as u64, purpose]);
-        let pointer = HEAP + (seed >> 8 & if self.input.is_multiple_of(4) { 0x30 } else { 0x1ff0 });
+        let pointer = HEAP
+            + (seed >> 8
+                & if self.input.is_multiple_of(4) {
+                    0x30
+                } else {
+                    0x1ff0
+                });
         self.allowed_bits()
             & match seed % 8 {
-                _ if self.function.slots[slot].is_float && self.input.is_multiple_of(3) => wide(seed),
+                _ if self.function.slots[slot].is_float && self.input.is_multiple_of(3) => {
+                    wide(seed)
+                }
                 // Numbers of middling size, at any width.
                 _ if self.function.slots[slot].is_float => {
                     wide(seed) & 0x83ff_83ff_83ff_83ff_83ff_83ff_83ff_83ff

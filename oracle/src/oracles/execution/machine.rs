@@ -58,12 +58,7 @@ pub fn definite(cx: Context<'_>, mut batch: Batch) -> Result<Batch, Error> {
     Ok(batch)
 }
 
-
-fn interfaces(
-    cx: Context<'_>,
-    batch: &Batch,
-    index: usize,
-) -> Result<Vec<Candidate>, Error> {
+fn interfaces(cx: Context<'_>, batch: &Batch, index: usize) -> Result<Vec<Candidate>, Error> {
     let module = match batch.module(index) {
         Ok(module) => module,
         Err(reason) => return Ok(vec![(String::new(), Err(reason))]),
