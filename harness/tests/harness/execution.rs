@@ -25,8 +25,7 @@ fn catches_planted_faults(target: &str, stress: &'static str) {
     // Under stress, the allocator leaves callee-saved registers alone.
     batch.args = batch.args.without(&["stress-regalloc"]);
     score.add(Execution, &batch, "save", "prologepilog");
-    // On Thumb the caller saves some registers itself, which hides that the function has not.
-    score.expect_percent(if target == "thumb2" { 90 } else { 95 });
+    score.expect_percent(95);
 }
 
 #[test]
