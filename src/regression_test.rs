@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use mirfuzz_cases::InputFile;
+use mirfuzz_finding::script;
 use mirfuzz_harness::Harness;
 use mirfuzz_llvm::Llvm;
 use mirfuzz_oracle as oracle;
@@ -33,7 +34,7 @@ pub(crate) struct Options {
     #[arg(long, value_name = "LLC")]
     fixed: Option<PathBuf>,
 
-    /// The test's file, which also names its function
+    /// The test's file, which also names its function. A name in .ll gives a test in IR
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
 
@@ -77,8 +78,13 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         jobs: toolchain::jobs(None),
         deadline: None,
     };
-    let smallest = mirfuzz_triage::reduce(harness.context(), &file, &failure, budget, None)?.pop();
-    let smallest = smallest.with_context(|| format!("{} does not fail from MIR", source.name))?;
+    let mut reduced = mirfuzz_triage::reduce(harness.context(), &file, &failure, budget, None)?;
+let wants_ir = options.output.extension().is_some_and(|extension| extension == "ll");
+reduced.retain(|one| script::is_mir(&one.text) != wants_ir);
+let smallest = reduced.pop().with_context(|| match wants_ir {
+true => format!("{} does not fail from IR: try `mirfuzz lift`, or name the test .mir", source.name),
+false => format!("{} does not fail from MIR: name the test .ll", source.name),
+})?;
     let smallest = InputFile::new(source.name, &smallest.text)
         .commands(&harness.llvm, &[])?
         .swap_remove(0)
