@@ -79,12 +79,18 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         deadline: None,
     };
     let mut reduced = mirfuzz_triage::reduce(harness.context(), &file, &failure, budget, None)?;
-let wants_ir = options.output.extension().is_some_and(|extension| extension == "ll");
-reduced.retain(|one| script::is_mir(&one.text) != wants_ir);
-let smallest = reduced.pop().with_context(|| match wants_ir {
-true => format!("{} does not fail from IR: try `mirfuzz lift`, or name the test .mir", source.name),
-false => format!("{} does not fail from MIR: name the test .ll", source.name),
-})?;
+    let wants_ir = options
+        .output
+        .extension()
+        .is_some_and(|extension| extension == "ll");
+    reduced.retain(|one| script::is_mir(&one.text) != wants_ir);
+    let smallest = reduced.pop().with_context(|| match wants_ir {
+        true => format!(
+            "{} does not fail from IR: try `mirfuzz lift`, or name the test .mir",
+            source.name
+        ),
+        false => format!("{} does not fail from MIR: name the test .ll", source.name),
+    })?;
     let smallest = InputFile::new(source.name, &smallest.text)
         .commands(&harness.llvm, &[])?
         .swap_remove(0)

@@ -357,7 +357,8 @@ fn a_regression_test_fails_before_the_fix_and_passes_after_it() {
         "{test}"
     );
     assert_eq!(
-        test.lines().filter(|line| line.starts_with('#')).count(), 2,
+        test.lines().filter(|line| line.starts_with('#')).count(),
+        2,
         "{test}"
     );
     folder.run_lines(&test, &LLC).expect(0);
@@ -366,18 +367,37 @@ fn a_regression_test_fails_before_the_fix_and_passes_after_it() {
 
 #[test]
 fn a_regression_test_of_wrong_code_is_ir_that_checks_the_assembly() {
-let folder = Folder::new();
-let script = r#"case "$*" in *-help* | *-O0*) exec "$LLC" "$@" ;; esac
+    let folder = Folder::new();
+    let script = r#"case "$*" in *-help* | *-O0*) exec "$LLC" "$@" ;; esac
 for last; do :; done
 case $last in *.ll) input=$(cat "$last") options=${*%"$last"} ;; *) input=$(cat) options=$* ;; esac
 printf '%s\n' "$input" | sed 's/= ashr /= lshr /' | "$LLC" $options"#;
-folder.faulty_llc("before", script);
-folder.write("wrong.ll", "; RUN: llc -mtriple=x86_64-linux-gnu\n; ORACLE: execution\ndefine i32 @f(i32 %x) {\n  %r = ashr i32 %x, 3\n  ret i32 %r\n}\n");
-let fixed = LLC.to_str().unwrap();
-folder.mirfuzz(&["regression-test", "wrong.ll", "--llc", "./before", "--fixed", fixed, "-o", "shift.ll"]).expect(0);
-let test = read(&folder, "shift.ll");
-assert!(test.lines().next().unwrap().ends_with("update_llc_test_checks.py") && test.contains("CHECK-LABEL: shift:") && test.contains("CHECK: sarl"), "{test}");
-folder.run_lines(&test, &LLC).expect(0);
+    folder.faulty_llc("before", script);
+    folder.write("wrong.ll", "; RUN: llc -mtriple=x86_64-linux-gnu\n; ORACLE: execution\ndefine i32 @f(i32 %x) {\n  %r = ashr i32 %x, 3\n  ret i32 %r\n}\n");
+    let fixed = LLC.to_str().unwrap();
+    folder
+        .mirfuzz(&[
+            "regression-test",
+            "wrong.ll",
+            "--llc",
+            "./before",
+            "--fixed",
+            fixed,
+            "-o",
+            "shift.ll",
+        ])
+        .expect(0);
+    let test = read(&folder, "shift.ll");
+    assert!(
+        test.lines()
+            .next()
+            .unwrap()
+            .ends_with("update_llc_test_checks.py")
+            && test.contains("CHECK-LABEL: shift:")
+            && test.contains("CHECK: sarl"),
+        "{test}"
+    );
+    folder.run_lines(&test, &LLC).expect(0);
 }
 
 const UNSELECTABLE: &str = "\

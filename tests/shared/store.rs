@@ -15,10 +15,16 @@ use crate::support::{Folder, Ran};
 
 const LLVM_22: [&str; 2] = ["--llc", "llc-22"];
 
-/// The text of a listed reproducer.
+/// The text of a reproducer that the manual lists, or that is kept for these tests.
 fn listed(name: &str) -> String {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/findings");
-    fs::read_to_string(folder.join(format!("{name}.mir"))).unwrap()
+    let read = |folder| {
+        fs::read_to_string(
+            Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("{folder}/{name}.mir")),
+        )
+    };
+    read("docs/findings")
+        .or_else(|_| read("tests/shared/reproducers"))
+        .unwrap()
 }
 
 struct Store {
