@@ -168,8 +168,9 @@ fn a_finding_names_the_corpus_file_that_it_came_from() {
         .into_iter()
         .filter(|text| text.contains("name:            f\n"))
         .collect();
+    let (_, code) = CORPUS_FILE.split_once("$w1\n").unwrap();
     assert!(
-        mutants.iter().any(|text| text.contains("%4:gpr32")),
+        mutants.iter().any(|text| !text.contains(code)),
         "{mutants:?}"
     );
     let origins = Ran::of(

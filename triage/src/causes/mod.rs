@@ -97,7 +97,14 @@ fn witnesses_of<'a>(
         if !witnesses.contains_key(&stored.target)
             && let Ok(file) = retester.admit(finding.oracle, &stored.text)?
         {
-            let (signature, target) = (on_one_build(&stored.failure.signature), stored.target);
+            let (mut signature, target) = (on_one_build(&stored.failure.signature), stored.target);
+            // An earlier release named no opcode, and its file tells which it is.
+            if signature.subject().is_none()
+                && let Some(now) = variations::failure(cx, signature.oracle, &file)?
+                && now.refines(&signature)
+            {
+                signature = now;
+            }
             witnesses.insert(
                 target.clone(),
                 Witness {

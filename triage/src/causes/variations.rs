@@ -69,7 +69,11 @@ pub(super) fn links<'w, 'a>(
 }
 
 /// Only the verifier's first complaint counts. Unrelated bugs share its later ones.
-fn failure(cx: Context<'_>, oracle: Oracle, file: &Batch) -> Result<Option<Signature>, Error> {
+pub(super) fn failure(
+    cx: Context<'_>,
+    oracle: Oracle,
+    file: &Batch,
+) -> Result<Option<Signature>, Error> {
     match check(cx, oracle, file) {
         Ok(Judgement::Failed(failure)) => Ok(Some(failure.signature)),
         Err(error) if !error.is_about_options() => Err(error.into()),
