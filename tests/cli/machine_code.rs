@@ -138,6 +138,21 @@ fn what_the_function_leaves_open_may_change() {
 }
 
 #[test]
+fn an_output_that_inline_assembly_may_leave_unset_is_not_compared() {
+    let folder = Folder::new();
+    let body = AARCH64.replace(
+        "$x2 = LDRXui $x0, 0 :: (load (s64))",
+        "INLINEASM &\"\", 1, 10, implicit-def $x2",
+    );
+    folder.write("f.mir", &file("aarch64", "machine-cp", &body));
+    let answer = check(&folder, LLC.to_str().unwrap()).stdout;
+    assert!(
+        answer.contains("skipped: its inline assembly has an output"),
+        "{answer}"
+    );
+}
+
+#[test]
 fn the_pass_at_fault_is_blamed_and_the_reduced_file_fails_with_it_alone() {
     let folder = Folder::new();
     folder.write(

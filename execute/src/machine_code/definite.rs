@@ -59,6 +59,16 @@ pub fn make_definite(function: &mut Function, target: &Description) {
 fn define(function: &mut Function, target: &Description, abi: &Abi) {
     let (registers, slots) = (VirtualRegisters::new(function), abi.slots());
     let mut copies: Vec<(Instruction, LiveIn)> = Vec::new();
+    // Instruction selection never leaves two registers that overlap live on entry.
+    let live = function
+        .blocks
+        .iter()
+        .take(1)
+        .flat_map(|entry| &entry.live_ins);
+    let mut taken =
+        Vec::from_iter(live.filter_map(|one| {
+            Some((part(target, &slots, &one.register)?.0, one.register.clone()))
+        }));
     for instruction in function
         .instructions_mut()
         .filter(|one| one.opcode == "IMPLICIT_DEF")
@@ -72,7 +82,12 @@ fn define(function: &mut Function, target: &Description, abi: &Abi) {
             continue;
         };
         let is_free = |name: &&mirfuzz_mir::Name| {
-            part(target, &slots, name).is_some_and(|(slot, _)| !slots[slot].is_callee_saved)
+            part(target, &slots, name).is_some_and(|(slot, _)| {
+                !slots[slot].is_callee_saved
+                    && taken
+                        .iter()
+                        .all(|(own, other)| *own != slot || other == *name)
+            })
         };
         let members = class
             .members
@@ -85,6 +100,7 @@ fn define(function: &mut Function, target: &Description, abi: &Abi) {
         else {
             continue;
         };
+        taken.extend(part(target, &slots, input).map(|(slot, _)| (slot, input.clone())));
         let value = Register::Virtual(registers.next_number() + copies.len() as u32);
         let def = RegisterOperand::def(value.clone()).with_class(class.name.clone());
         copies.push((

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use mirfuzz_mir::target::{Description, Traits};
 use mirfuzz_mir::{
-    Function, Instruction, InstructionFlags, IrName, Operand, Property, Register, RegisterOperand,
-    StackObjectKind, StackSlot, VirtualRegisters,
+    Function, Instruction, InstructionFlags, IrName, Operand, Property, Register, RegisterFlags,
+    RegisterOperand, StackObjectKind, StackSlot, VirtualRegisters,
 };
 
 use super::abi::{Abi, Slot};
@@ -320,6 +320,13 @@ fn obstacle(function: &Function, target: &Description) -> Option<&'static str> {
                 Some("it reads an undefined register")
             } else if instruction.opcode == "SUBREG_TO_REG" && instruction.uses().any(is_moved) {
                 Some("it widens a copy, and leaves the upper bits undefined")
+            } else if instruction.opcode.starts_with("INLINEASM")
+                && instruction.defs().any(|def| {
+                    !def.flags
+                        .contains(RegisterFlags::IMPLICIT | RegisterFlags::EARLY_CLOBBER)
+                })
+            {
+                Some("its inline assembly has an output, which it may leave unset")
             } else if takes_address {
                 Some("it takes an address in its frame, beyond which an input may reach")
             } else if instruction
