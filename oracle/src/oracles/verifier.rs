@@ -111,7 +111,8 @@ pub fn needs_tracing(failure: &Failure) -> bool {
 }
 
 fn fails_so(cx: Context<'_>, file: &Batch, sought: &Failure) -> Result<bool, Error> {
-    let is_same = |failure: &Failure| failure.signature.title == sought.signature.title;
+    // A later pass may give the instruction another opcode.
+    let is_same = |failure: &Failure| failure.signature.message() == sought.signature.message();
     let run = runner::output(cx, file)?;
     Ok(matches!(run, Err(Halt::Failed(failure, _)) if is_same(&failure)))
 }
