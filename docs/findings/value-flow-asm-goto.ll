@@ -1,4 +1,4 @@
-; RUN: llc -mtriple=x86_64-linux-gnu -simplify-mir -stop-after=greedy -o %t.found.mir %s
+; RUN: llc -mtriple=x86_64-linux-gnu -simplify-mir -stop-after=greedy,1 -o %t.found.mir %s
 ; RUN: sed -n 's/^[#;] WRONG: //p' %s > %t.wrong.mir
 ; RUN: sed -i.whole -En '/^body:/,/^\.\.\./{/DBG_|^body:|liveins:|successors:|^ *(;|\.|$)/d;s/^ *|,? debug-.*| ::.*|(killed|dead|renamable|undef) //g;s/(bb|stack)\.[0-9]+/\1/g;p;}' %t.found.mir %t.wrong.mir && cat %t.found.mir && not diff %t.found.mir %t.wrong.mir
 ; ORACLE: value-flow

@@ -83,8 +83,10 @@ fn an_artifact_is_shown_imported_reduced_and_downloaded() {
     let shown = Ran::of(cargo_fuzz("fmt").arg("passes").arg(artifact))
         .expect(0)
         .stderr;
+    // The case may be shown at a later stage, where `rr` has become `rs`.
     assert!(
-        shown.contains("# RUN: llc -mtriple=aarch64") && shown.contains(OPCODE),
+        shown.contains("# RUN: llc -mtriple=aarch64")
+            && shown.contains(OPCODE.trim_end_matches('r')),
         "{shown}"
     );
 
