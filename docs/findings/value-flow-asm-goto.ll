@@ -25,13 +25,11 @@
 ; WRONG: RET 0, $eax
 ; WRONG: ...
 define i32 @f(i32 %x) {
-  %y = callbr i32 asm sideeffect "addl $$11, $0; jmp ${2:l}", "=r,0,!i"(i32 0)
-          to label %on [label %out]
-
-on:                                               ; preds = %0
+  %y = callbr i32 asm sideeffect "addl $$11, $0; jmp ${2:l}", "=r,0,!i"(i32 %x) to label %on [label %out]
+on:
   call void asm sideeffect "", "~{rax},~{rbx},~{rcx},~{rdx},~{rsi},~{rdi},~{rbp},~{r8},~{r9},~{r10},~{r11},~{r12},~{r13},~{r14},~{r15}"()
   br label %out
-
-out:                                              ; preds = %on, %0
+out:
+  call void asm sideeffect "", "~{rax},~{rbx},~{rcx},~{rdx},~{rsi},~{rdi},~{rbp},~{r8},~{r9},~{r10},~{r11},~{r12},~{r13},~{r14},~{r15}"()
   ret i32 %y
 }

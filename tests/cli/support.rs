@@ -118,7 +118,7 @@ impl Folder {
             .lines()
             .filter_map(|line| Some(line.split_once("RUN:")?.1));
         let script: Vec<_> = commands
-            .map(|line| line.replace("%s", name).replace("%t", "tmp"))
+            .map(|line| line.replace("%s", name).replace("%t", "./tmp"))
             .map(|line| line.replace(" llc ", " \"$0\" "))
             .collect();
         assert!(!script.is_empty(), "no RUN: line in\n{text}");

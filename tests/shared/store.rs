@@ -124,7 +124,9 @@ fn a_finding_of_each_oracle_is_renewed_and_shows_its_failure_in_lit_and_in_a_she
         assert!(log.contains(words), "no {words} in {log}");
         assert!(!last.contains(": error: ") || last.contains(words), "{log}");
 
-        store.mirfuzz(&["repro", id, "-o", &format!("{id}.mir")]);
+        let file = store.mirfuzz(&["repro", id]).stdout;
+        let extension = if file.starts_with(';') { "ll" } else { "mir" };
+        store.folder.write(&format!("{id}.{extension}"), &file);
         let report = store.mirfuzz(&["report", id]).stdout;
         let (_, command) = report.split_once("```sh\n").unwrap();
         let command = command.split_once("\n```").unwrap().0;
