@@ -131,9 +131,13 @@ fn a_finding_of_each_oracle_is_renewed_and_shows_its_failure_in_lit_and_in_a_she
         let (_, command) = report.split_once("```sh\n").unwrap();
         let command = command.split_once("\n```").unwrap().0;
         let ran = store.shell(command);
+        // The command in a report of wrong code only prints that code.
+        let (only_prints, words) = match *words {
+            "LD4Fourv4s" => (true, *words),
+            "qemu-system-arm" => (true, "dlstp"),
+            _ => (false, *words),
+        };
         let is_explained = [command, &ran.stdout, &ran.stderr].concat().contains(words);
-        // A report of value-flow has no `WRONG:` lines, and its command prints the code.
-        let only_prints = *words == "LD4Fourv4s";
         assert!(
             (ran.status == 0) == only_prints && is_explained && !ran.stderr.contains("not found"),
             "{ran:?}"
