@@ -65,7 +65,7 @@ fn a_broken_llc_is_an_error_and_never_a_verdict() {
     let folder = with_finding();
     for (fault, words) in FAULTS {
         folder.patched_llc("llc", fault);
-        let fuzz = [&FUZZ[..], &["--cases", "4", "--fail-on-new"]].concat();
+        let fuzz = [&FUZZ[..], &["--cases", "4", "--seed", "1", "--fail-on-new"]].concat();
         for command in [
             &fuzz[..],
             &["retest", "--llc", "./llc"],
