@@ -173,7 +173,11 @@ pub(crate) fn assembly(platform: &Platform) -> String {
     } else {
         &arena
     };
-    let lines = platform.machine.assembly.lines().chain(arena.lines());
+    module_asm(platform.machine.assembly.lines().chain(arena.lines()))
+}
+
+/// Lines of assembly, as a part of a module of IR.
+pub(crate) fn module_asm<'a>(lines: impl Iterator<Item = &'a str>) -> String {
     lines
         .map(|line| {
             format!(

@@ -1,10 +1,12 @@
 //! What an `llc` command makes code for, as that `llc` tells it.
 
 use std::ops::RangeInclusive;
+use std::path::Path;
+use std::process::Command;
 
 use mirfuzz_ir::eval::Semantics;
 use mirfuzz_ir::{Flags, Function, Layout, Module};
-use mirfuzz_llvm::{Args, Language};
+use mirfuzz_llvm::{Args, Language, Llvm};
 use object::{FileFlags, Object};
 
 use crate::machines::{Header, MACHINES, Machine, Runtime, Target, VectorLength};
@@ -251,6 +253,24 @@ impl Platform {
             .filter(|_| !self.machine.is_host())
             .map(str::to_owned)
             .collect()
+    }
+
+    /// Starts `program`, on the host or in the emulator.
+    pub(crate) fn command(
+        &self,
+        llvm: &Llvm,
+        program: &Path,
+        length: Option<VectorLength>,
+    ) -> Command {
+        match &self.emulator(length)[..] {
+            [] => Command::new(program),
+            [emulator, options @ ..] => {
+                let mut command =
+                    Command::new(llvm.tool(emulator).unwrap_or_else(|| emulator.into()));
+                command.args(options).arg(program);
+                command
+            }
+        }
     }
 
     pub(crate) fn callee_saved(&self) -> impl Iterator<Item = &'static str> + use<> {

@@ -1,7 +1,6 @@
 //! Runs a batch, and compares what each function does with what it must.
 
 use std::collections::{BTreeSet, VecDeque};
-use std::process::Command;
 use std::time::Duration;
 
 use mirfuzz_ir::eval::{self, Input, Lane, Object, Place};
@@ -629,19 +628,7 @@ impl Program<'_> {
             },
             program,
         ) = (self.runner, &self.linked.path);
-        let mut command = match &platform.emulator(length)[..] {
-            [] => Command::new(program),
-            [emulator, options @ ..] => {
-                let mut command = Command::new(
-                    compiler
-                        .llvm
-                        .tool(emulator)
-                        .unwrap_or_else(|| emulator.into()),
-                );
-                command.args(options).arg(program);
-                command
-            }
-        };
+        let mut command = platform.command(compiler.llvm, program, length);
         let folder = program.parent().unwrap_or(program);
         // A board has no standard input, and asks QEMU for this file.
         let is_board = platform.machine.is_board;

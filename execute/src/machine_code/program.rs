@@ -12,6 +12,7 @@ use tempfile::TempDir;
 use super::observation::Observation;
 use super::trial::Trial;
 use super::{Abi, Interface};
+use crate::build::module_asm;
 use crate::link::{LINKER, imports, parse};
 use crate::{Compiler, Error, Platform, unrunnable};
 
@@ -48,10 +49,6 @@ pub(super) struct Program<'a> {
 }
 
 fn runtime(compiler: Compiler<'_>, platform: &Platform, abi: &Abi) -> Result<Vec<u8>, Error> {
-    let assembly = abi
-        .assembly
-        .lines()
-        .map(|line| format!("module asm \"{}\"\n", line.replace('\\', r"\5C")));
     let numbers = SYSTEM_CALLS.iter().zip(abi.system_calls);
     // x86-64 alone needs a restorer, and RISC-V has the mask in its place.
     let restorer = if abi.link.is_empty() { "67108864" } else { "0" };
@@ -60,7 +57,7 @@ fn runtime(compiler: Compiler<'_>, platform: &Platform, abi: &Abi) -> Result<Vec
         |text, (name, number)| text.replace(&format!("${{{name}}}"), &number.to_string()),
     );
     let (text, args) = (
-        String::from_iter(assembly) + &text,
+        module_asm(abi.assembly.lines()) + &text,
         platform
             .args
             .target()
@@ -211,16 +208,10 @@ impl<'a> Program<'a> {
                     .unwrap_or_default(),
             )
         }));
-        let (folder, emulator) = (self.folder.path(), self.platform.emulator(None));
-        let mut command = match &emulator[..] {
-            [] => Command::new(folder.join("program")),
-            [name, options @ ..] => {
-                let mut command =
-                    Command::new(self.compiler.llvm.tool(name).unwrap_or_else(|| name.into()));
-                command.args(options).arg("program");
-                command
-            }
-        };
+        let folder = self.folder.path();
+        let mut command = self
+            .platform
+            .command(self.compiler.llvm, &folder.join("program"), None);
         let finished = process::run(
             command.current_dir(folder),
             &script,

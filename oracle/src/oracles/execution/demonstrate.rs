@@ -11,6 +11,24 @@ use crate::demonstration::{Demonstration, Evidence};
 use crate::runner::{self, documents};
 use crate::{Batch, Context, Error, code};
 
+/// Fails for as long as the command of `file` prints the MIR that it does now.
+pub(super) fn of_printed_code(
+    cx: Context<'_>,
+    file: &Batch,
+    failure: &Failure,
+) -> Result<Demonstration, Error> {
+    let printed = runner::output(cx, file)?.unwrap_or_default();
+    let bodies = String::from_iter(
+        documents(&printed).map(|(_, text)| format!("body:\n{}\n...\n", code::body(text))),
+    );
+    Ok(Demonstration::of_wrong_code(
+        Vec::new(),
+        Compile::new(file.args.words()),
+        &bodies,
+        failure,
+    ))
+}
+
 pub(super) fn of(
     cx: Context<'_>,
     file: &Batch,
@@ -27,17 +45,7 @@ pub(super) fn of(
             } else {
                 file.clone()
             };
-            let printed =
-                runner::output(cx, &alone.with_args(found.args.clone()))?.unwrap_or_default();
-            let bodies = String::from_iter(
-                documents(&printed).map(|(_, text)| format!("body:\n{}\n...\n", code::body(text))),
-            );
-            let demonstration = Demonstration::of_wrong_code(
-                Vec::new(),
-                Compile::new(found.args.words()),
-                &bodies,
-                failure,
-            );
+            let demonstration = of_printed_code(cx, &alone.with_args(found.args.clone()), failure)?;
             return Ok(vec![Demonstration {
                 source: is_ir.then(|| alone.text()),
                 ..demonstration

@@ -7,17 +7,17 @@ use std::ops::Range;
 
 use mirfuzz_execute::Platform;
 use mirfuzz_execute::machine_code::{Abi, Interface, Likeness, compare, make_definite};
-use mirfuzz_finding::script::Compile;
 use mirfuzz_finding::{Failure, Oracle};
 use mirfuzz_llvm::{Args, Boundary, Language, Passes, Pipeline};
 use mirfuzz_mir::{Function, Module, Outline};
 
+use super::demonstrate::of_printed_code;
 use super::narrow::{principal, resumption, unoptimised};
 use super::{compiler, runnable};
 use crate::demonstration::Demonstration;
 use crate::places::{self, Places};
-use crate::runner::{self, Want, documents};
-use crate::{Batch, Context, Error, Judgement, Suspicion, code};
+use crate::runner::{self, Want};
+use crate::{Batch, Context, Error, Judgement, Suspicion};
 
 /// After so many runs of `llc` have failed, the rest of a batch is given up.
 const MOST_FAILURES: usize = 8;
@@ -364,14 +364,5 @@ pub(super) fn demonstrate(
         .into_iter()
         .rfind(|(_, pass)| *pass == failure.signature.pass);
     let args = places::printing_mir(cx, &own.map_or(file.args.clone(), |(args, _)| args))?;
-    let printed = runner::output(cx, &file.with_args(args.clone()))?.unwrap_or_default();
-    let bodies = String::from_iter(
-        documents(&printed).map(|(_, text)| format!("body:\n{}\n...\n", code::body(text))),
-    );
-    Ok(vec![Demonstration::of_wrong_code(
-        Vec::new(),
-        Compile::new(args.words()),
-        &bodies,
-        failure,
-    )])
+    Ok(vec![of_printed_code(cx, &file.with_args(args), failure)?])
 }
