@@ -16,7 +16,7 @@ use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Dialect, Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
 use mirfuzz_harness::Harness;
 use mirfuzz_harness::guided::{Guidance, Progress, Settings};
-use mirfuzz_llvm::process::cpu_time;
+use mirfuzz_llvm::spending::cpu_time;
 use mirfuzz_llvm::{Args, Language, Llvm};
 use mirfuzz_oracle as oracle;
 use mirfuzz_oracle::Batch;

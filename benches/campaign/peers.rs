@@ -13,7 +13,7 @@ use mirfuzz_cases::InputFile;
 use mirfuzz_finding::{Failure, Report, Signature};
 use mirfuzz_generator::{Dice, Menu, Scenario, Setup, Target};
 use mirfuzz_harness::Harness;
-use mirfuzz_llvm::process::cpu_time;
+use mirfuzz_llvm::spending::cpu_time;
 use mirfuzz_llvm::{Args, Language, Llvm};
 use mirfuzz_oracle::triple_of;
 use walkdir::WalkDir;

@@ -13,7 +13,7 @@ use mirfuzz_finding::Oracle::Verifier;
 use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
 use mirfuzz_harness::Harness;
 use mirfuzz_llvm::Llvm;
-use mirfuzz_llvm::process::cpu_time;
+use mirfuzz_llvm::spending::cpu_time;
 use mirfuzz_oracle as oracle;
 use mirfuzz_oracle::{Batch, Judgement};
 

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use mirfuzz_finding::Oracle;
 use mirfuzz_harness::Harness;
-use mirfuzz_llvm::process::cpu_time;
+use mirfuzz_llvm::spending::cpu_time;
 use mirfuzz_llvm::{Args, Language, Llvm};
 use mirfuzz_oracle::{self as oracle, Batch, Judgement, Unit};
 

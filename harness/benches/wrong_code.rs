@@ -14,7 +14,7 @@ use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
 use mirfuzz_harness::Harness;
 use mirfuzz_llvm::Llvm;
-use mirfuzz_llvm::process::cpu_time;
+use mirfuzz_llvm::spending::cpu_time;
 use mirfuzz_oracle as oracle;
 use mirfuzz_oracle::Judgement;
 use mirfuzz_triage::{Confirmed, confirm};

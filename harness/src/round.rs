@@ -6,6 +6,7 @@ use std::time::Instant;
 use mirfuzz_cases::{Cases, Maker, Plan};
 use mirfuzz_finding::{Crash, Failure, Oracle, Signature, digest};
 use mirfuzz_generator::Dice;
+use mirfuzz_llvm::spending::Task;
 use mirfuzz_oracle::runner::RUNAWAY_COST;
 use mirfuzz_oracle::version::repeats_verifier;
 use mirfuzz_oracle::{self as oracle, Batch, Context, Judgement, Selector};
@@ -153,7 +154,7 @@ impl<'a, L: Ledger> Round<'a, L> {
                 target: &cases.target,
                 origin: &origin,
             };
-            let mut tally = self.batch(plan.oracle, &cases, &judgements, label)?;
+            let mut tally = Task::Confirming.of(|| self.batch(plan.oracle, &cases, &judgements, label))?;
             let early = self.files(&cases.early_failures, label)?;
             made += cases.batch.units.len() as u64 + early;
             (tally.cases, tally.crashes) = (tally.cases + early, tally.crashes + early);
@@ -272,13 +273,12 @@ impl<'a, L: Ledger> Round<'a, L> {
         files: &[(Oracle, Batch)],
         label: Label<'_>,
     ) -> Result<u64, L::Error> {
-        let mut crashes = 0;
-        for (oracle, file) in files {
+        let crashes = files.iter().map(|(oracle, file)| {
             let confirmed =
                 confirm(self.maker.cx, *oracle, file, 0..=0, None).map_err(Error::from)?;
-            crashes += self.keep(confirmed, label, file.units[0].text.len())?;
-        }
-        Ok(crashes)
+            self.keep(confirmed, label, file.units[0].text.len())
+        });
+        Task::Confirming.of(|| crashes.sum())
     }
 
     fn count_again(

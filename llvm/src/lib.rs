@@ -11,6 +11,7 @@ pub mod process;
 mod role;
 mod run_line;
 mod search_path;
+pub mod spending;
 mod toolchain;
 pub mod whole_file;
 

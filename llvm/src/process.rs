@@ -2,15 +2,16 @@
 
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 use std::{fmt, fs::File};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{self as unix, Pid, Resource, Rlimit, Signal};
-use rustix::process::{WaitId, WaitIdOptions, WaitOptions, WaitStatus};
+use rustix::process::{WaitId, WaitIdOptions};
 
+use crate::spending::{Task, Usage};
 use crate::{Confinement, Error, interrupt};
 
 /// How often a silent child is checked for its deadline and for an interrupt.
@@ -165,22 +166,6 @@ pub(crate) fn run_beside(
     })
 }
 
-/// The CPU time of this process and of all its children that have ended.
-pub fn cpu_time() -> Duration {
-    let of = |who| {
-        // SAFETY: the struct is all integers, and the call writes one of them.
-        let usage = unsafe {
-            let mut usage: libc::rusage = std::mem::zeroed();
-            libc::getrusage(who, &mut usage);
-            usage
-        };
-        [usage.ru_utime, usage.ru_stime]
-            .map(|time| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000))
-    };
-    let times = [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN].map(of);
-    times.into_iter().flatten().sum()
-}
-
 fn start(
     command: &mut Command,
     fork: Option<Group>,
@@ -209,6 +194,7 @@ pub(crate) struct Group {
     /// Our ends of its standard input, output and error.
     pipes: [Option<OwnedFd>; 3],
     is_reaped: bool,
+    task: Task,
 }
 
 impl Group {
@@ -217,6 +203,7 @@ impl Group {
             pid,
             pipes,
             is_reaped: false,
+            task: Task::current(),
         }
     }
 
@@ -241,15 +228,23 @@ impl Group {
         Ok(Group::new(pid, pipes))
     }
 
-    fn reap(&mut self) -> io::Result<WaitStatus> {
+    fn reap(&mut self) -> io::Result<ExitStatus> {
         self.is_reaped = true;
         loop {
-            let wait = || unix::waitpid(Some(self.pid), WaitOptions::empty());
+            let (pid, mut status) = (self.pid.as_raw_pid(), 0);
+            // SAFETY: the call writes one integer and one `rusage`.
+            let wait = |usage: &mut _| unsafe { libc::wait4(pid, &mut status, 0, usage) };
+            let (reaped, usage) = Usage::written_by(wait);
+            if reaped < 0 {
+                match io::Error::last_os_error() {
+                    error if error.kind() == io::ErrorKind::Interrupted => continue,
+                    error => return Err(error),
+                }
+            }
             // A traced child reports its stops too.
-            if let Some((_, status)) = rustix::io::retry_on_intr(wait)?
-                && !status.stopped()
-            {
-                return Ok(status);
+            if !libc::WIFSTOPPED(status) {
+                self.task.charge(usage);
+                return Ok(ExitStatus::from_raw(status));
             }
         }
     }
@@ -318,7 +313,7 @@ impl Group {
         self.signal(Signal::KILL);
         while pipes.transfer()? {}
         let status = self.reap()?;
-        let ending = match (status.exit_status(), status.terminating_signal()) {
+        let ending = match (status.code(), status.signal()) {
             _ if timed_out => Ending::TimedOut,
             (Some(code), _) => Ending::Exit(code),
             (_, signal) if signal == Some(Signal::XCPU.as_raw()) => Ending::TimedOut,

@@ -6,6 +6,7 @@ use std::io;
 use mirfuzz_finding::words::counted;
 use mirfuzz_finding::{Crash, Form, Signature};
 use mirfuzz_harness::{Reach, Tally, Totals};
+use mirfuzz_llvm::spending::{Task, Usage};
 use mirfuzz_oracle::version::is_fix;
 use mirfuzz_service::Receipt;
 use serde_json::json;
@@ -291,10 +292,23 @@ impl Summary {
             "skipped": self.total.skipped,
             "seconds": self.seconds,
             "seed": self.seed,
+            "cpu": cpu_seconds(),
             "findings": findings.iter().map(finding).collect::<Vec<_>>(),
         });
         summary.to_string()
     }
+}
+
+/// The tasks and `mirfuzz` add up to all of it. `kernel` is a part of those.
+fn cpu_seconds() -> BTreeMap<&'static str, f64> {
+    let (own, children) = (Usage::own(), Usage::of_children());
+    let tasks = Task::ALL.map(|task| (task.name(), task.spent()));
+    let others = [
+        ("mirfuzz", own.total()),
+        ("kernel", own.kernel + children.kernel),
+    ];
+    let all = tasks.into_iter().chain(others);
+    all.map(|(name, time)| (name, time.as_secs_f64())).collect()
 }
 
 fn table(findings: &[&Found]) -> String {

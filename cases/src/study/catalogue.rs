@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use mirfuzz_generator::{Catalogue, Inquiry, Target, Witness};
+use mirfuzz_llvm::spending::Task;
 use mirfuzz_llvm::{Args, Selectable, Sieve};
 use mirfuzz_oracle::{Context, Judgement, lacks};
 
@@ -136,10 +137,8 @@ impl Studies {
                 .filter(|witness| self.is_lacking(&subtarget, witness).is_none())
                 .cloned(),
         );
-        for (witness, halt) in unknown
-            .iter()
-            .zip(lacks::lacking(cx, &subtarget, &unknown)?)
-        {
+        let halts = Task::Learning.of(|| lacks::lacking(cx, &subtarget, &unknown))?;
+        for (witness, halt) in unknown.iter().zip(halts) {
             self.note_support(&subtarget, witness, halt.is_some());
             if let Some(Judgement::Blocked(failure, file)) = halt.map(lacks::as_judgement)
                 && self.is_first_lack(&subtarget, &failure.signature)

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use mirfuzz_finding::Signature;
 use mirfuzz_generator::{Catalogue, Dialect, Target, Vocabulary, Witness};
 use mirfuzz_llvm::Args;
+use mirfuzz_llvm::spending::Task;
 use parking_lot::Mutex;
 
 use super::survey::Survey;
@@ -168,7 +169,7 @@ impl Studies {
         let mut slot = slot.lock();
         let filled = match &*slot {
             Some(known) => Ok(Arc::clone(known)),
-            None => make().map(|made| Arc::clone(slot.insert(Arc::new(made)))),
+            None => Task::Learning.of(make).map(|made| Arc::clone(slot.insert(Arc::new(made)))),
         };
         self.memory.lock().spent += began.elapsed();
         filled

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::time::Duration;
 
 use mirfuzz_generator::Dice;
-use mirfuzz_llvm::process::cpu_time;
+use mirfuzz_llvm::spending::cpu_time;
 use mirfuzz_llvm::{Args, Llvm};
 use mirfuzz_mir::Module;
 use mirfuzz_value_flow::{Changes, Checker, Comparison, label};

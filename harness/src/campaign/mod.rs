@@ -22,6 +22,7 @@ use mirfuzz_cases::Corpus;
 use mirfuzz_finding::{Crash, Oracle, Signature};
 use mirfuzz_generator::Menu;
 use mirfuzz_llvm::interrupt;
+use mirfuzz_llvm::spending::Task;
 use mirfuzz_oracle::Judgement;
 use parking_lot::{Mutex, MutexGuard};
 use rayon::prelude::*;
@@ -227,7 +228,7 @@ impl<O: Observer> Run<'_, O> {
         let reduced = left.par_iter().with_max_len(1).try_for_each(|entry| {
             let done = begun.fetch_add(1, Ordering::Relaxed);
             self.observer.working("reducing", done, left.len());
-            self.reduce(entry, None)
+            Task::Reducing.of(|| self.reduce(entry, None))
         });
         match reduced {
             Err(_) if interrupt::requested() => Ok(()),

@@ -15,7 +15,7 @@ use std::time::Instant;
 use mirfuzz_cases::Allowance;
 use mirfuzz_finding::script;
 use mirfuzz_generator::Dice;
-use mirfuzz_llvm::{Coverage, process};
+use mirfuzz_llvm::{Coverage, spending};
 use mirfuzz_oracle::require;
 use parking_lot::Mutex;
 
@@ -128,7 +128,7 @@ impl Fuzzer {
         if !self.learn(&input)? {
             return Ok(Findings::default());
         }
-        let (began, reached) = (process::cpu_time(), self.reached());
+        let (began, reached) = (spending::cpu_time(), self.reached());
         let judge = self.covered.as_ref().unwrap_or(&self.harness).context();
         let round = Round::new(self.harness.maker(), &self.history, &mut self.outbox);
         for (cases, _) in round.play(&input.plan(self.target), judge, "")? {
@@ -136,7 +136,7 @@ impl Fuzzer {
                 text::check_generated(&cases.batch.text());
             }
         }
-        let seconds = (process::cpu_time() - began).as_secs_f64();
+        let seconds = (spending::cpu_time() - began).as_secs_f64();
         self.outbox.report(self.reached())?;
 
         let mut blocks = Vec::new();

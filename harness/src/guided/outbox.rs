@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use mirfuzz_finding::{Crash, Oracle, script};
-use mirfuzz_llvm::{process, whole_file};
+use mirfuzz_llvm::{spending, whole_file};
 use mirfuzz_triage::Confirmed;
 use serde::{Deserialize, Serialize};
 
@@ -73,7 +73,7 @@ impl Outbox {
     pub(super) fn report(&mut self, blocks: usize) -> Result<(), Error> {
         self.progress.batches += 1;
         self.progress.blocks = blocks;
-        self.progress.cpu_seconds = process::cpu_time().as_secs_f64();
+        self.progress.cpu_seconds = spending::cpu_time().as_secs_f64();
         let json = serde_json::json!(self.progress);
         self.write(PROGRESS_FILE, &json.to_string()).map(drop)
     }

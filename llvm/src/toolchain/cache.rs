@@ -12,6 +12,7 @@ use mirfuzz_finding::digest;
 
 use super::linkage::fingerprint;
 use super::pruning;
+use crate::spending::Task;
 use crate::{Error, Llvm, whole_file};
 
 const KEY_DIGITS: usize = 20;
@@ -132,7 +133,7 @@ impl Llvm {
             None => {
                 let workspace = tempfile::tempdir_in(&folder).map_err(at(&folder))?;
                 let draft = workspace.path().join(kind);
-                make(&draft)?;
+                Task::Learning.of(|| make(&draft))?;
                 // What a later build gave must not be filed under this one.
                 self.ensure_unchanged()?;
                 let bytes = seal(&draft, &path).map_err(at(&path))?;

@@ -277,22 +277,8 @@ impl Llvm {
     }
 
     fn compiler(&self, development: &Development, uses_libcxx: bool) -> Result<Command, Error> {
-        let chosen = std::env::var("CXX")
-            .ok()
-            .filter(|command| !command.trim().is_empty());
-        if let Some(chosen) = chosen {
-            // It is a path, which may hold spaces, or else a command such as `ccache g++`.
-            let words = match on_path(&chosen) {
-                Some(_) => vec![chosen.clone()],
-                None => mirfuzz_finding::words::split(&chosen).unwrap_or_default(),
-            };
-            let program = words
-                .first()
-                .and_then(on_path)
-                .ok_or(Error::NoCompiler(chosen))?;
-            let mut command = Command::new(program);
-            command.args(&words[1..]);
-            return Ok(command);
+        if let Some(chosen) = users_compiler()? {
+            return Ok(chosen);
         }
         let program = match development.compiler.as_ref().and_then(on_path) {
             Some(own) => own,
@@ -309,6 +295,22 @@ impl Llvm {
         };
         Ok(Command::new(program))
     }
+}
+
+/// `CXX` is a path, which may hold spaces, or else a command such as `ccache g++`.
+pub(super) fn users_compiler() -> Result<Option<Command>, Error> {
+    let chosen = std::env::var("CXX").unwrap_or_default();
+    if chosen.trim().is_empty() {
+        return Ok(None);
+    }
+    let words = match on_path(&chosen) {
+        Some(_) => vec![chosen.clone()],
+        None => mirfuzz_finding::words::split(&chosen).unwrap_or_default(),
+    };
+    let program = words.first().and_then(on_path);
+    let mut command = Command::new(program.ok_or(Error::NoCompiler(chosen))?);
+    command.args(&words[1..]);
+    Ok(Some(command))
 }
 
 fn archives(folder: &Path) -> impl Iterator<Item = PathBuf> {

@@ -10,8 +10,12 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <dlfcn.h>
+#include <link.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/mman.h>
@@ -22,7 +26,6 @@
 using Main = int (*)(int, char **, char **);
 
 static constexpr int Files = 3;
-// Nothing is allocated, so that a fork starts with the heap of a plain start.
 static char Request[1 << 16];
 static char *Words[sizeof Request + 1];
 static Main RealMain;
@@ -85,6 +88,53 @@ extern "C" int dladdr(const void *Address, Dl_info *Name) noexcept {
   return Found;
 }
 
+// A fork inherits no page of a mapped file, so it faults in LLVM's code and tables anew, and then its
+// heap, 4 KiB at a time. In huge pages they are a few entries of its page table.
+static constexpr uintptr_t HugePage = 2 << 20;
+// Copying the code costs as much as it saves in this many forks.
+static constexpr int ForksBeforeCopy = 32;
+
+static uintptr_t hugeFloor(uintptr_t Address) { return Address & -HugePage; }
+static uintptr_t hugeCeiling(uintptr_t Address) { return hugeFloor(Address + HugePage - 1); }
+static void *at(uintptr_t Address) { return reinterpret_cast<void *>(Address); }
+
+static void copyToHugePages(uintptr_t Start, size_t Size, int Protection) {
+  void *Room =
+      mmap(nullptr, Size + HugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (Room == MAP_FAILED)
+    return;
+  void *Copy = at(hugeCeiling(reinterpret_cast<uintptr_t>(Room)));
+  if (madvise(Copy, Size, MADV_HUGEPAGE) == 0) {
+    std::memcpy(Copy, at(Start), Size);
+    if (mprotect(Copy, Size, Protection) == 0)
+      mremap(Copy, Size, Size, MREMAP_MAYMOVE | MREMAP_FIXED, at(Start));
+  }
+  munmap(Room, Size + HugePage);
+}
+
+static int copyConstantSegments(dl_phdr_info *Object, size_t, void *) {
+  for (int Index = 0; Index < Object->dlpi_phnum; ++Index) {
+    const auto &Segment = Object->dlpi_phdr[Index];
+    uintptr_t Address = Object->dlpi_addr + Segment.p_vaddr;
+    uintptr_t Start = hugeCeiling(Address), End = hugeFloor(Address + Segment.p_memsz);
+    if (Segment.p_type == PT_LOAD && !(Segment.p_flags & PF_W) && Start < End)
+      copyToHugePages(Start, End - Start, PROT_READ | (Segment.p_flags & PF_X ? PROT_EXEC : 0));
+  }
+  return 0;
+}
+
+// Grows the heap without touching it, and skips to where a huge page begins.
+static void prepareHeap() {
+  constexpr int Size = 30 << 20;
+  mallopt(M_MMAP_THRESHOLD, Size + HugePage);
+  mallopt(M_TRIM_THRESHOLD, 4 * Size);
+  void *volatile Room = std::malloc(Size);
+  uintptr_t Next = reinterpret_cast<uintptr_t>(Room);
+  std::free(Room);
+  Room = std::malloc(hugeCeiling(Next) - Next);
+  madvise(at(hugeCeiling(Next)), Size - HugePage, MADV_HUGEPAGE);
+}
+
 static int becomeLlc(ssize_t Length, const int (&Standard)[Files], char **Environment) {
   setpgid(0, 0);
   for (int File = 0; File < Files; ++File)
@@ -105,7 +155,11 @@ static int serve(int, char **, char **Environment) {
   void *Shared = mmap(nullptr, FrameCount * sizeof(Frame), PROT_READ | PROT_WRITE,
                       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   Frames = Shared == MAP_FAILED ? nullptr : static_cast<Frame *>(Shared);
-  for (;;) {
+  for (long Forks = 0;; ++Forks) {
+    if (Forks == ForksBeforeCopy && std::getenv("MIRFUZZ_HUGE_PAGES")) {
+      dl_iterate_phdr(copyConstantSegments, nullptr);
+      prepareHeap();
+    }
     int Standard[Files];
     alignas(cmsghdr) char Control[CMSG_SPACE(sizeof Standard)];
     iovec Text{Request, sizeof Request};

@@ -18,6 +18,7 @@ use rustix::net::{self, AddressFamily, RecvFlags, SendFlags, SocketFlags, Socket
 use rustix::process::Pid;
 
 use super::cache::DependsOn;
+use super::describer;
 use super::discover::QUERY_TIME;
 use crate::process::{self, Group, Limits};
 use crate::{Confinement, Error, Llvm};
@@ -26,13 +27,18 @@ const SOURCE: &str = include_str!("fork_server.cpp");
 /// Any value has each `llc` started plainly.
 const OFF: &str = "MIRFUZZ_NO_FORK_SERVER";
 const PRELOAD: &str = "LD_PRELOAD";
+/// Tells the server that it may move its code to huge pages.
+const HUGE_PAGES: &str = "MIRFUZZ_HUGE_PAGES";
+const HUGE_PAGE_POLICY: &str = "/sys/kernel/mm/transparent_hugepage/enabled";
+/// Each has a copy of LLVM's code, and serves a fork in a third of a millisecond.
+const MOST_SERVERS: usize = 4;
 
 #[derive(Debug, Default)]
 pub(crate) struct Servers {
     /// None where it cannot be built, or cannot work.
     library: OnceLock<Option<PathBuf>>,
-    /// A server forks for one thread at a time.
-    idle: Mutex<Vec<Server>>,
+    /// A server forks for one thread at a time, and is started when the others are busy.
+    slots: [Mutex<Option<Server>>; MOST_SERVERS],
     has_failed: AtomicBool,
 }
 
@@ -52,17 +58,13 @@ impl Llvm {
         if servers.has_failed.load(Ordering::Relaxed) {
             return None;
         }
-        let idle = || servers.idle.lock();
-        let waiting = idle().pop();
-        let start = || Server::start(self, library);
-        let server = waiting.map_or_else(start, Ok);
-        let forked = server.and_then(|server| Ok((server.fork(command)?, server)));
-        let Ok((group, server)) = forked else {
-            servers.has_failed.store(true, Ordering::Relaxed);
-            return None;
-        };
-        idle().push(server);
-        Some(group)
+        let free = servers.slots.iter().find_map(Mutex::try_lock);
+        let mut slot = free.unwrap_or_else(|| servers.slots[0].lock());
+        let server = slot.take().map_or_else(|| Server::start(self, library), Ok);
+        let forked = server.and_then(|server| slot.insert(server).fork(command));
+        forked
+            .inspect_err(|_| servers.has_failed.store(true, Ordering::Relaxed))
+            .ok()
     }
 
     /// Whether [`Llvm::run_forked`] saves anything.
@@ -77,7 +79,7 @@ impl Llvm {
             && !self.linkage.libraries.is_empty()
             && [OFF, PRELOAD].map(std::env::var_os) == [None, None];
         let build = |library: &Path| {
-            let mut command = Command::new(std::env::var_os("CXX").unwrap_or("c++".into()));
+            let mut command = describer::users_compiler()?.unwrap_or_else(|| Command::new("c++"));
             command.args(["-O1", "-shared", "-fPIC", "-Wl,--as-needed"]);
             command.args(["-x", "c++", "-", "-ldl", "-o"]).arg(library);
             let limits = Limits::of_tool(QUERY_TIME);
@@ -114,6 +116,12 @@ impl Server {
         let preloaded = preloaded.filter_map(|(_, value)| value);
         let libraries = std::env::join_paths(preloaded.chain([library.as_os_str()]));
         command.env(PRELOAD, libraries.map_err(io::Error::other)?);
+        // Breakpoints come out of the file, which a copy would not see. In small pages, a copy only
+        // makes each fork dearer.
+        let policy = std::fs::read_to_string(HUGE_PAGE_POLICY);
+        if llvm.coverage().is_none() && policy.is_ok_and(|policy| !policy.contains("[never]")) {
+            command.env(HUGE_PAGES, "1");
+        }
         // An `llc` that does not load the library then exits, and so closes the socket.
         command.arg("--version");
         command.stdin(theirs).process_group(0);
