@@ -147,7 +147,7 @@ impl Aim {
             let mut by_name = if self.needs_ir() {
                 compared(&finished.stderr)
             } else {
-                self.read(&finished.stderr)
+                changes(&finished.stderr)
             };
             if batch.is_file() {
                 return Ok(vec![
@@ -165,23 +165,26 @@ impl Aim {
         }
         Ok(effects)
     }
+}
 
-    /// From the lines `*** IR Dump After DESCRIPTION (PASS) on FUNCTION ***`.
-    fn read<'a>(&self, log: &'a str) -> HashMap<&'a str, Effect> {
-        let (mut effects, marker) = (HashMap::new(), format!(" ({}) on ", self.pass));
-        for (_, rest) in log
-            .lines()
-            .filter_map(|line| line.strip_suffix(" ***")?.split_once(&marker))
-        {
-            let (function, effect) = match rest.strip_suffix(UNCHANGED) {
-                Some(function) => (function, Effect::Unchanged),
-                None => (rest, Effect::Changed),
-            };
-            let known = effects.entry(function).or_insert(effect);
-            *known = effect.max(*known);
-        }
-        effects
+/// From the lines `*** IR Dump After PASS on FUNCTION ***`. A pass that is not asked for is `filtered out`.
+fn changes(log: &str) -> HashMap<&str, Effect> {
+    let mut effects = HashMap::new();
+    let banners = log.lines().filter_map(|line| {
+        let line = line
+            .strip_prefix("*** IR Dump After ")?
+            .strip_suffix(" ***")?;
+        Some(line.rsplit_once(" on ")?.1).filter(|rest| !rest.ends_with(" filtered out"))
+    });
+    for rest in banners {
+        let (function, effect) = match rest.strip_suffix(UNCHANGED) {
+            Some(function) => (function, Effect::Unchanged),
+            None => (rest, Effect::Changed),
+        };
+        let known = effects.entry(function).or_insert(effect);
+        *known = effect.max(*known);
     }
+    effects
 }
 
 /// From the dumps of each function before the pass and after it.

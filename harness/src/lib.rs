@@ -6,6 +6,7 @@
 mod campaign;
 mod error;
 mod feedback;
+mod gravity;
 pub mod guided;
 mod harness;
 #[cfg(feature = "store")]

@@ -14,6 +14,7 @@ use mirfuzz_triage::{Confirmed, confirm};
 use parking_lot::Mutex;
 
 use crate::feedback::{Feedback, Gain};
+use crate::gravity::Gravity;
 use crate::{Error, Tally};
 
 /// A batch with this many failures has one that nearly all of its functions hit.
@@ -87,7 +88,8 @@ fn judgements(
     if !plan.source.is_typed() || plan.oracle == Oracle::Version {
         return oracle::judge(cx, plan.oracle, batch);
     }
-    let verified = batch.with_args(batch.args.verifying().with("-filetype=null"));
+    let quiet = batch.with_args(batch.args.with("-filetype=null"));
+    let verified = oracle::prepare(cx, Oracle::Verifier, quiet)?;
     let mut judgements = oracle::judge(cx.hasty(), Oracle::Verifier, &verified)?;
     if plan.oracle == Oracle::Verifier {
         return Ok(judgements);
@@ -154,7 +156,8 @@ impl<'a, L: Ledger> Round<'a, L> {
                 target: &cases.target,
                 origin: &origin,
             };
-            let mut tally = Task::Confirming.of(|| self.batch(plan.oracle, &cases, &judgements, label))?;
+            let mut tally =
+                Task::Confirming.of(|| self.batch(plan.oracle, &cases, &judgements, label))?;
             let early = self.files(&cases.early_failures, label)?;
             made += cases.batch.units.len() as u64 + early;
             (tally.cases, tally.crashes) = (tally.cases + early, tally.crashes + early);
@@ -214,10 +217,10 @@ impl<'a, L: Ledger> Round<'a, L> {
                     1
                 }
                 Judgement::Suspect(_) if self.has_known_culprit(batch, index, label)? => 1,
-                Judgement::Blocked(_, file) => self.files(
-                    &[(Oracle::Verifier, file.with_args(file.args.verifying()))],
-                    label,
-                )?,
+                Judgement::Blocked(_, file) => {
+                    let file = oracle::prepare(self.maker.cx, Oracle::Verifier, (**file).clone());
+                    self.files(&[(Oracle::Verifier, file.map_err(Error::from)?)], label)?
+                }
                 Judgement::Failed(failure)
                     if self.has_verifier && repeats_verifier(self.maker.cx, &failure.signature) =>
                 {
@@ -401,7 +404,15 @@ impl<'a, L: Ledger> Round<'a, L> {
         drop(history);
         self.gain.wasted += u64::from(crashes > WELL_KNOWN);
         let is_news = crashes == 1 && !crash.failure.log.contains(Failure::IS_LACKING);
-        self.gain.findings += u64::from(is_news);
+        if is_news {
+            // One gap in legalisation fails on each operation that meets it.
+            let signature = &crash.failure.signature;
+            let is_kin = |other: &&Signature| {
+                other.pass == signature.pass && other.message() == signature.message()
+            };
+            let kin = self.history.lock().crashes.keys().filter(is_kin).count();
+            self.gain.findings += Gravity::of(&crash.failure).reward() / kin as f64;
+        }
         if L::EXPLAINS && is_news {
             confirmed.explain(self.maker.cx).map_err(Error::from)?;
         }

@@ -118,7 +118,9 @@ impl Args {
 
     #[must_use]
     pub fn without(&self, names: &[&str]) -> Self {
-        self.filtered(|name| !names.contains(&name))
+        // The new pass manager's own option to verify comes and goes with that of the old one.
+        let is_verified = !names.contains(&"verify-machineinstrs");
+        self.filtered(|name| !names.contains(&name) && (is_verified || name != "verify-each"))
     }
 
     /// With the machine verifier after each pass, unless the command says otherwise.

@@ -33,6 +33,10 @@ pub enum Error {
     NoLibcxx,
     #[error("the pipeline of `{flags}` has no pass {}", role.names().join(" or "))]
     NoPass { flags: String, role: Role },
+    #[error(
+        "the passes that `llc {flags}` runs are not those that it lists under -print-pipeline-passes: add `-- -enable-new-pm=false`"
+    )]
+    Unpaired { flags: String },
     #[error("no C++ compiler `{0}` to read LLVM's target tables with: install g++, or set CXX")]
     NoCompiler(String),
     #[error("cannot build the reader of LLVM's target tables: {0}")]

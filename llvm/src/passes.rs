@@ -104,7 +104,9 @@ impl Args {
         } else {
             names.join(",")
         };
-        self.unsliced().with(format!("-{LISTED}={list}"))
+        // The new manager would ignore the list.
+        let args = self.unsliced().without(&["enable-new-pm"]);
+        args.with(format!("-{LISTED}={list}"))
     }
 
     /// The same options for this pipeline of the new pass manager.

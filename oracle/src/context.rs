@@ -74,7 +74,20 @@ impl<'a> Context<'a> {
     /// The options for `dialect`, under which the user's own have the last word. The other LLVM
     /// gets those of them that it has.
     pub fn flags(self, dialect: Dialect) -> Result<Args, Error> {
-        self.overriding(Args::new(dialect.flags()))
+        self.for_generated(Args::new(dialect.flags()))
+    }
+
+    /// As [`Context::overriding`], with the newest form of the triple that every LLVM in use has.
+    pub fn for_generated(self, args: Args) -> Result<Args, Error> {
+        let args = self.overriding(args)?;
+        let newest = self.llvm.with_newest_triple(&args);
+        let is_shared =
+            (self.against).is_none_or(|other| other.with_newest_triple(&args) == newest);
+        Ok(if is_shared && !self.options.has("mtriple") {
+            newest
+        } else {
+            args
+        })
     }
 
     /// `args` with the user's own options.

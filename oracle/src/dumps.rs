@@ -22,7 +22,16 @@ pub(crate) fn of(cx: Context<'_>, batch: &Batch) -> Result<Vec<Dump>, Error> {
     let (args, input) = (batch.args.with("-print-after-all"), batch.text());
     let finished = cx.run(&args, batch.language, &input)?;
     let sections = finished.stderr.split("*** IR Dump After ").skip(1);
-    Ok(sections.filter_map(parse).collect())
+    let mut dumps = Vec::from_iter(sections.filter_map(parse));
+    // The new pass manager has no colon there, and names a class and a function.
+    if finished.stderr.contains(" ***\n# Machine code") {
+        let pipeline = cx.llvm.pipeline(&batch.args)?;
+        for dump in &mut dumps {
+            let class = dump.pass.split(" on ").next().unwrap_or_default();
+            dump.pass = pipeline.described(class).to_owned();
+        }
+    }
+    Ok(dumps)
 }
 
 /// The pass from which the code of two runs differs for good. An earlier difference that later

@@ -102,11 +102,7 @@ mod tests {
 
     #[test]
     fn where_nothing_is_allocated_the_coalescer_ends_allocation() {
-        let pass = |name: &str| Pass {
-            argument: name.to_owned(),
-            description: String::new(),
-            instance: 0,
-        };
+        let pass = Pass::named;
         let names = [
             "finalize-isel",
             "phi-node-elimination",

@@ -208,6 +208,10 @@ fn first_interesting<P: Predicate>(
     best: &Candidate,
     batches: &[Vec<Candidate>],
 ) -> Result<Option<usize>, P::Error> {
+    // What the caller has set for its own thread, such as a deadline, then holds for the test too.
+    if let [only] = batches {
+        return predicate.first_interesting(best, only);
+    }
     thread::scope(|scope| {
         let tests: Vec<_> = batches
             .iter()

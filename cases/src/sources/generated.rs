@@ -38,7 +38,7 @@ pub(super) fn draw(maker: Maker<'_>, plan: &Plan, _: &mut Dice) -> Result<Cases,
         Unit::of(&generated.function, generated.ir)
     });
     let args = cx
-        .overriding(args)?
+        .for_generated(args)?
         .starting(Boundary::After(study::entry(cx, dialect)?));
     let args = if setup.can_be_printed() {
         args

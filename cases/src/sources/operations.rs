@@ -92,7 +92,7 @@ fn command(maker: Maker<'_>, plan: &Plan, dice: &mut Dice) -> Result<Args, Error
             .any_subtarget(cx, dialect, must_run, &mut dice)?;
     }
     let plain = Args::new(dialect.flags());
-    let drawn = cx.overriding(with_any_pipeline(maker, dialect, &plain, dice))?;
+    let drawn = cx.for_generated(with_any_pipeline(maker, dialect, &plain, dice))?;
     let Some(aim) = maker.aim else {
         return Ok(drawn);
     };
@@ -102,12 +102,12 @@ fn command(maker: Maker<'_>, plan: &Plan, dice: &mut Dice) -> Result<Args, Error
         plain.with_all(Selector::Global.options()),
     ];
     for args in candidates {
-        let args = cx.overriding(aim.switched(args))?;
+        let args = cx.for_generated(aim.switched(args))?;
         if aim.narrowed(cx, &args)?.is_some() {
             return Ok(args);
         }
     }
-    Ok(cx.overriding(plain)?)
+    Ok(cx.for_generated(plain)?)
 }
 
 /// What the user's own options say of either stands.

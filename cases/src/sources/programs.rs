@@ -135,6 +135,6 @@ pub(super) fn draw(maker: Maker<'_>, plan: &Plan, _: &mut Dice) -> Result<Cases,
     };
     Ok(Cases::new(
         plan,
-        batch(cx.overriding(args)?, plan.functions.iter().map(listing)),
+        batch(cx.for_generated(args)?, plan.functions.iter().map(listing)),
     ))
 }

@@ -8,7 +8,8 @@ use mirfuzz_oracle::places::Places;
 use super::lowered;
 use crate::{Cases, Error, Maker};
 
-pub(super) fn stage(maker: Maker<'_>, slice: Slice, cases: Cases) -> Result<Cases, Error> {
+pub(super) fn stage(maker: Maker<'_>, slice: Slice, mut cases: Cases) -> Result<Cases, Error> {
+    cases.batch.args = maker.cx.llvm.in_old_manager(&cases.batch.args)?;
     let (cx, args) = (maker.cx, cases.batch.args.clone());
     let pipeline = cx.llvm.pipeline(&args)?;
     let mut places = Places(&pipeline).resumable();

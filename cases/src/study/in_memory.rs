@@ -42,6 +42,7 @@ struct InMemory {
     /// How the back end of each triple has failed on what it lacks.
     lacks: HashSet<(String, Signature)>,
     spent: Duration,
+    spent_on_variations: Duration,
     news: Vec<(Dialect, Study)>,
     told: HashSet<Dialect>,
 }
@@ -59,9 +60,17 @@ impl Studies {
         &self.suite
     }
 
-    /// The time that all threads have spent on learning, or on waiting for it.
-    pub(super) fn spent(&self) -> Duration {
-        self.memory.lock().spent
+    /// The time that all threads have spent on learning or on waiting for it, and the part of that
+    /// for variations.
+    pub(super) fn spent(&self) -> (Duration, Duration) {
+        let memory = self.memory.lock();
+        (memory.spent, memory.spent_on_variations)
+    }
+
+    pub(super) fn varying<T>(&self, learn: impl FnOnce() -> T) -> T {
+        let (began, learned) = (Instant::now(), learn());
+        self.memory.lock().spent_on_variations += began.elapsed();
+        learned
     }
 
     /// What came of the dialects that were first learned since the last call.
@@ -169,7 +178,9 @@ impl Studies {
         let mut slot = slot.lock();
         let filled = match &*slot {
             Some(known) => Ok(Arc::clone(known)),
-            None => Task::Learning.of(make).map(|made| Arc::clone(slot.insert(Arc::new(made)))),
+            None => Task::Learning
+                .of(make)
+                .map(|made| Arc::clone(slot.insert(Arc::new(made)))),
         };
         self.memory.lock().spent += began.elapsed();
         filled

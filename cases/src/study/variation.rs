@@ -30,10 +30,9 @@ const KINDS: &[(Kind, u32)] = &[
     (Kind::Vectors, 1),
 ];
 
-/// The most of the workers' time that goes to learning. Variations stop at a lower share, so that a
-/// target with no vocabulary yet comes first.
+/// The most of the workers' time that goes to learning. The recipes come to an end, and variations do not.
 const LEARNING_SHARE: f64 = 0.45;
-const VARYING_SHARE: f64 = 0.3;
+const VARYING_SHARE: f64 = 0.06;
 
 /// What may be learned for a setup.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,8 +47,8 @@ impl Studies {
     /// What there is time to learn, once all threads together have `worked` for so long.
     pub fn allowance(&self, worked: Duration) -> Allowance {
         match self.spent() {
-            spent if spent > worked.mul_f64(LEARNING_SHARE) => Allowance::Nothing,
-            spent if spent >= worked.mul_f64(VARYING_SHARE) => Allowance::Recipe,
+            (all, _) if all > worked.mul_f64(LEARNING_SHARE) => Allowance::Nothing,
+            (_, varying) if varying >= worked.mul_f64(VARYING_SHARE) => Allowance::Recipe,
             _ => Allowance::Anything,
         }
     }
@@ -95,7 +94,9 @@ impl Studies {
         let is_kin = |other: &&Dialect| (other.target, other.generic) == (own.target, own.generic);
         let mut kin = Vec::from_iter(at_hand.iter().filter(is_kin).copied());
         let dialect = match (variation, allowance) {
-            (Some(mut dice), Allowance::Anything) => Some(vary(self, cx, own, &mut dice)?),
+            (Some(mut dice), Allowance::Anything) => {
+                Some(self.varying(|| vary(self, cx, own, &mut dice))?)
+            }
             (Some(mut dice), _) if !kin.is_empty() => dice.pick(&kin).copied(),
             (_, Allowance::Nothing) if !at_hand.is_empty() && !kin.contains(&own) => {
                 kin.retain(|other| *other == own.plainest());

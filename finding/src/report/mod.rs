@@ -260,7 +260,9 @@ fn running_pass(log: &str) -> Option<(&str, &str)> {
         .take_while(|(number, _)| number.ends_with('.'))
         .last()?;
     let mut quoted = entry.split(entry.chars().next()?).skip(1).step_by(2);
-    let pass = quoted.next()?;
+    // Of the passes in a group such as `machine-function(a,b)`, it may have been any.
+    let pass = Some(quoted.next()?).filter(|pass| !pass.contains("function("));
+    let pass = pass.unwrap_or(NO_PASS);
     let function = quoted.next().filter(|_| entry.contains("function"));
     let function = function.unwrap_or_default();
     Some((pass, function.trim_start_matches('@').trim_matches('"')))

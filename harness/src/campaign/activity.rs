@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
-use mirfuzz_llvm::Pipeline;
 use mirfuzz_oracle::Batch;
 
 use crate::{Error, Harness};
@@ -59,9 +58,8 @@ impl Activity {
         )?;
         let mut counts: BTreeMap<String, (u64, u64)> = BTreeMap::new();
         for line in finished.stderr.lines() {
-            if let Some((_, pass)) =
-                Pipeline::banner(line).filter(|(_, pass)| passes.contains(pass))
-            {
+            let pass = pipeline.announced(line).map(|pass| &*pass.argument);
+            if let Some(pass) = pass.filter(|pass| passes.contains(pass)) {
                 let (runs, changes) = counts.entry(pass.to_owned()).or_default();
                 *runs += 1;
                 *changes += u64::from(!line.contains(UNCHANGED));

@@ -22,7 +22,6 @@ use mirfuzz_cases::Corpus;
 use mirfuzz_finding::{Crash, Oracle, Signature};
 use mirfuzz_generator::Menu;
 use mirfuzz_llvm::interrupt;
-use mirfuzz_llvm::spending::Task;
 use mirfuzz_oracle::Judgement;
 use parking_lot::{Mutex, MutexGuard};
 use rayon::prelude::*;
@@ -228,7 +227,7 @@ impl<O: Observer> Run<'_, O> {
         let reduced = left.par_iter().with_max_len(1).try_for_each(|entry| {
             let done = begun.fetch_add(1, Ordering::Relaxed);
             self.observer.working("reducing", done, left.len());
-            Task::Reducing.of(|| self.reduce(entry, None))
+            self.reduce_and_lift(entry)
         });
         match reduced {
             Err(_) if interrupt::requested() => Ok(()),

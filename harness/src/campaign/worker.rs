@@ -7,7 +7,6 @@ use mirfuzz_cases::{Effect, Maker, Needs, Plan, Source};
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Catalogue, Dice, Target, Turn};
 use mirfuzz_llvm::interrupt;
-use mirfuzz_llvm::spending::Task;
 use mirfuzz_oracle::{Batch, Judgement};
 
 use super::planner::{Draw, PLAIN_BATCHES};
@@ -52,10 +51,8 @@ impl<O: Observer> Run<'_, O> {
     }
 
     fn step(&self) -> Result<ControlFlow<()>, O::Error> {
-        if let Some(entry) = self.due_reduction() {
-            let began = Instant::now();
-            Task::Reducing.of(|| self.reduce(&entry, Some(&entry.crash.target)))?;
-            self.state().backlog.account(began.elapsed());
+        if let Some(job) = self.due_job() {
+            self.work_off(job)?;
             return Ok(ControlFlow::Continue(()));
         }
         let Some(mut draw) = self

@@ -28,8 +28,8 @@ pub(crate) struct Feedback {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Gain {
     pub(crate) cases: u64,
-    /// Those that no earlier round has hit.
-    pub(crate) findings: u64,
+    /// The rewards for those that no earlier round has hit.
+    pub(crate) findings: f64,
     /// What the failures that teach nothing have cost, in runs of `llc`.
     pub(crate) wasted: u64,
 }

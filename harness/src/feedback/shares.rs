@@ -1,4 +1,4 @@
-//! Gives more batches to the targets where findings and new instructions still come from.
+//! Gives more time to the targets where findings and new instructions still come from.
 
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
@@ -12,7 +12,8 @@ const OPCODES_FOR_A_FINDING: f64 = 100.0;
 /// Each target starts as if it had just given one finding in this time.
 const BENEFIT_OF_DOUBT: Duration = Duration::from_secs(5);
 /// No target starves.
-const LEAST_ACCEPTANCE: f64 = 0.2;
+const LEAST_ACCEPTANCE: f64 = 0.3;
+const USUAL_BATCHES: f64 = 3.0;
 
 #[derive(Default)]
 pub(super) struct Shares(HashMap<Target, Yield>);
@@ -23,6 +24,7 @@ struct Yield {
     seconds: f64,
     /// Without forgetting.
     all_seconds: f64,
+    batches: u32,
     opcodes: HashSet<String>,
 }
 
@@ -38,17 +40,18 @@ impl Shares {
         &mut self,
         target: Target,
         time: Duration,
-        findings: u64,
+        findings: f64,
         opcodes: impl IntoIterator<Item = &'a str>,
     ) {
         let own = self.0.entry(target).or_default();
         let known = own.opcodes.len();
         own.opcodes.extend(opcodes.into_iter().map(str::to_owned));
-        let gain = findings as f64 + (own.opcodes.len() - known) as f64 / OPCODES_FOR_A_FINDING;
+        let gain = findings + (own.opcodes.len() - known) as f64 / OPCODES_FOR_A_FINDING;
         let kept = 0.5_f64.powf(time.div_duration_f64(HALF_LIFE));
         own.findings = own.findings * kept + gain;
         own.seconds = own.seconds * kept + time.as_secs_f64();
         own.all_seconds += time.as_secs_f64();
+        own.batches += 1;
     }
 
     /// The time of all its batches.
@@ -69,12 +72,19 @@ impl Shares {
         .rate()
     }
 
-    /// How likely a plan for `target` that was drawn is to be run.
+    /// How likely a plan for `target` that was drawn is to be run. A target whose batches are slow gets
+    /// fewer of them, and so no more time.
     pub(super) fn acceptance(&self, target: Target) -> f64 {
+        let Some(own) = self.0.get(&target) else {
+            return 1.0;
+        };
         let best = self.0.values().map(Yield::rate).fold(0.0, f64::max);
-        self.0
-            .get(&target)
-            .map_or(1.0, |own| (own.rate() / best).max(LEAST_ACCEPTANCE))
+        let batches: u32 = self.0.values().map(|one| one.batches).sum();
+        let usual = self.seconds() / f64::from(batches);
+        // As if it had had some usual batches too, so that one slow batch does not decide.
+        let cost =
+            (own.all_seconds + USUAL_BATCHES * usual) / (f64::from(own.batches) + USUAL_BATCHES);
+        (own.rate() / best).max(LEAST_ACCEPTANCE) * (usual / cost).min(1.0)
     }
 }
 
@@ -92,10 +102,10 @@ mod tests {
             shares.record(
                 rich,
                 Duration::from_secs(1),
-                u64::from(batch % 5 == 0),
+                f64::from(batch % 5 == 0),
                 ["ADD"],
             );
-            shares.record(dry, Duration::from_secs(1), u64::from(batch < 5), ["ADD"]);
+            shares.record(dry, Duration::from_secs(1), f64::from(batch < 5), ["ADD"]);
         }
         assert_eq!(
             [rich, dry, untried].map(|one| shares.acceptance(one)),
@@ -105,9 +115,24 @@ mod tests {
         shares.record(
             dry,
             Duration::from_secs(1),
-            0,
+            0.0,
             opcodes.iter().map(String::as_str),
         );
         assert!(shares.acceptance(dry) > 2.0 * LEAST_ACCEPTANCE);
+    }
+
+    #[test]
+    fn a_target_with_slow_batches_gets_fewer() {
+        let [quick, slow] = Target::all()[..2] else {
+            unreachable!()
+        };
+        let mut shares = Shares::default();
+        for batch in 0..400 {
+            shares.record(quick, Duration::from_millis(100), 0.0, []);
+            if batch % 10 == 0 {
+                shares.record(slow, Duration::from_secs(1), 0.0, []);
+            }
+        }
+        assert!(shares.acceptance(slow) < shares.acceptance(quick) / 4.0);
     }
 }

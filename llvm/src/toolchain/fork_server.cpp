@@ -14,6 +14,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <dlfcn.h>
+#include <initializer_list>
 #include <link.h>
 #include <malloc.h>
 #include <poll.h>
@@ -30,9 +31,15 @@ static char Request[1 << 16];
 static char *Words[sizeof Request + 1];
 static Main RealMain;
 
-// LLVM writes each word of a dump to standard error by itself. Whole lines take far fewer calls.
-static char Line[4096];
+// LLVM writes each word of a dump to standard error by itself. Whole lines take far fewer calls, and a
+// machine function is held back until its end, or until LLVM dies in printing it.
+static char Line[1 << 15];
 static size_t LineLength;
+static bool IsInFunction;
+
+static bool startsWith(const void *Bytes, size_t Count, const char *Start) {
+  return Count >= std::strlen(Start) && std::memcmp(Bytes, Start, std::strlen(Start)) == 0;
+}
 
 [[gnu::destructor]] static void flushLine() {
   for (size_t Done = 0; Done < LineLength;) {
@@ -51,7 +58,11 @@ extern "C" ssize_t write(int File, const void *Bytes, size_t Count) {
     return syscall(SYS_write, File, Bytes, Count);
   std::memcpy(Line + LineLength, Bytes, Count);
   LineLength += Count;
-  if (std::memchr(Bytes, '\n', Count))
+  if (startsWith(Bytes, Count, "# Machine code for function "))
+    IsInFunction = true;
+  for (const char *End : {"\n# End machine code", "PLEASE submit", "Stack dump", "LLVM ERROR"})
+    IsInFunction &= !startsWith(Bytes, Count, End);
+  if (!IsInFunction && std::memchr(Bytes, '\n', Count))
     flushLine();
   return Count;
 }

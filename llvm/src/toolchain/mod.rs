@@ -13,6 +13,7 @@ mod health;
 mod help;
 mod linkage;
 mod named_files;
+mod new_manager;
 mod pipeline;
 mod processors;
 mod pruning;
@@ -20,6 +21,7 @@ mod revision;
 mod run;
 mod sieve;
 mod speed;
+mod triples;
 
 use std::collections::HashMap;
 use std::fs::File;

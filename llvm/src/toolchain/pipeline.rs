@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::discover::QUERY_TIME;
+use super::new_manager;
 use crate::role::is_same_name;
 use crate::{Args, Boundary, Error, Fault, Language, Llvm, Passes, Role};
 
@@ -13,11 +14,28 @@ pub struct Pass {
     pub argument: String,
     /// As messages give it, such as `Register Coalescer`.
     pub description: String,
-    /// How many times the pass has run earlier in the pipeline.
+    /// What the new pass manager calls it in its banners.
+    pub class: Option<String>,
+    /// Tells the runs of one pass apart, as `-stop-before` counts them. The first is 0.
     pub instance: usize,
 }
 
 impl Pass {
+    /// One that is in no pipeline.
+    pub fn named(argument: &str) -> Pass {
+        Pass::following(&[], argument, argument)
+    }
+
+    pub(super) fn following(earlier: &[Pass], argument: &str, description: &str) -> Pass {
+        let runs = earlier.iter().filter(|pass| pass.argument == argument);
+        Pass {
+            argument: argument.to_owned(),
+            description: description.to_owned(),
+            class: None,
+            instance: runs.count(),
+        }
+    }
+
     /// Whether some release spells this pass `name`.
     pub fn is_named(&self, name: &str) -> bool {
         is_same_name(&self.argument, name)
@@ -41,7 +59,7 @@ impl fmt::Display for Pass {
 
 /// Analyses that LLVM lists like passes. It schedules them on demand, so no slice can start or
 /// stop at one.
-const ON_DEMAND: &[&str] = &[
+pub(super) const ON_DEMAND: &[&str] = &[
     "slotindexes",
     "liveintervals",
     "livevars",
@@ -77,11 +95,13 @@ pub struct Pipeline {
     pub passes: Vec<Pass>,
     /// Those before it, which run on a function with no loop.
     pub over_ir: Vec<Pass>,
+    /// Whether it is that of the new pass manager.
+    pub is_new: bool,
 }
 
 impl Pipeline {
     /// Reads the banners of `-print-after-all`.
-    fn parse(log: &str) -> Pipeline {
+    pub(super) fn parse(log: &str) -> Pipeline {
         let lines = Vec::from_iter(log.lines());
         let first = lines
             .iter()
@@ -90,6 +110,7 @@ impl Pipeline {
         Pipeline {
             passes: Pipeline::listed(machine_code),
             over_ir: Pipeline::listed(over_ir),
+            is_new: false,
         }
     }
 
@@ -97,14 +118,7 @@ impl Pipeline {
         let mut passes: Vec<Pass> = Vec::new();
         for (description, argument) in lines.iter().copied().filter_map(Pipeline::banner) {
             if !ON_DEMAND.iter().any(|name| is_same_name(name, argument)) {
-                passes.push(Pass {
-                    argument: argument.to_owned(),
-                    description: description.to_owned(),
-                    instance: passes
-                        .iter()
-                        .filter(|pass| pass.argument == argument)
-                        .count(),
-                });
+                passes.push(Pass::following(&passes, argument, description));
             }
         }
         passes
@@ -115,6 +129,22 @@ impl Pipeline {
         let (_, rest) = line.split_once("*** IR Dump After ")?;
         let (description, rest) = rest.rsplit_once(" (")?;
         Some((description, rest.split_once(')')?.0))
+    }
+
+    /// The pass that a banner of either pass manager is about.
+    pub fn announced(&self, line: &str) -> Option<&Pass> {
+        let name = Pipeline::banner(line).map(|(_, argument)| argument);
+        self.called(new_manager::class_in(line).or(name)?)
+    }
+
+    /// The description of the pass that has `name` as its class or its argument. Any other is kept.
+    pub fn described<'a>(&'a self, name: &'a str) -> &'a str {
+        self.called(name).map_or(name, |pass| &pass.description)
+    }
+
+    fn called(&self, name: &str) -> Option<&Pass> {
+        let mut all = self.passes.iter().chain(&self.over_ir);
+        all.find(|pass| pass.argument == name || pass.class.as_deref() == Some(name))
     }
 
     /// The index of the pass spelled `name` or `name,N`.
@@ -141,12 +171,19 @@ impl Pipeline {
     }
 }
 
-const EMPTY_FUNCTION: &str = "define void @f() { ret void }";
+pub(super) const EMPTY_FUNCTION: &str = "define void @f() { ret void }";
 
 impl Llvm {
     /// The whole pipeline under the options in `args`.
     pub fn pipeline(&self, args: &Args) -> Result<Pipeline, Error> {
-        Ok(Pipeline::parse(&self.banners(args)?))
+        let banners = self.banners(args)?;
+        match banners
+            .lines()
+            .any(|line| new_manager::class_in(line).is_some())
+        {
+            true => self.new_pipeline(&args.unsliced().without(TUNING), &banners),
+            false => Ok(Pipeline::parse(&banners)),
+        }
     }
 
     /// The first pass that has `role` under the options in `args`.
@@ -160,16 +197,15 @@ impl Llvm {
 
     /// `args`, with each pass that another release named spelled as this build spells it.
     pub fn respelled(&self, args: &Args) -> Result<Args, Error> {
-        let banners = match self.banners(args) {
+        let known = match self.known_names(args) {
             // The run itself will say what is wrong with them.
             Err(Error::Flags { .. }) => return Ok(args.clone()),
-            banners => banners?,
+            known => known?,
         };
         let respell = |pass: &str| {
             let name = pass.split(',').next().unwrap_or(pass);
-            let mut known = banners.lines().filter_map(Pipeline::banner);
-            let own = known.find(|(_, own)| is_same_name(own, name));
-            pass.replacen(name, own.map_or(name, |(_, own)| own), 1)
+            let own = known.iter().find(|own| is_same_name(own, name));
+            pass.replacen(name, own.map_or(name, |own| own), 1)
         };
         let respelled = match args.passes() {
             Passes::Listed(names) => args.running(&Vec::from_iter(names.into_iter().map(respell))),
@@ -183,13 +219,24 @@ impl Llvm {
         Ok(if is_same { args.clone() } else { respelled })
     }
 
-    /// As [`Llvm::respelled`], and without the options that this build lacks, such as one that a
+    /// The arguments of the passes and analyses, in the pass manager that runs `args`.
+    fn known_names(&self, args: &Args) -> Result<Vec<String>, Error> {
+        let pipeline = self.pipeline(args)?;
+        if pipeline.is_new && args.runs_pipeline() {
+            let all = pipeline.passes.into_iter().chain(pipeline.over_ir);
+            return Ok(all.map(|pass| pass.argument).collect());
+        }
+        let banners = self.banners(&self.in_old_manager(args)?)?;
+        let known = banners.lines().filter_map(Pipeline::banner);
+        Ok(known.map(|(_, name)| name.to_owned()).collect())
+    }
+
+    /// As [`Llvm::respelled`], with the triple that this build knows, and without the options that this build lacks, such as one that a
     /// patch adds.
     pub fn adapted(&self, args: &Args) -> Result<Args, Error> {
         let help = self.help()?;
-        self.respelled(&Args::new(
-            args.words().iter().filter(|option| help.has(option)),
-        ))
+        let known = Args::new(args.words().iter().filter(|option| help.has(option)));
+        self.respelled(&self.with_known_triple(&known))
     }
 
     /// See [`Llvm::can_run`].
@@ -215,7 +262,7 @@ impl Llvm {
         Ok(answer == [1])
     }
 
-    fn banners(&self, args: &Args) -> Result<String, Error> {
+    pub(super) fn banners(&self, args: &Args) -> Result<String, Error> {
         let args = args.unsliced().without(TUNING);
         let flags = args.to_string();
         let banners = self.cached("pipeline", &[&flags], || {

@@ -249,7 +249,7 @@ fn together(cx: Context<'_>, batch: &Batch) -> Result<Judgement, Error> {
 
 /// Each back end has its own, and the pipeline does not list it.
 fn printer(cx: Context<'_>, args: &Args) -> Result<String, Error> {
-    let listing = args.target().with("-debug-pass=Structure");
+    let listing = (cx.llvm.in_old_manager(&args.target())?).with("-debug-pass=Structure");
     let listing = cx.run(&listing, Language::Ir, "")?.stderr;
     let own = listing.lines().rfind(|line| line.ends_with("Printer"));
     Ok(own.map_or("Assembly Printer", str::trim).to_owned())

@@ -23,15 +23,22 @@ const IR_VERIFIER: &str = "Module Verifier";
 pub(super) struct Verifier;
 
 impl Property for Verifier {
-    fn prepare(&self, _: Context<'_>, mut batch: Batch) -> Result<Batch, Error> {
+    fn prepare(&self, cx: Context<'_>, mut batch: Batch) -> Result<Batch, Error> {
         batch.args = batch.args.verifying();
+        // The new pass manager takes no notice of that option.
+        if batch.args.value("verify-machineinstrs").is_none() && is_in_new_manager(cx, &batch.args)
+        {
+            batch.args = batch.args.with("-verify-each");
+        }
         Ok(batch)
     }
 
     fn judge(&self, cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
         let judgement = |run: Run| match run {
             Ok(_) => Judgement::Passed,
-            Err(Halt::Failed(failure, _)) if needs_tracing(&failure) => {
+            Err(Halt::Failed(failure, _))
+                if needs_tracing(&failure) || is_in_new_manager(cx, &batch.args) =>
+            {
                 Suspicion::of_failure(*failure).into()
             }
             Err(Halt::Failed(failure, _)) => Judgement::Failed(failure),
@@ -47,6 +54,13 @@ impl Property for Verifier {
         file: &Batch,
         suspicion: Suspicion,
     ) -> Result<Judgement, Error> {
+        if is_in_new_manager(cx, &file.args) {
+            let mut failure = suspicion.blaming(None);
+            if let Some(pass) = running_in_new_manager(cx, file)? {
+                failure.trace_to(&pass);
+            }
+            return Ok(failure.into());
+        }
         let is_selection = suspicion.log.contains(&format!("# After {SELECTION}"));
         let is_of_ir = suspicion
             .log
@@ -108,6 +122,22 @@ impl Property for Verifier {
 /// Whether the log of a failure leaves its pass open.
 pub fn needs_tracing(failure: &Failure) -> bool {
     failure.lacks_pass() || [SELECTION, IR_VERIFIER].contains(&&*failure.signature.pass)
+}
+
+/// The run itself will say what is wrong with options that have no pipeline.
+fn is_in_new_manager(cx: Context<'_>, args: &Args) -> bool {
+    args.runs_pipeline() && cx.llvm.pipeline(args).is_ok_and(|pipeline| pipeline.is_new)
+}
+
+/// The new pass manager names only the whole group of machine passes when it dies.
+fn running_in_new_manager(cx: Context<'_>, file: &Batch) -> Result<Option<String>, Error> {
+    let tracing = file.args.with("-debug-pass-manager");
+    let log = cx.run(&tracing, file.language, &file.text())?.stderr;
+    let before = log.lines().take_while(|line| !line.contains("error: "));
+    let classes = before.filter_map(|line| line.strip_prefix("Running pass: ")?.split(' ').next());
+    let last = classes.filter(|class| !class.contains("Verifier")).last();
+    let pipeline = cx.llvm.pipeline(&file.args)?;
+    Ok(last.map(|class| pipeline.described(class).to_owned()))
 }
 
 fn fails_so(cx: Context<'_>, file: &Batch, sought: &Failure) -> Result<bool, Error> {

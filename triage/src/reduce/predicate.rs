@@ -143,7 +143,9 @@ impl<'a> SameFailure<'a> {
     /// An oracle may put a word of its own before the title, and may trace a failure further.
     fn is_sought(&self, found: &Failure) -> bool {
         let (sought, title) = (self.goal.signature, &found.signature.title);
-        (found.signature.pass == sought.pass || verifier::needs_tracing(found))
+        (found.signature.pass == sought.pass
+            || verifier::needs_tracing(found)
+            || self.start.args.has("verify-each"))
             && (sought.title == *title || sought.title.ends_with(&format!(": {title}")))
     }
 

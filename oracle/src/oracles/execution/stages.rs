@@ -113,8 +113,8 @@ fn pass_over_ir(case: &Case<'_>, alone: &Batch) -> Result<Option<String>, Error>
         &format!("-filter-print-funcs={}", subject.name),
     ]);
     let log = cx.run(&printing, Language::Ir, &alone.text())?.stderr;
-    let (log, mut last) = (log.split("# *** IR Dump").next().unwrap_or_default(), "");
-    for dump in log.split("*** IR Dump After ").skip(1) {
+    let (dumps, mut last) = (log.split("*** IR Dump After ").skip(1), "");
+    for dump in dumps.take_while(|dump| !dump.contains("\n# Machine code")) {
         let (banner, text) = dump.split_once('\n').unwrap_or_default();
         if std::mem::replace(&mut last, text) == text {
             continue;
@@ -140,15 +140,11 @@ fn pass_over_ir(case: &Case<'_>, alone: &Batch) -> Result<Option<String>, Error>
         let outcome = Program::new(&module, &subject.name, program.semantics.clone())
             .and_then(|after| after.run(&mut input));
         if outcome.is_ok_and(|outcome| trial.outcome.conflict(&outcome, &input).is_some()) {
-            let description = banner
-                .split(" ***")
-                .next()
-                .and_then(|both| both.rsplit_once(" ("));
-            return Ok(Some(
-                description
-                    .map_or(banner, |(description, _)| description)
-                    .to_owned(),
-            ));
+            let pipeline = cx.llvm.pipeline(&alone.args)?;
+            let banner = banner.split(" ***").next().unwrap_or(banner);
+            let name = banner.rsplit_once(" (").or(banner.split_once(" on "));
+            let description = pipeline.described(name.map_or(banner, |(name, _)| name));
+            return Ok(Some(description.to_owned()));
         }
     }
     Ok(None)

@@ -62,7 +62,9 @@ pub(super) fn demonstrate(
 fn through_frame_lowering(cx: Context<'_>, args: &Args) -> Result<Args, Error> {
     let pass = cx.llvm.pass(args, Role::FrameLowering)?;
     Ok(match args.passes() {
-        Passes::Listed(names) => args.running(&[&names[..], &[&pass.argument]].concat()),
+        Passes::Listed(names) => cx
+            .llvm
+            .respelled(&args.running(&[&names[..], &[&pass.argument]].concat()))?,
         _ => args.stopping(Boundary::After(pass)),
     })
 }

@@ -140,17 +140,12 @@ impl Stretch {
         names: &[&str],
         quirks: &'static Quirks,
     ) -> Vec<Stretch> {
-        let pass = |&name: &&str| Pass {
-            description: name.to_owned(),
-            argument: name.to_owned(),
-            instance: 0,
-        };
-        let mut passes = Vec::from_iter(names.iter().map(pass));
+        let mut passes = Vec::from_iter(names.iter().copied().map(Pass::named));
         if passes.iter().any(|pass| changes_of(pass, quirks).is_some()) {
             for known in cx.llvm.pipeline(args).unwrap_or_default().passes {
                 let listed = passes
                     .iter_mut()
-                    .filter(|pass| pass.argument == known.argument);
+                    .filter(|pass| pass.is_named(&known.argument));
                 listed.for_each(|pass| pass.description.clone_from(&known.description));
             }
         }
