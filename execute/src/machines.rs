@@ -21,7 +21,7 @@ pub(crate) struct Target<'a> {
 }
 
 impl Target<'_> {
-    fn mentions(&self, words: &[&str]) -> bool {
+    pub(crate) fn mentions(&self, words: &[&str]) -> bool {
         words.iter().any(|word| self.description.contains(word))
     }
 }

@@ -273,6 +273,11 @@ impl Platform {
         }
     }
 
+    /// Whether its command or its subtarget has one of these words.
+    pub(crate) fn mentions(&self, words: &[&str]) -> bool {
+        self.target().mentions(words)
+    }
+
     pub(crate) fn callee_saved(&self) -> impl Iterator<Item = &'static str> + use<> {
         (self.machine.callee_saved)(&self.target()).split(' ')
     }

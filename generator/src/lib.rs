@@ -32,7 +32,7 @@ pub use dice::{Dice, STEP_BYTES};
 pub use ir_mutation::IrMutator;
 pub use lift::{DEBUG_VARIABLES, Heading, Lifter};
 pub use menu::Menu;
-pub use mutation::mutate;
+pub use mutation::{Material, Pairs, mutate};
 pub use operations::{Catalogue, Inquiry, Pair, Style, Turn, Witness};
 pub use probe_set::Probes;
 pub use program::{Call, Listing, Program};

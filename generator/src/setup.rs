@@ -103,6 +103,24 @@ impl Setup {
         setup
     }
 
+    /// The same without what leaves a function with no one meaning, or needs a runtime.
+    #[must_use]
+    pub fn runnable(&self) -> Setup {
+        use Feature::*;
+        let has_scalable_vectors = self.dialect.target.recipe().has_vector_lengths;
+        let mut setup = self.on(self.dialect);
+        setup.features.retain(|&(feature, _)| match feature {
+            Frame | DynamicFrame | Lifetime | Constraint => false,
+            // Such a loop ends on any condition, which mostly does not change.
+            LoopHeader | Irreducible | BackEdge => false,
+            Vector | TupleMemory | Sequence | Insert | Extract | Undef => !has_scalable_vectors,
+            Kernel | TargetSpecific | Extra => true,
+            _ => !feature.is_exotic(),
+        });
+        setup.attributes.truncate(1);
+        setup
+    }
+
     fn suit_target(&mut self) {
         let recipe = self.dialect.target.recipe();
         let alien = if self.dialect.has_funclets() {

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::time::Instant;
 
-use mirfuzz_cases::{Cases, Maker, Plan};
+use mirfuzz_cases::{Cases, Maker, Plan, Source};
 use mirfuzz_finding::{Crash, Failure, Oracle, Signature, digest};
 use mirfuzz_generator::Dice;
 use mirfuzz_llvm::spending::Task;
 use mirfuzz_oracle::runner::RUNAWAY_COST;
+use mirfuzz_oracle::verifier::needs_tracing;
 use mirfuzz_oracle::version::repeats_verifier;
 use mirfuzz_oracle::{self as oracle, Batch, Context, Judgement, Selector};
 use mirfuzz_triage::{Confirmed, confirm};
@@ -24,8 +25,11 @@ pub(crate) const MOST_FAILURES: usize = 5;
 pub(crate) const LIFTED_SHARE: f64 = 0.3;
 
 /// After this many crashes, a finding teaches nothing more. It makes its ingredients rarer, and on a
-/// target that has had so many, only a shorter one is confirmed.
+/// target that has had so many, only a much shorter one is confirmed.
 const WELL_KNOWN: u64 = 3;
+
+/// A function of so many bytes is as good as reduced, so a second one adds nothing.
+const SHORT: usize = 500;
 
 /// How often wrong code is blamed all the same, since it may have another cause.
 const BLAMED_AGAIN: f64 = 0.2;
@@ -134,20 +138,39 @@ impl<'a, L: Ledger> Round<'a, L> {
         origin: &str,
     ) -> Result<Vec<(Cases, Vec<Judgement>)>, L::Error> {
         let (began, target) = (Instant::now(), plan.setup.dialect.target);
+        let (is_sifted, mut made) = (plan.source == Source::Operations && !self.is_exact, 0);
         let judged = self.maker.make(plan).and_then(|all| {
-            let judged = |cases: Cases| Ok((judgements(judge, plan, &cases.batch)?, cases));
+            let judged = |mut cases: Cases| {
+                made += cases.batch.units.len() as u64;
+                if is_sifted {
+                    cases.batch = self
+                        .history
+                        .lock()
+                        .feedback
+                        .spoilers
+                        .sifted(target, &cases.batch);
+                }
+                Ok((judgements(judge, plan, &cases.batch)?, cases))
+            };
             all.into_iter().map(judged).collect::<Result<Vec<_>, _>>()
         });
         let (judged, excuse) = match judged {
             // Options that one LLVM takes together, another may not.
-            Err(error) if error.is_about_options() => (Vec::new(), error.to_string()),
+            Err(error) if error.is_about_options() => {
+                made = 0;
+                (Vec::new(), error.to_string())
+            }
             judged => (
                 judged.map_err(Error::from)?,
                 "none could be made that LLVM takes".to_owned(),
             ),
         };
-        let (mut played, mut made) = (Vec::new(), 0);
+        let mut played = Vec::new();
         for (judgements, cases) in judged {
+            if is_sifted {
+                let spoilers = &mut self.history.lock().feedback.spoilers;
+                spoilers.record(target, &cases.batch, &judgements);
+            }
             let origin = cases
                 .parent
                 .as_ref()
@@ -159,7 +182,7 @@ impl<'a, L: Ledger> Round<'a, L> {
             let mut tally =
                 Task::Confirming.of(|| self.batch(plan.oracle, &cases, &judgements, label))?;
             let early = self.files(&cases.early_failures, label)?;
-            made += cases.batch.units.len() as u64 + early;
+            made += early;
             (tally.cases, tally.crashes) = (tally.cases + early, tally.crashes + early);
             self.gain.cases += tally.cases;
             self.ledger.tally(&cases.target, plan.oracle, tally)?;
@@ -217,9 +240,13 @@ impl<'a, L: Ledger> Round<'a, L> {
                     1
                 }
                 Judgement::Suspect(_) if self.has_known_culprit(batch, index, label)? => 1,
-                Judgement::Blocked(_, file) => {
-                    let file = oracle::prepare(self.maker.cx, Oracle::Verifier, (**file).clone());
-                    self.files(&[(Oracle::Verifier, file.map_err(Error::from)?)], label)?
+                Judgement::Blocked(failure, file) => {
+                    let (cx, oracle) = (self.maker.cx, Oracle::Verifier);
+                    let file =
+                        oracle::prepare(cx, oracle, (**file).clone()).map_err(Error::from)?;
+                    let seen = Some(&**failure).filter(|failure| !needs_tracing(failure));
+                    let confirmed = confirm(cx, oracle, &file, 0..=0, seen).map_err(Error::from)?;
+                    self.keep(confirmed, label, length)?
                 }
                 Judgement::Failed(failure)
                     if self.has_verifier && repeats_verifier(self.maker.cx, &failure.signature) =>
@@ -311,7 +338,9 @@ impl<'a, L: Ledger> Round<'a, L> {
             .get(&(signature.clone(), label.target.to_owned()))
             .copied();
         let is_known = !self.is_exact
-            && kept.is_some_and(|(count, least)| count >= WELL_KNOWN && least <= length);
+            && kept.is_some_and(|(count, least)| {
+                least <= SHORT || count >= WELL_KNOWN && least <= length + length / 4
+            });
         if is_known {
             self.gain.wasted += if failure.is_runaway() {
                 RUNAWAY_COST as u64

@@ -133,8 +133,11 @@ impl Nodes {
     pub fn describe(&mut self, ir: &mut String, name: &str) -> Option<u32> {
         let mentions =
             |line: &str| line.starts_with("define") && line.contains(&format!("@{name}("));
+        // As the one that LLVM makes up, whose block the machine function may name.
         if !ir.lines().any(mentions) {
-            ir.push_str(&format!("define void @{name}() {{ unreachable }}\n"));
+            ir.push_str(&format!(
+                "define void @{name}() {{\nentry:\n  unreachable\n}}\n"
+            ));
         }
         let header = ir
             .lines()

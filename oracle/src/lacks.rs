@@ -30,7 +30,11 @@ pub fn lacking(
         .unsliced()
         .without(&["verify-machineinstrs"])
         .with("-filetype=null");
-    let cx = cx.hasty();
+    // A witness only sorts a failure, which a plain `llc` shows by itself.
+    let cx = Context {
+        may_fork: true,
+        ..cx.hasty()
+    };
     let run = |modules: &mut dyn Iterator<Item = &String>| {
         let named = |(index, module): (usize, &String)| {
             let ir = module
@@ -118,7 +122,10 @@ pub(crate) fn failures(
             &mut judgements[*index],
         ) {
             (Some(halt), judgement) if batch.promise == Promise::NoCrash => {
-                *judgement = as_judgement(halt.clone())
+                *judgement = as_judgement(halt.clone());
+                if let Judgement::Blocked(failure, _) = judgement {
+                    failure.log += &format!("{}\n", Failure::IS_LACKING);
+                }
             }
             (Some(_), Judgement::Failed(failure)) => {
                 failure.log += &format!("{}\n", Failure::IS_LACKING)

@@ -5,7 +5,7 @@ use mirfuzz_llvm::{Args, Role};
 
 use crate::Context;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Selector {
     Dag,
     Fast,

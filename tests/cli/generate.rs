@@ -219,9 +219,10 @@ proptest! {
     fn a_mutant_stays_valid(batch in any_case(), seed: u64) {
         let mut module = Module::parse(&batch.text()).unwrap();
         let (donors, mut dice) = (module.functions.clone(), Dice::new(&[seed]));
+        let material = mirfuzz_generator::Material { donors: donors.clone(), ..Default::default() };
         let target = harness().llvm.describe(&batch.args).unwrap();
         let changes = (0..40)
-            .filter(|_| mutate(&mut module.functions[0], &donors, &target, false, &mut dice))
+            .filter(|_| mutate(&mut module.functions[0], &material, &target, false, &mut dice))
             .count();
         prop_assert!(changes > 0 || donors[0].instruction_count() < 30);
         prop_assert_eq!(strict_errors(&module, &batch), [""; 0], "{}", module);

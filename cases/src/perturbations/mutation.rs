@@ -2,9 +2,11 @@
 //! verifier is undone. LLVM's gate has the last word.
 
 use mirfuzz_finding::Oracle;
-use mirfuzz_generator::{Dice, mutate};
+use mirfuzz_generator::{Dice, Material, Pairs, mutate};
+use mirfuzz_llvm::{Boundary, Role};
 use mirfuzz_mir::target::Description;
 use mirfuzz_mir::{Function, Module, Outline};
+use mirfuzz_oracle::{Batch, runner};
 use mirfuzz_verifier::Verifier;
 
 use crate::{Cases, Error, Maker, Plan};
@@ -15,6 +17,8 @@ const INSTRUCTIONS_FOR_A_CHANGE: usize = 5;
 const MOST_DONORS: usize = 12;
 /// How often a batch may get undefined operands. What they find ranks low, and hides the rest.
 const WITH_UNDEF: f64 = 0.3;
+/// How often LLVM first shows which pairs of opcodes it changes, which costs a run.
+const WITH_PAIRS: f64 = 0.5;
 
 pub(super) fn of_file(
     maker: Maker<'_>,
@@ -38,9 +42,13 @@ pub(super) fn of_file(
     if cases.donors.is_empty() && !cases.batch.text().contains("\"target-") {
         cases.donors.clone_from(&module.functions);
     }
+    let material = Material {
+        donors: cases.donors.clone(),
+        ..Material::default()
+    };
     if !change(
         &mut module.functions[index],
-        &cases.donors,
+        &material,
         &target,
         plan,
         MOST_CHANGES,
@@ -63,23 +71,52 @@ pub(super) fn of_batch(
     let parse = |index| cases.batch.module(index).ok()?.functions.pop();
     let functions = Vec::from_iter((0..cases.batch.units.len()).map(parse));
     let donors = Vec::from_iter(functions.iter().flatten().take(MOST_DONORS).cloned());
+    let pairs = match !cases.is_lowered && dice.chance(WITH_PAIRS) {
+        true => changed_pairs(maker, &cases.batch, &functions)?,
+        false => Pairs::default(),
+    };
+    let material = Material { donors, pairs };
     for (unit, function) in cases.batch.units.iter_mut().zip(functions) {
         let Some(mut function) = function else {
             continue;
         };
         let count =
             (1 + function.instruction_count() / INSTRUCTIONS_FOR_A_CHANGE).min(2 * MOST_CHANGES);
-        if change(&mut function, &donors, &target, plan, count, dice) {
+        if change(&mut function, &material, &target, plan, count, dice) {
             unit.text = function.to_string();
         }
     }
     Ok(cases)
 }
 
+/// What the passes over SSA form do away with in the first functions of `batch`.
+fn changed_pairs(
+    maker: Maker<'_>,
+    batch: &Batch,
+    functions: &[Option<Function>],
+) -> Result<Pairs, Error> {
+    let (pipeline, mut pairs) = (maker.cx.llvm.pipeline(&batch.args)?, Pairs::default());
+    let Some(end) = pipeline.find(Role::LeavesSsa) else {
+        return Ok(pairs);
+    };
+    let args = batch.args.stopping(Boundary::Before(&pipeline.passes[end]));
+    let sample = batch.subset(0..batch.units.len().min(2 * MOST_DONORS));
+    let runs = runner::outputs(maker.cx, &sample.with_args(args).giving_up_after(1))?;
+    for (before, run) in functions.iter().zip(runs) {
+        let after = run
+            .ok()
+            .and_then(|text| Module::parse(&text).ok()?.functions.pop());
+        if let Some((before, after)) = before.as_ref().zip(after) {
+            pairs.learn(before, &after);
+        }
+    }
+    Ok(pairs)
+}
+
 /// False if the function was not valid to begin with.
 fn change(
     function: &mut Function,
-    donors: &[Function],
+    material: &Material,
     target: &Description,
     plan: &Plan,
     count: usize,
@@ -91,7 +128,8 @@ fn change(
     );
     for _ in (0..count).filter(|_| was_valid) {
         let mut changed = function.clone();
-        if mutate(&mut changed, donors, target, may_undefine, dice) && is_valid(&changed, target) {
+        if mutate(&mut changed, material, target, may_undefine, dice) && is_valid(&changed, target)
+        {
             *function = changed;
         }
     }

@@ -12,7 +12,7 @@ pub(super) fn apply(
     mut cases: Cases,
     _: &mut Dice,
 ) -> Result<Cases, Error> {
-    let batch = machine::definite(maker.cx, cases.batch)?;
+    let batch = machine::observable(maker.cx, cases.batch)?;
     let mut kept = Vec::new();
     for (index, unit) in batch.units.iter().enumerate() {
         // An offset that has been perturbed may lead out of its stack object.

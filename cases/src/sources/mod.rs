@@ -12,8 +12,8 @@ use mirfuzz_oracle::execution::machine;
 
 use crate::{Allowance, Cases, Error, Maker, Needs, Plan, Source};
 
-/// A longer machine function mostly ends on an address that no memory can have.
-const STEPS_TO_RUN: usize = 14;
+/// A longer machine function mostly has something in it that keeps it from being run.
+const STEPS_TO_RUN: usize = 24;
 /// Of the batches that are aimed at a pass and run, so many are machine functions.
 const AS_MACHINE_CODE: f64 = 0.75;
 
@@ -34,7 +34,8 @@ pub(crate) fn settled(maker: Maker<'_>, plan: &Plan) -> Result<Plan, Error> {
     let (mut plan, needs) = (plan.clone(), Needs::of(plan.oracle));
     match plan.source {
         Source::Corpus | Source::Operations | Source::Mutants => return Ok(plan),
-        _ if needs.takes_programs && runs_machine_code(maker, &plan) => {
+        _ if needs.takes_programs && runs_machine_code(maker, &plan)? => {
+            plan.setup = plan.setup.runnable();
             plan.functions
                 .iter_mut()
                 .for_each(|bytes| bytes.truncate(STEPS_TO_RUN * STEP_BYTES));
@@ -59,12 +60,13 @@ pub(crate) fn settled(maker: Maker<'_>, plan: &Plan) -> Result<Plan, Error> {
     Ok(plan)
 }
 
-fn runs_machine_code(maker: Maker<'_>, plan: &Plan) -> bool {
+fn runs_machine_code(maker: Maker<'_>, plan: &Plan) -> Result<bool, Error> {
     let is_wanted = match maker.aim {
         Some(aim) => !aim.needs_ir() && plan.dice().chance(AS_MACHINE_CODE),
         None => plan.is_perturbed,
     };
-    is_wanted
+    Ok(is_wanted
         && plan.source != Source::Programs
-        && machine::covers(plan.setup.dialect.target.triple())
+        && !plan.setup.dialect.generic
+        && machine::covers(maker.cx, &maker.cx.flags(plan.setup.dialect)?)?)
 }

@@ -1,13 +1,14 @@
 //! Takes from a function what a random input would make false, and what leaves a value open.
 
-use mirfuzz_mir::target::Description;
+use mirfuzz_mir::target::{Description, Traits};
 use mirfuzz_mir::{
     Function, Instruction, InstructionFlags as Flags, LiveIn, MemoryAttribute, MemoryFlags,
-    Pointer, Register, RegisterOperand, VirtualRegisters,
+    Pointer, Register, RegisterFlags, RegisterOperand, VirtualRegisters,
 };
 
 use super::Abi;
 use super::interface::part;
+use super::phrases::filled;
 
 const PROMISES: Flags = Flags::NNAN
     .union(Flags::NINF)
@@ -25,8 +26,8 @@ const PROMISES: Flags = Flags::NNAN
     .union(Flags::SAMESIGN)
     .union(Flags::INBOUNDS);
 
-/// Drops poison and fast-math flags, and what memory operands know of their pointers. An
-/// `IMPLICIT_DEF` of a virtual register becomes a copy of a further input.
+/// Drops poison and fast-math flags, and what memory operands know of their pointers. An undefined
+/// virtual register becomes a further input, and a physical one zero. Code that ends nowhere returns.
 pub fn make_definite(function: &mut Function, target: &Description) {
     for instruction in function.instructions_mut() {
         instruction.flags -= PROMISES;
@@ -52,7 +53,125 @@ pub fn make_definite(function: &mut Function, target: &Description) {
         }
     }
     if let Some(abi) = Abi::of_triple(&target.triple) {
+        name_undefined(function, target, abi);
         define(function, target, abi);
+        close(function, target, abi);
+    }
+}
+
+/// The operands that are undefined, and on which the result depends.
+pub(super) fn undefined_reads(instruction: &Instruction, target: &Description) -> Vec<usize> {
+    let opcode = target.opcodes.get(&instruction.opcode);
+    let is_undefined = |&index: &usize| {
+        let read = instruction.operands[index].as_register();
+        read.is_some_and(|read| read.is_use() && read.is_undef())
+    };
+    let reads = Vec::from_iter((0..instruction.operands.len()).filter(is_undefined));
+    let register = |index: usize| {
+        instruction.operands[index]
+            .as_register()
+            .map(|read| &read.register)
+    };
+    // As in x86's `xor eax, eax`.
+    let cancels = matches!(reads[..], [one, other] if register(one) == register(other))
+        && instruction.opcode.contains("XOR");
+    match cancels
+        || opcode.is_some_and(|opcode| opcode.is(Traits::RETURN | Traits::CALL | Traits::META))
+    {
+        true => Vec::new(),
+        false => reads,
+    }
+}
+
+/// Puts a definition before each read of an undefined register.
+fn name_undefined(function: &mut Function, target: &Description, abi: &Abi) {
+    let (registers, slots) = (VirtualRegisters::new(function), abi.slots());
+    let mut next = registers.next_number();
+    let zeroing = |register: &Register| {
+        let Register::Physical(name) = register else {
+            return None;
+        };
+        let slot = slots[part(target, &slots, name)?.0];
+        let phrase = abi.phrases.definitions[usize::from(slot.is_float)];
+        filled(phrase, &[("register", &format!("${}", slot.name))])
+    };
+    for block in &mut function.blocks {
+        for mut instruction in std::mem::take(&mut block.instructions) {
+            if instruction.bundled
+                || instruction.is_phi()
+                || is_after_terminator(&block.instructions, target)
+            {
+                block.instructions.push(instruction);
+                continue;
+            }
+            if instruction.opcode == "IMPLICIT_DEF" {
+                let zeroing = instruction
+                    .defs()
+                    .next()
+                    .and_then(|def| zeroing(&def.register));
+                instruction = zeroing.unwrap_or(instruction);
+            }
+            for index in undefined_reads(&instruction, target) {
+                let is_defined_too =
+                    |own: &Register| instruction.defs().any(|def| def.register == *own);
+                let Some(mut read) = instruction.operands[index].as_register().cloned() else {
+                    continue;
+                };
+                let definition = match registers.class(&read.register) {
+                    Some(class) if !is_defined_too(&read.register) => {
+                        (read.register, read.class, next) =
+                            (Register::Virtual(next), None, next + 1);
+                        let def =
+                            RegisterOperand::def(read.register.clone()).with_class(class.clone());
+                        Some(Instruction::new("IMPLICIT_DEF", [def.into()]))
+                    }
+                    _ => zeroing(&read.register),
+                };
+                if let Some(definition) = definition {
+                    read.flags -= RegisterFlags::UNDEF;
+                    instruction.operands[index] = read.into();
+                    block.instructions.push(definition);
+                }
+            }
+            block.instructions.push(instruction);
+        }
+    }
+}
+
+fn is_after_terminator(before: &[Instruction], target: &Description) -> bool {
+    let opcode = before
+        .last()
+        .and_then(|last| target.opcodes.get(&last.opcode));
+    opcode.is_some_and(|opcode| opcode.is(Traits::TERMINATOR))
+}
+
+/// The indices of the blocks whose end leads nowhere.
+pub(super) fn open_ends(function: &Function, target: &Description) -> Vec<usize> {
+    let ends = |instruction: &Instruction| {
+        let opcode = target.opcodes.get(&instruction.opcode);
+        opcode.is_some_and(|opcode| opcode.is(Traits::RETURN | Traits::BARRIER))
+    };
+    let is_open = |&index: &usize| {
+        let block = &function.blocks[index];
+        (block.successors.as_ref().is_some_and(Vec::is_empty) || index + 1 == function.blocks.len())
+            && !block.instructions.iter().any(ends)
+    };
+    (0..function.blocks.len()).filter(is_open).collect()
+}
+
+/// Many tests stop after the code that they are about.
+fn close(function: &mut Function, target: &Description, abi: &Abi) {
+    let returns = abi.phrases.returns;
+    let phrase = returns[if target.triple.starts_with("thumb") {
+        returns.len() - 1
+    } else {
+        0
+    }];
+    for index in open_ends(function, target) {
+        let instructions = &mut function.blocks[index].instructions;
+        if !is_after_terminator(instructions, target) {
+            instructions.extend(filled(phrase, &[]));
+        }
     }
 }
 

@@ -4,23 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use mirfuzz_mir::target::{Description, Traits};
 use mirfuzz_mir::{
-    Function, Instruction, InstructionFlags, IrName, Operand, Property, Register, RegisterFlags,
-    RegisterOperand, StackObjectKind, StackSlot, VirtualRegisters,
+    Function, Instruction, InstructionFlags, IrName, Operand, Property, Register, RegisterOperand,
+    VirtualRegisters,
 };
 
 use super::abi::{Abi, Slot};
+use super::addresses::bases;
+use super::obstacles::obstacle;
 
 /// With these, IR promises more of a callee than a stub keeps.
 const OF_CALLEES: &[&str] = &["signext", "zeroext", "returned", "returns_twice"];
 const INEXACT_MATH: &[&str] = &["fp-math\"=\"true", "fp-contract=fast", "-fp-math "];
-/// These define nothing above the part that they write.
-const MOVES: &[&str] = &[
-    "COPY",
-    "PHI",
-    "INSERT_SUBREG",
-    "EXTRACT_SUBREG",
-    "IMPLICIT_DEF",
-];
 
 /// The bits that count, in each slot of the [`Abi`].
 pub(super) type Bits = Vec<u128>;
@@ -31,6 +25,8 @@ pub struct Interface {
     pub(super) abi: &'static Abi,
     pub(super) slots: Vec<Slot>,
     pub(super) inputs: Bits,
+    /// Which slots it seems to take for pointers.
+    pub(super) pointers: Vec<bool>,
     pub(super) results: Bits,
     /// What a caller can count on to stay.
     pub(super) kept: Bits,
@@ -44,6 +40,7 @@ pub struct Interface {
     pub(super) must_return: bool,
     /// Whether it computes with floats, whose NaNs may be any.
     pub(super) has_floats: bool,
+    pub(super) is_thumb: bool,
 }
 
 pub(super) fn ones(bits: u32) -> u128 {
@@ -70,7 +67,7 @@ pub(super) fn part(target: &Description, slots: &[Slot], name: &str) -> Option<(
     })
 }
 
-fn physical(operand: &RegisterOperand) -> Option<&str> {
+pub(super) fn physical(operand: &RegisterOperand) -> Option<&str> {
     match &operand.register {
         Register::Physical(name) => Some(name),
         _ => None,
@@ -107,7 +104,7 @@ impl Interface {
         context: &str,
     ) -> Result<Interface, String> {
         let abi = Abi::of_triple(&target.triple)
-            .ok_or("machine functions are run for x86-64, AArch64 and RV64 alone")?;
+            .ok_or("machine functions are run for x86, AArch64, ARM, RISC-V and ppc64le alone")?;
         if let Some(reason) = obstacle(function, target) {
             return Err(reason.to_owned());
         }
@@ -125,14 +122,32 @@ impl Interface {
                 .for_each(|(slot, own)| bits[slot] |= own);
             bits
         };
-        let read_by = |instruction: &Instruction| {
-            bits_of(
-                &mut instruction
-                    .uses()
-                    .filter(|read| !read.is_undef())
-                    .filter_map(physical),
-            )
+        // x86 has one name for a register, whether it holds a float or a vector.
+        let registers = VirtualRegisters::new(function);
+        let width = |copy: &Instruction| {
+            let source = copy.uses().next().filter(|_| copy.opcode == "COPY")?;
+            Some(target.classes.get(registers.class(&source.register)?)?.bits)
         };
+        let read_by = |(instruction, before): (&Instruction, &[Instruction])| {
+            let mut bits = vec![0; slots.len()];
+            for read in instruction.uses().filter(|read| !read.is_undef()) {
+                let defines =
+                    |one: &&Instruction| one.defs().any(|def| def.register == read.register);
+                let Some((slot, own)) = physical(read).and_then(|name| part(target, &slots, name))
+                else {
+                    continue;
+                };
+                let width = before.iter().rfind(defines).and_then(width);
+                bits[slot] |= own & ones(width.unwrap_or(u128::BITS)) << own.trailing_zeros();
+            }
+            bits
+        };
+        let places = function.blocks.iter().flat_map(|block| {
+            let code = &block.instructions[..];
+            code.iter()
+                .enumerate()
+                .map(|(index, one)| (one, &code[..index]))
+        });
 
         let mut live = Vec::from_iter(
             function.blocks[0]
@@ -167,7 +182,7 @@ impl Interface {
             BTreeMap::<String, Bits>::new(),
             Vec::from_iter(slots.iter().map(|slot| !slot.is_callee_saved)),
         );
-        for call in function.instructions().filter(|one| is(one, Traits::CALL)) {
+        for (call, before) in places.clone().filter(|(one, _)| is(one, Traits::CALL)) {
             let callee = symbols(call).next().ok_or("it makes an indirect call")?;
             let mask = call.operands.iter().find_map(|operand| match operand {
                 Operand::RegisterMask(name) => target.masks.get(name),
@@ -186,19 +201,21 @@ impl Interface {
             let arguments = callees
                 .remove(&callee)
                 .into_iter()
-                .fold(read_by(call), common);
+                .fold(read_by((call, before)), common);
             callees.insert(callee, arguments);
         }
-        let returns = function
-            .instructions()
-            .filter(|one| is(one, Traits::RETURN) && !is(one, Traits::CALL));
+        let returns = places.filter(|(one, _)| is(one, Traits::RETURN) && !is(one, Traits::CALL));
 
         let has_floats = function.instructions().any(|one| {
             one.flags.contains(InstructionFlags::NOFPEXCEPT)
                 || one
                     .uses()
                     .filter_map(physical)
-                    .any(|name| ["mxcsr", "fpcr", "frm"].contains(&name))
+                    .any(|name| ["mxcsr", "fpcw", "fpcr", "frm"].contains(&name))
+                || abi
+                    .float_opcodes
+                    .iter()
+                    .any(|start| one.opcode.starts_with(start))
         });
         if has_floats && INEXACT_MATH.iter().any(|word| context.contains(word)) {
             return Err("its options allow inexact arithmetic".to_owned());
@@ -214,17 +231,33 @@ impl Interface {
                 .and_then(|value| value.as_bool())
                 == Some(true);
         let keeps = knows_saved && !context.contains("cc ") && !context.contains("noreturn");
+        // A system may save fewer than Linux does.
+        let is_saved = |slot: &Slot| {
+            let mut saved = target
+                .callee_saved
+                .iter()
+                .map(|&id| &target.registers[id].name);
+            slot.is_callee_saved
+                && saved.any(|name| part(target, std::slice::from_ref(slot), name).is_some())
+        };
         let kept = |slot: &Slot| match (
-            keeps && slot.is_callee_saved,
+            keeps && is_saved(slot),
             slot.is_float && abi.saves_half_floats,
         ) {
             (false, _) => 0,
             (_, is_half) => ones(slot.bits >> u32::from(is_half)),
         };
+        let pointers = bits_of(&mut bases(function, target).into_iter().filter_map(
+            |base| match base {
+                Register::Physical(name) => Some(&**name),
+                _ => None,
+            },
+        ));
         Ok(Interface {
             name: function.name.to_string(),
             abi,
             inputs: bits_of(&mut live.into_iter()),
+            pointers: pointers.into_iter().map(|bits| bits != 0).collect(),
             results: returns
                 .map(read_by)
                 .reduce(common)
@@ -238,106 +271,9 @@ impl Interface {
             callees,
             spoiled,
             has_floats,
+            is_thumb: target.triple.starts_with("thumb"),
             must_return: knows_saved || abi.link.is_empty(),
             slots,
         })
     }
-}
-
-fn obstacle(function: &Function, target: &Description) -> Option<&'static str> {
-    let is = |instruction: &Instruction, traits| {
-        target
-            .opcodes
-            .get(&instruction.opcode)
-            .is_some_and(|opcode| opcode.is(traits))
-    };
-    let registers = VirtualRegisters::new(function);
-    let ends = function
-        .blocks
-        .iter()
-        .filter(|block| block.successors.as_ref().is_some_and(Vec::is_empty))
-        .chain(function.blocks.last());
-    let is_open = |block: &mirfuzz_mir::Block| {
-        !block
-            .instructions
-            .iter()
-            .any(|one| is(one, Traits::RETURN | Traits::BARRIER))
-    };
-    if function.blocks.is_empty() || ends.into_iter().any(is_open) {
-        return Some("control can run off its end");
-    }
-    if function
-        .stack
-        .iter()
-        .any(|object| object.kind == Some(StackObjectKind::VariableSized))
-    {
-        return Some("it takes an address in its frame, beyond which an input may reach");
-    }
-    let is_scalable = |operand: &RegisterOperand| {
-        let mut classes = target
-            .classes
-            .iter()
-            .map(|(_, class)| class)
-            .filter(|class| class.holds_scalable_values());
-        match physical(operand) {
-            Some(name) => target
-                .registers
-                .id(name)
-                .is_some_and(|id| classes.any(|class| class.contains(id))),
-            None => registers
-                .class(&operand.register)
-                .and_then(|name| target.classes.get(name))
-                .is_some_and(|class| class.holds_scalable_values()),
-        }
-    };
-    let mut seen = std::collections::HashSet::new();
-    function
-        .instructions()
-        .filter(|one| !one.is_debug())
-        .find_map(|instruction| {
-            let undefined = Vec::from_iter(
-                instruction
-                    .uses()
-                    .filter(|read| read.is_undef() && !is(instruction, Traits::RETURN)),
-            );
-            // As in x86's `xor eax, eax`.
-            let cancels = matches!(undefined[..], [one, other] if one.register == other.register)
-                && instruction.opcode.contains("XOR");
-            let is_moved = |read: &RegisterOperand| {
-                function.instructions().any(|one| {
-                    MOVES.contains(&&*one.opcode)
-                        && one.defs().any(|def| def.register == read.register)
-                })
-            };
-            let takes_address = !is(instruction, Traits::MAY_LOAD | Traits::MAY_STORE)
-                && instruction.operands.iter().any(|operand| {
-                    matches!(
-                        operand.bare(),
-                        Operand::Stack(StackSlot::Ordinary(_) | StackSlot::Fixed(_))
-                    )
-                });
-            if instruction.opcode == "IMPLICIT_DEF" || !undefined.is_empty() && !cancels {
-                Some("it reads an undefined register")
-            } else if instruction.opcode == "SUBREG_TO_REG" && instruction.uses().any(is_moved) {
-                Some("it widens a copy, and leaves the upper bits undefined")
-            } else if instruction.opcode.starts_with("INLINEASM")
-                && instruction.defs().any(|def| {
-                    !def.flags
-                        .contains(RegisterFlags::IMPLICIT | RegisterFlags::EARLY_CLOBBER)
-                })
-            {
-                Some("its inline assembly has an output, which it may leave unset")
-            } else if takes_address {
-                Some("it takes an address in its frame, beyond which an input may reach")
-            } else if instruction
-                .registers()
-                .any(|operand| seen.insert(operand.register.clone()) && is_scalable(operand))
-            {
-                Some("it uses scalable vectors")
-            } else if is(instruction, Traits::GENERIC) {
-                Some("it is not selected")
-            } else {
-                None
-            }
-        })
 }

@@ -13,15 +13,20 @@
 //!    is dropped.
 
 mod abi;
+mod addresses;
 mod definite;
 mod interface;
+mod observable;
 mod observation;
+mod obstacles;
+mod phrases;
 mod program;
 mod trial;
 
 pub use abi::Abi;
 pub use definite::make_definite;
 pub use interface::Interface;
+pub use observable::{can_observe, make_observable};
 
 use crate::{Compiler, Error, Platform};
 use observation::{Ending, Observation};
@@ -52,10 +57,7 @@ pub fn compare(
 ) -> Result<Vec<Likeness>, Error> {
     let link = |object, is_moved| Program::link(compiler, platform, functions, object, is_moved);
     let (before, after) = (link(reference, false)?, link(tested, false)?);
-    let mut results = vec![
-        Likeness::Unknown("without the pass it returns on no input".to_owned());
-        functions.len()
-    ];
+    let mut results = vec![Likeness::Same; functions.len()];
     let mut trials = Vec::new();
     for (index, function) in functions.iter().enumerate() {
         match before.lack(function).or_else(|| after.lack(function)) {
@@ -74,6 +76,12 @@ pub fn compare(
     };
     let rest = Vec::from_iter(rest.into_iter().filter(|trial| !is_endless(trial.index)));
     runs.extend(rest.iter().copied().zip(before.run(&rest)?));
+    for (trial, seen) in &runs {
+        results[trial.index] = Likeness::Unknown(format!(
+            "without the pass it returns on no input, but {}",
+            seen.ending
+        ));
+    }
     runs.retain(|(_, seen)| seen.ending == Ending::Return);
 
     let returning = Vec::from_iter(runs.iter().map(|(trial, _)| *trial));

@@ -43,6 +43,17 @@ pub(super) struct Observation {
     values: BTreeMap<Place, Option<u128>>,
 }
 
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Ending::Return => "returns",
+            Ending::Fault => "faults",
+            Ending::Timeout => "loops",
+            Ending::Untold => "meets a limit, or an instruction that the machine lacks",
+        })
+    }
+}
+
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use mirfuzz_llvm::process::{self, Limits};
-use mirfuzz_llvm::{Confinement, Language};
+use mirfuzz_llvm::{Args, Confinement, Language};
 use object::{Object, ObjectSymbol};
 use tempfile::TempDir;
 
@@ -21,11 +21,16 @@ const RUN_TIME: Duration = Duration::from_secs(20);
 const STUBS: usize = 64;
 const STUB_BYTES: usize = 16;
 /// From here on lie the variables that the object defines, and from the next those that it does not.
-/// The runtime unmaps both, so that they are memory like any other.
+/// The runtime unmaps the first, so that both are memory like any other.
 const VARIABLES: u64 = 0x3000_0000;
 const EXTERNALS: u64 = 0x3800_0000;
 const CODE: u64 = 0x6000_0000;
 const MOVED_CODE: u64 = 0x6135_7ab0;
+/// Other code of ARM's M profile runs on a processor of the A profile, which alone can run Linux.
+const BEYOND_USER_MODE: &[&str] = &["mve", "v8.1m", "+lob", "cortex-m5", "cortex-m8", "star-"];
+/// A segment takes its rights to the whole of each page that it touches.
+const NEXT_PAGE: &str = ". = ALIGN(0x10000);";
+const USER_MODE: [&str; 3] = ["qemu-arm", "-cpu", "max"];
 const SYSTEM_CALLS: [&str; 9] = [
     "READ",
     "WRITE",
@@ -49,19 +54,35 @@ pub(super) struct Program<'a> {
 }
 
 fn runtime(compiler: Compiler<'_>, platform: &Platform, abi: &Abi) -> Result<Vec<u8>, Error> {
-    let numbers = SYSTEM_CALLS.iter().zip(abi.system_calls);
-    // x86-64 alone needs a restorer, and RISC-V has the mask in its place.
-    let restorer = if abi.link.is_empty() { "67108864" } else { "0" };
-    let text = numbers.fold(
-        include_str!("runtime.ll").replace("${RESTORER}", restorer),
-        |text, (name, number)| text.replace(&format!("${{{name}}}"), &number.to_string()),
+    let numbers = SYSTEM_CALLS
+        .into_iter()
+        .zip(abi.system_calls.map(|number| number.to_string()));
+    let is_wide = abi.word == 64;
+    let others = [
+        // x86 alone needs a restorer, and RISC-V has the mask in its place.
+        (
+            "RESTORER",
+            if abi.link.is_empty() { "67108864" } else { "0" },
+        ),
+        ("WORD", if is_wide { "i64" } else { "i32" }),
+        ("NARROW", if is_wide { "bitcast" } else { "trunc" }),
+        ("WIDEN", if is_wide { "bitcast" } else { "zext" }),
+        ("EXTEND", if is_wide { "bitcast" } else { "sext" }),
+        ("ADDRESS_FIELD", if is_wide { "16" } else { "12" }),
+    ];
+    let blanks = numbers.chain(others.map(|(name, word)| (name, word.to_owned())));
+    let text = blanks.fold(
+        include_str!("runtime.ll").to_owned(),
+        |text, (name, word)| text.replace(&format!("${{{name}}}"), &word),
     );
+    let own = Some(Args::new(abi.options.split(' '))).filter(|args| !args.is_empty());
     let (text, args) = (
         module_asm(abi.assembly.lines()) + &text,
-        platform
-            .args
-            .target()
-            .with_all(&["-O1", "-filetype=obj", "-relocation-model=static"]),
+        own.unwrap_or_else(|| platform.args.target()).with_all(&[
+            "-O1",
+            "-filetype=obj",
+            "-relocation-model=static",
+        ]),
     );
     compiler
         .llvm
@@ -94,15 +115,25 @@ impl<'a> Program<'a> {
         object: &[u8],
         is_moved: bool,
     ) -> Result<Program<'a>, Error> {
-        let abi = functions
-            .first()
-            .map(|function| function.abi)
-            .filter(|abi| {
-                abi.architecture == platform.machine.architecture && !platform.is_foreign
-            });
-        let (Some(abi), Some(linker)) = (abi, compiler.llvm.tool(LINKER)) else {
-            return unrunnable("machine functions are run for ELF systems alone");
+        let is_its = |function: &&&Interface| {
+            (function.abi.architectures).contains(&platform.machine.architecture)
         };
+        let (Some(first), Some(linker)) =
+            (functions.first().filter(is_its), compiler.llvm.tool(LINKER))
+        else {
+            return unrunnable("machine functions are run in little-endian order alone");
+        };
+        if platform.machine.is_board && platform.mentions(BEYOND_USER_MODE) {
+            return unrunnable("machine functions are not run with MVE or low-overhead loops");
+        }
+        let (abi, table) = (
+            first.abi,
+            if first.is_thumb {
+                "thumb_stubs"
+            } else {
+                "stubs"
+            },
+        );
         let file = parse(object)?;
         let defined = BTreeSet::from_iter(
             file.symbols()
@@ -129,11 +160,12 @@ impl<'a> Program<'a> {
         let code = if is_moved { MOVED_CODE } else { CODE };
         let mut script = format!(
             "SECTIONS {{\n. = {VARIABLES:#x};\n.variables (NOLOAD) : {{ *(.data* .sdata* .bss* .sbss* COMMON) }}\n\
-             . = {code:#x};\n.text : {{ *(.text*) }}\n.rodata : {{ *(.rodata* .srodata*) }}\n/DISCARD/ : {{ *(.eh_frame* .note*) }}\n}}\n"
+             . = {code:#x};\n.text : {{ *(.text*) }}\n{NEXT_PAGE}\n.rodata : {{ *(.rodata* .srodata*) }}\n{NEXT_PAGE}\n\
+             .got : {{ *(.got* .toc*) }}\n/DISCARD/ : {{ *(.eh_frame* .note* .ARM.ex*) }}\n}}\n"
         );
         script += include_str!("state.ld");
         script.extend(stubs.iter().enumerate().map(|(number, name)| {
-            format!("\"{name}\" = mirfuzz_stubs + {};\n", number * STUB_BYTES)
+            format!("\"{name}\" = mirfuzz_{table} + {};\n", number * STUB_BYTES)
         }));
         script.extend(
             (0..)
@@ -209,9 +241,13 @@ impl<'a> Program<'a> {
             )
         }));
         let folder = self.folder.path();
-        let mut command = self
-            .platform
-            .command(self.compiler.llvm, &folder.join("program"), None);
+        let (llvm, program) = (self.compiler.llvm, folder.join("program"));
+        let mut command = self.platform.command(llvm, &program, None);
+        if self.platform.machine.is_board {
+            let [emulator, options @ ..] = USER_MODE;
+            command = Command::new(llvm.tool(emulator).unwrap_or_else(|| emulator.into()));
+            command.args(options).arg(program);
+        }
         let finished = process::run(
             command.current_dir(folder),
             &script,

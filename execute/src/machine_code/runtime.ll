@@ -26,13 +26,25 @@
 @mirfuzz_scratch = external hidden global i64
 @mirfuzz_list = external hidden global i64
 
-declare hidden i64 @mirfuzz_system(i64, i64, i64, i64, i64, i64, i64)
+declare hidden ${WORD} @mirfuzz_system(${WORD}, ${WORD}, ${WORD}, ${WORD}, ${WORD}, ${WORD}, ${WORD})
 declare hidden void @mirfuzz_enter()
-declare hidden void @mirfuzz_leave(i64)
+declare hidden void @mirfuzz_leave(${WORD} inreg)
 declare hidden void @mirfuzz_restore()
 
+; All values are of 64 bits, but where the kernel or the assembly takes a word of the machine.
+define private ${WORD} @word(i64 %value) nounwind {
+  %word = ${NARROW} i64 %value to ${WORD}
+  ret ${WORD} %word
+}
+
 define private i64 @system(i64 %call, i64 %a, i64 %b, i64 %c, i64 %d) nounwind {
-  %result = call i64 @mirfuzz_system(i64 %a, i64 %b, i64 %c, i64 %d, i64 -1, i64 0, i64 %call)
+  %first = call ${WORD} @word(i64 %a)
+  %second = call ${WORD} @word(i64 %b)
+  %third = call ${WORD} @word(i64 %c)
+  %fourth = call ${WORD} @word(i64 %d)
+  %number = call ${WORD} @word(i64 %call)
+  %word = call ${WORD} @mirfuzz_system(${WORD} %first, ${WORD} %second, ${WORD} %third, ${WORD} %fourth, ${WORD} -1, ${WORD} 0, ${WORD} %number)
+  %result = ${WIDEN} ${WORD} %word to i64
   ret i64 %result
 }
 
@@ -50,10 +62,14 @@ done:
 
 ; Fills the scratch words, and gives their address.
 define private i64 @words(i64 %a, i64 %b, i64 %c, i64 %d) nounwind {
-  store volatile i64 %a, ptr @mirfuzz_scratch
-  store volatile i64 %b, ptr getelementptr (i64, ptr @mirfuzz_scratch, i64 1)
-  store volatile i64 %c, ptr getelementptr (i64, ptr @mirfuzz_scratch, i64 2)
-  store volatile i64 %d, ptr getelementptr (i64, ptr @mirfuzz_scratch, i64 3)
+  %first = call ${WORD} @word(i64 %a)
+  store volatile ${WORD} %first, ptr getelementptr (${WORD}, ptr @mirfuzz_scratch, i64 0)
+  %second = call ${WORD} @word(i64 %b)
+  store volatile ${WORD} %second, ptr getelementptr (${WORD}, ptr @mirfuzz_scratch, i64 1)
+  %third = call ${WORD} @word(i64 %c)
+  store volatile ${WORD} %third, ptr getelementptr (${WORD}, ptr @mirfuzz_scratch, i64 2)
+  %fourth = call ${WORD} @word(i64 %d)
+  store volatile ${WORD} %fourth, ptr getelementptr (${WORD}, ptr @mirfuzz_scratch, i64 3)
   ret i64 ptrtoint (ptr @mirfuzz_scratch to i64)
 }
 
@@ -122,8 +138,9 @@ busy:
   %is_fault = icmp eq i64 %signal, 11
   br i1 %is_fault, label %fault, label %leave
 fault:
-  %field = getelementptr i64, ptr %information, i64 2
-  %address = load i64, ptr %field
+  %field = getelementptr i8, ptr %information, i64 ${ADDRESS_FIELD}
+  %place = load ptr, ptr %field
+  %address = ptrtoint ptr %place to i64
   %page = and i64 %address, -4096
   %pages = load i64, ptr @mirfuzz_pages
   %has_room = icmp ult i64 %pages, 48
@@ -151,7 +168,8 @@ fill:
   br i1 %is_full, label %done, label %fill
 leave:
   %cause = phi i64 [ %signal, %busy ], [ -1, %fault ], [ 11, %room ], [ 11, %new ]
-  call void @mirfuzz_leave(i64 %cause)
+  %narrow = call ${WORD} @word(i64 %cause)
+  call void @mirfuzz_leave(${WORD} inreg %narrow)
   unreachable
 done:
   ret void
@@ -165,13 +183,14 @@ define private void @record(i64 %kind, i64 %first) nounwind {
 }
 
 ; The assembly has saved the registers, and loads them again afterwards.
-define hidden void @mirfuzz_called(i64 %stub) nounwind {
+define hidden void @mirfuzz_called(${WORD} inreg %number) nounwind {
 start:
+  %stub = ${WIDEN} ${WORD} %number to i64
   %calls = call i64 @count(ptr @mirfuzz_calls)
   %has_room = icmp ult i64 %calls, 24
   br i1 %has_room, label %room, label %full
 full:
-  call void @mirfuzz_leave(i64 -1)
+  call void @mirfuzz_leave(${WORD} inreg -1)
   unreachable
 room:
   call void @record(i64 2, i64 %stub)
@@ -212,8 +231,10 @@ changed:
   %has_room = icmp ult i64 %stores, 256
   br i1 %has_room, label %room, label %done
 room:
-  %record = call i64 @words(i64 1, i64 %address, i64 %value, i64 0)
-  call i64 @system(i64 ${WRITE}, i64 1, i64 %record, i64 24, i64 0)
+  store volatile i64 1, ptr @mirfuzz_scratch
+  store volatile i64 %address, ptr getelementptr (i64, ptr @mirfuzz_scratch, i64 1)
+  store volatile i64 %value, ptr getelementptr (i64, ptr @mirfuzz_scratch, i64 2)
+  call i64 @system(i64 ${WRITE}, i64 1, i64 ptrtoint (ptr @mirfuzz_scratch to i64), i64 24, i64 0)
   br label %same
 same:
   %next = add i64 %address, 8
@@ -225,8 +246,9 @@ done:
 }
 
 ; The cause is 0 for a return, -1 for a limit, or else a signal.
-define hidden void @mirfuzz_finish(i64 %cause) nounwind {
+define hidden void @mirfuzz_finish(${WORD} inreg %narrow) nounwind {
 start:
+  %cause = ${EXTEND} ${WORD} %narrow to i64
   call void @alarm(i64 0)
   %none = call i64 @words(i64 0, i64 0, i64 0, i64 0)
   call i64 @system(i64 ${SIGPROCMASK}, i64 2, i64 %none, i64 0, i64 8)
@@ -300,7 +322,7 @@ define private void @catch(i64 %signal) nounwind {
 ; The state takes a mebibyte. Its second quarter is our stack, and its upper half that of signals.
 define hidden void @mirfuzz_start() nounwind "stackrealign" {
   call i1 @map(i64 ptrtoint (ptr @mirfuzz_entry to i64), i64 1048576)
-  call i64 @system(i64 ${MUNMAP}, i64 805306368, i64 268435456, i64 0, i64 0)
+  call i64 @system(i64 ${MUNMAP}, i64 805306368, i64 134217728, i64 0, i64 0)
   %stack = call i64 @words(i64 ptrtoint (ptr getelementptr (i8, ptr @mirfuzz_entry, i64 524288) to i64), i64 0, i64 524288, i64 0)
   call i64 @system(i64 ${SIGALTSTACK}, i64 %stack, i64 0, i64 0, i64 0)
   call void @catch(i64 4)

@@ -7,7 +7,9 @@ use super::interface::ones;
 pub(super) const SLOTS: usize = 64;
 /// Pointers lead to a few pages from here on, so that they often overlap.
 const HEAP: u64 = 0x1000_0000;
-const STACK: u64 = 0x20_0000_0000;
+/// Where the stack may be, and the bits of its place that vary, with pointers of 64 bits and of 32.
+const STACK: (u64, u64) = (0x20_0000_0000, 0xf_ffff_fff0);
+const LOW_STACK: (u64, u64) = (0x9000_0000, 0x1fff_fff0);
 /// The CPU time of the reference side. The other has ten times as much.
 const MICROSECONDS: u64 = 30_000;
 /// Each word of memory is a hash of its address, ANDed and ORed with one such pair.
@@ -80,7 +82,8 @@ impl<'a> Trial<'a> {
         u128::from_le_bytes([if self.function.has_floats { 0xbf } else { 0xff }; 16])
     }
 
-    /// Half of the inputs have pointers alone, since any register may be used as one.
+    /// Most inputs have pointers where the function seems to want them. Some have them everywhere, since
+    /// any register may be used as one.
     fn value(self, slot: usize, purpose: u64) -> u128 {
         let seed = hash(&[self.input, slot as u64, purpose]);
         let pointer = HEAP
@@ -100,8 +103,12 @@ impl<'a> Trial<'a> {
                     wide(seed) & 0x83ff_83ff_83ff_83ff_83ff_83ff_83ff_83ff
                         | 0x3c00_3c00_3c00_3c00_3c00_3c00_3c00_3c00
                 }
-                _ if self.input.is_multiple_of(2) => pointer.into(),
-                0..3 => pointer.into(),
+                _ if self.input.is_multiple_of(4) => pointer.into(),
+                // A callee returns a pointer more often than not.
+                _ if purpose != 0 && self.input.is_multiple_of(2) => pointer.into(),
+                _ if self.function.pointers[slot] && self.input % 8 != 7 => pointer.into(),
+                0 => pointer.into(),
+                1..3 => (seed >> 59).into(),
                 3..6 => (BOUNDS[(seed >> 8) as usize % BOUNDS.len()] as u64).into(),
                 6 => (seed >> 32).into(),
                 _ => hash(&[seed]).into(),
@@ -118,7 +125,12 @@ impl<'a> Trial<'a> {
     }
 
     pub(super) fn stack_pointer(self) -> u64 {
-        STACK + (hash(&[self.garbage]) & 0xf_ffff_fff0)
+        let (least, varying) = if self.function.abi.word == 64 {
+            STACK
+        } else {
+            LOW_STACK
+        };
+        least + (hash(&[self.garbage]) & varying)
     }
 
     /// As `runtime.ll` reads it.
@@ -130,6 +142,10 @@ impl<'a> Trial<'a> {
             ..
         } = self.function;
         let (and, or) = MEMORIES[self.input as usize % MEMORIES.len()];
+        let [and, or] = [and, or].map(|mask| match abi.word {
+            64 => mask,
+            _ => mask << 32 | mask & u64::from(u32::MAX),
+        });
         let time = MICROSECONDS * if self.is_patient { 10 } else { 1 };
         let spoils = spoiled
             .iter()

@@ -226,6 +226,21 @@ impl Failure {
         self.signature.title += &format!(" [{name}]");
     }
 
+    /// With what further runs have found out about `earlier`, if this is that failure once more.
+    pub fn as_repeat_of(mut self, earlier: &Failure) -> Option<Failure> {
+        let (own, other) = (&self.signature, &earlier.signature);
+        let is_same = own.pass == other.pass
+            && (own.title == other.title
+                || own.title == other.message() && earlier.log.contains(subject::OPERATION));
+        is_same.then_some(())?;
+        let is_note =
+            |line: &&str| *line == Failure::IS_LACKING || line.starts_with(subject::OPERATION);
+        let notes = earlier.log.lines().filter(is_note);
+        self.log.extend(notes.flat_map(|line| [line, "\n"]));
+        self.signature.clone_from(other);
+        Some(self)
+    }
+
     /// Whether its log names no pass.
     pub fn lacks_pass(&self) -> bool {
         self.signature.pass == NO_PASS

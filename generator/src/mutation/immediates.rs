@@ -19,6 +19,7 @@ impl Site<'_> {
         let here = self.here();
         let mut seen = vec![Vec::new(); here.operands.len()];
         let all = self
+            .material
             .donors
             .iter()
             .chain([&*self.function])

@@ -6,6 +6,7 @@
 mod flags;
 mod immediates;
 mod order;
+mod pairs;
 mod twins;
 mod values;
 
@@ -18,6 +19,7 @@ use mirfuzz_mir::{
 };
 
 use crate::Dice;
+pub use pairs::Pairs;
 
 type Change = fn(&mut Site<'_>, &mut Dice) -> Option<()>;
 
@@ -28,6 +30,7 @@ const CHANGES: &[(Change, u32)] = &[
     (values::copy, 2),
     (values::repeat, 2),
     (values::transplant, 3),
+    (pairs::meet, 6),
     (values::use_again, 2),
     (flags::revive, 3),
     (flags::kill, 2),
@@ -42,22 +45,29 @@ const UNDEFINED: f64 = 0.15;
 /// Among the flags of inline assembly.
 const HAS_SIDE_EFFECTS: i64 = 1;
 
+/// What changes draw on, for one subtarget.
+#[derive(Clone, Debug, Default)]
+pub struct Material {
+    /// Functions whose instructions may be woven in.
+    pub donors: Vec<Function>,
+    pub pairs: Pairs,
+}
+
 /// An instruction to change, or to put something before.
 struct Site<'a> {
     function: &'a mut Function,
     block: usize,
     index: usize,
     registers: VirtualRegisters,
-    donors: &'a [Function],
+    material: &'a Material,
     target: &'a Description,
 }
 
-/// Makes one change, if the place that is drawn allows it. `donors` are functions for the same
-/// subtarget, whose instructions may be woven in. Code with an undefined operand has no one meaning,
-/// so that comes only if `may_undefine`.
+/// Makes one change, if the place that is drawn allows it. Code with an undefined operand has no
+/// one meaning, so that comes only if `may_undefine`.
 pub fn mutate(
     function: &mut Function,
-    donors: &[Function],
+    material: &Material,
     target: &Description,
     may_undefine: bool,
     dice: &mut Dice,
@@ -95,7 +105,7 @@ pub fn mutate(
             block,
             index,
             registers,
-            donors,
+            material,
             target,
         },
         dice,

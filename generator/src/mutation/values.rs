@@ -67,8 +67,23 @@ pub(super) fn repeat(site: &mut Site<'_>, dice: &mut Dice) -> Option<()> {
 /// Computes an input with an instruction of another function, from values of this one.
 pub(super) fn transplant(site: &mut Site<'_>, dice: &mut Dice) -> Option<()> {
     let input = site.input(dice)?;
-    let donor = dice
-        .pick(site.donors)
+    let source = computed_as_in_donor(site, &input.1, |_| true, dice)?;
+    site.feed(input, source)
+}
+
+/// An instruction of another function that `suits`, and defines a register like `wanted` from values
+/// of this one.
+pub(super) fn computed_as_in_donor(
+    site: &Site<'_>,
+    wanted: &Register,
+    suits: impl Fn(&Instruction) -> bool,
+    dice: &mut Dice,
+) -> Option<Instruction> {
+    let donors = site.material.donors.iter();
+    let donor = *dice
+        .pick(&Vec::from_iter(
+            donors.filter(|donor| donor.instructions().any(&suits)),
+        ))
         .filter(|donor| stage(donor) == stage(site.function))?;
     let theirs = VirtualRegisters::new(donor);
     // Any other physical register holds a value only in the donor.
@@ -81,11 +96,12 @@ pub(super) fn transplant(site: &mut Site<'_>, dice: &mut Dice) -> Option<()> {
         _ => true,
     };
     let fits = |instruction: &&Instruction| {
-        is_pure(instruction, site.target)
+        suits(instruction)
+            && is_pure(instruction, site.target)
             && instruction.uses().all(is_at_hand)
             && instruction
                 .defs()
-                .all(|def| theirs.get(&def.register) == site.registers.get(&input.1))
+                .all(|def| theirs.get(&def.register) == site.registers.get(wanted))
     };
     let mut source = (*dice.pick(&donor.instructions().filter(fits).collect::<Vec<_>>())?).clone();
     for operand in source
@@ -94,7 +110,7 @@ pub(super) fn transplant(site: &mut Site<'_>, dice: &mut Dice) -> Option<()> {
     {
         operand.register = site.earlier(theirs.get(&operand.register)?, dice)?;
     }
-    site.feed(input, source)
+    Some(source)
 }
 
 /// How far GlobalISel has come, which decides what instructions may be there.

@@ -6,7 +6,9 @@
 use std::collections::HashSet;
 
 use mirfuzz_ir::eval::base_name;
-use mirfuzz_ir::{Attributes, BinaryOp, FloatOp, Function, Instruction, Op, Operand, Type, Value};
+use mirfuzz_ir::{
+    Attributes, BinaryOp, FloatOp, Function, Instruction, Int, Op, Operand, Type, Value,
+};
 
 use super::builder::wrapped;
 use super::catalogue::FAMILIES;
@@ -235,7 +237,13 @@ fn ordinary(instruction: &Instruction, rank: usize, as_scalars: bool) -> Instruc
             },
             Value::Local("".into()),
         ),
-        false => operand.clone(),
+        // A scale or a count may be bounded by the width.
+        false => match &operand.value {
+            Value::Bits(number) if operand.ty == Type::Int(32) => {
+                Operand::int(Int::new(32, (number.low_u128() % 32) as u32))
+            }
+            _ => operand.clone(),
+        },
     };
     let ty = match &instruction.ty {
         Type::Struct { fields, .. } => Type::structure(fields.iter().map(plain)),

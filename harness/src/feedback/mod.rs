@@ -2,6 +2,7 @@
 
 mod damping;
 mod shares;
+mod spoilers;
 mod yields;
 
 use std::ops::RangeInclusive;
@@ -12,7 +13,7 @@ use mirfuzz_finding::Oracle;
 use mirfuzz_generator::Setup;
 
 /// The part of the time that operations in IR may have, beside machine functions.
-const OPERATIONS_SHARE: RangeInclusive<f64> = 0.35..=0.55;
+const OPERATIONS_SHARE: RangeInclusive<f64> = 0.5..=0.6;
 
 #[derive(Default)]
 pub(crate) struct Feedback {
@@ -20,6 +21,7 @@ pub(crate) struct Feedback {
     /// Among the batches of machine functions, and among those of operations.
     shares: shares::Shares,
     shares_of_operations: shares::Shares,
+    pub(crate) spoilers: spoilers::Spoilers,
     /// Empty where there is no coverage.
     pub(crate) yields: yields::Yields,
 }

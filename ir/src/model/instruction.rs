@@ -259,6 +259,17 @@ impl Instruction {
         })
     }
 
+    /// Such as `add`, `atomicrmw nand` or `llvm.ctpop`, without its types.
+    pub fn operation(&self) -> String {
+        match (self.callee(), &self.op) {
+            (Some(name), _) if name.starts_with("llvm.") => {
+                format!("llvm.{}", crate::eval::base_name(name))
+            }
+            (_, Op::AtomicRmw(_, operation)) => format!("atomicrmw {operation}"),
+            _ => self.opcode().to_string(),
+        }
+    }
+
     pub fn is_terminator(&self) -> bool {
         match &self.op {
             Op::Call(call) => call.is_invoke,

@@ -21,6 +21,7 @@ mod revision;
 mod run;
 mod sieve;
 mod speed;
+mod symbols;
 mod triples;
 
 use std::collections::HashMap;

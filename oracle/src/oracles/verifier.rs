@@ -4,10 +4,8 @@
 //! signal, an assertion, `UNREACHABLE`, a fatal error and a hang are failures too. Running out of
 //! registers is not, and neither is failing to select generated code.
 
-use mirfuzz_finding::Signature;
-use mirfuzz_finding::{Failure, Report};
-use mirfuzz_llvm::Llvm;
-use mirfuzz_llvm::{Args, Boundary, Language, Role};
+use mirfuzz_finding::{Failure, Signature};
+use mirfuzz_llvm::{Args, Boundary, Language, Llvm, Role};
 
 use crate::Property;
 use crate::judgement::Halt;
@@ -82,18 +80,15 @@ impl Property for Verifier {
     }
 
     fn explain(&self, cx: Context<'_>, batch: &Batch, failure: &mut Failure) -> Result<(), Error> {
-        if Report::is_hang(&failure.log) {
-            return Ok(());
-        }
-        let pass = &failure.signature.pass;
-        let dumps = dumps::of(cx, batch)?;
-        if let [.., before, after] = &dumps[..]
-            && after.pass == *pass
-            && before.function == after.function
-        {
-            failure.comparison = Some(code::around(pass, &before.body, &after.body));
-        }
-        if !failure.log.contains("Bad machine code") {
+        if failure.log.contains("Bad machine code") {
+            let (pass, dumps) = (&failure.signature.pass, dumps::of(cx, batch)?);
+            if let [.., before, after] = &dumps[..]
+                && after.pass == *pass
+                && before.function == after.function
+            {
+                failure.comparison = Some(code::around(pass, &before.body, &after.body));
+            }
+        } else if !failure.is_runaway() && cx.llvm.has_private_symbols() {
             let input = batch.text();
             let time = cx.time_for(&input);
             let finished = cx

@@ -63,7 +63,7 @@ pub(crate) fn as_confirmation(
     seen: &Failure,
 ) -> Result<Option<(Failure, Reproducer)>, Error> {
     // `timeout` counts the clock, so it would confirm a hang on any busy machine.
-    if seen.signature.oracle != Oracle::Verifier || seen.is_runaway() {
+    if seen.signature.oracle != Oracle::Verifier || seen.is_runaway() || seen.needs_operation() {
         return Ok(None);
     }
     for demonstration in demonstrations(cx, file, seen)?.1 {
@@ -72,10 +72,10 @@ pub(crate) fn as_confirmation(
         } = &demonstration;
         let text = script.write(&file.text());
         if let Trial::Shown(Some(failure)) = trial::run(cx, &script.steps, &text, evidence, seen)?
-            && failure.signature == seen.signature
+            && let Some(failure) = failure.as_repeat_of(seen)
         {
             let original = written(Some(&demonstration), file, &failure, Form::Original);
-            return Ok(Some((*failure, original)));
+            return Ok(Some((failure, original)));
         }
     }
     Ok(None)

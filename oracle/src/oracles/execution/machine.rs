@@ -6,9 +6,12 @@
 use std::ops::Range;
 
 use mirfuzz_execute::Platform;
-use mirfuzz_execute::machine_code::{Abi, Interface, Likeness, compare, make_definite};
+use mirfuzz_execute::machine_code::{
+    Abi, Interface, Likeness, can_observe, compare, make_definite, make_observable,
+};
 use mirfuzz_finding::{Failure, Oracle};
 use mirfuzz_llvm::{Args, Boundary, Language, Passes, Pipeline};
+use mirfuzz_mir::target::Description;
 use mirfuzz_mir::{Function, Module, Outline};
 
 use super::demonstrate::of_printed_code;
@@ -27,18 +30,36 @@ type Candidate = (String, Result<Interface, String>);
 /// What becomes of each function of one unit.
 type Results = Vec<(String, Likeness)>;
 
-/// Whether the machine functions of this triple can be run.
-pub fn covers(triple: &str) -> bool {
-    Abi::of_triple(triple).is_some()
+/// Whether functions that are generated for this subtarget can be run here.
+pub fn covers(cx: Context<'_>, args: &Args) -> Result<bool, Error> {
+    Ok(args.value("mtriple").and_then(Abi::of_triple).is_some()
+        && can_observe(&*cx.llvm.describe(args)?)
+        && runnable(Platform::new(compiler(cx), &args.target()))?.is_ok())
 }
 
 pub(super) fn takes(batch: &Batch) -> bool {
     batch.language == Language::Mir && !batch.units.iter().any(|unit| unit.text.contains(" G_"))
 }
 
+/// See [`make_observable`].
+pub fn observable(cx: Context<'_>, batch: Batch) -> Result<Batch, Error> {
+    edited(cx, batch, |function, target| {
+        make_observable(function, target);
+        make_definite(function, target);
+    })
+}
+
 /// See [`make_definite`].
-pub fn definite(cx: Context<'_>, mut batch: Batch) -> Result<Batch, Error> {
-    if !batch.args.value("mtriple").is_none_or(covers) {
+pub(super) fn definite(cx: Context<'_>, batch: Batch) -> Result<Batch, Error> {
+    edited(cx, batch, make_definite)
+}
+
+fn edited(
+    cx: Context<'_>,
+    mut batch: Batch,
+    edit: fn(&mut Function, &Description),
+) -> Result<Batch, Error> {
+    if (batch.args.value("mtriple")).is_some_and(|triple| Abi::of_triple(triple).is_none()) {
         return Ok(batch);
     }
     let target = cx.llvm.describe(&batch.args)?;
@@ -50,7 +71,7 @@ pub fn definite(cx: Context<'_>, mut batch: Batch) -> Result<Batch, Error> {
         module
             .functions
             .iter_mut()
-            .for_each(|function| make_definite(function, &target));
+            .for_each(|function| edit(function, &target));
         if module != original {
             unit.text = module.to_string();
         }
@@ -87,6 +108,10 @@ fn interfaces(cx: Context<'_>, batch: &Batch, index: usize) -> Result<Vec<Candid
 
 /// Whether a unit has a function that can be run.
 pub fn can_run(cx: Context<'_>, batch: &Batch, index: usize) -> Result<bool, Error> {
+    crate::dump2(
+        batch,
+        index,
+        interfaces(cx, batch, index)?.pop().and_then(|i| i.1.err()),
     Ok(interfaces(cx, batch, index)?
         .iter()
         .any(|(_, interface)| interface.is_ok()))
@@ -194,14 +219,18 @@ fn survey(cx: Context<'_>, batch: &Batch) -> Result<Vec<Results>, Error> {
     let units = Vec::from_iter(
         (0..all.len()).filter(|&unit| all[unit].iter().any(|(_, interface)| interface.is_ok())),
     );
-    let Some(sides) = (!units.is_empty())
-        .then(|| Sides::of(cx, batch))
-        .transpose()?
-        .flatten()
-    else {
+    if units.is_empty() {
+        return Ok(results);
+    }
+    let platform = runnable(Platform::new(compiler(cx), &batch.args.target()))?;
+    // The code for Darwin or Windows is written to an ELF file.
+    let triple = (platform.as_ref().ok()).and_then(|platform| platform.args.value("mtriple"));
+    let args = triple.map_or(batch.args.clone(), |own| {
+        batch.args.with(format!("-mtriple={own}"))
+    });
+    let Some(sides) = Sides::of(cx, &batch.with_args(args))? else {
         return Ok(results);
     };
-    let platform = runnable(Platform::new(compiler(cx), &batch.args.target()))?;
     let (mut groups, mut failures) = (vec![units], 0);
     while let Some(mut group) = groups.pop().filter(|_| failures < MOST_FAILURES) {
         let places = Vec::from_iter(group.iter().flat_map(|&unit| {

@@ -44,7 +44,9 @@ impl Property for Execution {
         let batch = programs::as_ir(&batch).unwrap_or(batch);
         Ok(match batch.language {
             Language::Ir => batch.with_args(batch.args.unsliced().without(&["filetype"])),
-            Language::Mir if machine::takes(&batch) => machine::definite(cx, batch)?,
+            Language::Mir if batch.is_file() && machine::takes(&batch) => {
+                machine::definite(cx, batch)?
+            }
             Language::Mir => batch,
         })
     }

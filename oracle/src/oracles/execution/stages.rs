@@ -4,7 +4,7 @@
 
 use mirfuzz_execute::{Subject, Symptom};
 use mirfuzz_finding::Comparison;
-use mirfuzz_ir::eval::{self, Program};
+use mirfuzz_ir::eval::Program;
 use mirfuzz_ir::{self as ir, Instruction, Item, Module, Op, Operand, Type, Value};
 use mirfuzz_llvm::Language;
 
@@ -150,14 +150,6 @@ fn pass_over_ir(case: &Case<'_>, alone: &Batch) -> Result<Option<String>, Error>
     Ok(None)
 }
 
-fn operation(instruction: &Instruction) -> String {
-    match (instruction.callee(), &instruction.op) {
-        (Some(name), _) if name.starts_with("llvm.") => format!("llvm.{}", eval::base_name(name)),
-        (_, Op::AtomicRmw(_, operation)) => format!("atomicrmw {operation}"),
-        _ => instruction.opcode().to_string(),
-    }
-}
-
 /// Of a function of one block, which is cut off after each instruction in turn.
 fn first_wrong_operation(case: &Case<'_>) -> Result<Option<String>, Error> {
     let (subject, platform) = (&case.subject, &case.wrong.platform);
@@ -169,7 +161,10 @@ fn first_wrong_operation(case: &Case<'_>) -> Result<Option<String>, Error> {
     };
     let mut work = Vec::from_iter(block.instructions.iter().filter(is_work));
     if work.len() <= 1 || work.len() > MOST_INSTRUCTIONS {
-        return Ok(work.pop().filter(|_| work.is_empty()).map(operation));
+        return Ok(work
+            .pop()
+            .filter(|_| work.is_empty())
+            .map(Instruction::operation));
     }
     let vscale = case
         .program()
@@ -226,5 +221,5 @@ fn first_wrong_operation(case: &Case<'_>) -> Result<Option<String>, Error> {
     Ok(first
         .map(|index| cuts[index].0)
         .or(work.pop())
-        .map(operation))
+        .map(Instruction::operation))
 }

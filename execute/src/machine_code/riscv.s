@@ -4,6 +4,20 @@
 .option norelax
 .globl mirfuzz_system, mirfuzz_enter, mirfuzz_leave, mirfuzz_restore, mirfuzz_stubs
 .text
+.macro load_word operands:vararg
+  .if XLEN == 64
+    ld \operands
+  .else
+    lw \operands
+  .endif
+.endm
+.macro store_word operands:vararg
+  .if XLEN == 64
+    sd \operands
+  .else
+    sw \operands
+  .endif
+.endm
 .macro transfer integer, float, base
   lla ra, \base
   .set slot, 0
@@ -23,29 +37,29 @@ mirfuzz_restore:
   ret
 mirfuzz_enter:
   csrwi fcsr, 0
-  ld sp, mirfuzz_stack
-  transfer ld, fld, mirfuzz_inputs
-  ld ra, mirfuzz_entry
+  load_word sp, mirfuzz_stack
+  transfer load_word, fld, mirfuzz_inputs
+  load_word ra, mirfuzz_entry
   jalr ra
-  transfer sd, fsd, mirfuzz_registers
-  sd sp, mirfuzz_second, t0
+  transfer store_word, fsd, mirfuzz_registers
+  store_word sp, mirfuzz_second, t0
   li a0, 0
 mirfuzz_leave:
-  sd zero, mirfuzz_running, t0
+  store_word zero, mirfuzz_running, t0
   lla sp, mirfuzz_top
   call mirfuzz_finish
 stub:
   lla t0, mirfuzz_caller
-  sd sp, 0(t0)
-  sd ra, 8(t0)
-  transfer sd, fsd, mirfuzz_registers
+  store_word sp, 0(t0)
+  store_word ra, 8(t0)
+  transfer store_word, fsd, mirfuzz_registers
   lla sp, mirfuzz_top
   mv a0, t1
   call mirfuzz_called
-  transfer ld, fld, mirfuzz_registers
+  transfer load_word, fld, mirfuzz_registers
   lla t0, mirfuzz_caller
-  ld sp, 0(t0)
-  ld ra, 8(t0)
+  load_word sp, 0(t0)
+  load_word ra, 8(t0)
   ret
 mirfuzz_stubs:
   .set number, 0
