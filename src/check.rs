@@ -12,7 +12,7 @@ use mirfuzz_cases::{Command, InputFile};
 use mirfuzz_finding::Oracle;
 use mirfuzz_harness::{Harness, Known};
 use mirfuzz_oracle as oracle;
-use mirfuzz_triage::{Extent, Inspection};
+use mirfuzz_triage::{Extent, Inspection, OracleResult, Watcher};
 
 use crate::output::Status;
 use crate::{known, toolchain};
@@ -63,6 +63,25 @@ struct Checker<'a> {
     options: &'a Options,
     harness: &'a Harness,
     known: Option<&'a Known>,
+}
+
+/// A failure that changes no code is only a note, unless its oracle was asked for.
+struct Noting<'a, W> {
+    wants_notes: bool,
+    watcher: &'a mut W,
+}
+
+impl<W: Watcher> Watcher for Noting<'_, W> {
+    fn begun(&mut self, oracle: Oracle) {
+        self.watcher.begun(oracle);
+    }
+
+    fn judged(&mut self, result: &mut OracleResult) -> Result<(), mirfuzz_triage::Error> {
+        if self.wants_notes {
+            result.set_note_aside()?;
+        }
+        self.watcher.judged(result)
+    }
 }
 
 /// One command of one file.
@@ -144,7 +163,12 @@ impl Checker<'_> {
         Ok((source.checkable(self.harness.context(), commands)?, others))
     }
 
-    fn command(&self, source: &InputFile, command: Command) -> Result<Checked> {
+    fn command(
+        &self,
+        source: &InputFile,
+        command: Command,
+        watcher: &mut impl Watcher,
+    ) -> Result<Checked> {
         let mut named = self.options.oracles.clone();
         if named.is_empty() && self.harness.against.is_none() {
             named.extend(source.oracle());
@@ -158,11 +182,12 @@ impl Checker<'_> {
         } else {
             &named
         };
-        let mut inspection = Inspection::of(cx, &command.file, oracles, Extent::Whole)?
+        let watcher = &mut Noting {
+            wants_notes: named.is_empty(),
+            watcher,
+        };
+        let inspection = Inspection::watched(cx, &command.file, oracles, Extent::Whole, watcher)?
             .map_err(|reason| source.invalid(&reason))?;
-        if named.is_empty() {
-            inspection.set_notes_aside()?;
-        }
         let target = command.file.target();
         Ok(Checked {
             name: source.name.clone(),

@@ -17,6 +17,9 @@ use mirfuzz_harness::{Campaign, Harness, Limit, Observer, Operations, Reach, Sha
 use mirfuzz_llvm::interrupt;
 use mirfuzz_oracle as oracle;
 use mirfuzz_oracle::Contrast;
+use mirfuzz_service::Sink;
+use mirfuzz_triage::causes;
+use parking_lot::Mutex;
 
 use crate::output::{Status, say};
 use crate::output_file::OutputFile;
@@ -29,13 +32,15 @@ const TESTS_SHARE: f64 = 0.25;
 
 /// The most of its time that a campaign spends on reducing what earlier ones have left.
 const CATCHING_UP_SHARE: f64 = 0.1;
+/// And after its end, on looking for findings of one cause.
+const JOINING_SHARE: f64 = 0.02;
 const LEAST_TIME_TO_CATCH_UP: Duration = Duration::from_secs(60);
 
 const EXAMPLES: &str = "\
 Examples:
   mirfuzz fuzz --time 2m --serve
   mirfuzz fuzz --llc build/bin/llc --target amdgpu --time 8h --fail-on-new
-    mirfuzz fuzz --corpus my-test.ll --no-generate --time 5m --against llc-22 --regressions-only
+  mirfuzz fuzz --corpus my-test.ll --no-generate --time 5m --against llc-22 --regressions-only
   mirfuzz fuzz --oracle version --against llc-19";
 
 /// Generate functions, run LLVM on them, and reduce and keep what fails
@@ -175,6 +180,16 @@ impl Options {
     }
 }
 
+fn join_causes(harness: &Harness, sink: &Sink, deadline: Option<Instant>) -> Result<()> {
+    for link in causes::links_across_targets(harness.context(), sink, deadline)? {
+        sink.join(
+            &link.findings.each_ref().map(String::as_str),
+            &link.evidence,
+        )?;
+    }
+    Ok(())
+}
+
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
     let (began, known) = (Instant::now(), options.known.read()?);
     let inputs = [
@@ -218,6 +233,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
                 &harness,
                 &sink,
                 Instant::now() + time.mul_f64(CATCHING_UP_SHARE),
+                &Mutex::default(),
             );
             reduced
                 .into_iter()
@@ -244,6 +260,16 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
     let summary = recorder.finish(store::ending(&result));
     let activity = result?;
     let summary = summary?;
+    if summary.findings.len() > 1 && !interrupt::requested() {
+        let deadline = options
+            .cases
+            .is_none()
+            .then(|| Instant::now() + options.time.mul_f64(JOINING_SHARE));
+        // A store that is down, or takes only uploads, has the findings all the same.
+        if let Err(error) = join_causes(&harness, &sink, deadline) {
+            say!("note: findings of one cause were not joined: {error}");
+        }
+    }
     summary.print(options.json)?;
     let has_news = match known {
         Some(known) => {

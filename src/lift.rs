@@ -1,13 +1,13 @@
 //! `mirfuzz lift`: IR that fails as some MIR does.
 
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use mirfuzz_cases::InputFile;
 use mirfuzz_finding::script;
 use mirfuzz_harness::Harness;
-use mirfuzz_llvm::Language;
+use mirfuzz_llvm::{Language, interrupt};
 use mirfuzz_oracle::Batch;
 use mirfuzz_oracle::property;
 use mirfuzz_service::StoredReproducer;
@@ -17,6 +17,9 @@ use crate::output::{Status, say};
 use crate::output_file::OutputFile;
 use crate::subject::Subject;
 use crate::{reduce, toolchain};
+
+/// For trying the `RUN:` lines of what was found in time.
+const GRACE: Duration = Duration::from_secs(2);
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,11 +52,27 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<Status> {
+    let after = |time| Instant::now().checked_add(time);
+    let end = options
+        .time
+        .and_then(|time| after(time.saturating_add(GRACE)));
+    end.inspect(|&end| interrupt::everywhere_at(end));
+    match lift(options, toolchain, options.time.and_then(after)) {
+        Err(_) if end.is_some_and(|end| Instant::now() >= end) => {
+            say!("the time is up; {} is left alone", options.output.display());
+            Ok(Status::Found)
+        }
+        status => status,
+    }
+}
+
+fn lift(
+    options: &Options,
+    toolchain: &toolchain::Options,
+    deadline: Option<Instant>,
+) -> Result<Status> {
     let output = OutputFile::new(&options.output, &[&options.subject.subject])?;
     let harness = toolchain.comparing(&options.against)?;
-    let deadline = options
-        .time
-        .and_then(|time| Instant::now().checked_add(time));
     let (source, file) = options.subject.read(&harness, &options.llc_args)?;
     let (file, failure) = reduce::failure_of(&harness, &source, &[file], source.oracle())?;
     let signature = &failure.signature;

@@ -1,14 +1,18 @@
 //! `mirfuzz serve`: the dashboard and the API over a database file.
 
+mod idle;
+
 use std::num::NonZero;
 use std::path::Path;
+use std::sync::mpsc;
 use std::time::Duration;
 
 use anyhow::Result;
+use mirfuzz_llvm::interrupt;
 use mirfuzz_service::{Reducer, Server, ServerOptions};
 use tracing_subscriber::filter::LevelFilter;
 
-use crate::output::{self, Status};
+use crate::output::{self, Status, say};
 use crate::{store, toolchain};
 
 const EXAMPLES: &str = "\
@@ -25,6 +29,10 @@ pub(crate) struct Options {
 
     #[command(flatten)]
     site: Site,
+
+    /// How often to look for stored crashes that no campaign has reduced
+    #[arg(long, default_value = "5m", value_name = "TIME", value_parser = toolchain::duration)]
+    reduce_every: Duration,
 
     /// Log only warnings and errors, not each request
     #[arg(long, short)]
@@ -92,6 +100,20 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         options.file.db.display(),
         server.url()
     ))?;
-    server.wait()?;
+    let (serving, end) = mpsc::channel();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            match idle::reduce(&options.file.db, toolchain, options.reduce_every, &end) {
+                Err(error) if !interrupt::requested() => {
+                    say!("warning: stored crashes are no longer reduced: {error}")
+                }
+                _ => {}
+            }
+        });
+        let served = server.wait();
+        interrupt::request();
+        drop(serving);
+        served
+    })?;
     Ok(Status::Clean)
 }

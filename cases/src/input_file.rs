@@ -278,6 +278,12 @@ fn read_bytes(path: &Path) -> Result<(String, Vec<u8>), Unfit> {
     } else {
         path.display().to_string()
     };
+    if path
+        .metadata()
+        .is_ok_and(|file| file.len() > MAX_FILE_BYTES as u64)
+    {
+        return Err(Unfit::TooLarge { name });
+    }
     let (mut bytes, limit) = (Vec::new(), MAX_FILE_BYTES as u64 + 1);
     let read = match path == "-" {
         true => io::stdin().take(limit).read_to_end(&mut bytes),

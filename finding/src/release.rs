@@ -10,6 +10,9 @@ impl Failure {
         "Without the verifier, llc crashes or emits code that does not assemble.";
     pub const HARMLESS_IN_RELEASE: &str = "Without the verifier, the code ran and was right.";
 
+    /// In the log of a symbolic check, before what the code has done on one input.
+    pub const WHEN_RUN: &str = "When the code is run:";
+
     /// The one of these that its log has.
     pub fn in_release(&self) -> Option<&'static str> {
         let all = [

@@ -50,6 +50,7 @@ impl Harness {
             contrast: self.contrast,
             time_limit: self.time_limit,
             may_fork: true,
+            unchecked: None,
         }
     }
 

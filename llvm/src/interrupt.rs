@@ -4,10 +4,13 @@
 //! Once a stop is requested, each running child is killed and no new one starts.
 
 use std::cell::Cell;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 static REQUESTED: AtomicBool = AtomicBool::new(false);
+
+static END: OnceLock<Instant> = OnceLock::new();
 
 thread_local! { static DEADLINE: Cell<Option<Instant>> = const { Cell::new(None) }; }
 
@@ -20,6 +23,11 @@ pub fn requested() -> bool {
     REQUESTED.load(Ordering::Relaxed)
 }
 
+/// From `end` on, no child runs on any thread. Only the first call counts.
+pub fn everywhere_at(end: Instant) {
+    END.get_or_init(|| end);
+}
+
 /// Does `work`, for which it is as if a stop were requested once `deadline` has passed.
 pub fn at<T>(deadline: Option<Instant>, work: impl FnOnce() -> T) -> T {
     let outer = DEADLINE.replace(deadline);
@@ -30,8 +38,6 @@ pub fn at<T>(deadline: Option<Instant>, work: impl FnOnce() -> T) -> T {
 
 /// Whether this thread's children must end.
 pub(crate) fn is_due() -> bool {
-    requested()
-        || DEADLINE
-            .get()
-            .is_some_and(|deadline| Instant::now() >= deadline)
+    let mut deadlines = DEADLINE.get().into_iter().chain(END.get().copied());
+    requested() || deadlines.any(|deadline| Instant::now() >= deadline)
 }

@@ -1,5 +1,6 @@
 //! What every check needs.
 
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use mirfuzz_generator::Dialect;
@@ -39,6 +40,9 @@ pub struct Context<'a> {
 
     /// Whether a fork of an `llc` that has already started will do for a plain start.
     pub may_fork: bool,
+
+    /// Gets the parts of a file that a `Passed` says nothing of, each with the reason.
+    pub unchecked: Option<&'a Mutex<Vec<String>>>,
 }
 
 impl<'a> Context<'a> {
@@ -51,6 +55,18 @@ impl<'a> Context<'a> {
     pub fn plainly(self) -> Context<'a> {
         let may_fork = false;
         Context { may_fork, ..self }
+    }
+
+    pub(crate) fn leave_unchecked(self, function: &str, reason: &str) {
+        if let Some(list) = self.unchecked {
+            let (mut list, part) = (
+                list.lock().unwrap_or_else(PoisonError::into_inner),
+                format!("@{function}: {reason}"),
+            );
+            if !list.contains(&part) {
+                list.push(part);
+            }
+        }
     }
 
     /// For small functions, and for quick tests. A hang that this shows is to be confirmed with all the time.

@@ -43,7 +43,11 @@ impl Demonstration {
             part: Part::WrongCode,
             to: wrong.clone(),
         });
-        steps.push(Step::Refute { found, wrong });
+        steps.push(Step::Refute {
+            found,
+            wrong,
+            is_portable: true,
+        });
         let mut demonstration = Demonstration::new(steps, Evidence::Silence);
         let lines = code
             .lines()

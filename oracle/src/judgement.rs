@@ -1,11 +1,13 @@
 //! What an oracle says of one unit.
 
-use mirfuzz_finding::{Comparison, Failure, Oracle, Signature};
+use mirfuzz_finding::{Comparison, Failure, Oracle, Report, Signature};
 
 use crate::{Batch, code};
 
 /// Stands in a signature for the pass, where tracing found none.
 const NO_PASS: &str = "llc";
+/// After the reason that a module does not load, before the name of a function and a parenthesis.
+pub(crate) const IN_FUNCTION: &str = " (in @";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Judgement {
@@ -31,6 +33,8 @@ pub struct Suspicion {
     pub log: String,
     pub instruction: Option<String>,
     pub comparison: Option<Comparison>,
+    /// Those of a file that fail, where that is known.
+    pub functions: Vec<String>,
 }
 
 impl Suspicion {
@@ -41,6 +45,7 @@ impl Suspicion {
             log,
             instruction: None,
             comparison: None,
+            functions: Vec::new(),
         }
     }
 
@@ -52,6 +57,7 @@ impl Suspicion {
             log: failure.log,
             instruction: failure.instruction,
             comparison: failure.comparison,
+            functions: Vec::new(),
         }
     }
 
@@ -117,6 +123,17 @@ impl Judgement {
             Judgement::Invalid(reason) | Judgement::Skipped(reason) => Some(reason.clone()),
             Judgement::Blocked(failure, _) => Some(format!("llc fails ({})", failure.signature)),
             Judgement::Unjudged => Some("too many others in its batch fail".to_owned()),
+        }
+    }
+
+    /// The function that keeps an oracle from judging a file.
+    pub fn obstacle(&self) -> Option<&str> {
+        match self {
+            Judgement::Blocked(failure, _) => Report::function(&failure.log),
+            Judgement::Invalid(reason) | Judgement::Skipped(reason) => {
+                reason.rsplit_once(IN_FUNCTION)?.1.split(')').next()
+            }
+            _ => None,
         }
     }
 

@@ -2,7 +2,9 @@
 
 use mirfuzz_finding::Oracle;
 
-use crate::{Batch, Context, Contrast, Error, Judgement, control, gate, lacks, oracles, property};
+use crate::{
+    Batch, Context, Contrast, Error, Judgement, Suspicion, control, gate, lacks, oracles, property,
+};
 
 /// Fails with the reason if `oracle` cannot run here.
 pub fn require(cx: Context<'_>, oracle: Oracle) -> Result<(), Error> {
@@ -52,11 +54,55 @@ pub fn check_as_started(cx: Context<'_>, oracle: Oracle, file: &Batch) -> Result
 
 fn blamed(cx: Context<'_>, file: &Batch, mut only: Vec<Judgement>) -> Result<Judgement, Error> {
     match only.pop() {
+        Some(Judgement::Suspect(suspicion))
+            if file.is_module() && !suspicion.functions.is_empty() =>
+        {
+            function_by_function(cx, file, *suspicion)
+        }
         Some(Judgement::Suspect(suspicion)) => {
             property(suspicion.oracle)?.blame(cx, file, *suspicion)
         }
         judgement => Ok(judgement.unwrap_or(Judgement::Passed)),
     }
+}
+
+/// Blame runs `llc` many times, so it gets one function. One that is excused is left unchecked.
+fn function_by_function(
+    cx: Context<'_>,
+    file: &Batch,
+    suspicion: Suspicion,
+) -> Result<Judgement, Error> {
+    const MOST_BLAMED: usize = 12;
+    let (first, rest) = suspicion
+        .functions
+        .split_at(suspicion.functions.len().min(MOST_BLAMED));
+    for name in first {
+        let quietly = Context {
+            unchecked: None,
+            ..cx
+        };
+        let part = file.keeping(|own| own == name);
+        match part
+            .map(|part| check(quietly, suspicion.oracle, &part))
+            .transpose()?
+        {
+            Some(Judgement::Failed(mut failure)) => {
+                failure
+                    .log
+                    .insert_str(0, &format!("In the function @{name}:\n"));
+                return Ok(Judgement::Failed(failure));
+            }
+            Some(Judgement::Skipped(reason)) => cx.leave_unchecked(name, &reason),
+            _ => return property(suspicion.oracle)?.blame(cx, file, suspicion.clone()),
+        }
+    }
+    for name in rest {
+        cx.leave_unchecked(
+            name,
+            "it was not looked into, after so many like it that are no fault",
+        );
+    }
+    Ok(Judgement::Passed)
 }
 
 /// Under [`Contrast::Regressions`], skips each failure on input that the other LLVM does not pass.

@@ -18,6 +18,7 @@ mod judging;
 pub mod lacks;
 pub mod misprints;
 mod oracles;
+mod parts;
 pub mod places;
 mod property;
 pub mod runner;

@@ -1,5 +1,7 @@
 //! Where a pipeline can be stopped, and resumed from the MIR that it printed.
 
+use std::cell::RefCell;
+
 use mirfuzz_llvm::{Args, Boundary, Language, Pass, Pipeline, Role};
 
 use crate::judgement::Halt;
@@ -76,12 +78,35 @@ pub fn selected(cx: Context<'_>, batch: Batch) -> Result<Batch, Error> {
 pub fn unselected(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
     let judgement = match selection(cx, batch)? {
         Err(Halt::Failed(failure, file)) if batch.is_file() => Judgement::Blocked(failure, file),
+        Err(Halt::Invalid(reason)) if batch.is_module() => {
+            Judgement::Skipped(format!("{NOT_SELECTED}: {reason}"))
+        }
         _ => Judgement::Skipped(NOT_SELECTED.to_owned()),
     };
     Ok(vec![judgement; batch.units.len()])
 }
 
-fn selection(cx: Context<'_>, batch: &Batch) -> Result<Result<Batch, Halt>, Error> {
+type Selection = Result<Batch, Halt>;
+
+thread_local! {
+    /// Several oracles want the same module selected, on the build with this id.
+    static LAST: RefCell<Option<(String, Batch, Selection)>> = const { RefCell::new(None) };
+}
+
+fn selection(cx: Context<'_>, batch: &Batch) -> Result<Selection, Error> {
+    if !batch.is_module() {
+        return select(cx, batch);
+    }
+    let id = &cx.llvm.build().id;
+    let selection = match LAST.take() {
+        Some((own, file, selection)) if own == *id && file == *batch => selection,
+        _ => select(cx, batch)?,
+    };
+    LAST.set(Some((id.clone(), batch.clone(), selection.clone())));
+    Ok(selection)
+}
+
+fn select(cx: Context<'_>, batch: &Batch) -> Result<Selection, Error> {
     let place = end_of_selection(cx, &batch.args)?;
     let selection = batch
         .args

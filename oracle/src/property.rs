@@ -29,11 +29,6 @@ pub trait Property: Sync {
         Ok(Vec::new())
     }
 
-    /// The parts of this file that a `Passed` says nothing of, each with the reason.
-    fn unchecked(&self, _cx: Context<'_>, _file: &Batch) -> Result<Vec<String>, Error> {
-        Ok(Vec::new())
-    }
-
     /// Finds the pass at fault in a batch of one unit. That may also show the suspicion to be unfounded.
     fn blame(
         &self,

@@ -7,7 +7,7 @@ use mirfuzz_llvm::process::Finished;
 use mirfuzz_llvm::{Fault, Language};
 
 pub use crate::batch::documents;
-use crate::judgement::Halt;
+use crate::judgement::{Halt, IN_FUNCTION};
 use crate::{Batch, Context, Error, Judgement};
 
 /// A run that meets the limit of time or of memory costs at least as much as this many failures.
@@ -72,12 +72,37 @@ pub fn run(cx: Context<'_>, batch: &Batch, want: Want) -> Result<Vec<Run>, Error
             groups.extend((want == Want::Outputs).then(|| before.to_vec()));
         }
         runs[group[culprit]] = Err(match report {
-            Report::Invalid(reason) => Halt::Invalid(reason),
+            Report::Invalid(reason) => Halt::Invalid(match unloadable(batch, &log) {
+                Some(name) => format!("{reason}{IN_FUNCTION}{name})"),
+                None => reason,
+            }),
             Report::Refused(reason) => Halt::Refused(reason),
             Report::Failed(failure) => Halt::Failed(failure, Box::new(batch.alone(group[culprit]))),
         });
     }
     Ok(runs)
+}
+
+/// The function of a module of MIR that the parser complains of.
+fn unloadable<'a>(batch: &'a Batch, log: &'a str) -> Option<&'a str> {
+    (batch.language == Language::Mir && batch.is_module()).then_some(())?;
+    let by_line = || {
+        let number = log
+            .split_once("<stdin>:")?
+            .1
+            .split(':')
+            .next()?
+            .parse()
+            .ok()?;
+        let names = batch.units[0].text.lines().take(number);
+        Some(
+            names
+                .filter_map(|line| line.strip_prefix("name:"))
+                .last()?
+                .trim(),
+        )
+    };
+    Report::function(log).or_else(by_line)
 }
 
 /// Each group costs a start, and each failure the loading of half a group for nothing. This size

@@ -6,7 +6,7 @@ use mirfuzz_llvm::Args;
 
 use crate::demonstration::{Demonstration, Evidence};
 use crate::judgement::Halt;
-use crate::runner::{self, Run, Want};
+use crate::runner::{self, Run, Want, documents};
 use crate::{Batch, Context, Error, Judgement, Suspicion, code, dumps};
 
 /// A build, an invocation and an input.
@@ -147,12 +147,20 @@ impl Sides<'_> {
         let Some(Outputs { view, title }) = self.outputs else {
             return Judgement::Passed;
         };
+        let pairs = documents(left).zip(documents(right));
+        let differing =
+            pairs.filter(|((_, left), (_, right))| left != right && view(left) != view(right));
+        let functions = differing.map(|((name, _), _)| name.to_owned());
         let (left, right) = (view(left), view(right));
         if left == right {
             return Judgement::Passed;
         }
         let comparison = code::comparison((self.left.label, &left), (self.right.label, &right));
-        Suspicion::of_difference(self.oracle, title, comparison).into()
+        Suspicion {
+            functions: functions.collect(),
+            ..Suspicion::of_difference(self.oracle, title, comparison)
+        }
+        .into()
     }
 
     fn compare_failures(&self, mut left: Box<Failure>, right: &Failure) -> Judgement {

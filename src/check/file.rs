@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use anyhow::Result;
-use mirfuzz_finding::Failure;
+use mirfuzz_finding::{Failure, Oracle};
 use mirfuzz_oracle::Judgement;
-use mirfuzz_triage::OracleResult;
+use mirfuzz_triage::{OracleResult, Watcher};
 use serde_json::{Value, json};
 
 use super::{Checked, Checker};
 use crate::output::{self, say};
+use crate::progress::Progress;
 
 /// So many of the parts of a file that an oracle has not checked are named.
 const MOST_UNCHECKED: usize = 5;
@@ -24,7 +25,16 @@ pub(super) fn check(checker: &Checker<'_>, path: &Path) -> Result<(Vec<Checked>,
             output::print(format_args!("llc {}\n", command.file.args))?;
         }
         let left_out = command.left_out.clone();
-        let mut checked = match checker.command(&source, command) {
+        // The verdict of `verifier` may change when a later oracle meets a crash, so a quick check waits.
+        let is_streamed = command.file.is_module() && !checker.options.json;
+        let mut printer = Printer {
+            checker,
+            target: command.file.target(),
+            progress: is_streamed.then(Progress::new),
+        };
+        let checked = checker.command(&source, command, &mut printer);
+        printer.progress.inspect(Progress::clear);
+        let checked = match checked {
             Err(error) if !is_only && !output::ends_everything(&error) => {
                 output::report(&error);
                 has_trouble = true;
@@ -37,11 +47,10 @@ pub(super) fn check(checker: &Checker<'_>, path: &Path) -> Result<(Vec<Checked>,
                 "note: `{option}` is left out, since it may name a file; to have it, give llc's options after `--`"
             );
         }
-        checked.inspection.explain(checker.harness.context())?;
-        if !checker.options.json {
+        if !checker.options.json && !is_streamed {
             let verdicts = checked.inspection.results.iter();
             output::print(String::from_iter(
-                verdicts.map(|one| as_text(checker, &checked, one)),
+                verdicts.map(|one| as_text(checker, &checked.target, one)),
             ))?;
         }
         all.push(checked);
@@ -62,16 +71,35 @@ pub(super) fn check(checker: &Checker<'_>, path: &Path) -> Result<(Vec<Checked>,
     Ok((all, has_trouble))
 }
 
-fn as_text(checker: &Checker<'_>, checked: &Checked, result: &OracleResult) -> String {
+/// Explains each failure, and prints each verdict as it comes if it has a line of progress.
+struct Printer<'a> {
+    checker: &'a Checker<'a>,
+    target: String,
+    progress: Option<Progress>,
+}
+
+impl Watcher for Printer<'_> {
+    fn begun(&mut self, oracle: Oracle) {
+        if let Some(progress) = &mut self.progress {
+            progress.show(&format!("checking {oracle}"));
+        }
+    }
+
+    fn judged(&mut self, result: &mut OracleResult) -> Result<(), mirfuzz_triage::Error> {
+        result.explain(self.checker.harness.context())?;
+        if let Some(progress) = &self.progress {
+            progress.clear();
+            output::print(as_text(self.checker, &self.target, result))?;
+        }
+        Ok(())
+    }
+}
+
+fn as_text(checker: &Checker<'_>, target: &str, result: &OracleResult) -> String {
     let oracle = &result.oracle;
     match &result.judgement {
         Judgement::Passed => {
-            let notes = checked
-                .inspection
-                .notes
-                .iter()
-                .filter(|note| note.signature.oracle == *oracle);
-            let lines = notes.map(|note| {
+            let lines = result.note.iter().map(|note| {
                 format!(
                     "    note: {}, which changes no code\n",
                     note.signature.title
@@ -97,7 +125,7 @@ fn as_text(checker: &Checker<'_>, checked: &Checked, result: &OracleResult) -> S
 
         Judgement::Failed(failure) => {
             let (pass, title) = (&failure.signature.pass, &failure.signature.title);
-            if checker.knows(failure, &checked.target) {
+            if checker.knows(failure, target) {
                 return format!("{oracle}: known: {pass}: {title}\n");
             }
             let lines = excerpt(failure).map(|line| format!("    {line}\n"));
@@ -175,7 +203,7 @@ fn as_json(checker: &Checker<'_>, all: &[Checked]) -> Value {
             })
         };
         findings.extend(inspection.failures().map(described));
-        notes.extend(inspection.notes.iter().map(described));
+        notes.extend(inspection.notes().map(described));
     }
     json!({"results": results, "findings": findings, "notes": notes})
 }

@@ -71,7 +71,7 @@ pub(super) fn check(checker: &Checker<'_>, paths: &[PathBuf]) -> Result<(Vec<Che
         one.inspection.failures().collect()
     });
     let notes = grouped(checker, &all.checked, |one| {
-        one.inspection.notes.iter().collect()
+        one.inspection.notes().collect()
     });
     if checker.options.json {
         output::print_json(as_json(&all, files.len(), &findings, &notes))?;
@@ -121,7 +121,7 @@ fn one(checker: &Checker<'_>, path: &Path, is_named: bool) -> Result<Results> {
         Ok(((commands, others), source)) => {
             results.left_out = others;
             for command in commands {
-                match checker.command(&source, command) {
+                match checker.command(&source, command, &mut ()) {
                     Ok(checked) => results.checked.push(checked),
                     Err(error) => results.errors.push(complaint(path, error)?),
                 }

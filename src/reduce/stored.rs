@@ -1,6 +1,6 @@
 //! Reduction of stored findings: of one that is named, or of what earlier campaigns have left.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::num::NonZero;
 use std::time::Instant;
 
@@ -13,6 +13,7 @@ use mirfuzz_llvm::interrupt;
 use mirfuzz_oracle::{self as oracle, Judgement};
 use mirfuzz_service::{Choice, Sink, StoredReproducer};
 use mirfuzz_triage::Budget;
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::Options;
@@ -68,8 +69,13 @@ pub(super) fn run(id: &str, options: &Options, toolchain: &toolchain::Options) -
 }
 
 /// Reduces each target's crash of each open finding that has only its original there, until `deadline`.
-/// Returns how many it has reduced.
-pub(crate) fn catch_up(harness: &Harness, sink: &Sink, deadline: Instant) -> Result<usize> {
+/// Returns how many it has reduced. `tried` has the reproducers that need no second try.
+pub(crate) fn catch_up(
+    harness: &Harness,
+    sink: &Sink,
+    deadline: Instant,
+    tried: &Mutex<HashSet<String>>,
+) -> Result<usize> {
     let mut findings = sink.findings()?;
     findings.retain(|finding| finding.state.is_open());
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.harm));
@@ -97,6 +103,7 @@ pub(crate) fn catch_up(harness: &Harness, sink: &Sink, deadline: Instant) -> Res
             Ok::<_, anyhow::Error>(
                 left.filter(|stored| {
                     Instant::now() < deadline
+                        && tried.lock().insert(stored.id.clone())
                         && reduce(harness, sink, stored, budget)
                             .is_ok_and(|results| !results.is_empty())
                 })

@@ -1,10 +1,10 @@
-//! What a release compiler, which does not verify, makes of code that the machine verifier rejects.
+//! What a release compiler, which does not verify, makes of code that a verifier rejects.
 //!
 //! That is what a user meets, and it ranges from nothing at all to a silent miscompile.
 
 use mirfuzz_finding::{Failure, Oracle};
 use mirfuzz_llvm::{Language, interrupt};
-use mirfuzz_oracle::{Batch, Context, Judgement, check_as_started, require};
+use mirfuzz_oracle::{Batch, Context, Judgement, check_as_started, prepare, require};
 
 use crate::Error;
 
@@ -18,22 +18,35 @@ pub(crate) fn as_released(file: &Batch) -> Option<Batch> {
     file.args.runs_pipeline().then(|| file.with_args(args))
 }
 
-/// `failure`, whose log then ends with the consequence, if it is the verifier's and has one that is known.
+/// None where that cannot be told here.
+fn judged(cx: Context<'_>, oracle: Oracle, file: &Batch) -> Result<Option<Judgement>, Error> {
+    let cx = Context {
+        against: None,
+        ..cx
+    };
+    let prepared = require(cx, oracle).and_then(|()| match oracle {
+        Oracle::Execution => prepare(cx, oracle, file.clone()),
+        _ => Ok(file.clone()),
+    });
+    match prepared.and_then(|file| check_as_started(cx, oracle, &file)) {
+        Err(error) if interrupt::requested() => Err(error.into()),
+        judgement => Ok(judgement.ok()),
+    }
+}
+
+/// `failure`, whose log then ends with the consequence, if it has one that is known.
 pub(crate) fn noted(cx: Context<'_>, file: &Batch, mut failure: Failure) -> Result<Failure, Error> {
+    if failure.signature.oracle == Oracle::ValueFlow
+        && let Some(Judgement::Failed(run)) = judged(cx, Oracle::Execution, file)?
+    {
+        failure.log += &format!("{}\n{}", Failure::WHEN_RUN, run.log);
+    }
     let is_verifiers =
         failure.signature.oracle == Oracle::Verifier && failure.log.contains("Bad machine code");
     let Some(file) = as_released(file).filter(|_| is_verifiers) else {
         return Ok(failure);
     };
-    let cx = Context {
-        against: None,
-        ..cx
-    };
-    let check =
-        |oracle| match require(cx, oracle).and_then(|()| check_as_started(cx, oracle, &file)) {
-            Err(error) if interrupt::requested() => Err(error),
-            judgement => Ok(judgement.ok()),
-        };
+    let check = |oracle| judged(cx, oracle, &file);
     let (evidence, consequence) = match check(Oracle::Emission)? {
         Some(Judgement::Failed(own) | Judgement::Blocked(own, _)) if own.comparison.is_none() => (
             format!("{}\n", own.signature.title),

@@ -1,5 +1,7 @@
 //! The oracles on one file: the one loop behind `check`, `import`, `reduce` and `retest`.
 
+use std::sync::Mutex;
+
 use mirfuzz_finding::{Failure, Oracle};
 use mirfuzz_llvm::Language;
 use mirfuzz_oracle::{self as oracle, Batch, Context, Judgement, gate, property};
@@ -22,11 +24,14 @@ pub enum Extent {
     FirstFailure,
 }
 
+/// So many functions of a module are left out, one by one, if each keeps an oracle from the rest.
+const MOST_OBSTACLES: usize = 4;
+
 #[derive(Debug, Default)]
 pub struct Inspection {
     pub results: Vec<OracleResult>,
-    /// See [`Inspection::set_notes_aside`].
-    pub notes: Vec<Failure>,
+    /// The failures of `llc` that have kept an oracle from one function of a module.
+    blockers: Vec<Judgement>,
 }
 
 #[derive(Debug)]
@@ -37,9 +42,23 @@ pub struct OracleResult {
     pub judgement: Judgement,
     /// Those that it has passed, if the oracle does not check all that run.
     pub checked_passes: Vec<String>,
-    /// See [`mirfuzz_oracle::Property::unchecked`].
+    /// The functions that its `Passed` says nothing of, each with the reason.
     pub unchecked: Vec<String>,
+    /// See [`OracleResult::set_note_aside`].
+    pub note: Option<Failure>,
 }
+
+/// Sees an inspection as it goes.
+pub trait Watcher {
+    fn begun(&mut self, _oracle: Oracle) {}
+
+    /// Each result, once it is known that the file is valid.
+    fn judged(&mut self, _result: &mut OracleResult) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+impl Watcher for () {}
 
 impl Inspection {
     /// The inner error says why the file is invalid.
@@ -49,34 +68,38 @@ impl Inspection {
         oracles: &[Oracle],
         extent: Extent,
     ) -> Result<Result<Inspection, String>, Error> {
+        Inspection::watched(cx, file, oracles, extent, &mut ())
+    }
+
+    pub fn watched(
+        cx: Context<'_>,
+        file: &Batch,
+        oracles: &[Oracle],
+        extent: Extent,
+        watcher: &mut impl Watcher,
+    ) -> Result<Result<Inspection, String>, Error> {
         if let Some(reason) = gate(cx, file)?.into_iter().flatten().next() {
             return Ok(Err(reason));
         }
         let mut inspection = Inspection::default();
         for &oracle in oracles {
-            let result = match inspection.excuse(oracle, file) {
-                Some(judgement) => OracleResult {
-                    oracle,
-                    file: file.clone(),
-                    judgement,
-                    checked_passes: Vec::new(),
-                    unchecked: Vec::new(),
-                },
-                None => OracleResult::of(cx, oracle, file)?,
+            watcher.begun(oracle);
+            let mut result = match inspection.excuse(oracle, file) {
+                Some(judgement) => OracleResult::new(oracle, file.clone(), judgement),
+                None => inspection.around_obstacles(cx, oracle, file)?,
             };
             let is_enough = extent == Extent::FirstFailure && result.judgement.is_bad();
-            match result.judgement {
-                Judgement::Invalid(reason) if inspection.results.is_empty() => {
-                    return Ok(Err(reason));
-                }
-                _ => inspection.results.push(result),
+            if let (Judgement::Invalid(reason), []) = (&result.judgement, &inspection.results[..]) {
+                return Ok(Err(reason.clone()));
             }
+            watcher.judged(&mut result)?;
+            inspection.results.push(result);
             if is_enough {
                 return Ok(Ok(inspection));
             }
         }
         if extent == Extent::Whole || oracles.contains(&Oracle::Verifier) {
-            inspection.confirm_blockers(cx)?;
+            inspection.confirm_blockers(cx, watcher)?;
         }
         if extent == Extent::Whole
             && inspection
@@ -84,15 +107,66 @@ impl Inspection {
                 .iter()
                 .all(|result| result.judgement.excuse().is_some())
         {
-            let result = OracleResult::of(cx, Oracle::Verifier, file)?;
+            let mut result = OracleResult::of(cx, Oracle::Verifier, file)?;
             match (&result.judgement, result.judgement.excuse()) {
                 (Judgement::Invalid(_), Some(reason)) => return Ok(Err(reason)),
                 (_, Some(reason)) => return Ok(Err(format!("nothing was judged: {reason}"))),
                 (Judgement::Passed, _) => {}
-                _ => inspection.results.push(result),
+                _ => {
+                    watcher.judged(&mut result)?;
+                    inspection.results.push(result);
+                }
             }
         }
         Ok(Ok(inspection))
+    }
+
+    /// On a module, without the functions that keep `oracle` from judging the others.
+    fn around_obstacles(
+        &mut self,
+        cx: Context<'_>,
+        oracle: Oracle,
+        file: &Batch,
+    ) -> Result<OracleResult, Error> {
+        let mut left_out = Vec::from_iter(
+            self.runaway()
+                .and_then(|blocked| Some((blocked.obstacle()?.to_owned(), blocked.excuse()?))),
+        );
+        left_out.retain(|_| file.is_module() && oracle != Oracle::Version);
+        loop {
+            let is_kept = |name: &str| left_out.iter().all(|(other, _)| other != name);
+            let rest = (!left_out.is_empty())
+                .then(|| file.keeping(is_kept))
+                .flatten();
+            let mut result = OracleResult::of(cx, oracle, rest.as_ref().unwrap_or(file))?;
+            let obstacle = result.judgement.obstacle().zip(result.judgement.excuse());
+            match obstacle.filter(|(name, _)| {
+                is_kept(name) && file.is_module() && left_out.len() < MOST_OBSTACLES
+            }) {
+                Some((name, reason)) => left_out.push((name.to_owned(), reason)),
+                None => {
+                    let parts = left_out
+                        .iter()
+                        .map(|(name, reason)| format!("@{name}: {reason}"));
+                    result.unchecked.splice(..0, parts);
+                    return Ok(result);
+                }
+            }
+            self.blockers.push(result.judgement);
+        }
+    }
+
+    /// The first hang that an oracle has met, as what keeps the others from the same code.
+    fn runaway(&self) -> Option<Judgement> {
+        let own = self.results.iter().map(|result| match &result.judgement {
+            Judgement::Failed(failure) if result.oracle == Oracle::Verifier => {
+                Judgement::Blocked(failure.clone(), Box::new(result.file.clone()))
+            }
+            judgement => judgement.clone(),
+        });
+        own.chain(self.blockers.iter().cloned()).find(
+            |judgement| matches!(judgement, Judgement::Blocked(failure, _) if failure.is_runaway()),
+        )
     }
 
     /// Why `oracle` need not be run at all.
@@ -101,43 +175,39 @@ impl Inspection {
             return Some(Judgement::Skipped("the file has no function".to_owned()));
         }
         // Each oracle would wait for the same limit again. Only another build may not meet it.
-        let runaway = self
-            .results
-            .iter()
-            .find_map(|result| match &result.judgement {
-                Judgement::Blocked(failure, _) if failure.is_runaway() => {
-                    Some(result.judgement.clone())
-                }
-                Judgement::Failed(failure)
-                    if result.oracle == Oracle::Verifier && failure.is_runaway() =>
-                {
-                    Some(Judgement::Blocked(
-                        failure.clone(),
-                        Box::new(result.file.clone()),
-                    ))
-                }
-                _ => None,
-            });
-        runaway.filter(|_| oracle != Oracle::Version)
+        let is_of_one_function =
+            |blocked: &Judgement| file.is_module() && blocked.obstacle().is_some();
+        self.runaway()
+            .filter(|blocked| oracle != Oracle::Version && !is_of_one_function(blocked))
     }
 
     /// A failure of `llc` that another oracle has met, as in resuming from MIR, is one of the `verifier` oracle.
-    fn confirm_blockers(&mut self, cx: Context<'_>) -> Result<(), Error> {
+    fn confirm_blockers(
+        &mut self,
+        cx: Context<'_>,
+        watcher: &mut impl Watcher,
+    ) -> Result<(), Error> {
         let mut tried = Vec::from_iter(
             self.failures()
                 .map(|failure| failure.signature.title.clone()),
         );
         let mut confirmed = Vec::new();
-        for result in &self.results {
-            if let Judgement::Blocked(blocker, file) = &result.judgement
+        for judgement in self
+            .results
+            .iter()
+            .map(|result| &result.judgement)
+            .chain(&self.blockers)
+        {
+            if let Judgement::Blocked(blocker, file) = judgement
                 && !tried.contains(&blocker.signature.title)
             {
-                let result = OracleResult::of(cx, Oracle::Verifier, file)?;
+                let mut result = OracleResult::of(cx, Oracle::Verifier, file)?;
                 let title = result
                     .judgement
                     .failure()
                     .map(|failure| failure.signature.title.clone());
                 if title.as_ref().is_some_and(|title| !tried.contains(title)) {
+                    watcher.judged(&mut result)?;
                     confirmed.push(result);
                 }
                 tried.extend(title.into_iter().chain([blocker.signature.title.clone()]));
@@ -176,45 +246,52 @@ impl Inspection {
             .find_map(|result| Some((result.file.clone(), result.judgement.failure()?.clone())))
     }
 
-    /// Makes notes of the failures that change no code. Their oracles have then passed.
-    pub fn set_notes_aside(&mut self) -> Result<(), Error> {
-        for result in &mut self.results {
-            if let Some(failure) = result.judgement.failure()
-                && property(result.oracle)?.is_note(failure)
-            {
-                self.notes.push(failure.clone());
-                result.judgement = Judgement::Passed;
-            }
+    pub fn notes(&self) -> impl Iterator<Item = &Failure> {
+        self.results
+            .iter()
+            .filter_map(|result| result.note.as_ref())
+    }
+}
+
+impl OracleResult {
+    fn new(oracle: Oracle, file: Batch, judgement: Judgement) -> OracleResult {
+        OracleResult {
+            oracle,
+            file,
+            judgement,
+            checked_passes: Vec::new(),
+            unchecked: Vec::new(),
+            note: None,
+        }
+    }
+
+    fn of(cx: Context<'_>, oracle: Oracle, file: &Batch) -> Result<OracleResult, Error> {
+        let (file, list) = (oracle::prepare(cx, oracle, file.clone())?, Mutex::default());
+        let unchecked = Some(&list);
+        let judgement = oracle::check(Context { unchecked, ..cx }, oracle, &file)?;
+        let mut result = OracleResult::new(oracle, file, judgement);
+        if result.judgement == Judgement::Passed {
+            result.checked_passes = property(oracle)?.checked_passes(cx, &result.file)?;
+            result.unchecked = list.into_inner().unwrap_or_default();
+        }
+        Ok(result)
+    }
+
+    /// Makes a note of a failure that changes no code. Its oracle has then passed.
+    pub fn set_note_aside(&mut self) -> Result<(), Error> {
+        if let Some(failure) = self.judgement.failure()
+            && property(self.oracle)?.is_note(failure)
+        {
+            (self.note, self.judgement) = (Some(failure.clone()), Judgement::Passed);
         }
         Ok(())
     }
 
     /// See [`mirfuzz_oracle::Property::explain`].
     pub fn explain(&mut self, cx: Context<'_>) -> Result<(), Error> {
-        for result in &mut self.results {
-            if let Judgement::Failed(failure) = &mut result.judgement {
-                property(result.oracle)?.explain(cx, &result.file, failure)?;
-            }
+        if let Judgement::Failed(failure) = &mut self.judgement {
+            property(self.oracle)?.explain(cx, &self.file, failure)?;
         }
         Ok(())
-    }
-}
-
-impl OracleResult {
-    fn of(cx: Context<'_>, oracle: Oracle, file: &Batch) -> Result<OracleResult, Error> {
-        let file = oracle::prepare(cx, oracle, file.clone())?;
-        let judgement = oracle::check(cx, oracle, &file)?;
-        let own = property(oracle)?;
-        let (checked_passes, unchecked) = match judgement {
-            Judgement::Passed => (own.checked_passes(cx, &file)?, own.unchecked(cx, &file)?),
-            _ => Default::default(),
-        };
-        Ok(OracleResult {
-            oracle,
-            file,
-            judgement,
-            checked_passes,
-            unchecked,
-        })
     }
 }

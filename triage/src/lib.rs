@@ -26,7 +26,7 @@ mod translation;
 
 pub use confirm::{Confirmed, confirm};
 pub use error::{Error, Unlocatable};
-pub use inspection::{Extent, Inspection, OracleResult};
+pub use inspection::{Extent, Inspection, OracleResult, Watcher};
 pub use lift::lift;
 pub use locate::{Location, locate};
 #[cfg(feature = "store")]

@@ -199,7 +199,7 @@ impl<'a> Trial<'a> {
             )
         }));
         format!(
-            "In the function @{name}, where memory holds a hash of its addresses, and on entry:\n{lines}"
+            "In the function @{name}:\nThe input, where memory holds a hash of its addresses:\n{lines}"
         )
     }
 }

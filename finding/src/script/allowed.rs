@@ -260,6 +260,7 @@ pub(super) fn is_harmless(step: &Step, is_listed: fn(&str) -> bool) -> bool {
         | Step::Refute {
             found: left,
             wrong: right,
+            ..
         } => is_name(left) && is_name(right),
         Step::Execute {
             name,

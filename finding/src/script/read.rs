@@ -145,9 +145,10 @@ fn others(words: &[String]) -> Vec<Step> {
             emulator: up_to_a_file(timeout + 2),
         });
     }
-    guesses.push(Step::Refute {
-        found: first,
-        wrong: last,
-    });
+    guesses.extend([true, false].map(|is_portable| Step::Refute {
+        found: first.clone(),
+        wrong: last.clone(),
+        is_portable,
+    }));
     guesses
 }

@@ -13,6 +13,9 @@ const WITHOUT_DEBUG_INFO: &str =
     r"/^ *DBG_/d;s/,? debug-(location (![0-9]+|!DILocation\([^)]*\))|instr-number [0-9]+)//g";
 /// Keeps the instructions of MIR, without liveness, debug information and arbitrary numbers.
 const CODE: &str = r"/^body:/,/^\.\.\./{/DBG_|^body:|liveins:|successors:|^ *(;|\.|$)/d;s/^ *|,? debug-.*| ::.*|(killed|dead|renamable|undef) //g;s/(bb|stack)\.[0-9]+/\1/g;p;}";
+/// What releases spell differently in the same code: the flags of inline assembly, the constant of
+/// `SUBREG_TO_REG`, and whether a type is `s32`, `i32` or `f32`.
+const SPELLING: &str = r"/INLINEASM/s/[^$%]*([$%][a-z0-9_.]+)?/\1/g;s/(SUBREG_TO_REG )[0-9]+, /\1/;s/([( ])[sif]([0-9]+[)>])/\1\2/g;";
 /// Keeps the instructions of a disassembly, without padding, addresses and comments.
 const DISASSEMBLY: &str = r"/^[[:blank:]]/{/nop/d;s/(#|\/\/|@|;) .*//;s/[0-9a-fx]* <.*//;s/^[[:blank:]]*|[[:blank:]]*$//g;p;}";
 
@@ -34,6 +37,8 @@ pub enum Step {
     Refute {
         found: String,
         wrong: String,
+        /// Whether it also fails where another release prints that code. Stored files have both kinds.
+        is_portable: bool,
     },
     /// `llvm-mc` makes an object of a scratch file.
     Assemble {
@@ -269,11 +274,16 @@ impl Step {
                     names.file(to)
                 )
             }
-            Step::Refute { found, wrong } => {
+            Step::Refute {
+                found,
+                wrong,
+                is_portable,
+            } => {
+                let spelling = if *is_portable { SPELLING } else { "" };
                 let (files, found) = (both(found, wrong), names.file(found));
                 format!(
                     "{} && cat {found} && not diff {files}",
-                    filter(CODE, &files)
+                    filter(&CODE.replace("p;}", &format!("{spelling}p;}}")), &files)
                 )
             }
             Step::Execute {

@@ -33,6 +33,12 @@ fn every_kind_of_step_reads_back() {
         Step::Refute {
             found: name("a.mir"),
             wrong: name("wrong"),
+            is_portable: false,
+        },
+        Step::Refute {
+            found: name("a.mir"),
+            wrong: name("wrong"),
+            is_portable: true,
         },
         Step::Execute {
             name: name("minimal"),

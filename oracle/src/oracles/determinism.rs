@@ -27,7 +27,8 @@ impl Property for Determinism {
         if !batch.is_file() {
             return sides.judge();
         }
-        for _ in 0..REPEATS {
+        // Each function of a module is a try.
+        for _ in 0..if batch.is_module() { 1 } else { REPEATS } {
             let judgements = sides.judge()?;
             if judgements != [Judgement::Passed] {
                 return Ok(judgements);

@@ -4,7 +4,7 @@
 //! signal, an assertion, `UNREACHABLE`, a fatal error and a hang are failures too. Running out of
 //! registers is not, and neither is failing to select generated code.
 
-use mirfuzz_finding::{Failure, Signature};
+use mirfuzz_finding::{Failure, Report, Signature};
 use mirfuzz_llvm::{Args, Boundary, Language, Llvm, Role};
 
 use crate::Property;
@@ -81,7 +81,15 @@ impl Property for Verifier {
 
     fn explain(&self, cx: Context<'_>, batch: &Batch, failure: &mut Failure) -> Result<(), Error> {
         if failure.log.contains("Bad machine code") {
-            let (pass, dumps) = (&failure.signature.pass, dumps::of(cx, batch)?);
+            // A dump of each function after each pass would take far longer than the compilation.
+            let only = Report::function(&failure.log).filter(|_| batch.is_module());
+            let only = only.map(|name| {
+                batch.with_args(batch.args.with(format!("-filter-print-funcs={name}")))
+            });
+            let (pass, dumps) = (
+                &failure.signature.pass,
+                dumps::of(cx, only.as_ref().unwrap_or(batch))?,
+            );
             if let [.., before, after] = &dumps[..]
                 && after.pass == *pass
                 && before.function == after.function

@@ -16,7 +16,9 @@ pub(crate) struct Account<'a> {
 
 impl Account<'_> {
     pub(crate) fn of(failure: &Failure) -> Option<Account<'_>> {
-        let lines = failure.is_wrong_code().then(|| failure.log.lines())?;
+        // A run says more than the symbolic check before it.
+        let run = failure.log.rsplit(Failure::WHEN_RUN).next()?;
+        let lines = failure.is_wrong_code().then(|| run.lines())?;
         let input = lines
             .clone()
             .skip_while(|line| !line.starts_with("The input"))
@@ -33,8 +35,9 @@ impl Account<'_> {
         let is_place = |line: &&str| line.starts_with("In bb.");
         Some(Account {
             input: input.map_while(|line| line.strip_prefix("  ")).collect(),
-            place: lines
-                .clone()
+            place: failure
+                .log
+                .lines()
                 .find(is_place)
                 .and_then(|line| line.strip_prefix("In ")),
             subject,

@@ -4,6 +4,7 @@
 //! Joining two bugs is the worse mistake, so each kind of evidence is drawn from reduced files, in
 //! which nothing is left but what the bug needs.
 
+mod across;
 mod builds;
 mod opcodes;
 mod strays;
@@ -20,6 +21,7 @@ use rayon::prelude::*;
 use crate::Error;
 use crate::on_build::Retester;
 use crate::on_build::on_one_build;
+pub use across::links as links_across_targets;
 pub use strays::{Stray, strays};
 
 /// Two findings, by their ids, and what was seen.
@@ -70,6 +72,7 @@ pub fn links(cx: Context<'_>, others: &[Context<'_>], sink: &Sink) -> Result<Vec
     let seen = seen.collect::<Result<Vec<_>, _>>()?;
     let mut pairs = HashSet::new();
     let mut links = seen.concat();
+    links.extend(across::links(cx, sink, None)?);
     links.retain(|link| {
         let mut pair = link.findings.clone();
         pair.sort();

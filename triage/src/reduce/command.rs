@@ -93,6 +93,7 @@ impl Goal<'_> {
         };
         let plainest = goal
             .with_fewest_options(best.file.clone())
+            .and_then(|file| goal.with_own_pressure(file))
             .and_then(|file| goal.on_plainest_subtarget(file));
         let confirmed = plainest.and_then(|file| {
             if file.args == best.file.args {

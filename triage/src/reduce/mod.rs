@@ -10,6 +10,7 @@ mod goal;
 pub(crate) mod ir;
 pub(crate) mod llvm_reduce;
 mod predicate;
+mod pressure;
 mod subtarget;
 mod twin;
 

@@ -14,6 +14,9 @@ use crate::{Batch, Context, Error};
 const INPUTS: usize = 16;
 const INPUTS_IN_SMALL_FILE: usize = 64;
 const SMALL_FILE: usize = 8;
+/// A file with so many functions is a program, in which each costs far more to evaluate than to compile.
+const PROGRAM: usize = 200;
+const INPUTS_IN_PROGRAM: usize = 4;
 
 pub(super) struct Function {
     pub(super) unit: usize,
@@ -83,10 +86,10 @@ fn seed(module: &Module, name: &str) -> u64 {
 pub(super) fn effort(batch: &Batch, functions: usize) -> Effort {
     let is_small = batch.is_file() && functions <= SMALL_FILE;
     Effort {
-        inputs: if is_small {
-            INPUTS_IN_SMALL_FILE
-        } else {
-            INPUTS
+        inputs: match functions {
+            _ if is_small => INPUTS_IN_SMALL_FILE,
+            PROGRAM.. if batch.is_file() => INPUTS_IN_PROGRAM,
+            _ => INPUTS,
         },
         seed: 0,
     }

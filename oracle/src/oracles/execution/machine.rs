@@ -294,7 +294,13 @@ fn judgement(results: &Results) -> Judgement {
 }
 
 pub(super) fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
-    let mut judgements = Vec::from_iter(survey(cx, batch)?.iter().map(judgement));
+    let survey = survey(cx, batch)?;
+    for (name, likeness) in survey.iter().flatten() {
+        if let Likeness::Unknown(reason) = likeness {
+            cx.leave_unchecked(name, reason);
+        }
+    }
+    let mut judgements = Vec::from_iter(survey.iter().map(judgement));
     // Code that the verifier refuses is its finding, and has a better title there.
     let wrong = Vec::from_iter((0..judgements.len()).filter(|&index| judgements[index].is_bad()));
     let runs = runner::run(
@@ -312,18 +318,6 @@ pub(super) fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Er
         judgements[index] = halt.as_prerequisite();
     }
     Ok(judgements)
-}
-
-pub(super) fn unchecked(cx: Context<'_>, file: &Batch) -> Result<Vec<String>, Error> {
-    let left =
-        survey(cx, file)?
-            .into_iter()
-            .flatten()
-            .filter_map(|(name, likeness)| match likeness {
-                Likeness::Unknown(reason) => Some(format!("@{name}: {reason}")),
-                _ => None,
-            });
-    Ok(left.collect())
 }
 
 /// The command up to each pass after which it can stop, with the name of that pass.

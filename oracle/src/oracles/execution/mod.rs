@@ -56,6 +56,11 @@ impl Property for Execution {
             return machine::judge(cx, batch);
         }
         let survey = survey::afresh(cx, batch)?;
+        for (function, outcome) in survey.iter() {
+            outcome
+                .excuse()
+                .inspect(|reason| cx.leave_unchecked(&function.name, reason));
+        }
         let mut judgements = Vec::new();
         let mut uncompiled = Vec::new();
         for unit in 0..batch.units.len() {
@@ -99,17 +104,6 @@ impl Property for Execution {
             };
         }
         Ok(judgements)
-    }
-
-    fn unchecked(&self, cx: Context<'_>, file: &Batch) -> Result<Vec<String>, Error> {
-        if machine::takes(file) {
-            return machine::unchecked(cx, file);
-        }
-        let survey = survey::of(cx, file)?;
-        let left = survey.iter().filter_map(|(function, outcome)| {
-            Some(format!("@{}: {}", function.name, outcome.excuse()?))
-        });
-        Ok(left.collect())
     }
 
     fn blame(

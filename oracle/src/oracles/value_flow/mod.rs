@@ -10,19 +10,22 @@ mod stretch;
 
 use mirfuzz_finding::{Failure, Oracle};
 use mirfuzz_llvm::{Args, Boundary, Language, Pass};
-use mirfuzz_mir::{Module, Outline};
+use mirfuzz_mir::{Function, Module, Outline};
 use mirfuzz_value_flow::{Checker, Comparison, Fault, label};
 use mirfuzz_verifier::Verifier;
 
 use super::{print_mir, require_tables, skipped};
 use crate::Property;
 use crate::demonstration::Demonstration;
-use crate::misprints::readable;
+use crate::misprints::{readable, respelled};
 use crate::runner::{self, Survivors, survivors};
 use crate::{Batch, Context, Error, Judgement, Suspicion, code, control};
 pub use stretch::Stretch;
 
 pub(super) struct ValueFlow;
+
+/// For each function, by its name.
+type Comparisons = Vec<(String, Comparison)>;
 
 impl Property for ValueFlow {
     fn judge(&self, cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
@@ -37,10 +40,30 @@ impl Property for ValueFlow {
             ));
         }
         let mut by_unit = vec![Vec::new(); batch.units.len()];
+        let mut latest: Option<(&Stretch, String)> = None;
         for stretch in &stretches {
-            for (judgements, next) in by_unit.iter_mut().zip(stretch.judge(cx, batch)?) {
-                judgements.push(next);
+            // To lower a module from its start again and again would take most of the time. A fault
+            // counts only once it has shown that way too.
+            let resumed = latest
+                .as_ref()
+                .filter(|(earlier, _)| earlier.is_before(stretch));
+            let (own, mut printed) = match resumed {
+                Some((earlier, text)) => {
+                    let file = batch.with_mir(batch.args.clone(), text.clone());
+                    stretch.judge(cx, &file, stretch.lowering_after(earlier))?
+                }
+                None => stretch.judge(cx, batch, stretch.lowering_of(batch))?,
+            };
+            if batch.is_module() && (resumed.is_some() || latest.is_none()) {
+                let target = cx.llvm.describe(&batch.args)?;
+                latest = printed
+                    .pop()
+                    .map(|text| (stretch, respelled(text, &target)));
             }
+            by_unit
+                .iter_mut()
+                .zip(own)
+                .for_each(|(judgements, next)| judgements.push(next));
         }
         Ok(by_unit
             .into_iter()
@@ -124,13 +147,22 @@ fn names<'a>(stretches: impl IntoIterator<Item = &'a Stretch>) -> Vec<String> {
 }
 
 impl Stretch {
-    /// Each unit that gets to the start of the stretch, labelled there. The others get their judgement.
-    fn labelled(&self, cx: Context<'_>, batch: &Batch) -> Result<Survivors<Module>, Error> {
-        // Only what LLVM has printed is spelled as its output will be.
+    /// Only what LLVM has printed is spelled as its output will be, so a file is at least loaded.
+    fn lowering_of(&self, batch: &Batch) -> Option<Args> {
         let loading = batch
             .is_file()
             .then(|| batch.args.loading().with("-simplify-mir"));
-        let (mut judgements, inputs) = survivors(match self.lowering.clone().or(loading) {
+        self.lowering.clone().or(loading)
+    }
+
+    /// Each unit that gets to the start of the stretch, labelled there. The others get their judgement.
+    fn labelled(
+        &self,
+        cx: Context<'_>,
+        batch: &Batch,
+        lowering: Option<Args>,
+    ) -> Result<Survivors<Module>, Error> {
+        let (mut judgements, inputs) = survivors(match lowering {
             Some(lowering) => runner::outputs(cx, &batch.with_args(lowering))?,
             None => (batch.units.iter().map(|unit| Ok(unit.text.clone()))).collect(),
         });
@@ -149,8 +181,14 @@ impl Stretch {
         Ok((judgements, labelled))
     }
 
-    fn judge(&self, cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
-        let (mut judgements, labelled) = self.labelled(cx, batch)?;
+    /// With what the passes have printed.
+    fn judge(
+        &self,
+        cx: Context<'_>,
+        batch: &Batch,
+        lowering: Option<Args>,
+    ) -> Result<(Vec<Judgement>, Vec<String>), Error> {
+        let (mut judgements, labelled) = self.labelled(cx, batch, lowering)?;
         let target = cx.llvm.describe(&batch.args)?;
         let texts = labelled
             .iter()
@@ -166,22 +204,49 @@ impl Stretch {
                 ..Module::default()
             })
         });
+        let mut printed = Vec::new();
         for ((index, before), run) in labelled.iter().zip(runner::outputs(cx, &inputs)?) {
             judgements[*index] = match run {
-                Ok(after) => match self.compare(cx, before, shared.as_ref(), &after)? {
-                    Comparison::Same => Judgement::Passed,
-                    Comparison::Unknown(reason) => unknown(reason),
-                    Comparison::Wrong(fault) => suspicion(&fault).into(),
-                },
+                Ok(after) => {
+                    let comparisons =
+                        self.compare(cx, before, shared.as_ref(), printed.push_mut(after))?;
+                    self.judgement(cx, comparisons)
+                }
                 Err(halt) => halt.as_resumption(),
             };
         }
-        Ok(judgements)
+        Ok((judgements, printed))
+    }
+
+    /// A function that cannot be followed is left unchecked, if any other can.
+    fn judgement(&self, cx: Context<'_>, comparisons: Comparisons) -> Judgement {
+        if let Some(fault) = first_fault(&comparisons) {
+            let wrong = comparisons
+                .iter()
+                .filter(|(_, one)| matches!(one, Comparison::Wrong(_)));
+            let functions = wrong.map(|(name, _)| name.clone()).collect();
+            return Suspicion {
+                functions,
+                ..suspicion(fault)
+            }
+            .into();
+        }
+        let is_any_same = comparisons.iter().any(|(_, one)| *one == Comparison::Same);
+        for (name, comparison) in comparisons {
+            match comparison {
+                Comparison::Unknown(reason) if !is_any_same => return unknown(reason),
+                Comparison::Unknown(reason) => {
+                    cx.leave_unchecked(&name, &format!("in {}, {reason}", self.first().argument))
+                }
+                _ => {}
+            }
+        }
+        Judgement::Passed
     }
 
     /// Finds the pass after which a fault first shows in a batch of one unit, if one does.
     fn blame(&self, cx: Context<'_>, file: &Batch) -> Result<Judgement, Error> {
-        let Some((_, mut before)) = self.labelled(cx, file)?.1.pop() else {
+        let Some((_, mut before)) = self.labelled(cx, file, self.lowering_of(file))?.1.pop() else {
             return Ok(Judgement::Passed);
         };
         let mut previous = before.to_string();
@@ -197,23 +262,21 @@ impl Stretch {
                 Ok(after) => after,
                 Err(halt) => return Ok(halt.as_resumption()),
             };
-            if !matches!(
-                self.compare(cx, &before, None, &after)?,
-                Comparison::Wrong(_)
-            ) {
+            if first_fault(&self.compare(cx, &before, None, &after)?).is_none() {
                 previous = after;
                 continue;
             }
             let distorted = self.distorted(cx, file, before.ir.as_deref(), step)?;
             (before.functions)
                 .retain(|function| !distorted.iter().any(|name| function.name == **name));
-            let Comparison::Wrong(fault) = self.compare(cx, &before, None, &after)? else {
+            let comparisons = self.compare(cx, &before, None, &after)?;
+            let Some(fault) = first_fault(&comparisons) else {
                 return Ok(Judgement::Skipped(control::LOST_STATE.to_owned()));
             };
             return Ok(match false_liveness(cx, file, &before)? {
                 Some(reason) => unknown(&format!("before {}: {reason}", self.first().argument)),
                 None if self.covers(pass) => {
-                    failure(&pass.description, &fault, &previous, &after).into()
+                    failure(&pass.description, fault, &previous, &after).into()
                 }
                 None => unknown(&format!("{} changes operands", pass.argument)),
             });
@@ -243,35 +306,40 @@ impl Stretch {
         Ok(names)
     }
 
-    /// The worst among the functions. `ir` is given where `before` does not hold its own.
+    /// `ir` is given where `before` does not hold its own.
     fn compare(
         &self,
         cx: Context<'_>,
         before: &Module,
         ir: Option<&Outline>,
         after: &str,
-    ) -> Result<Comparison, Error> {
-        let Ok(after) = Module::parse(after) else {
-            return Ok(Comparison::Unknown("mirfuzz cannot read the output"));
-        };
-        let (own, mut worst) = (Outline::of(before), Comparison::Same);
+    ) -> Result<Comparisons, Error> {
+        let (after, own) = (Module::parse(after), Outline::of(before));
         let ir = ir.unwrap_or(&own);
-        for function in &before.functions {
+        let compare = |function: &Function| {
             let target = cx
                 .llvm
                 .describe_function(self.whole(), ir, &function.name)?;
-            let checker = Checker::new(&target, self.changes).with_ir(ir);
-            match after
-                .function(&function.name)
-                .map(|after| checker.compare(function, after))
-            {
-                Some(Comparison::Same) => {}
-                Some(wrong @ Comparison::Wrong(_)) => return Ok(wrong),
-                unknown => worst = unknown.unwrap_or(Comparison::Unknown("a function is missing")),
-            }
-        }
-        Ok(worst)
+            let comparison = match after.as_ref().map(|after| after.function(&function.name)) {
+                Ok(Some(after)) => Checker::new(&target, self.changes)
+                    .with_ir(ir)
+                    .compare(function, after),
+                Ok(None) => Comparison::Unknown("a function is missing"),
+                Err(_) => Comparison::Unknown("mirfuzz cannot read the output"),
+            };
+            Ok((function.name.to_string(), comparison))
+        };
+        before.functions.iter().map(compare).collect()
     }
+}
+
+fn first_fault(comparisons: &Comparisons) -> Option<&Fault> {
+    comparisons
+        .iter()
+        .find_map(|(_, comparison)| match comparison {
+            Comparison::Wrong(fault) => Some::<&Fault>(fault),
+            _ => None,
+        })
 }
 
 /// LLVM's verifier lets a register be killed in one block and live into the next. A pass that

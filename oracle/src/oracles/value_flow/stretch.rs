@@ -22,6 +22,8 @@ pub struct Stretch {
     pub(super) lowering: Option<Args>,
     /// Each pass, with the command that runs from the start to the end of that pass.
     pub steps: Vec<(Pass, Args)>,
+    /// Its places in the pipeline. None among listed passes.
+    places: Option<Range<usize>>,
     quirks: &'static Quirks,
 }
 
@@ -123,6 +125,7 @@ impl Stretch {
             Ok(Stretch {
                 changes,
                 quirks,
+                places: Some(range.clone()),
                 lowering: (range.start > slice.start).then(|| args.stopping(first)),
                 steps: range.map(step).collect::<Result<_, Error>>()?,
             })
@@ -159,6 +162,7 @@ impl Stretch {
             Stretch {
                 changes,
                 quirks,
+                places: None,
                 lowering: (range.start > 0).then(|| args.running(&names[..range.start])),
                 steps: range.clone().map(step).collect(),
             }
@@ -172,6 +176,17 @@ impl Stretch {
     /// The command that runs all of it.
     pub fn whole(&self) -> &Args {
         &self.steps[self.steps.len() - 1].1
+    }
+
+    pub(super) fn is_before(&self, other: &Stretch) -> bool {
+        let places = self.places.as_ref().zip(other.places.as_ref());
+        places.is_some_and(|(own, other)| own.end <= other.start)
+    }
+
+    /// The command that takes what `earlier` has printed to the start of this one, unless it is there.
+    pub(super) fn lowering_after(&self, earlier: &Stretch) -> Option<Args> {
+        (earlier.places.as_ref()?.end < self.places.as_ref()?.start).then_some(())?;
+        Some(self.lowering.as_ref()?.starting(earlier.whole().stop()?))
     }
 
     pub fn first(&self) -> &Pass {
