@@ -20,6 +20,8 @@ use crate::{Error, Tally};
 
 /// A batch with this many failures has one that nearly all of its functions hit.
 pub(crate) const MOST_FAILURES: usize = 5;
+/// Each function of IR has another pair or another edit, so one that fails says little of the next.
+pub(crate) const MOST_FAILURES_IN_IR: usize = 40;
 
 /// Of the batches of an oracle that takes IR, so many are whole functions of it.
 pub(crate) const LIFTED_SHARE: f64 = 0.3;

@@ -211,9 +211,9 @@ impl Planner {
                 feedback.has_room_for_operations() && !is_learning,
             );
             self.drawn += 1;
-            let luck =
-                draw.dice
-                    .chance(feedback.acceptance_of(draw.source, &draw.setup, draw.oracle));
+            let luck = draw
+                .dice
+                .chance(feedback.acceptance(draw.source, &draw.setup, draw.oracle));
             if draw.source.is_typed() && (luck || matches!(campaign.limit, Limit::Cases(_))) {
                 let target =
                     (draw.source == Source::Operations).then_some(draw.setup.dialect.target);

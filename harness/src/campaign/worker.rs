@@ -11,11 +11,9 @@ use mirfuzz_oracle::{Batch, Judgement};
 
 use super::planner::{Draw, PLAIN_BATCHES};
 use super::{Activity, Limit, Observer, Run};
-use crate::round::{Ledger, MOST_FAILURES, Round};
+use crate::round::{Ledger, MOST_FAILURES, MOST_FAILURES_IN_IR, Round};
 use crate::{Error, Tally};
 
-/// Each function of IR has another pair or another edit, so one that fails says little of the next.
-const MOST_FAILURES_IN_IR: usize = 40;
 /// How often a batch of generated machine functions is perturbed.
 const PERTURBED: f64 = 0.4;
 /// What is under way at the end of the time may take this much more.

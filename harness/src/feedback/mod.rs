@@ -71,17 +71,15 @@ impl Feedback {
         own.seconds() <= earned * (own.seconds() + others.seconds())
     }
 
-    /// As [`Feedback::acceptance`], for any source.
-    pub(crate) fn acceptance_of(&self, source: Source, setup: &Setup, oracle: Oracle) -> f64 {
+    /// How likely a plan that was drawn is to be played.
+    pub(crate) fn acceptance(&self, source: Source, setup: &Setup, oracle: Oracle) -> f64 {
         match source {
             _ if source.is_users() => 1.0,
             Source::Operations => self.shares_of_operations.acceptance(setup.dialect.target),
-            _ => self.acceptance(setup, oracle),
+            _ => {
+                self.shares.acceptance(setup.dialect.target)
+                    * self.damping.acceptance(setup, oracle)
+            }
         }
-    }
-
-    /// How likely a plan of machine functions that was drawn is to be played.
-    pub(crate) fn acceptance(&self, setup: &Setup, oracle: Oracle) -> f64 {
-        self.shares.acceptance(setup.dialect.target) * self.damping.acceptance(setup, oracle)
     }
 }

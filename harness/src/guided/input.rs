@@ -1,8 +1,8 @@
 //! What libFuzzer's bytes stand for.
 //!
 //! A line of text names the target, the scenario, the oracle and the subtarget, so an input keeps
-//! them whatever is added to mirfuzz. With `ir` after those, the functions are lifted to IR. With a
-//! star at its end, the subtarget may give way to one that the LLVM under test names.
+//! them whatever is added to mirfuzz. With `ir` after those, the functions are lifted to IR, and with
+//! `operations` they are a few operations each, on the types of a turn that the setup draws. With a star at its end, the subtarget may give way to one that the LLVM under test names.
 //!
 //! The rest are words of eight bytes, each of them one decision.
 //! The first six draw the rest of the setup. The others are the steps of the functions, with a word
@@ -17,17 +17,17 @@ use std::sync::LazyLock;
 use arbitrary::Unstructured;
 use mirfuzz_cases::{Plan, Source};
 use mirfuzz_finding::Oracle;
-use mirfuzz_generator::{Dialect, Dice, Menu, STEP_BYTES, Scenario, Setup, Target};
+use mirfuzz_generator::{Dialect, Dice, Menu, STEP_BYTES, Scenario, Setup, Target, Turn};
 
 use super::FuzzTarget;
 use super::mutator::Descent;
-use crate::round::MOST_FAILURES;
+use crate::round::{MOST_FAILURES, MOST_FAILURES_IN_IR};
 
 pub(super) type Word = [u8; STEP_BYTES];
 
 const SEPARATOR: Word = [0; STEP_BYTES];
 const LABEL_START: &str = "mirfuzz ";
-const IN_IR: &str = " ir";
+const SOURCES: [(Source, &str); 2] = [(Source::Lifted, " ir"), (Source::Operations, " operations")];
 const VARIED: &str = " *";
 pub(super) const HEADER_WORDS: usize = Setup::BYTES / STEP_BYTES + 1;
 pub(super) const MOST_FUNCTIONS: usize = 128;
@@ -56,7 +56,7 @@ pub(super) struct Label {
     pub(super) dialect: Dialect,
     pub(super) scenario: Scenario,
     pub(super) oracle: Oracle,
-    pub(super) is_in_ir: bool,
+    pub(super) source: Source,
     pub(super) is_varied: bool,
 }
 
@@ -66,7 +66,11 @@ impl Label {
         let end = bytes.iter().position(|&byte| byte == b'\n')?;
         let line = str::from_utf8(&bytes[..end]).ok()?;
         let unvaried = line.trim_end_matches(VARIED);
-        let mut words = unvaried.trim_end_matches(IN_IR).splitn(4, ' ');
+        let marked = SOURCES
+            .into_iter()
+            .find(|(_, mark)| unvaried.ends_with(mark));
+        let (source, mark) = marked.unwrap_or((Source::Generated, ""));
+        let mut words = unvaried.strip_suffix(mark)?.splitn(4, ' ');
         let target: Target = words.next()?.parse().ok()?;
         let scenario = Scenario::named(words.next()?)?;
         let oracle = words.next()?.parse().ok()?;
@@ -74,7 +78,7 @@ impl Label {
             dialect: Menu::only(target, scenario, words.next()?)?.dialects()[0],
             scenario,
             oracle,
-            is_in_ir: unvaried.ends_with(IN_IR),
+            source,
             is_varied: line.ends_with(VARIED),
         };
         Some((label, &bytes[end + 1..]))
@@ -83,7 +87,10 @@ impl Label {
     fn line(self) -> String {
         let (target, subtarget) = (self.dialect.target, self.dialect.subtarget());
         let (scenario, oracle) = (self.scenario, self.oracle);
-        let language = if self.is_in_ir { IN_IR } else { "" };
+        let marked = SOURCES
+            .into_iter()
+            .find(|(source, _)| *source == self.source);
+        let language = marked.map_or("", |(_, mark)| mark);
         let star = if self.is_varied { VARIED } else { "" };
         format!("{LABEL_START}{target} {scenario} {oracle} {subtarget}{language}{star}\n")
     }
@@ -131,8 +138,8 @@ impl Input {
         Setup::draw(&mut bytes, menu.as_ref().unwrap_or(&FIRST_MENU))
     }
 
-    pub(super) fn is_in_ir(&self) -> bool {
-        self.label.is_some_and(|label| label.is_in_ir)
+    pub(super) fn source(&self) -> Source {
+        self.label.map_or(Source::Generated, |label| label.source)
     }
 
     pub(super) fn oracle(&self, target: FuzzTarget) -> Oracle {
@@ -151,16 +158,19 @@ impl Input {
     pub(super) fn plan(&self, target: FuzzTarget) -> Plan {
         Plan {
             oracle: self.oracle(target),
-            source: if self.is_in_ir() {
-                Source::Lifted
-            } else {
-                Source::Generated
-            },
+            source: self.source(),
             setup: self.setup(),
-            turn: Default::default(),
+            turn: Turn {
+                series: u64::from_le_bytes(self.header[1]),
+                number: u32::from_le_bytes(std::array::from_fn(|index| self.header[2][index]))
+                    .into(),
+            },
             is_perturbed: false,
             functions: self.functions.iter().map(|steps| steps.concat()).collect(),
-            most_failures: MOST_FAILURES,
+            most_failures: match self.source() {
+                Source::Operations => MOST_FAILURES_IN_IR,
+                _ => MOST_FAILURES,
+            },
         }
     }
 
@@ -172,7 +182,7 @@ impl Input {
             format!("{:?} {}", setup.slice.stop, setup.slice.start.is_some()),
             format!("{descent:?}"),
             format!("varied {}", setup.variation().is_some()),
-            format!("in IR {}", self.is_in_ir()),
+            format!("{:?}", self.source()),
             setup.size.to_string(),
             self.oracle(target).to_string(),
         ];

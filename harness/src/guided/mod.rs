@@ -12,7 +12,7 @@ mod text;
 
 use std::time::Instant;
 
-use mirfuzz_cases::Allowance;
+use mirfuzz_cases::{Allowance, Source};
 use mirfuzz_finding::script;
 use mirfuzz_generator::Dice;
 use mirfuzz_llvm::{Coverage, spending};
@@ -156,6 +156,10 @@ impl Fuzzer {
     /// False if this build gives nothing to make the input's functions from.
     fn learn(&mut self, input: &Input) -> Result<bool, Error> {
         let (cx, setup) = (self.harness.context(), input.setup());
+        if input.source() == Source::Operations {
+            self.harness.studies.catalogue(cx, setup.dialect.target)?;
+            return Ok(true);
+        }
         let settled = self
             .harness
             .studies
@@ -200,6 +204,9 @@ impl Fuzzer {
             menu: if is_warm { menu.varied() } else { menu },
             room,
             stand_ins: if may_learn { &[] } else { &self.varied },
+            has_operations: is_warm
+                && self.harness.aim.is_none()
+                && self.settings.scenarios.is_empty(),
         };
         // That is how `cargo fuzz tmin` asks.
         if is_too_long {
@@ -212,7 +219,7 @@ impl Fuzzer {
                 let feedback = &self.history.lock().feedback;
                 feedback.yields.promise(&traits)
                     + feedback
-                        .acceptance(&input.setup(), input.oracle(self.target))
+                        .acceptance(input.source(), &input.setup(), input.oracle(self.target))
                         .ln()
             })
         } else {

@@ -4,10 +4,11 @@
 //! functions of the batch again for nothing. Here every function changes, each by a few steps.
 
 use arbitrary::Unstructured;
+use mirfuzz_cases::{Needs, Source};
 use mirfuzz_generator::{Dice, Menu, STEP_BYTES, Setup};
 
 use super::FuzzTarget;
-use super::input::{HEADER_WORDS, Input, Label, Word};
+use super::input::{HEADER_WORDS, Input, Label, MOST_FUNCTIONS, Word};
 use crate::round::LIFTED_SHARE;
 
 /// Drawing a setup costs microseconds, and running it a tenth of a second.
@@ -17,6 +18,8 @@ const MOST_DRAWS: usize = 10_000;
 const INSTRUCTIONS_IN_STEP: usize = 2;
 const STEPS_FOR_EACH_EDIT: usize = 4;
 const LONGEST_RUN: usize = 4;
+/// Of the batches of an oracle that takes them.
+const OPERATIONS_SHARE: f64 = 0.5;
 
 /// What a batch has from its parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +39,8 @@ pub(super) struct Mutator<'a> {
     pub(super) room: usize,
     /// Batches whose variations stand in for new ones, while there is no time to learn any.
     pub(super) stand_ins: &'a [Input],
+    /// Whether batches may be operations in IR.
+    pub(super) has_operations: bool,
 }
 
 impl Mutator<'_> {
@@ -94,7 +99,7 @@ impl Mutator<'_> {
     fn header(&mut self, parent: &Input, descent: Descent) -> Input {
         let mut header = parent.header;
         let (mut setup, mut oracle) = (parent.setup(), parent.oracle(self.target));
-        let mut is_in_ir = parent.is_in_ir();
+        let mut source = parent.source();
         let changed = self.dice.below(HEADER_WORDS);
         for (index, word) in header.iter_mut().enumerate() {
             if descent != Descent::Unrelated && index != changed {
@@ -111,14 +116,21 @@ impl Mutator<'_> {
                 }
             } else if index == HEADER_WORDS - 1 {
                 oracle = *self.dice.pick(&self.target.oracles()).unwrap_or(&oracle);
-                is_in_ir = self.dice.chance(LIFTED_SHARE);
+                let takes_operations = self.has_operations && Needs::of(oracle).typed_share > 0;
+                source = if takes_operations && self.dice.chance(OPERATIONS_SHARE) {
+                    Source::Operations
+                } else if self.dice.chance(LIFTED_SHARE) {
+                    Source::Lifted
+                } else {
+                    Source::Generated
+                };
             }
         }
         let label = Label {
             dialect: setup.dialect,
             scenario: setup.scenario,
             oracle,
-            is_in_ir,
+            source,
             is_varied: setup.variation().is_some(),
         };
         Input {
@@ -130,9 +142,12 @@ impl Mutator<'_> {
 
     fn filled(&mut self, mut child: Input, parent: &Input, descent: Descent) -> Input {
         let setup = child.setup();
-        let steps = 1 + setup.size / INSTRUCTIONS_IN_STEP;
+        let (steps, count) = match child.source() {
+            Source::Operations => (1, MOST_FUNCTIONS),
+            _ => (1 + setup.size / INSTRUCTIONS_IN_STEP, setup.batch_size()),
+        };
         let mut words = HEADER_WORDS;
-        while words * STEP_BYTES < self.room && child.functions.len() < setup.batch_size() {
+        while words * STEP_BYTES < self.room && child.functions.len() < count {
             let function = match descent {
                 Descent::Functions => self.edited(&parent.functions),
                 _ => (0..steps).map(|_| self.word()).collect(),
@@ -186,6 +201,7 @@ mod tests {
             menu: Menu::new(&Target::all(), &Scenario::all()).unwrap(),
             room: 4096,
             stand_ins: &[],
+            has_operations: false,
         }
     }
 

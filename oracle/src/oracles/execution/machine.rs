@@ -108,10 +108,6 @@ fn interfaces(cx: Context<'_>, batch: &Batch, index: usize) -> Result<Vec<Candid
 
 /// Whether a unit has a function that can be run.
 pub fn can_run(cx: Context<'_>, batch: &Batch, index: usize) -> Result<bool, Error> {
-    crate::dump2(
-        batch,
-        index,
-        interfaces(cx, batch, index)?.pop().and_then(|i| i.1.err()),
     Ok(interfaces(cx, batch, index)?
         .iter()
         .any(|(_, interface)| interface.is_ok()))
