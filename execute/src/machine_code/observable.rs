@@ -12,6 +12,7 @@ use mirfuzz_mir::{
 
 use super::Abi;
 use super::addresses::{address_operands, keeps_near};
+use super::obstacles::scratch;
 use super::phrases::{Phrases, filled};
 
 /// The room for one value, and how many there are before the first is used again.
@@ -183,8 +184,12 @@ impl Editor<'_> {
                 && first.is_some_and(|read| self.is_near(&read.register, depth - 1))
     }
 
-    /// Whole, or else part by part. False if there is no store for it.
+    /// Whole, or else part by part, unless it has no meaning. False if there is no store for it.
     fn store(&mut self, register: &Register) -> bool {
+        let definition = self.definitions.get(register);
+        if definition.is_some_and(|def| scratch(def, self.target).any(|own| own == register)) {
+            return true;
+        }
         let Some(class) = self.class(register) else {
             return false;
         };

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use mirfuzz_mir::target::{Class, Description, Traits};
 use mirfuzz_mir::{
-    Function, Instruction, RegisterFlags, RegisterOperand, StackObjectKind, VirtualRegisters,
+    Function, Instruction, Register, RegisterFlags, RegisterOperand, StackObjectKind,
+    VirtualRegisters,
 };
 
 use super::addresses::stays_in_objects;
@@ -30,6 +31,18 @@ pub(super) fn obstacle(function: &Function, target: &Description) -> Option<&'st
         .or_else(|| of_registers(function, target))
 }
 
+/// A pseudo-instruction that becomes a loop has its working registers as further early outputs.
+pub(super) fn scratch<'a>(
+    instruction: &'a Instruction,
+    target: &Description,
+) -> impl Iterator<Item = &'a Register> {
+    let opcode = target.opcodes.get(&instruction.opcode);
+    let is_pseudo = opcode.is_some_and(|opcode| opcode.is(Traits::PSEUDO));
+    (instruction.defs().skip(1))
+        .filter(move |def| is_pseudo && def.flags.contains(RegisterFlags::EARLY_CLOBBER))
+        .map(|def| &def.register)
+}
+
 fn of_instruction(
     instruction: &Instruction,
     function: &Function,
@@ -41,6 +54,10 @@ fn of_instruction(
             MOVES.contains(&&*one.opcode) && one.defs().any(|def| def.register == read.register)
         })
     };
+    let is_read = |register: &Register| {
+        let mut reads = function.instructions().flat_map(Instruction::uses);
+        register.is_virtual() && reads.any(|read| read.register == *register)
+    };
     let is_output = |def: &RegisterOperand| {
         !def.flags
             .contains(RegisterFlags::IMPLICIT | RegisterFlags::EARLY_CLOBBER)
@@ -51,6 +68,8 @@ fn of_instruction(
         .and_then(|operand| operand.as_immediate());
     if instruction.opcode == "IMPLICIT_DEF" || !undefined_reads(instruction, target).is_empty() {
         Some("it reads an undefined register")
+    } else if scratch(instruction, target).any(is_read) {
+        Some("it reads a scratch register, which an instruction may leave unset")
     } else if instruction.opcode == "SUBREG_TO_REG" && instruction.uses().any(is_moved) {
         Some("it widens a copy, and leaves the upper bits undefined")
     } else if instruction.opcode.starts_with("INLINEASM") && instruction.defs().any(is_output) {

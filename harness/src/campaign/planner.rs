@@ -284,7 +284,7 @@ mod tests {
                     &plan,
                     crate::feedback::Gain {
                         cases: 50,
-                        findings: 0,
+                        findings: 0.0,
                         wasted,
                     },
                     Default::default(),
