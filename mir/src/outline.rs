@@ -29,6 +29,7 @@ pub struct FunctionOutline {
     /// Those in quotes, its own and those of its groups. One without a value has the empty one.
     attributes: HashMap<Name, Name>,
     has_own_convention: bool,
+    returns_twice: bool,
     has_subprogram: bool,
     personality: Option<Name>,
     blocks: HashSet<Name>,
@@ -176,6 +177,7 @@ impl FunctionOutline {
         FunctionOutline {
             attributes: quoted.collect(),
             has_own_convention: function.convention().is_some(),
+            returns_twice: function.attributes.has("returns_twice"),
             has_subprogram: function.attributes.has("!dbg"),
             personality: routine.map(|routine| unquoted(&routine.name)),
             // LLVM may add values as it upgrades an old intrinsic.
@@ -202,6 +204,10 @@ impl FunctionOutline {
     /// Whether its calling convention is not that of C.
     pub fn has_own_convention(&self) -> bool {
         self.has_own_convention
+    }
+
+    pub fn returns_twice(&self) -> bool {
+        self.returns_twice
     }
 
     pub fn has_debug_info(&self) -> bool {

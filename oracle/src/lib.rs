@@ -16,6 +16,7 @@ pub mod gate;
 mod judgement;
 mod judging;
 pub mod lacks;
+mod locals;
 pub mod misprints;
 mod oracles;
 mod parts;

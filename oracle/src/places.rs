@@ -113,7 +113,7 @@ fn select(cx: Context<'_>, batch: &Batch) -> Result<Selection, Error> {
         .unsliced()
         .without(&["filetype"])
         .stopping(place.clone());
-    let file = match runner::output(cx, &batch.with_args(selection))? {
+    let file = match runner::output(cx, &batch.with_args(selection).with_named_locals())? {
         Ok(mir) => batch.with_mir(batch.args.starting(place), mir),
         Err(halt) => return Ok(Err(halt)),
     };
@@ -137,7 +137,7 @@ mod tests {
         ];
         let pipeline = Pipeline {
             passes: names.map(pass).into(),
-            over_ir: Vec::new(),
+            ..Pipeline::default()
         };
         assert_eq!(Places(&pipeline).allocated(), 4);
         assert_eq!(Places(&pipeline).resumable(), [1, 3, 4]);

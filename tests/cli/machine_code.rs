@@ -66,6 +66,86 @@ const RISCV: &str = "liveins: $x10, $x11
     $x10 = COPY %3
     PseudoRET implicit $x10";
 
+const I686: &str = "liveins: $ecx, $edx
+    %0:gr32 = COPY $ecx
+    %1:gr32 = COPY $edx
+    %2:gr32 = SUB32rr %0, %1, implicit-def dead $eflags
+    $eax = COPY %2
+    RET 0, $eax";
+
+const ARM: &str = "liveins: $r0, $r1
+    %0:gpr = COPY $r0
+    %1:gpr = COPY $r1
+    %2:gpr = SUBrr %0, %1, 14, $noreg, $noreg
+    $r0 = COPY %2
+    BX_RET 14, $noreg, implicit $r0";
+
+const THUMB: &str = "liveins: $r0, $r1
+    %0:rgpr = COPY $r0
+    %1:rgpr = COPY $r1
+    %2:rgpr = t2SUBrr %0, %1, 14, $noreg, $noreg
+    $r0 = COPY %2
+    tBX_RET 14, $noreg, implicit $r0";
+
+const POWERPC: &str = "liveins: $x3, $x4
+    %0:g8rc = COPY $x3
+    %1:g8rc = COPY $x4
+    %2:g8rc = SUBF8 %0, %1
+    $x3 = COPY %2
+    BLR8 implicit $lr8, implicit $rm, implicit $x3";
+
+#[test]
+fn each_machine_shows_a_wrong_result() {
+    let riscv32 = RISCV.replace("ADDIW", "ADDI");
+    for (triple, body, edit) in [
+        ("i686-linux-gnu", I686, "s/SUB32rr/ADD32rr/"),
+        ("armv7a-linux-gnueabihf", ARM, "s/SUBrr/ADDrr/"),
+        ("thumbv7a-linux-gnueabihf", THUMB, "s/t2SUBrr/t2ADDrr/"),
+        ("riscv32", &riscv32, "s/= ADD /= SUB /"),
+        ("powerpc64le-linux-gnu", POWERPC, "s/SUBF8/ADD8/"),
+        ("x86_64-pc-windows-msvc", I686, "s/SUB32rr/ADD32rr/"),
+    ] {
+        let folder = Folder::new();
+        folder.write("f.mir", &file(triple, "machine-cse", body));
+        let good = check(&folder, LLC.to_str().unwrap()).expect(0).stdout;
+        assert!(good.contains("execution: passed"), "{triple}: {good}");
+        plant(&folder, "machine-cse", edit);
+        let bad = check(&folder, "./llc").expect(1).stdout;
+        assert!(bad.contains("The returned $"), "{triple}: {bad}");
+    }
+}
+
+/// Their code takes several pages, of which the last is not full.
+#[test]
+fn each_function_of_a_large_file_is_run() {
+    let folder = Folder::new();
+    let one = file("riscv64", "machine-cse", RISCV);
+    let (head, function) = one.split_once("---\nname: f").unwrap();
+    let run_line = head.lines().next().unwrap();
+    let functions = (0..700).map(|number| format!("---\nname: f{number}{function}"));
+    folder.write(
+        "f.mir",
+        &format!("{run_line}\n{}", String::from_iter(functions)),
+    );
+    let answer = check(&folder, LLC.to_str().unwrap()).expect(0).stdout;
+    assert_eq!(answer, "execution: passed\n");
+}
+
+#[test]
+fn a_scratch_register_is_no_result() {
+    let folder = Folder::new();
+    let exchange = |outputs: &str| {
+        let code = format!("{outputs} = PseudoCmpXchg64 %0, %1, %1, 7");
+        let body = RISCV.replace("%2:gpr = ADD %0, %1", &code);
+        folder.write("f.mir", &file("riscv64 -mattr=+a", "machine-cse", &body));
+        check(&folder, LLC.to_str().unwrap()).expect(0).stdout
+    };
+    let result = exchange("early-clobber %2:gpr, early-clobber %9:gpr");
+    assert!(result.contains("execution: passed"), "{result}");
+    let scratch = exchange("early-clobber %9:gpr, early-clobber %2:gpr");
+    assert!(scratch.contains("it reads a scratch register"), "{scratch}");
+}
+
 #[test]
 fn a_fault_is_seen_in_results_stores_arguments_and_registers() {
     let x86 = ("x86_64", "peephole-opt", X86);
@@ -127,14 +207,15 @@ fn what_the_function_leaves_open_may_change() {
 
     let body = RISCV.replace("ADD %0, %1", "ADD %0, undef %1");
     folder.write("f.mir", &file("riscv64", "machine-cse", &body));
-    let undefined = check(&folder, "./llc");
-    assert!(
-        undefined
-            .stdout
-            .contains("skipped: it reads an undefined register"),
-        "{}",
-        undefined.stdout
+    // An undefined read becomes a further input, so a fault beside it still shows.
+    let undefined = check(&folder, "./llc").expect(0).stdout;
+    assert!(undefined.contains("execution: passed"), "{undefined}");
+    plant(
+        &folder,
+        "machine-cse",
+        "s/ADDIW \\(%[0-9]*\\), 0/ADDIW \\1, 1/",
     );
+    check(&folder, "./llc").expect(1);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod bisect;
 mod browser;
 mod builds;
+mod causes;
 mod check;
 mod confinement;
 mod coverage;
@@ -18,6 +19,7 @@ mod jobs;
 mod learn;
 mod lift;
 mod machine_code;
+mod modules;
 mod operations;
 mod outputs;
 mod patch;

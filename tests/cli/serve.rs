@@ -7,7 +7,7 @@ use std::thread;
 
 use serde_json::Value;
 
-use crate::server::{Api, SERVE, Server, crash};
+use crate::server::{Api, SERVE, Server, crash, eventually};
 use crate::support::{Folder, Ran};
 
 /// Keys of one length share a finding.
@@ -139,4 +139,23 @@ fn a_missing_or_unusable_database_is_one_line_of_error() {
     }
     folder.write("mirfuzz.db", &"not a database\n".repeat(100));
     folder.mirfuzz(&SERVE).expect_error("is corrupt");
+}
+
+#[test]
+fn an_idle_server_reduces_what_was_stored_unreduced() {
+    let folder = Folder::new();
+    let code = "; RUN: llc -mtriple=x86_64-linux-gnu -o - %s\ndefine i7 @f(float %a, float %b) {\n  \
+                %m = fmul float %a, %b\n  %r = call i7 @llvm.lround.i7.f32(float %m)\n  \
+                %s = add i7 %r, 1\n  ret i7 %s\n}\n";
+    folder.write("bug.ll", code);
+    folder
+        .mirfuzz(&["import", "bug.ll", "--no-reduce"])
+        .expect(0);
+    let mut command = folder.command(&SERVE);
+    let server = Server::of(&folder, command.args(["--reduce-every", "1s"]));
+    eventually("the reduction", || {
+        let listed = server.api.get("findings");
+        (listed["findings"][0]["instructions"] == 2).then_some(())
+    });
+    server.stop();
 }

@@ -182,3 +182,34 @@ fn each_oracle_is_quiet_on_good_code_and_sees_its_fault_on_both_builds() {
         }
     }
 }
+
+/// Writes `./llc`, for which the new pass manager is the default, as it is for some targets on trunk.
+fn with_new_manager(folder: &Folder, fault: &str) {
+    let llc = build("x86").join("bin/llc");
+    let script = format!(
+        "#!/bin/sh\nLLC='{}'\n{fault}\ncase \"$*\" in *-run-pass*|*-passes=*|*-enable-new-pm*|--*) exec \"$LLC\" \"$@\";; esac\n\
+         exec \"$LLC\" -enable-new-pm \"$@\"\n",
+        llc.display()
+    );
+    folder.program("llc", &script);
+}
+
+#[test]
+fn the_new_pass_manager_is_tested_where_it_is_the_default() {
+    let folder = Folder::new();
+    folder.write("good.mir", GOOD);
+    with_new_manager(&folder, "");
+    let good = folder.mirfuzz(&["check", "good.mir", "--llc", "./llc"]);
+    for oracle in ["verifier", "value-flow", "debug", "split"] {
+        let line = format!("{oracle}: passed");
+        assert!(good.stdout.contains(&line), "{good:?}");
+    }
+
+    let campaign = "fuzz --llc ./llc --target x86_64 --oracle verifier --scenario subregs --seed 1 --cases 20 --no-reduce --json";
+    let result = folder.mirfuzz(&Vec::from_iter(campaign.split(' ')));
+    let result = result.expect(0).json();
+    assert_eq!(
+        (&result["rejected"], &result["skipped"]),
+        (&0.into(), &0.into())
+    );
+}

@@ -34,3 +34,20 @@ fn their_neighbours_are_not() {
     // One needs AVX10.2, which few hosts have.
     assert!(passed >= 3);
 }
+
+#[test]
+fn those_of_machine_passes_are_seen_in_the_passes_own_work() {
+    let folder = Folder::new();
+    for (name, oracle, pass) in [
+        ("177126.mir", "execution", "Machine Outliner"),
+        ("196468.ll", "value-flow", "Merge disjoint stack slots"),
+        ("199892.ll", "value-flow", "Control Flow Optimizer"),
+        ("213419.ll", "value-flow", "Greedy Register Allocator"),
+        ("222832.ll", "value-flow", "Two-Address instruction pass"),
+    ] {
+        let file = shared(&format!("known-bugs/{name}"));
+        let found = folder.mirfuzz(&["check", file.to_str().unwrap(), "--oracle", oracle]);
+        let line = format!("{oracle}: FAILED: {pass}: ");
+        assert!(found.stdout.starts_with(&line), "{name}: {found:?}");
+    }
+}

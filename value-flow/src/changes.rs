@@ -13,14 +13,20 @@ pub enum Changes {
     Frame,
     /// Copies and pseudo-instructions are replaced where they stand.
     Expansion,
+    /// Stack objects whose lifetimes do not meet get one slot.
+    Sharing,
+    /// Tied operands get one register. Only what becomes of `undef` operands is checked.
+    Tying,
 }
 
 /// The passes that are checked by themselves. LLVM adds hyphens to their names release by release.
 const PASSES: &[(&str, Changes)] = &[
     ("earlytailduplication", Changes::Layout),
+    ("stackcoloring", Changes::Sharing),
     ("earlymachinelicm", Changes::Order),
     ("machinecse", Changes::Order),
     ("machinesink", Changes::Order),
+    ("twoaddressinstruction", Changes::Tying),
     ("machinescheduler", Changes::Order),
     ("machinecp", Changes::Allocation),
     ("machinelicm", Changes::Order),

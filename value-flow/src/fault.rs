@@ -2,6 +2,10 @@
 
 use std::fmt;
 
+use mirfuzz_mir::{Block, Instruction};
+
+use crate::remove_label;
+
 /// On some path an instruction does not do what it did.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
@@ -18,6 +22,34 @@ pub struct Fault {
 }
 
 pub(crate) type Checked = Result<(), Box<Fault>>;
+
+impl Fault {
+    /// One that is not of a single operand.
+    pub(crate) fn at(
+        title: &'static str,
+        block: &Block,
+        instruction: &Instruction,
+        expected: impl Into<String>,
+        found: impl Into<String>,
+    ) -> Box<Fault> {
+        Box::new(Fault {
+            title,
+            instruction: spelled(instruction),
+            block: block.number,
+            register: String::new(),
+            expected: expected.into(),
+            found: found.into(),
+        })
+    }
+}
+
+/// An instruction as a report shows it.
+pub(crate) fn spelled(instruction: &Instruction) -> String {
+    let mut plain = instruction.clone();
+    remove_label(&mut plain);
+    plain.memory.clear();
+    plain.to_string().trim().to_owned()
+}
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

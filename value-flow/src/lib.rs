@@ -9,8 +9,8 @@
 //! and its branches, with the values that they read, and at a return the stack pointer and the
 //! callee-saved registers. On every path, the function after the passes must do the same effects on
 //! the same values as before, in the same order wherever two of them may depend on each other. A
-//! value that was undefined before may be anything after. A volatile or atomic access stays at least
-//! as ordered as it was.
+//! value that was undefined before may be anything after, but the same for two operands of one
+//! instruction. A volatile or atomic access stays at least as ordered as it was.
 //!
 //! # Why the check is sound
 //!
@@ -53,9 +53,11 @@ mod parts;
 mod product;
 mod restate;
 mod shapes;
+mod sharing;
 mod side;
 mod solver;
 mod trace;
+mod twins;
 mod wrapping;
 
 use mirfuzz_mir::target::Description;
@@ -100,6 +102,12 @@ pub fn label(function: &mut Function, target: &Description) {
 impl<'a> Checker<'a> {
     /// `before` has been through [`label`], and `after` is what some passes made of it.
     pub fn compare(self, before: &'a Function, after: &'a Function) -> Comparison {
+        match (twins::parted(before, after), self.changes) {
+            (Some(fault), _) => return Comparison::Wrong(fault),
+            (None, Changes::Tying) => return Comparison::Same,
+            (None, Changes::Sharing) => return self.compare_slots(before, after),
+            _ => {}
+        }
         let before = restate::as_lowered(before, self);
         let after = restate::output(after, self.target.quirks);
         let run = |idle| {

@@ -257,7 +257,7 @@ fn may_become(before: &Trace<'_>, old: usize, after: &Trace<'_>, new: usize) -> 
                 && one.traits & NATURE == other.traits & NATURE
         }
         Changes::Frame | Changes::Expansion => one.is(Traits::RETURN) && other.is(Traits::RETURN),
-        Changes::Layout => false,
+        Changes::Layout | Changes::Sharing | Changes::Tying => false,
     }
 }
 

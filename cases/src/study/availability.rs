@@ -81,9 +81,8 @@ mod tests {
             against: None,
             contrast: Default::default(),
             options: &Args::default(),
-
+            unchecked: None,
             time_limit: Duration::from_secs(60),
-
             may_fork: false,
         };
         let assemblies = [

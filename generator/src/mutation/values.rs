@@ -147,19 +147,27 @@ pub(super) fn undefine(
                 !opcode.is(Traits::META | Traits::VARIADIC | Traits::CUSTOM_INSERTER)
             })
     };
-    let reads = function
-        .instructions_mut()
-        .filter(is_ordinary)
-        .flat_map(Instruction::registers_mut);
-    let mut reads = Vec::from_iter(
-        reads.filter(|read| read.is_use() && read.register.is_virtual() && !read.is_implicit()),
-    );
-    let place = dice.below(reads.len());
-    let read = reads.get_mut(place)?;
+    let is_value =
+        |read: &RegisterOperand| read.is_use() && read.register.is_virtual() && !read.is_implicit();
+    let code = function.instructions_mut().filter(is_ordinary);
+    let mut readers = Vec::from_iter(code.filter(|one| one.registers().any(is_value)));
+    let place = dice.below(readers.len());
+    let reads = readers.get_mut(place)?.registers_mut();
+    let mut reads = Vec::from_iter(reads.filter(|read| is_value(read)));
+    let read = reads.swap_remove(dice.below(reads.len()));
+    let class = registers.class(&read.register);
     read.flags = (read.flags - RegisterFlags::KILLED) | RegisterFlags::UNDEF;
     if dice.chance(0.6) {
-        read.class = registers.class(&read.register).cloned();
+        read.class = class.cloned();
         read.register = Register::Virtual(registers.next_number());
+    }
+    // As a frozen poison with two uses becomes.
+    let twin = reads.into_iter().find(|other| {
+        other.subregister == read.subregister && registers.class(&other.register) == class
+    });
+    if let Some(twin) = twin.filter(|_| dice.chance(0.3)) {
+        twin.flags = (twin.flags - RegisterFlags::KILLED) | RegisterFlags::UNDEF;
+        (twin.register, twin.class) = (read.register.clone(), read.class.clone());
     }
     Some(())
 }

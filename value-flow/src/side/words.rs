@@ -1,11 +1,9 @@
 //! How a report speaks of an instruction.
 
-use mirfuzz_mir::Instruction;
-
 use super::Side;
-use crate::fault::Checked;
+use crate::Fault;
+use crate::fault::{Checked, spelled};
 use crate::frame::Flaw;
-use crate::{Fault, remove_label};
 
 impl Side<'_> {
     /// The instruction at `position` should do as `expected` says, but `found` is the case.
@@ -16,14 +14,14 @@ impl Side<'_> {
         expected: impl Into<String>,
         found: impl Into<String>,
     ) -> Box<Fault> {
-        Box::new(Fault {
+        let own = &self.code[position];
+        Fault::at(
             title,
-            instruction: spelled(self.code[position].source),
-            block: self.function.blocks[self.code[position].block].number,
-            register: String::new(),
-            expected: expected.into(),
-            found: found.into(),
-        })
+            &self.function.blocks[own.block],
+            own.source,
+            expected,
+            found,
+        )
     }
 
     pub(crate) fn report(&self, flaw: Option<Flaw>) -> Checked {
@@ -37,12 +35,4 @@ impl Side<'_> {
         let block = self.function.blocks[instruction.block].number;
         format!("`{}` in bb.{block}", spelled(instruction.source))
     }
-}
-
-/// An instruction as a report shows it.
-fn spelled(instruction: &Instruction) -> String {
-    let mut plain = instruction.clone();
-    remove_label(&mut plain);
-    plain.memory.clear();
-    plain.to_string().trim().to_owned()
 }

@@ -10,7 +10,7 @@ mod tables;
 use std::fs;
 use std::path::Path;
 
-use mirfuzz_mir::{Function, Module};
+use mirfuzz_mir::{Function, Module, Outline};
 use mirfuzz_value_flow::{Changes, Checker, Comparison, label};
 
 fn changes(word: &str) -> Changes {
@@ -19,6 +19,8 @@ fn changes(word: &str) -> Changes {
         "order" => Changes::Order,
         "layout" => Changes::Layout,
         "frame" => Changes::Frame,
+        "sharing" => Changes::Sharing,
+        "tying" => Changes::Tying,
         "expansion" => Changes::Expansion,
         _ => panic!("`{word}` is no kind of change"),
     }
@@ -38,13 +40,17 @@ fn inherit_labels(plain: &Function, labelled: &Function, after: &mut Function) {
 fn answers(text: &str) -> Vec<String> {
     let header = Vec::from_iter(text.split_whitespace().take(3));
     let target = tables::of(header[1]);
-    let mut functions = Module::parse(text).unwrap().functions;
+    let module = Module::parse(text).unwrap();
+    let (ir, mut functions) = (Outline::of(&module), module.functions);
     let plain = functions.remove(0);
     let mut before = plain.clone();
     label(&mut before, &target);
     let answer = |mut after| {
         inherit_labels(&plain, &before, &mut after);
-        match Checker::new(&target, changes(header[2])).compare(&before, &after) {
+        match Checker::new(&target, changes(header[2]))
+            .with_ir(&ir)
+            .compare(&before, &after)
+        {
             Comparison::Same => "# same".to_owned(),
             Comparison::Unknown(reason) => format!("# unknown: {reason}"),
             Comparison::Wrong(fault) => format!("# wrong: {}", fault.title),

@@ -29,6 +29,7 @@ fn tables(backend: &str) -> Tables {
                 ("LDRXui", "MAY_LOAD"),
                 ("STRXui", "MAY_STORE"),
                 ("HINT", "SIDE_EFFECTS"),
+                ("BL", "CALL"),
                 ("Bcc CBNZX", "BRANCH TERMINATOR"),
                 ("B", JUMP),
                 ("RET_ReallyLR", RETURN),

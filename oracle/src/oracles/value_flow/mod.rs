@@ -99,7 +99,7 @@ impl Property for ValueFlow {
     }
 
     fn prepare(&self, cx: Context<'_>, batch: Batch) -> Result<Batch, Error> {
-        print_mir(cx, batch)
+        print_mir(cx, batch.with_named_locals())
     }
 
     fn demonstrate(

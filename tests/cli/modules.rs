@@ -1,0 +1,68 @@
+//! `check` on a module of many functions.
+
+use crate::support::Folder;
+
+/// Twelve ordinary functions, and `odd`.
+fn module(odd: &str) -> String {
+    let function = |number: u32| {
+        format!(
+            "define i32 @f{number}(i32 %x, ptr %p) nounwind {{\n  %y = load i32, ptr %p\n  \
+             %z = mul i32 %y, {}\n  %r = xor i32 %z, %x\n  ret i32 %r\n}}\n",
+            1001 + 2 * number
+        )
+    };
+    let functions = String::from_iter((0..12).map(function));
+    format!("; RUN: llc -mtriple=x86_64-linux-gnu -o - %s\n{functions}{odd}\n")
+}
+
+#[test]
+fn a_function_that_cannot_be_judged_is_named_and_spoils_no_other() {
+    let folder = Folder::new();
+    let odd = "define i32 @odd() nounwind {\n  %r = call i32 asm \"rdtsc\", \"={ax},~{dx}\"()\n  ret i32 %r\n}";
+    folder.write("module.ll", &module(odd));
+    let answer = folder.mirfuzz(&["check", "module.ll"]).expect(0).stdout;
+    for line in [
+        "execution: passed",
+        "value-flow: passed",
+        "not checked: @odd",
+    ] {
+        assert!(answer.contains(line), "{answer}");
+    }
+}
+
+#[test]
+fn a_difference_names_its_function() {
+    let folder = Folder::new();
+    folder.write("module.ll", &module(""));
+    let script = r#"case "$*" in
+*-start-before*) "$LLC" "$@" | sed 's/, 1015,/, 1016,/' ;;
+*) exec "$LLC" "$@" ;;
+esac"#;
+    folder.faulty_llc("llc", script);
+    let check = ["check", "module.ll", "--oracle", "split", "--llc", "./llc"];
+    let answer = folder.mirfuzz(&check).expect(1).stdout;
+    assert!(answer.contains("In the function @f7:"), "{answer}");
+}
+
+/// Clang's release builds name no value, and MIR ties a stack object to its `alloca` by name.
+#[test]
+fn locals_without_names_survive_a_stop() {
+    let folder = Folder::new();
+    let odd = "declare void @use(ptr)
+define void @locals() nounwind {
+  %1 = alloca [64 x i8]
+  %2 = alloca [64 x i8]
+  call void @llvm.lifetime.start.p0(ptr %1)
+  call void @use(ptr %1)
+  call void @llvm.lifetime.end.p0(ptr %1)
+  call void @llvm.lifetime.start.p0(ptr %2)
+  call void @use(ptr %2)
+  call void @llvm.lifetime.end.p0(ptr %2)
+  ret void
+}";
+    folder.write("module.ll", &module(odd));
+    let answer = folder.mirfuzz(&["check", "module.ll"]).expect(0).stdout;
+    for line in ["debug: passed", "value-flow: passed"] {
+        assert!(answer.contains(line), "{answer}");
+    }
+}
