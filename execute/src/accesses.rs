@@ -250,7 +250,11 @@ fn machine_graph(function: &mir::Function, target: &Description) -> Option<Graph
                 return None;
             }
             node.accesses.extend(own);
-            node.returns |= opcode.is(Traits::RETURN);
+            // A late pass may turn a return into a plain jump through a register, as on Mips.
+            let leaves = node.successors.is_empty()
+                && opcode.is(Traits::BARRIER)
+                && instruction.uses().any(|read| !read.is_implicit());
+            node.returns |= opcode.is(Traits::RETURN) || leaves;
         }
         nodes.push(node);
     }

@@ -132,6 +132,9 @@ const AARCH64: Machine = Machine {
     ..USUAL
 };
 
+/// QEMU takes the prefix of XOP, TBM and LWP for a `pop`, where a processor without them traps.
+const UNFIT_FOR_X86: &[&str] = &["code16", "iamcu", "bdver", "+xop", "+tbm", "+lwp"];
+
 const ARM: Machine = Machine {
     architecture: "arm",
     emulator: "qemu-arm",
@@ -265,6 +268,7 @@ pub const MACHINES: &[Machine] = &[
         matches: |target| is(target, Architecture::X86_64, false),
         assembly: include_str!("drivers/x86_64.s"),
         convention: "x86_64_sysvcc",
+        refuses: UNFIT_FOR_X86,
         callee_saved: |_| "rbx rbp r12 r13 r14 r15",
         runtime: |_| Runtime::Linux("x86_64-linux-gnu"),
         long_double_is_fp128: false,
@@ -279,7 +283,7 @@ pub const MACHINES: &[Machine] = &[
         callee_saved: |_| "ebx ebp esi edi",
         runtime: |_| Runtime::Linux("i686-linux-gnu"),
         long_double_is_fp128: false,
-        refuses: &["code16", "iamcu"],
+        refuses: UNFIT_FOR_X86,
         // Results are returned on the stack of x87.
         confuses_nans: |_| true,
         ..USUAL

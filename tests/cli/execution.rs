@@ -295,3 +295,35 @@ fn locate_finds_an_internal_function_and_its_pass() {
     folder.program("works.sh", "#!/bin/sh\necho no such test >&2\nexit 1\n");
     locate(real()).expect_error("the script fails even with -O0");
 }
+
+#[test]
+fn a_return_that_becomes_a_jump_still_ends_a_path() {
+    let folder = Folder::new();
+    let code = "define void @f(ptr %p) {\n  %v = load atomic i32, ptr %p acquire, align 4\n  ret void\n}\n";
+    folder.write("f.ll", code);
+    let options = ["-mtriple=mips64el-linux-gnuabi64", "-mcpu=mips64r6"];
+    check(&folder, real(), &options).expect(0);
+    editing_input(&folder, "s/load atomic i32, ptr %p acquire/load i32, ptr %p/");
+    let lost = check(&folder, "./llc", &options).expect(1).stdout;
+    assert!(lost.contains("atomic access is lost"), "{lost}");
+}
+
+#[test]
+fn code_that_qemu_misreads_is_not_run() {
+    let folder = Folder::new();
+    let code = "define <2 x i64> @f(<2 x i64> %a, <2 x i64> %b) {\n  %r = ashr <2 x i64> %a, %b\n  ret <2 x i64> %r\n}\n";
+    folder.write("f.ll", code);
+    let answer = |cpu| check(&folder, real(), &["-mtriple=i686-linux-gnu", cpu]).stdout;
+    assert!(answer("-mcpu=bdver1").contains("no machine runs code with `bdver`"));
+    assert!(answer("-mcpu=btver2").contains("execution: passed"));
+}
+
+#[test]
+fn fast_selection_is_not_blamed_for_what_is_wrong_without_it() {
+    let folder = Folder::new();
+    let code = "define i32 @f(i32 %a, i32 %b) {\n  %r = ashr i32 %a, %b\n  ret i32 %r\n}\n";
+    folder.write("f.ll", code);
+    editing_input(&folder, "s/ashr i32 %a/lshr i32 %a/");
+    let found = check(&folder, "./llc", &["-mtriple=x86_64-linux-gnu", "-O0"]).expect(1);
+    assert!(found.stdout.contains("FAILED: SelectionDAG (x86-64)"), "{found:?}");
+}

@@ -39,7 +39,7 @@ impl Case<'_> {
         }
     }
 
-    fn is_right_under(
+    pub(super) fn is_right_under(
         &self,
         cx: Context<'_>,
         args: Args,

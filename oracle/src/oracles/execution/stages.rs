@@ -12,7 +12,7 @@ use super::confirm::Case;
 use super::functions::Function;
 use super::survey::{self, Finding, Outcome};
 use super::{narrow, runnable, statics};
-use crate::{Batch, Error, code, places, runner};
+use crate::{Batch, Error, Selector, code, places, runner};
 
 /// A longer function is not searched for its first wrong value.
 const MOST_INSTRUCTIONS: usize = 64;
@@ -63,7 +63,8 @@ pub(super) fn in_lowering(
     ))
 }
 
-/// Where GlobalISel gives up, SelectionDAG has made the code.
+/// Where GlobalISel gives up, SelectionDAG has made the code. FastISel gives up instruction by
+/// instruction, and most back ends have none, so it is to blame only if the code is right without it.
 fn selector(case: &Case<'_>, alone: &Batch) -> Result<String, Error> {
     let args = alone.args.without(&["filetype"]);
     let selected = args.stopping(places::end_of_selection(case.cx, &args)?);
@@ -74,8 +75,13 @@ fn selector(case: &Case<'_>, alone: &Batch) -> Result<String, Error> {
                 .lines()
                 .any(|line| line.starts_with("failedISel:") && line.ends_with("true"))
     };
-    match runner::documents(&printed).any(has_given_up) {
-        true => narrow::selector(case.cx, &case.wrong.platform.plain_args()),
+    let plain = case.wrong.platform.plain_args();
+    let is_of_dag = runner::documents(&printed).any(has_given_up)
+        || narrow::selector(case.cx, &args)?.starts_with(Selector::Fast.name())
+            && case.is_right_under(case.cx, alone.args.with("-fast-isel=false"), &plain)?
+                == Some(false);
+    match is_of_dag {
+        true => narrow::selector(case.cx, &plain),
         false => narrow::selector(case.cx, &args),
     }
 }
