@@ -26,7 +26,7 @@ pub use accesses::Accesses;
 pub use build::Compiler;
 pub use generic::Generic;
 pub use link::LINKER;
-pub use machines::{MACHINES, Machine};
+pub use machines::{MACHINES, Machine, host_has_avx512};
 pub use platform::{Platform, semantics};
 pub use reproducer::Recipe;
 pub use run::{Mismatch, Runner, Symptom, Verdict};

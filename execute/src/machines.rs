@@ -259,6 +259,14 @@ fn legacy_mips(target: &Target<'_>, name: &'static str) -> Runtime {
     }
 }
 
+/// No emulator here has it.
+pub fn host_has_avx512() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx512vl");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 /// The first that matches counts.
 pub const MACHINES: &[Machine] = &[
     Machine {

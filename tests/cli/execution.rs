@@ -303,7 +303,10 @@ fn a_return_that_becomes_a_jump_still_ends_a_path() {
     folder.write("f.ll", code);
     let options = ["-mtriple=mips64el-linux-gnuabi64", "-mcpu=mips64r6"];
     check(&folder, real(), &options).expect(0);
-    editing_input(&folder, "s/load atomic i32, ptr %p acquire/load i32, ptr %p/");
+    editing_input(
+        &folder,
+        "s/load atomic i32, ptr %p acquire/load i32, ptr %p/",
+    );
     let lost = check(&folder, "./llc", &options).expect(1).stdout;
     assert!(lost.contains("atomic access is lost"), "{lost}");
 }
@@ -325,5 +328,8 @@ fn fast_selection_is_not_blamed_for_what_is_wrong_without_it() {
     folder.write("f.ll", code);
     editing_input(&folder, "s/ashr i32 %a/lshr i32 %a/");
     let found = check(&folder, "./llc", &["-mtriple=x86_64-linux-gnu", "-O0"]).expect(1);
-    assert!(found.stdout.contains("FAILED: SelectionDAG (x86-64)"), "{found:?}");
+    assert!(
+        found.stdout.contains("FAILED: SelectionDAG (x86-64)"),
+        "{found:?}"
+    );
 }

@@ -15,7 +15,7 @@ pub enum Changes {
     Expansion,
     /// Stack objects whose lifetimes do not meet get one slot.
     Sharing,
-    /// Tied operands get one register. Only what becomes of `undef` operands is checked.
+    /// Tied operands get one register.
     Tying,
 }
 

@@ -58,6 +58,7 @@ mod side;
 mod solver;
 mod trace;
 mod twins;
+mod tying;
 mod wrapping;
 
 use mirfuzz_mir::target::Description;
@@ -104,7 +105,7 @@ impl<'a> Checker<'a> {
     pub fn compare(self, before: &'a Function, after: &'a Function) -> Comparison {
         match (twins::parted(before, after), self.changes) {
             (Some(fault), _) => return Comparison::Wrong(fault),
-            (None, Changes::Tying) => return Comparison::Same,
+            (None, Changes::Tying) => return self.compare_ties(before, after),
             (None, Changes::Sharing) => return self.compare_slots(before, after),
             _ => {}
         }

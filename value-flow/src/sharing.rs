@@ -6,12 +6,12 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use mirfuzz_mir::target::Traits;
 use mirfuzz_mir::{Cfg, Function, Instruction, Operand, StackSlot};
 
 use crate::fault::Fault;
-use crate::{Checker, Comparison};
+use crate::{Changes, Checker, Comparison, label_of};
 
 const START: &str = "LIFETIME_START";
 const END: &str = "LIFETIME_END";
@@ -45,30 +45,42 @@ fn objects(instruction: &Instruction) -> impl Iterator<Item = u32> {
     })
 }
 
-/// For each object after the pass, those that it stands for. None if the pass has done more than that.
-fn tenants(before: &Function, after: &Function) -> Option<BTreeMap<u32, Vec<u32>>> {
-    let is_code = |one: &&Instruction| ![START, END].contains(&&*one.opcode);
-    let [old, new] =
-        [before, after].map(|side| Vec::from_iter(side.instructions().filter(is_code)));
-    (old.len() == new.len()).then_some(())?;
-    let mut tenants = BTreeMap::<u32, Vec<u32>>::new();
-    for (old, new) in old.into_iter().zip(new) {
-        (old.opcode == new.opcode && objects(old).count() == objects(new).count()).then_some(())?;
-        for (object, slot) in objects(old).zip(objects(new)) {
-            let own = tenants.entry(slot).or_default();
-            if !own.contains(&object) {
-                own.push(object);
-            }
+/// `before` with the slots that its objects have in `after`, and for each slot the objects in it.
+fn rehoused(before: &Function, after: &Function) -> (Function, BTreeMap<u32, Vec<u32>>) {
+    let labelled = after.instructions();
+    let twins = HashMap::from_iter(labelled.filter_map(|one| Some((label_of(one)?, one))));
+    let twin = |old: &Instruction| twins.get(&label_of(old)?).copied();
+    let (mut slots, mut tenants) = (HashMap::default(), BTreeMap::<u32, Vec<u32>>::new());
+    for old in before.instructions() {
+        for (object, slot) in objects(old).zip(twin(old).into_iter().flat_map(objects)) {
+            slots.entry(object).or_insert_with(|| {
+                tenants.entry(slot).or_default().push(object);
+                slot
+            });
         }
     }
-    Some(tenants)
+    let mut rehoused = before.clone();
+    rehoused.stack.clone_from(&after.stack);
+    for block in &mut rehoused.blocks {
+        (block.instructions).retain(|one| ![START, END].contains(&&*one.opcode));
+    }
+    for instruction in rehoused.instructions_mut() {
+        for operand in &mut instruction.operands {
+            if let Operand::Stack(StackSlot::Ordinary(id)) = operand {
+                *id = slots.get(id).copied().unwrap_or(*id);
+            }
+        }
+        let accesses = twin(instruction).into_iter().flat_map(|new| &new.memory);
+        for (old, new) in instruction.memory.iter_mut().zip(accesses) {
+            (old.pointer, old.attributes) = (new.pointer.clone(), new.attributes.clone());
+        }
+    }
+    (rehoused, tenants)
 }
 
 impl Checker<'_> {
     pub(crate) fn compare_slots(self, before: &Function, after: &Function) -> Comparison {
-        let Some(tenants) = tenants(before, after) else {
-            return Comparison::Unknown("the pass has changed more than stack objects");
-        };
+        let (rehoused, tenants) = rehoused(before, after);
         let pairs = tenants.values().flat_map(|own| {
             (0..own.len()).flat_map(move |last| (0..last).map(move |one| [own[one], own[last]]))
         });
@@ -83,7 +95,11 @@ impl Checker<'_> {
                     .clone()
                     .find_map(|pair| self.clash(before, &cfg, pair))
             });
-        fault.map_or(Comparison::Same, Comparison::Wrong)
+        let changes = Changes::Order;
+        fault.map_or_else(
+            || Checker { changes, ..self }.compare(&rehoused, after),
+            Comparison::Wrong,
+        )
     }
 
     fn returns_twice(self, call: &Instruction) -> bool {

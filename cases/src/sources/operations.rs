@@ -6,7 +6,7 @@ use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Catalogue, Dialect, Dice, ExtraIdioms, Style, Witness};
 use mirfuzz_ir::Module;
 use mirfuzz_llvm::Args;
-use mirfuzz_oracle::{Batch, Selector, property};
+use mirfuzz_oracle::{Batch, Selector, execution, property};
 
 use crate::{Cases, Error, Maker, Plan};
 
@@ -81,7 +81,7 @@ fn command(maker: Maker<'_>, plan: &Plan, dice: &mut Dice) -> Result<Args, Error
     });
     let must_run = property(plan.oracle)?.runs_code();
     if let Some(subtarget) = dice
-        .pick(own.target.subtargets_that_run())
+        .pick(&execution::subtargets(own.target))
         .filter(|_| must_run)
     {
         dialect = dialect.on(subtarget, ExtraIdioms::None);

@@ -7,7 +7,7 @@
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Call, Dialect, Dice, Listing, Program, Target};
 use mirfuzz_llvm::{Args, Language};
-use mirfuzz_oracle::{Batch, Context, Judgement, Selector, Unit, property};
+use mirfuzz_oracle::{Batch, Context, Judgement, Selector, Unit, execution, property};
 
 use crate::{Cases, Error, Maker, Plan, study};
 
@@ -93,7 +93,7 @@ pub(super) fn draw(maker: Maker<'_>, plan: &Plan, _: &mut Dice) -> Result<Cases,
     let own = setup
         .slice
         .cut
-        .of(target.subtargets_that_run())
+        .of(&execution::subtargets(target))
         .copied()
         .unwrap_or_default();
     let subtarget = Args::new(own.split(' ')).with(format!("-mtriple={}", target.triple()));

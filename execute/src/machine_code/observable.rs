@@ -62,10 +62,7 @@ pub fn make_observable(function: &mut Function, target: &Description) {
 
 /// Whether there are stores for the values of this subtarget, and a machine that has its vectors.
 pub fn can_observe(target: &Description) -> bool {
-    #[cfg(target_arch = "x86_64")]
-    let has_avx512 = target.backend == "x86-64" && is_x86_feature_detected!("avx512vl");
-    #[cfg(not(target_arch = "x86_64"))]
-    let has_avx512 = false;
+    let has_avx512 = target.backend == "x86-64" && crate::host_has_avx512();
     let needs_avx512 =
         target.backend.starts_with("x86") && target.legal_types.iter().any(|ty| ty == "v16i1");
     Abi::of_triple(&target.triple).is_some_and(|abi| !abi.phrases.stores.is_empty())

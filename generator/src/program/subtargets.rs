@@ -2,7 +2,7 @@
 
 use crate::Target;
 
-/// The subtargets of each target that a machine runs. On an older x86 some are skipped.
+/// The subtargets of each target that a machine runs. An older x86 lacks some.
 const SUBTARGETS: &[(&str, &[&str])] = &[
     (
         "x86_64",

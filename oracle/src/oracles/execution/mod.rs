@@ -21,14 +21,22 @@ mod survey;
 
 use std::path::PathBuf;
 
-use mirfuzz_execute::{Compiler, LINKER, MACHINES, Machine};
+use mirfuzz_execute::{Compiler, LINKER, MACHINES, Machine, host_has_avx512};
 use mirfuzz_finding::{Failure, Oracle};
+use mirfuzz_generator::Target;
 use mirfuzz_llvm::{Language, Llvm};
 
 use crate::demonstration::Demonstration;
 use crate::runner::{self, Want};
 use crate::{Batch, Context, Error, Judgement, Obstacle, Property, Suspicion};
 use survey::{Finding, Outcome};
+
+/// Those of [`Target::subtargets_that_run`] for which this host has the instructions.
+pub fn subtargets(target: Target) -> Vec<&'static str> {
+    let all = target.subtargets_that_run().iter().copied();
+    all.filter(|options| !options.contains("x86-64-v4") || host_has_avx512())
+        .collect()
+}
 
 pub(super) struct Execution;
 
