@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 use mirfuzz_mir::target::Traits;
-use mirfuzz_mir::{Cfg, Function, Instruction, Operand, StackSlot};
+use mirfuzz_mir::{Cfg, Function, Instruction, Operand, StackObject, StackSlot};
 
 use crate::fault::Fault;
 use crate::{Changes, Checker, Comparison, label_of};
@@ -60,7 +60,11 @@ fn rehoused(before: &Function, after: &Function) -> (Function, BTreeMap<u32, Vec
         }
     }
     let mut rehoused = before.clone();
-    rehoused.stack.clone_from(&after.stack);
+    // LLVM numbers objects by their place in the list that it read, and leaves gaps for those that are gone.
+    for (id, object) in (0..).zip(&mut rehoused.stack) {
+        let slot = after.stack.iter().find(|slot| slot.id == id);
+        *object = slot.cloned().unwrap_or_else(|| StackObject::new(id, 0, 1));
+    }
     for block in &mut rehoused.blocks {
         (block.instructions).retain(|one| ![START, END].contains(&&*one.opcode));
     }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use mirfuzz_mir::{Function, Instruction, Name, Operand, RegisterFlags, RegisterOperand};
 
-use crate::{Changes, Checker, Comparison, label_of, moves};
+use crate::{Changes, Checker, Comparison, label_of, moves, remove_label};
 
 fn copy(to: &RegisterOperand, part: Option<&Name>, from: &RegisterOperand) -> Instruction {
     let to = RegisterOperand {
@@ -63,7 +63,11 @@ impl Checker<'_> {
                 .instructions
                 .extend(code.into_iter().flat_map(as_copies));
         }
+        // An insertion becomes a copy where it stands, and keeps its label.
+        let mut after = after.clone();
+        let copies = after.instructions_mut().filter(|one| one.opcode == "COPY");
+        copies.for_each(remove_label);
         let changes = Changes::Allocation;
-        Checker { changes, ..self }.compare(&before, after)
+        Checker { changes, ..self }.compare(&before, &after)
     }
 }
