@@ -165,7 +165,14 @@ impl Accesses {
                 .last()
                 .is_some_and(|last| last.value == ir::Value::Bits(true.into())),
             Some(name) => name.starts_with("llvm.") && !ir::eval::has_meaning(name),
-            None => matches!(instruction.op, Op::CmpXchg(..) | Op::AtomicRmw(..)),
+            // SystemZ marks each atomic access as volatile, even an unordered one.
+            None => {
+                matches!(instruction.op, Op::CmpXchg(..) | Op::AtomicRmw(..))
+                    || !instruction.is_ordered()
+                        && instruction
+                            .access()
+                            .is_some_and(|one| one.ordering.is_some())
+            }
         };
         if function.attributes.has_any(&["ssp", "sspreq", "sspstrong"])
             || function.instructions().any(may_add)

@@ -355,7 +355,17 @@ pub const MACHINES: &[Machine] = &[
             "r14 r15 r16 r17 r18 r19 r20 r21 r22 r23 r24 r25 r26 r27 r28 r29 r30 r31 \
              f14 f15 f16 f17 f18 f19 f20 f21 f22 f23 f24 f25 f26 f27 f28 f29 f30 f31 cr"
         },
-        runtime: |_| Runtime::Linux("powerpc64le-linux-gnu"),
+        // The libraries are for POWER8, and take `fp128` in vector registers.
+        runtime: |target| {
+            let is_recent = !target.mentions(&["-mcpu="])
+                || target.mentions(&[
+                    "pwr8", "pwr9", "pwr1", "power8", "power9", "power1", "=ppc64le", "future",
+                ]);
+            match is_recent && !target.mentions(&["-vsx", "-altivec"]) {
+                true => Runtime::Linux("powerpc64le-linux-gnu"),
+                false => Runtime::None,
+            }
+        },
         long_double_is_fp128: false,
         vectors_flush: true,
         ..USUAL

@@ -326,10 +326,40 @@ fn fast_selection_is_not_blamed_for_what_is_wrong_without_it() {
     let folder = Folder::new();
     let code = "define i32 @f(i32 %a, i32 %b) {\n  %r = ashr i32 %a, %b\n  ret i32 %r\n}\n";
     folder.write("f.ll", code);
-    editing_input(&folder, "s/ashr i32 %a/lshr i32 %a/");
+    let script = format!(
+        r#"{READING}
+case "$*" in *-filetype=obj*) input=$(printf '%s\n' "$input" | sed 's/ashr i32 %a/lshr i32 %a/') ;; esac
+llc $options"#
+    );
+    plant(&folder, &script);
     let found = check(&folder, "./llc", &["-mtriple=x86_64-linux-gnu", "-O0"]).expect(1);
     assert!(
         found.stdout.contains("FAILED: SelectionDAG (x86-64)"),
         "{found:?}"
     );
+}
+
+#[test]
+fn what_a_back_end_or_its_library_takes_for_granted_is_no_fault() {
+    let unordered = "define void @f(ptr %p, ptr %q) {\n  %v = load volatile i32, ptr %p\n  \
+                     store atomic i32 %v, ptr %q unordered, align 4\n  ret void\n}\n";
+    let quad = "define fp128 @f(i33 %a) {\n  %r = sitofp i33 %a to fp128\n  ret fp128 %r\n}\n";
+    let powerpc = "-mtriple=powerpc64le-linux-gnu";
+    for (code, options, answer) in [
+        (
+            unordered,
+            ["-mtriple=s390x-linux-gnu", "-mcpu=z13"],
+            "passed",
+        ),
+        (quad, [powerpc, "-mcpu=ppc64"], "skipped"),
+        (quad, [powerpc, "-mcpu=pwr8"], "passed"),
+    ] {
+        let folder = Folder::new();
+        folder.write("f.ll", code);
+        let found = check(&folder, real(), &options).expect(0).stdout;
+        assert!(
+            found.starts_with(&format!("execution: {answer}")),
+            "{found}"
+        );
+    }
 }

@@ -606,3 +606,23 @@ fn a_campaign_blames_no_pass_for_what_goes_wrong_only_when_resumed() {
         "{always}"
     );
 }
+
+#[test]
+fn a_prologue_that_other_code_does_is_not_followed() {
+    let code = "declare void @g(ptr)\ndefine i32 @f(i32 %x) nounwind minsize {\n  %a = alloca [SIZE x i8]\n  \
+                call void @g(ptr %a)\n  ret i32 %x\n}\n";
+    for (options, size, reason) in [
+        (
+            "-mtriple=arm64-apple-ios -homogeneous-prolog-epilog",
+            "16",
+            "is outlined",
+        ),
+        ("-mtriple=x86_64-windows-gnu", "8192", "calls a function"),
+    ] {
+        let folder = Folder::new();
+        let run_line = format!("; RUN: llc {options} -o - %s\n");
+        folder.write("f.ll", &(run_line + &code.replace("SIZE", size)));
+        let answer = folder.mirfuzz(&["check", "f.ll", "--oracle", "value-flow"]);
+        assert!(answer.expect(0).stdout.contains(reason), "{options}");
+    }
+}

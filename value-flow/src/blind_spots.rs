@@ -1,9 +1,10 @@
 //! What the checker would take for a fault, and so does not compare.
 
+use mirfuzz_mir::target::Traits;
 use mirfuzz_mir::target::quirks::BlindSpot;
 use mirfuzz_mir::{BlockAttribute, Function, Instruction, Operand, Register};
 
-use crate::{Changes, Checker, moves};
+use crate::{Changes, Checker, label_of, moves};
 
 impl Checker<'_> {
     /// Why the two functions cannot be compared, if they cannot.
@@ -14,11 +15,23 @@ impl Checker<'_> {
             Changes::Allocation if names_two_slots(after) => {
                 Some("several spills have been folded into one instruction")
             }
+            Changes::Frame if self.has_call_in_prologue(after) => {
+                Some("the prologue calls a function")
+            }
             Changes::Frame if has_funclets(after) => Some("each funclet has a frame of its own"),
             Changes::Frame if names_two_slots(before) => {
                 Some("one spill slot is copied to another")
             }
             _ => None,
+        })
+    }
+
+    fn has_call_in_prologue(self, function: &Function) -> bool {
+        function.instructions().any(|one| {
+            let opcode = self.target.opcodes.get(&one.opcode);
+            label_of(one).is_none()
+                && opcode
+                    .is_some_and(|opcode| opcode.is(Traits::CALL) && !opcode.is(Traits::RETURN))
         })
     }
 
@@ -58,6 +71,9 @@ impl Checker<'_> {
             ),
             (BlindSpot::PushedArguments, Changes::Frame) => {
                 (had(&announces_pushes), "the function pushes arguments")
+            }
+            (BlindSpot::OutlinedFrame { prologue }, Changes::Frame) => {
+                (count(after, prologue) > 0, "the prologue is outlined")
             }
             _ => return None,
         };

@@ -103,7 +103,7 @@ pub fn label(function: &mut Function, target: &Description) {
 impl<'a> Checker<'a> {
     /// `before` has been through [`label`], and `after` is what some passes made of it.
     pub fn compare(self, before: &'a Function, after: &'a Function) -> Comparison {
-        match (twins::parted(before, after), self.changes) {
+        match (twins::parted(before, after, self.target), self.changes) {
             (Some(fault), _) => return Comparison::Wrong(fault),
             (None, Changes::Tying) => return self.compare_ties(before, after),
             (None, Changes::Sharing) => return self.compare_slots(before, after),

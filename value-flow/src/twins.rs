@@ -3,32 +3,40 @@
 //! `MachineOperand.h` says so, and a frozen poison with two uses in one instruction depends on it.
 
 use foldhash::HashMap;
+use mirfuzz_mir::target::{Description, Traits};
 use mirfuzz_mir::{Function, Instruction, RegisterOperand};
 
 use crate::fault::Fault;
 use crate::{label_of, moves};
 
-/// How many explicit reads the most frequent register has, among those that `counts`.
-fn most_alike(instruction: &Instruction, counts: fn(&RegisterOperand) -> bool) -> usize {
-    let reads = || moves::explicit(&instruction.operands).filter(|one| one.is_use() && counts(one));
-    let alike = |one: &RegisterOperand| {
-        reads()
-            .filter(|other| {
-                (&one.register, &one.subregister) == (&other.register, &other.subregister)
-            })
-            .count()
-    };
-    reads().map(alike).max().unwrap_or(0)
+/// Its explicit reads, if it has just two.
+fn sources(instruction: &Instruction) -> Option<[&RegisterOperand; 2]> {
+    let reads = moves::explicit(&instruction.operands).filter(|one| one.is_use());
+    Vec::from_iter(reads).try_into().ok()
 }
 
-/// An instruction that has kept its form, and in which such reads have parted.
-pub(crate) fn parted(before: &Function, after: &Function) -> Option<Box<Fault>> {
-    let twins = |one| most_alike(one, RegisterOperand::is_undef);
-    let had_twins = before.instructions().filter(|one| twins(one) > 1);
+fn are_alike([one, other]: [&RegisterOperand; 2]) -> bool {
+    (&one.register, &one.subregister) == (&other.register, &other.subregister)
+}
+
+/// An instruction that has kept its form, and in which such reads have parted. Both must be sources,
+/// which they are if they commute. Another may only supply the lanes that a mask leaves out.
+pub(crate) fn parted(
+    before: &Function,
+    after: &Function,
+    target: &Description,
+) -> Option<Box<Fault>> {
+    let has_twins = |one: &&Instruction| {
+        let opcode = target.opcodes.get(&one.opcode);
+        opcode.is_some_and(|opcode| opcode.is(Traits::COMMUTABLE))
+            && sources(one).is_some_and(|reads| reads[0].is_undef() && are_alike(reads))
+    };
+    let had_twins = before.instructions().filter(has_twins);
     let had_twins = HashMap::from_iter(had_twins.filter_map(|one| Some((label_of(one)?, one))));
     let has_parted = |new: &&Instruction| {
         let old = label_of(new).and_then(|label| had_twins.get(&label));
-        old.is_some_and(|old| old.opcode == new.opcode && most_alike(new, |_| true) < twins(old))
+        old.is_some_and(|old| old.opcode == new.opcode)
+            && sources(new).is_some_and(|reads| !are_alike(reads))
     };
     after.blocks.iter().find_map(|block| {
         Some(Fault::at(

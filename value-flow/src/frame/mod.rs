@@ -60,7 +60,6 @@ pub(crate) struct Frame<'a> {
     places: RefCell<HashMap<StackSlot, Amount>>,
     /// The first return with the stack pointer elsewhere, and where if all paths agree.
     unbalanced: Option<(usize, Option<Amount>)>,
-    pub(crate) saves_by_call: bool,
     pub(crate) doubt: Cell<Option<&'static str>>,
 }
 
@@ -86,7 +85,6 @@ impl<'a> Frame<'a> {
             has_record: false,
             places: RefCell::default(),
             unbalanced: None,
-            saves_by_call: false,
             doubt: Cell::default(),
         };
         let links = |one| matches!(frame.action(one), Some(Action::Link(_)));
@@ -194,8 +192,6 @@ impl<'a> Frame<'a> {
         if label_of(instruction).is_some() {
             return Ok(());
         }
-        self.saves_by_call |=
-            self.is(instruction, Traits::CALL) && !self.is(instruction, Traits::RETURN);
         let top = self
             .target
             .stack_pointer

@@ -143,10 +143,6 @@ impl Solver<'_> {
 
     pub(super) fn check_return(&mut self, old: usize, new: usize) -> Checked {
         let (before, target) = (self.before.side, self.before.side.target());
-        if self.frame.is_some_and(|frame| frame.saves_by_call) {
-            self.doubt = Some("the prologue calls a function");
-            return Ok(());
-        }
         let popped = target.quirks.pops_link_register.filter(|&(_, counter)| {
             let mut defs = self.after.instruction(new).source.defs();
             defs.any(|def| def.register == Register::physical(counter))

@@ -1,10 +1,13 @@
 //! AArch64.
 
 use super::FrameAction::*;
-use super::Quirks;
+use super::{BlindSpot, Quirks};
 
 pub(super) const QUIRKS: Quirks = Quirks {
     names: &["aarch64", "arm64"],
+    blind_spots: &[BlindSpot::OutlinedFrame {
+        prologue: "HOM_Prolog",
+    }],
     // Opposite conditions are numbered in pairs.
     inverting_bits: &[("", 1)],
 

@@ -197,6 +197,10 @@ pub enum BlindSpot {
         is_in_window: fn(&str) -> bool,
     },
     PushedArguments,
+    /// One pseudo-instruction stands for the whole prologue, which is outlined later.
+    OutlinedFrame {
+        prologue: Word,
+    },
 }
 
 impl Quirks {

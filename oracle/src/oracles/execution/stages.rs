@@ -224,8 +224,13 @@ fn first_wrong_operation(case: &Case<'_>) -> Result<Option<String>, Error> {
     let first = verdicts
         .iter()
         .position(|verdict| matches!(verdict, mirfuzz_execute::Verdict::Wrong(_)));
-    Ok(first
-        .map(|index| cuts[index].0)
-        .or(work.pop())
-        .map(Instruction::operation))
+    let operation = first.map(|index| cuts[index].0).or(work.pop());
+    // One lowering serves each factor of these.
+    Ok(operation.map(Instruction::operation).map(|name| {
+        let family = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        match family.ends_with("interleave") {
+            true => format!("{family}N"),
+            false => name,
+        }
+    }))
 }
