@@ -436,10 +436,11 @@ impl<'a, L: Ledger> Round<'a, L> {
         self.gain.wasted += u64::from(crashes > WELL_KNOWN);
         let is_news = crashes == 1 && !crash.failure.log.contains(Failure::IS_LACKING);
         if is_news {
-            // One gap in legalisation fails on each operation that meets it.
+            // One gap in legalisation fails on each operation that meets it, and on each back end.
             let signature = &crash.failure.signature;
             let is_kin = |other: &&Signature| {
-                other.pass == signature.pass && other.message() == signature.message()
+                other.title == signature.title
+                    || other.pass == signature.pass && other.message() == signature.message()
             };
             let kin = self.history.lock().crashes.keys().filter(is_kin).count();
             self.gain.findings += Gravity::of(&crash.failure).reward() / kin as f64;

@@ -293,3 +293,25 @@ fn a_campaign_on_a_pass_sees_its_wrong_code() {
         "{summary}"
     );
 }
+
+#[test]
+fn what_thumb_predicates_gets_its_it_block() {
+    let folder = Folder::new();
+    let body = "successors: %bb.1, %bb.2
+        liveins: $r0, $r1
+        t2CMPri $r0, 34, 14, $noreg, implicit-def $cpsr
+        t2Bcc %bb.2, 1, $cpsr
+        bb.1:
+        liveins: $r1
+        $r1 = t2MOVi 3, 14, $noreg, $noreg
+        bb.2:
+        liveins: $r1
+        $r0 = t2ADDri $r1, 1, 14, $noreg, $noreg
+        tBX_RET 14, $noreg, implicit $r0";
+    let text = file("thumbv7a-linux-gnueabihf", "if-converter", body);
+    folder.write("f.mir", &text.replace("    bb.", "  bb."));
+    let answer = check(&folder, LLC.to_str().unwrap()).expect(0).stdout;
+    assert_eq!(answer, "execution: passed\n");
+    plant(&folder, "if-converter", "s/t2MOVi 3, 0/t2MOVi 3, 1/");
+    check(&folder, "./llc").expect(1);
+}

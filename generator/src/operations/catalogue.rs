@@ -10,14 +10,19 @@ use crate::{Dice, Target};
 /// A turn has all pairs of so many operations and types. About half of those exist, which fills a batch.
 const OPERATIONS_IN_TURN: usize = 16;
 const TYPES_IN_TURN: usize = 12;
-/// How often an operation comes in a sweep. Predicated and constrained ones are a third of all, and
-/// most back ends turn them into the plain ones at once.
-const PLAIN_WEIGHT: usize = 3;
+/// How often an operation comes in a sweep. Most combines and patterns start from an instruction.
+const INSTRUCTION_WEIGHT: usize = 8;
+const INTRINSIC_WEIGHT: usize = 4;
+/// These come once. They are a third of all, and most back ends turn them into the plain ones at once.
 pub(super) const FAMILIES: [&str; 3] = [
     "llvm.vp.",
     "llvm.experimental.vp.",
     "llvm.experimental.constrained.",
 ];
+
+/// So do the intrinsics with these words, which become a call of a library or a loop in shared code.
+const EXPANDED: &str = "fix experimental matrix sin cos tan asin acos atan atan2 sinh cosh tanh sincos \
+    sincospi exp exp2 exp10 log log2 log10 pow powi modf frexp ldexp lrint llrint lround llround";
 
 /// Only where vectors have a length of their own do front ends make predicated operations. Elsewhere
 /// they come in one sweep of so many.
@@ -77,6 +82,19 @@ pub struct Turn {
     pub number: u64,
 }
 
+fn weight(intrinsic: &str) -> usize {
+    let is_expanded = |word: &str| EXPANDED.split(' ').any(|own| own == word);
+    let is_seldom = FAMILIES.iter().any(|family| intrinsic.starts_with(family))
+        || intrinsic.split('.').any(is_expanded);
+    // One that comes in a form for each factor is one operation.
+    let is_of_series = (intrinsic.strip_suffix(|c: char| c.is_ascii_digit()))
+        .is_some_and(|series| series.contains(".vector."));
+    match is_seldom || is_of_series {
+        true => 1,
+        false => INTRINSIC_WEIGHT,
+    }
+}
+
 /// With instructions alone.
 impl Default for Catalogue {
     fn default() -> Catalogue {
@@ -87,7 +105,7 @@ impl Default for Catalogue {
         Catalogue {
             operations,
             instructions,
-            swept: Vec::from_iter(0..instructions).repeat(PLAIN_WEIGHT),
+            swept: Vec::from_iter(0..instructions).repeat(INSTRUCTION_WEIGHT),
         }
     }
 }
@@ -101,13 +119,8 @@ impl Catalogue {
         let (mut catalogue, templates) =
             (Catalogue::default(), learning::templates(intrinsics, llvm)?);
         for forms in templates.chunk_by(|one, other| one.callee == other.callee) {
-            let is_of_family = forms[0]
-                .name()
-                .is_some_and(|name| FAMILIES.iter().any(|family| name.starts_with(family)));
-            catalogue.swept.extend(std::iter::repeat_n(
-                catalogue.operations.len(),
-                if is_of_family { 1 } else { PLAIN_WEIGHT },
-            ));
+            let weight = weight(forms[0].name().unwrap_or_default());
+            (catalogue.swept).extend(std::iter::repeat_n(catalogue.operations.len(), weight));
             catalogue.operations.push(Operation::Forms(forms.to_vec()));
         }
         Ok(catalogue)

@@ -11,8 +11,9 @@ const HALF_LIFE: Duration = Duration::from_secs(60);
 const OPCODES_FOR_A_FINDING: f64 = 100.0;
 /// Each target starts as if it had just given one finding in this time.
 const BENEFIT_OF_DOUBT: Duration = Duration::from_secs(5);
-/// No target starves.
-const LEAST_ACCEPTANCE: f64 = 0.3;
+/// No target starves. The tuned ones have the most users, so a bug there is worth a longer search.
+const LEAST_ACCEPTANCE: f64 = 0.25;
+const LEAST_ACCEPTANCE_OF_TUNED: f64 = 0.9;
 const USUAL_BATCHES: f64 = 3.0;
 
 #[derive(Default)]
@@ -84,7 +85,11 @@ impl Shares {
         // As if it had had some usual batches too, so that one slow batch does not decide.
         let cost =
             (own.all_seconds + USUAL_BATCHES * usual) / (f64::from(own.batches) + USUAL_BATCHES);
-        (own.rate() / best).max(LEAST_ACCEPTANCE) * (usual / cost).min(1.0)
+        let least = match Target::tuned().contains(&target) {
+            true => LEAST_ACCEPTANCE_OF_TUNED,
+            false => LEAST_ACCEPTANCE,
+        };
+        (own.rate() / best).max(least) * (usual / cost).min(1.0)
     }
 }
 
@@ -94,7 +99,7 @@ mod tests {
 
     #[test]
     fn a_target_that_has_run_dry_gets_less_but_never_nothing() {
-        let [rich, dry, untried] = Target::all()[..3] else {
+        let [.., rich, dry, untried] = Target::all()[..] else {
             unreachable!()
         };
         let mut shares = Shares::default();

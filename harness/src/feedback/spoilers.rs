@@ -17,7 +17,11 @@ const LEAST_ACCEPTANCE: f64 = 0.03;
 /// Each ingredient starts with this many clean cases, so that one failure does not damn it.
 const BENEFIT_OF_DOUBT: f64 = 8.0;
 
-type Key = (Target, Selector, String);
+/// What fails on the other targets is likely to be in shared code, and counts this much.
+const HEARSAY: f64 = 0.5;
+
+/// Without a target, it is of all.
+type Key = (Option<Target>, Selector, String);
 
 #[derive(Default)]
 pub(crate) struct Spoilers {
@@ -58,7 +62,12 @@ fn ingredients(unit: &Unit) -> BTreeSet<String> {
 fn keys(target: Target, batch: &Batch, unit: &Unit) -> impl Iterator<Item = Key> {
     let selector = Selector::of(&batch.args);
     let names = ingredients(unit).into_iter();
-    names.map(move |name| (target, selector, name))
+    names.flat_map(move |name| {
+        [
+            (Some(target), selector, name.clone()),
+            (None, selector, name),
+        ]
+    })
 }
 
 impl Spoilers {
@@ -85,8 +94,10 @@ impl Spoilers {
     /// `batch` without the functions that are likely to fail as others have. The worst ingredient decides.
     pub(crate) fn sifted(&self, target: Target, batch: &Batch) -> Batch {
         let is_kept = |unit: &&Unit| {
-            let counts = keys(target, batch, unit).filter_map(|key| self.counts.get(&key));
-            let rates = counts.map(|(cases, cost)| cost / (cases + BENEFIT_OF_DOUBT));
+            let rates = keys(target, batch, unit).filter_map(|key| {
+                let (cases, cost) = self.counts.get(&key)?;
+                Some(key.0.map_or(HEARSAY, |_| 1.0) * cost / (cases + BENEFIT_OF_DOUBT))
+            });
             let worst = rates.fold(0.0, f64::max) / HALVING_RATE;
             let acceptance = (1.0 + worst.powi(3)).recip().max(LEAST_ACCEPTANCE);
             Dice::of_bytes(unit.ir.as_bytes()).chance(acceptance)
@@ -102,7 +113,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_operation_that_keeps_failing_becomes_rare_on_that_target_alone() {
+    fn an_operation_that_keeps_failing_becomes_rare_and_on_other_targets_less_so() {
         let batch = |operation: &str| {
             let function = |index| {
                 let body = format!("  %r = {operation} i32 %a, {index}\n  ret i32 %r");
@@ -122,6 +133,7 @@ mod tests {
         let kept = |target, operation| spoilers.sifted(target, &batch(operation)).units.len();
         assert!((1..20).contains(&kept(one, "sdiv")));
         assert!(kept(one, "add") > 190);
-        assert_eq!(kept(other, "sdiv"), 200);
+        assert!((20..100).contains(&kept(other, "sdiv")));
+        assert!(kept(other, "add") > 190);
     }
 }

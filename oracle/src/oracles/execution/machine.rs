@@ -161,13 +161,13 @@ impl Sides {
             cx.llvm.pipeline(&unoptimised(&whole))?,
         );
         let finishing = |place| {
-            Some(
-                unoptimised(&whole)
-                    .starting(Boundary::Before(
-                        plain.passes.get(resumption(&pipeline, &plain, place))?,
-                    ))
-                    .with("-filetype=obj"),
-            )
+            let resume = resumption(&pipeline, &plain, place);
+            // Late passes without a name stand between those with one, such as that for Thumb's IT blocks.
+            let start = match resume > Places(&plain).allocated() {
+                true => Boundary::After(plain.passes.get(resume - 1)?),
+                false => Boundary::Before(plain.passes.get(resume)?),
+            };
+            Some(unoptimised(&whole).starting(start).with("-filetype=obj"))
         };
         let Range { start, end } = slice(&pipeline, batch);
         let tested = match args.prints_mir() {
