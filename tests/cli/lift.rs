@@ -68,3 +68,26 @@ fn a_failure_that_needs_mir_leaves_the_output_alone() {
             .contains("does not fail")
     );
 }
+
+#[test]
+fn the_time_ends_a_search_whose_runs_do_not_finish() {
+    let folder = Folder::new();
+    let script = r#"case "$*" in *-help* | *-print-* | *-run-pass*) exec "$LLC" "$@" ;;
+*-start-*) kill -SEGV $$ ;; esac
+exec sleep 600"#;
+    folder.faulty_llc("llc", script);
+    folder.write("crash.mir", GOOD);
+    let lift = [
+        "lift",
+        "crash.mir",
+        "-o",
+        "bug.ll",
+        "--llc",
+        "./llc",
+        "--time",
+        "2s",
+        "--timeout",
+        "10m",
+    ];
+    folder.mirfuzz(&lift).expect(1);
+}

@@ -315,3 +315,34 @@ fn what_thumb_predicates_gets_its_it_block() {
     plant(&folder, "if-converter", "s/t2MOVi 3, 0/t2MOVi 3, 1/");
     check(&folder, "./llc").expect(1);
 }
+
+#[test]
+fn the_report_of_a_symbolic_finding_has_the_values_of_a_run() {
+    let folder = Folder::new();
+    folder.write("f.mir", &file("riscv64", "machine-cse", RISCV));
+    plant(&folder, "machine-cse", "s/= ADD %0, %1/= ADD %0, %0/");
+    let store = |command: &[&str]| folder.mirfuzz(&[command, &["--llc", "./llc"]].concat());
+    store(&[
+        "reduce",
+        "f.mir",
+        "--oracle",
+        "value-flow",
+        "-o",
+        "small.mir",
+    ])
+    .expect(0);
+    store(&["import", "small.mir"]).expect(0);
+    let listed = folder.mirfuzz(&["list", "--json"]).expect(0).json();
+    assert_eq!(listed["findings"][0]["oracle"], "value-flow");
+    let report = store(&["report", listed["findings"][0]["id"].as_str().unwrap()])
+        .expect(0)
+        .stdout;
+    assert!(
+        report.contains("Input:") && report.contains("Expected: 0x"),
+        "{report}"
+    );
+    assert!(
+        !report.contains("WRONG:") && !report.contains("sed "),
+        "{report}"
+    );
+}

@@ -268,3 +268,35 @@ fn bad_input_gets_one_clear_line() {
     );
     assert_eq!(read(&folder, "crash.mir"), FAILING);
 }
+
+#[test]
+fn live_registers_take_the_place_of_a_stress_option() {
+    let folder = Folder::new();
+    let script = r#"case "$*" in *-help* | *-print-* | *-run-pass=none*) exec "$LLC" "$@" ;; esac
+for last; do :; done
+case $last in *.mir) input=$(cat "$last") ;; *) input=$(cat) ;; esac
+name=$(printf '%s\n' "$input" | "$LLC" "$@" -print-after=greedy 2>&1 |
+    awk '/^# Machine code for function/ { name = $6 } /into %stack/ { print name; exit }')
+[ -n "$name" ] || { printf '%s\n' "$input" | "$LLC" "$@"; exit; }
+printf "LLVM ERROR: planted\n1.\tRunning pass 'Greedy Register Allocator' on function '@%s'\n" "${name%:}" >&2
+kill -ABRT $$"#;
+    folder.faulty_llc("llc", script);
+    let loads =
+        (1..6).map(|value| format!("    %{value}:gpr = LD %0, {value} :: (volatile load (s64))\n"));
+    let stores =
+        (1..6).map(|value| format!("    SD %{value}, %0, {value} :: (volatile store (s64))\n"));
+    let file = format!(
+        "# RUN: llc -mtriple=riscv64 -start-after=finalize-isel -stress-regalloc=3 -o /dev/null %s\n---\n\
+         name: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    liveins: $x10\n    %0:gpr = COPY $x10\n{}    PseudoRET\n...\n",
+        String::from_iter(loads.chain(stores))
+    );
+    folder.write("crash.mir", &file);
+    folder
+        .mirfuzz(&["reduce", "crash.mir", "--llc", "./llc"])
+        .expect(0);
+    let reduced = read(&folder, "crash.reduced.mir");
+    assert!(
+        reduced.contains("INLINEASM") && !reduced.contains("-stress-regalloc"),
+        "{reduced}"
+    );
+}

@@ -34,11 +34,24 @@ fn judged(cx: Context<'_>, oracle: Oracle, file: &Batch) -> Result<Option<Judgem
     }
 }
 
+/// What goes wrong when the code of a symbolic finding is run, if anything does.
+pub(crate) fn when_run(
+    cx: Context<'_>,
+    oracle: Oracle,
+    file: &Batch,
+) -> Result<Option<Failure>, Error> {
+    if oracle != Oracle::ValueFlow {
+        return Ok(None);
+    }
+    Ok(match judged(cx, Oracle::Execution, file)? {
+        Some(Judgement::Failed(run)) if run.signature.oracle == Oracle::Execution => Some(*run),
+        _ => None,
+    })
+}
+
 /// `failure`, whose log then ends with the consequence, if it has one that is known.
 pub(crate) fn noted(cx: Context<'_>, file: &Batch, mut failure: Failure) -> Result<Failure, Error> {
-    if failure.signature.oracle == Oracle::ValueFlow
-        && let Some(Judgement::Failed(run)) = judged(cx, Oracle::Execution, file)?
-    {
+    if let Some(run) = when_run(cx, failure.signature.oracle, file)? {
         failure.log += &format!("{}\n{}", Failure::WHEN_RUN, run.log);
     }
     let is_verifiers =

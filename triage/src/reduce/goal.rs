@@ -6,6 +6,7 @@ use mirfuzz_finding::{Failure, Signature};
 use mirfuzz_oracle::{Batch, Context, Judgement, check_as_started, judge};
 
 use crate::Error;
+use crate::consequence::when_run;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Confirmation {
@@ -39,6 +40,8 @@ pub(crate) struct Goal<'a> {
     pub(super) is_runaway: bool,
     /// Whether the back end lacks what fails. If not, no cut may lead to something that it lacks.
     pub(super) is_lacking: bool,
+    /// Whether running the code shows a symbolic finding. If so, no cut may make the wrong value dead.
+    pub(super) shows_when_run: bool,
 }
 
 /// A file that has passed the gate, and failed as the goal says by itself.
@@ -60,6 +63,7 @@ impl<'a> Goal<'a> {
             deadline,
             is_runaway: failure.is_runaway(),
             is_lacking: failure.log.contains(Failure::IS_LACKING),
+            shows_when_run: false,
         }
     }
 
@@ -111,7 +115,8 @@ impl<'a> Goal<'a> {
     pub(crate) fn confirm(&self, file: Batch) -> Result<Option<Failing>, Stop> {
         self.heed_deadline()?;
         let judgement = check_as_started(self.cx, self.signature.oracle, &file)?;
-        let is_it = self.may_be(&judgement);
+        let is_it = self.may_be(&judgement)
+            && (!self.shows_when_run || when_run(self.cx, self.signature.oracle, &file)?.is_some());
         Ok(match judgement {
             Judgement::Failed(failure) if is_it => Some(Failing {
                 file,

@@ -148,6 +148,9 @@ impl Reduction<'_> {
             };
             start = lowered;
         }
+        let run = consequence::when_run(goal.cx, goal.signature.oracle, &start.file)?;
+        self.goal.shows_when_run = run.is_some();
+        let goal = self.goal;
         let Some(reduced) = self.shrink(start, Form::Reduced, allowed)? else {
             return Ok(());
         };

@@ -16,8 +16,9 @@ use super::goal::{Confirmation, Goal, Stop};
 const OPTION: &str = "stress-regalloc";
 /// Among the flags of inline assembly.
 const HAS_SIDE_EFFECTS: i64 = 1;
-/// The allocator's order is not that of the tables, so a few more or fewer are left to it as well.
-const SPARE: [isize; 4] = [0, -1, 1, 2];
+/// The allocator's order is not that of the tables, and it may have the frame pointer too. So a few more
+/// or fewer are left to it as well.
+const SPARE: [isize; 6] = [0, -1, -2, -3, 1, 2];
 /// A longer list would bury the reproducer.
 const MOST_REGISTERS: usize = 64;
 
