@@ -1,6 +1,6 @@
 ; RUN: llc -mtriple=x86_64-linux-gnu -simplify-mir -stop-after=greedy,1 -o %t.found.mir %s
 ; RUN: sed -n 's/^[#;] WRONG: //p' %s > %t.wrong.mir
-; RUN: sed -i.whole -En '/^body:/,/^\.\.\./{/DBG_|^body:|liveins:|successors:|^ *(;|\.|$)/d;s/^ *|,? debug-.*| ::.*|(killed|dead|renamable|undef) //g;s/(bb|stack)\.[0-9]+/\1/g;s, /\*[^*]*\*/,,g;/INLINEASM/s/[^$%]*([$%][a-z0-9_.]+)?/\1/g;s/(SUBREG_TO_REG )[0-9]+, /\1/;s/([( ])[sif]([0-9]+[)>])/\1\2/g;p;}' %t.found.mir %t.wrong.mir && cat %t.found.mir && not diff %t.found.mir %t.wrong.mir
+; RUN: sed -i.whole -En '/^body:/,/^\.\.\./{/DBG_|^body:|liveins:|successors:|^ *(;|\.|$)/d;s/^ *|,? debug-.*| ::.*|(killed|dead|renamable|undef) //g;s/(bb|stack)\.[0-9]+/\1/g;/INLINEASM/s/[^$%]*([$%][a-z0-9_.]+)?/\1/g;s, /\*[^*]*\*/,,g;s/(SUBREG_TO_REG )[0-9]+, /\1/;s/([( ])[sif]([0-9]+[)>])/\1\2/g;p;}' %t.found.mir %t.wrong.mir && cat %t.found.mir && not diff %t.found.mir %t.wrong.mir
 ; ORACLE: value-flow
 ; FAILURE: Greedy Register Allocator: an instruction reads an undefined value
 ; LLVM: 22.1.8

@@ -15,7 +15,7 @@ const WITHOUT_DEBUG_INFO: &str =
 const CODE: &str = r"/^body:/,/^\.\.\./{/DBG_|^body:|liveins:|successors:|^ *(;|\.|$)/d;s/^ *|,? debug-.*| ::.*|(killed|dead|renamable|undef) //g;s/(bb|stack)\.[0-9]+/\1/g;p;}";
 /// What releases spell differently in the same code: comments, the flags of inline assembly, the constant
 /// of `SUBREG_TO_REG`, and whether a type is `s32`, `i32` or `f32`.
-const SPELLING: &str = r"s, /\*[^*]*\*/,,g;/INLINEASM/s/[^$%]*([$%][a-z0-9_.]+)?/\1/g;s/(SUBREG_TO_REG )[0-9]+, /\1/;s/([( ])[sif]([0-9]+[)>])/\1\2/g;";
+const SPELLING: &str = r"/INLINEASM/s/[^$%]*([$%][a-z0-9_.]+)?/\1/g;s, /\*[^*]*\*/,,g;s/(SUBREG_TO_REG )[0-9]+, /\1/;s/([( ])[sif]([0-9]+[)>])/\1\2/g;";
 /// Keeps the instructions of a disassembly, without padding, addresses and comments.
 const DISASSEMBLY: &str = r"/^[[:blank:]]/{/nop/d;s/(#|\/\/|@|;) .*//;s/[0-9a-fx]* <.*//;s/^[[:blank:]]*|[[:blank:]]*$//g;p;}";
 
