@@ -346,3 +346,33 @@ fn the_report_of_a_symbolic_finding_has_the_values_of_a_run() {
         "{report}"
     );
 }
+
+#[test]
+fn what_mir_claims_or_loses_is_no_fault_of_a_pass() {
+    let flags =
+        "implicit-def $esp, implicit-def $eflags, implicit-def $ssp, implicit $esp, implicit $ssp";
+    let pushing = format!(
+        "ADJCALLSTACKDOWN32 12, 0, 0, {flags}
+        %0:gr32 = COPY $esp
+        MOV32mi %0, 1, $noreg, 4, $noreg, 7
+        MOV32mi %0, 1, $noreg, 0, $noreg, 9
+        CALLpcrel32 @callee, csr_32, implicit $esp, implicit $ssp, implicit-def $esp, implicit-def $ssp
+        ADJCALLSTACKUP32 12, 0, {flags}
+        RET 0"
+    );
+    let folder = Folder::new();
+    folder.write("f.mir", &file("i686-linux-gnu", "x86-cf-opt", &pushing));
+    check(&folder, LLC.to_str().unwrap()).expect(0);
+
+    // The load is not of a constant, so it may not rise above the store.
+    let claiming = "liveins: $x0, $x1
+        %0:gpr64common = COPY $x0
+        %1:gpr64 = COPY $x1
+        STRXui %1, %0, 0 :: (store (s64))
+        %2:gpr64 = LDRXui %0, 0 :: (load (s64) from constant-pool)
+        $x0 = COPY %2
+        RET_ReallyLR implicit $x0";
+    folder.write("f.mir", &file("aarch64", "machine-scheduler", claiming));
+    let answer = check(&folder, LLC.to_str().unwrap()).expect(0).stdout;
+    assert_eq!(answer, "execution: passed\n");
+}

@@ -1,7 +1,7 @@
 //! What the checker would take for a fault, and so does not compare.
 
-use mirfuzz_mir::target::Traits;
 use mirfuzz_mir::target::quirks::BlindSpot;
+use mirfuzz_mir::target::{Description, Traits};
 use mirfuzz_mir::{BlockAttribute, Function, Instruction, Operand, Register};
 
 use crate::{Changes, Checker, label_of, moves};
@@ -69,9 +69,10 @@ impl Checker<'_> {
                 had(&|one| names_register(one, is_in_window)) && count(after, opener) == 0,
                 "the registers have been renamed",
             ),
-            (BlindSpot::PushedArguments, Changes::Frame) => {
-                (had(&announces_pushes), "the function pushes arguments")
-            }
+            (BlindSpot::PushedArguments, Changes::Frame) => (
+                pushes_arguments(before, self.target),
+                "the function pushes arguments",
+            ),
             (BlindSpot::OutlinedFrame { prologue }, Changes::Frame) => {
                 (count(after, prologue) > 0, "the prologue is outlined")
             }
@@ -110,6 +111,13 @@ fn names_stack_object(instruction: &Instruction) -> bool {
 fn names_register(instruction: &Instruction, is_meant: fn(&str) -> bool) -> bool {
     let mut registers = instruction.registers();
     registers.any(|one| matches!(&one.register, Register::Physical(name) if is_meant(name)))
+}
+
+/// MIR does not record that, so the frame of such a function is wrong if it is lowered after a stop.
+pub fn pushes_arguments(function: &Function, target: &Description) -> bool {
+    let mut spots = target.quirks.blind_spots.iter();
+    spots.any(|spot| matches!(spot, BlindSpot::PushedArguments))
+        && function.instructions().any(announces_pushes)
 }
 
 fn announces_pushes(instruction: &Instruction) -> bool {

@@ -64,6 +64,7 @@ mod wrapping;
 use mirfuzz_mir::target::Description;
 use mirfuzz_mir::{Attachment, Function};
 
+pub use blind_spots::pushes_arguments;
 pub use changes::Changes;
 pub use checker::Checker;
 pub use fault::Fault;

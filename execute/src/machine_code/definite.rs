@@ -32,14 +32,10 @@ pub fn make_definite(function: &mut Function, target: &Description) {
     for instruction in function.instructions_mut() {
         instruction.flags -= PROMISES;
         for access in &mut instruction.memory {
-            if matches!(
+            // A generated load may say that it reads a constant, and have any value for its base.
+            if !matches!(
                 access.pointer,
-                None | Some(
-                    Pointer::IrValue(_)
-                        | Pointer::Global(_)
-                        | Pointer::IrConstant(_)
-                        | Pointer::Unknown
-                )
+                Some(Pointer::StackObject(_) | Pointer::Stack)
             ) {
                 (access.pointer, access.offset) = (None, 0);
                 access.flags -= MemoryFlags::INVARIANT | MemoryFlags::DEREFERENCEABLE;

@@ -16,6 +16,9 @@ use crate::{Changes, moves};
 
 const ACCESS: Traits = Traits::MAY_LOAD.union(Traits::MAY_STORE);
 
+/// An address may take in an addition, and the extension of its index.
+const DEEPEST_FOLD: usize = 2;
+
 impl<'a> Trace<'a> {
     /// The inputs of `step` that are in its encoding, in their order there.
     fn encoded_inputs(&self, step: usize) -> Vec<&'a Input> {
@@ -78,7 +81,9 @@ impl<'a> Solver<'a> {
                 Ok(_) => continue,
                 Err(miss) => miss,
             };
-            if !self.is_folded_in(&expected, new) && !self.is_split_off(&expected, new) {
+            if !self.is_folded_in(&expected, new, DEEPEST_FOLD)
+                && !self.is_split_off(&expected, new)
+            {
                 let operand = &self.before.instruction(old).source.operands[input.operand];
                 let difference = Difference {
                     expected: expected[0].1,
@@ -125,7 +130,7 @@ impl<'a> Solver<'a> {
         Err(first)
     }
 
-    fn is_folded_in(&mut self, expected: &Reading, new: usize) -> bool {
+    fn is_folded_in(&mut self, expected: &Reading, new: usize, depth: usize) -> bool {
         let (other, others) = (self.after.instruction(new), self.after.encoded_inputs(new));
         let has_own_access = other.is(ACCESS) && other.inputs_of(InputKind::Slot).next().is_none();
         let maker = self.before.maker(expected).filter(|_| has_own_access);
@@ -133,6 +138,7 @@ impl<'a> Solver<'a> {
             self.before.encoded_inputs(maker).into_iter().all(|input| {
                 let expected = self.before.reading(maker, input);
                 self.find_among(&expected, new, &others).is_ok()
+                    || depth > 1 && self.is_folded_in(&expected, new, depth - 1)
             })
         })
     }

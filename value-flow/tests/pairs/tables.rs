@@ -23,10 +23,10 @@ fn tables(backend: &str) -> Tables {
             zero: "xzr",
             callee_saved: "x19",
             opcodes: &[
-                ("ADDXri SUBXri SUBXrr MADDXrrr MOVZXi ORRv16i8", ""),
+                ("ADDXri SUBXri SUBXrr MADDXrrr MOVZXi ORRv16i8 UBFMXri", ""),
                 ("ADDXrr", "COMMUTABLE"),
                 ("MOVi64imm", "PSEUDO REMATERIALIZABLE"),
-                ("LDRXui", "MAY_LOAD"),
+                ("LDRXui LDRXroW", "MAY_LOAD"),
                 ("STRXui", "MAY_STORE"),
                 ("HINT", "SIDE_EFFECTS"),
                 ("BL", "CALL"),

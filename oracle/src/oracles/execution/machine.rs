@@ -13,14 +13,14 @@ use mirfuzz_finding::{Failure, Oracle};
 use mirfuzz_llvm::{Args, Boundary, Language, Passes, Pipeline};
 use mirfuzz_mir::target::Description;
 use mirfuzz_mir::{Function, Module, Outline};
+use mirfuzz_value_flow::pushes_arguments;
 
 use super::demonstrate::of_printed_code;
 use super::narrow::{principal, resumption, unoptimised};
 use super::{compiler, runnable};
 use crate::demonstration::Demonstration;
 use crate::places::{self, Places};
-use crate::runner::{self, Want};
-use crate::{Batch, Context, Error, Judgement, Suspicion};
+use crate::{Batch, Context, Error, Judgement, Suspicion, control, runner};
 
 /// After so many runs of `llc` have failed, the rest of a batch is given up.
 const MOST_FAILURES: usize = 8;
@@ -299,21 +299,25 @@ pub(super) fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Er
     let mut judgements = Vec::from_iter(survey.iter().map(judgement));
     // Code that the verifier refuses is its finding, and has a better title there.
     let wrong = Vec::from_iter((0..judgements.len()).filter(|&index| judgements[index].is_bad()));
-    let runs = runner::run(
-        cx,
-        &batch
-            .subset(wrong.iter().copied())
-            .with_args(batch.args.verifying()),
-        Want::Verdicts,
-    )?;
-    for (index, halt) in wrong
-        .into_iter()
-        .zip(runs)
-        .filter_map(|(index, run)| Some((index, run.err()?)))
-    {
-        judgements[index] = halt.as_prerequisite();
+    let suspects = batch.subset(wrong.iter().copied());
+    let runs = runner::outputs(cx, &suspects.with_args(batch.args.verifying()))?;
+    for (index, run) in wrong.into_iter().zip(runs) {
+        match run {
+            Err(halt) => judgements[index] = halt.as_prerequisite(),
+            Ok(printed) if loses_state(cx, batch, &printed)? => {
+                judgements[index] = Judgement::Skipped(control::LOST_STATE.to_owned());
+            }
+            Ok(_) => {}
+        }
     }
     Ok(judgements)
+}
+
+/// Whether the passes have printed MIR that cannot be finished as it was meant.
+fn loses_state(cx: Context<'_>, batch: &Batch, printed: &str) -> Result<bool, Error> {
+    let target = cx.llvm.describe(&batch.args)?;
+    let functions = Module::parse(printed).map(|module| module.functions);
+    Ok(functions.is_ok_and(|all| all.iter().any(|one| pushes_arguments(one, &target))))
 }
 
 /// The command up to each pass after which it can stop, with the name of that pass.
