@@ -34,7 +34,9 @@ pub struct Culprit {
 
 /// Such as `SelectionDAG (X86)`.
 pub fn selector(cx: Context<'_>, args: &Args) -> Result<String, Error> {
-    let is_global = cx.llvm.pipeline(args)?.find(Role::Translator).is_some();
+    // From LLVM 23 on, AArch64 has its passes at every level, for the functions that say `optnone`.
+    let is_global = (args.has("global-isel") || args.has("O0"))
+        && cx.llvm.pipeline(args)?.find(Role::Translator).is_some();
     let selector = match Selector::of(args) {
         _ if is_global => Selector::Global,
         Selector::Dag

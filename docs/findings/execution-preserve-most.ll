@@ -1,44 +1,37 @@
-; RUN: llc -mtriple=riscv64 -mattr=+v -global-isel -global-isel-abort=0 -filetype=obj -o %t.tested.o %s
-; RUN: sed -n 's/^; DRIVER: //p' %s | llc -mtriple=riscv64 -mattr=+v -filetype=obj -O0 -fast-isel=false -global-isel=false -o %t.driver.o -
+; RUN: llc -mtriple=riscv64-unknown-linux-gnu -filetype=obj -o %t.tested.o %s
+; RUN: sed -n 's/^; DRIVER: //p' %s | llc -mtriple=riscv64-unknown-linux-gnu -filetype=obj -O0 -fast-isel=false -global-isel=false -o %t.driver.o -
 ; RUN: ld.lld --image-base=0x5ff00000 --section-start=.arena=0x60000000 %t.driver.o %t.tested.o -o %t.tested && timeout 10 qemu-riscv64 -cpu rv64,Zfh=true,Zfhmin=true,zbkb=true,zbkc=true,zbkx=true,zk=true,zks=true,xventanacondops=true,v=true,vext_spec=v1.0,vlen=128,rvv_ta_all_1s=true,rvv_ma_all_1s=true %t.tested > %t.tested.out
 ; REQUIRES: execute
 ; ORACLE: execution
-; FAILURE: GlobalISel (riscv64): the code computes a wrong result in `llvm.vector.deinterleave3`
+; FAILURE: Calling convention (riscv64): the code goes wrong under `preserve_mostcc`
 ; LLVM: 22.1.8
 ; EXPLANATION: The input of @f:
-; EXPLANATION:   %a0 = <3 x float> <-3 (0xc0400000), -3 (0xc0400000), +Inf (0x7f800000)>
+; EXPLANATION:   %a0 = <2 x i64> <0xbf824a1c6bc1dd, 0x61c1b7680aafe1ac>
 ; EXPLANATION:   vector registers have 128 bits
-; EXPLANATION: Lane 2 of the result should be +Inf (0x7f800000), and is -3 (0xc0400000).
+; EXPLANATION: The result should be 0x818248082bc18c, and is 0xbf824a1c6bc1dd.
 ; EXPLANATION: The expected value is the reference's, and the constant folder agrees with it.
-define { <1 x float>, <1 x float>, <1 x float> } @f(<3 x float> %a0) {
-  %v0 = call { <1 x float>, <1 x float>, <1 x float> } @llvm.vector.deinterleave3.v3f32(<3 x float> %a0)
-  ret { <1 x float>, <1 x float>, <1 x float> } %v0
+define preserve_mostcc i64 @f(<2 x i64> %a0) {
+  %v0 = call i64 @llvm.vector.reduce.and.v2i64(<2 x i64> %a0)
+  ret i64 %v0
 }
 
 ; DRIVER: define  i32 @main() nounwind {
-; DRIVER:   store <3 x float> <float -3.0, float -3.0, float 0x7FF0000000000000>, ptr inttoptr (i32 1677725696 to ptr), align 1
-; DRIVER:   store [200 x i8] c"\11y\F3}\F7q\DBU\DDW\D1;\B5?\B91\9B\15\9F\19\93\FDu\FFy\F3]\D7Q\DBS\BD7\B1;\B5\1F\97\11\9B\15\7F\F9s\FBu\DFY\D3]\D7?\B93\BD7\B1\1B\95\1D\97\11{\F5\7F\F9q\DBU\DFY\D3=\B5?\B93\9D\17\91\19\93\FDw\F1{\F5_\D7Q\DBU\BF9\B3;\B5\1F\99\13\9D\17\7F\F9s\FDw\F1[\D3]\D7Q\BB5\BF9\B1\1B\95\1F\99\13}\F5\7F\F9s\DDW\D1Y\D3=\B71\BB5\9D\17\91\1B\95\FFy\F3{\F5_\D9S\DDW\BF9\B3=\B71\9B\13\9D\17\91\FBu\FFy\F1[\D5_\D9S\BD5\BF9\B3\1D\97\11\99\13}\F7q\FBu\DDW\D1[\D5?\B93\BB5\9F", ptr inttoptr (i32 1677721672 to ptr), align 1
+; DRIVER:   store <2 x i64> <i64 53904975367750109, i64 7044112949667946924>, ptr inttoptr (i32 1677725696 to ptr), align 1
+; DRIVER:   store [104 x i8] c"\11y\F3}\F7q\DBU\DDW\D1;\B5?\B91\9B\15\9F\19\93\FDu\FFy\F3]\D7Q\DBS\BD7\B1;\B5\1F\97\11\9B\15\7F\F9s\FBu\DFY\D3]\D7?\B93\BD7\B1\1B\95\1D\97\11{\F5\7F\F9q\DBU\DFY\D3=\B5?\B93\9D\17\91\19\93\FDw\F1{\F5_\D7Q\DBU\BF9\B3;\B5\1F\99\13\9D\17\7F\F9", ptr inttoptr (i32 1677721672 to ptr), align 1
 ; DRIVER:   call  void @run(ptr @caller, ptr inttoptr (i32 1677721664 to ptr))
-; DRIVER:   %actual = load volatile i32, ptr inttoptr (i32 1678770208 to ptr), align 1
-; DRIVER:   %specified = and i32 %actual, -1
-; DRIVER:   %wrong = icmp ne i32 %specified, 2139095040
+; DRIVER:   %actual = load volatile i64, ptr inttoptr (i32 1678770176 to ptr), align 1
+; DRIVER:   %specified = and i64 %actual, -1
+; DRIVER:   %wrong = icmp ne i64 %specified, 36453517882016140
 ; DRIVER:   %status = zext i1 %wrong to i32
 ; DRIVER:   ret i32 %status
 ; DRIVER: }
 ; DRIVER: define  void @caller() nounwind {
-; DRIVER:   %v1 = load volatile <3 x float>, ptr inttoptr (i32 1677725696 to ptr), align 16
-; DRIVER:   %v2 = call { <1 x float>, <1 x float>, <1 x float> } @f(<3 x float> %v1)
-; DRIVER:   %v3 = extractvalue { <1 x float>, <1 x float>, <1 x float> } %v2, 0
-; DRIVER:   store <1 x float> %v3, ptr inttoptr (i32 1678770176 to ptr), align 16
-; DRIVER:   %v4 = extractvalue { <1 x float>, <1 x float>, <1 x float> } %v2, 1
-; DRIVER:   %v5 = getelementptr i8, ptr inttoptr (i32 1678770176 to ptr), i32 16
-; DRIVER:   store <1 x float> %v4, ptr %v5, align 16
-; DRIVER:   %v6 = extractvalue { <1 x float>, <1 x float>, <1 x float> } %v2, 2
-; DRIVER:   %v7 = getelementptr i8, ptr inttoptr (i32 1678770176 to ptr), i32 32
-; DRIVER:   store <1 x float> %v6, ptr %v7, align 16
+; DRIVER:   %v1 = load volatile <2 x i64>, ptr inttoptr (i32 1677725696 to ptr), align 16
+; DRIVER:   %v2 = call preserve_mostcc i64 @f(<2 x i64> %v1)
+; DRIVER:   store i64 %v2, ptr inttoptr (i32 1678770176 to ptr), align 16
 ; DRIVER:   ret void
 ; DRIVER: }
-; DRIVER: declare { <1 x float>, <1 x float>, <1 x float> } @f(<3 x float>)
+; DRIVER: declare preserve_mostcc i64 @f(<2 x i64>)
 ; DRIVER: declare  void @run(ptr, ptr)
 ; DRIVER: declare  void @clobber()
 ; DRIVER: define internal ptr @driver.copy(ptr %to, ptr %from, i32 %length) nounwind {
