@@ -363,3 +363,15 @@ fn what_a_back_end_or_its_library_takes_for_granted_is_no_fault() {
         );
     }
 }
+
+#[test]
+fn a_conversion_that_qemu_gets_wrong_is_no_finding() {
+    let folder = Folder::new();
+    let code = "define <4 x i32> @f(<4 x float> %a) {\n  %r = fptosi <4 x float> %a to <4 x i32>\n  ret <4 x i32> %r\n}\n";
+    folder.write("f.ll", code);
+    let options = ["-mtriple=powerpc64le-linux-gnu"];
+    check(&folder, real(), &options).expect(0);
+    folder.write("f.ll", SHIFTS);
+    editing_input(&folder, "s/ashr i32 %sum/lshr i32 %sum/");
+    check(&folder, "./llc", &options).expect(1);
+}

@@ -6,7 +6,7 @@ use std::process::Command;
 use mirfuzz_execute::{MACHINES, Platform, Runner, Subject, Symptom, Verdict};
 use mirfuzz_finding::Oracle;
 use mirfuzz_ir::eval::{Folding, Program};
-use mirfuzz_ir::{Op, Type};
+use mirfuzz_ir::{Instruction, Op, Type};
 use mirfuzz_llvm::Args;
 use mirfuzz_llvm::process::{self, Limits};
 
@@ -250,6 +250,15 @@ impl Case<'_> {
         .then(|| convention.to_string()))
     }
 
+    /// Once one lane of PowerPC's conversion to integers is invalid, QEMU 7 spoils the lanes after it.
+    fn may_be_of_emulator(&self) -> bool {
+        let converts_lanes =
+            |one: &Instruction| one.ty.is_vector() && one.operation().contains("fpto");
+        let mut functions = self.subject.module.functions();
+        self.wrong.platform.machine.architecture == "ppc64le"
+            && functions.any(|function| function.instructions().any(converts_lanes))
+    }
+
     /// Whether C has each type that crosses a call, so that every selector must pass it alike.
     fn has_convention(&self) -> bool {
         let is_of_c = |ty: &Type| {
@@ -301,6 +310,9 @@ pub(super) fn judgement(
     }
     if case.is_right_under(cx, args.clone(), &plain)? != Some(false) {
         return unknown("the difference does not repeat");
+    }
+    if case.may_be_of_emulator() {
+        return unknown("QEMU converts vectors to integers wrongly on this target");
     }
     let falling_back = if args.has("global-isel") {
         args.with("-global-isel-abort=0")
