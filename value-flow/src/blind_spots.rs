@@ -28,10 +28,9 @@ impl Checker<'_> {
 
     fn has_call_in_prologue(self, function: &Function) -> bool {
         function.instructions().any(|one| {
-            let opcode = self.target.opcodes.get(&one.opcode);
             label_of(one).is_none()
-                && opcode
-                    .is_some_and(|opcode| opcode.is(Traits::CALL) && !opcode.is(Traits::RETURN))
+                && self.target.is(one, Traits::CALL)
+                && !self.target.is(one, Traits::RETURN)
         })
     }
 

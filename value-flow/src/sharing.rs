@@ -117,10 +117,6 @@ impl Checker<'_> {
 
     /// The first instruction that may reach memory while both objects hold a value.
     fn clash(self, function: &Function, cfg: &Cfg, pair: [u32; 2]) -> Option<Box<Fault>> {
-        let is = |instruction: &Instruction, traits| {
-            let opcode = self.target.opcodes.get(&instruction.opcode);
-            opcode.is_some_and(|opcode| opcode.is(traits))
-        };
         let is_marked = |object: u32| {
             let mut code = function.instructions();
             code.any(|one| one.opcode == START && objects(one).any(|id| id == object))
@@ -143,7 +139,7 @@ impl Checker<'_> {
             for (position, instruction) in block.instructions.iter().enumerate().skip(start) {
                 walk.pass(instruction, pair);
                 let may_reach = Traits::CALL | Traits::MAY_LOAD | Traits::MAY_STORE;
-                if walk.lives == [Life::Holding; 2] && is(instruction, may_reach) {
+                if walk.lives == [Life::Holding; 2] && self.target.is(instruction, may_reach) {
                     let [one, other] = pair;
                     return Some(Fault::at(
                         "two live stack objects share a slot",
@@ -153,7 +149,7 @@ impl Checker<'_> {
                         "they have one slot, and on some path both hold a value here",
                     ));
                 }
-                if is(instruction, Traits::CALL) {
+                if self.target.is(instruction, Traits::CALL) {
                     open.extend(walk.jumped());
                     if self.returns_twice(instruction) {
                         let place = (index, position + 1);

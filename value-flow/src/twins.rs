@@ -27,8 +27,7 @@ pub(crate) fn parted(
     target: &Description,
 ) -> Option<Box<Fault>> {
     let has_twins = |one: &&Instruction| {
-        let opcode = target.opcodes.get(&one.opcode);
-        opcode.is_some_and(|opcode| opcode.is(Traits::COMMUTABLE))
+        target.is(one, Traits::COMMUTABLE)
             && sources(one).is_some_and(|reads| reads[0].is_undef() && are_alike(reads))
     };
     let had_twins = before.instructions().filter(has_twins);

@@ -99,10 +99,10 @@ pub(super) fn stays_in_objects(function: &Function, target: &Description) -> boo
         (own.instructions.iter().enumerate()).map(move |(index, one)| (block, index, one))
     });
     places.all(|(block, index, instruction)| {
-        if !names_object(instruction) || flow.is(instruction, Traits::META) {
+        if !names_object(instruction) || target.is(instruction, Traits::META) {
             return true;
         }
-        match flow.is(instruction, Traits::MAY_LOAD | Traits::MAY_STORE) {
+        match target.is(instruction, Traits::MAY_LOAD | Traits::MAY_STORE) {
             true => address_operands(instruction, target).is_empty(),
             false => {
                 instruction
@@ -121,11 +121,6 @@ struct Flow<'a> {
 }
 
 impl Flow<'_> {
-    fn is(&self, instruction: &Instruction, traits: Traits) -> bool {
-        let opcode = self.target.opcodes.get(&instruction.opcode);
-        opcode.is_some_and(|opcode| opcode.is(traits))
-    }
-
     fn overlap(&self, one: &Register, other: &Register) -> bool {
         let units = |register: &Register| match register {
             Register::Physical(name) => self
@@ -181,7 +176,7 @@ impl Flow<'_> {
             (0..instruction.operands.len()).filter(|&at| reads(&instruction.operands[at])),
         );
         if places.is_empty()
-            || self.is(instruction, Traits::CALL | Traits::META)
+            || self.target.is(instruction, Traits::CALL | Traits::META)
                 && instruction.defs().all(RegisterOperand::is_implicit)
         {
             return true;

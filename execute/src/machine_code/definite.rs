@@ -57,7 +57,6 @@ pub fn make_definite(function: &mut Function, target: &Description) {
 
 /// The operands that are undefined, and on which the result depends.
 pub(super) fn undefined_reads(instruction: &Instruction, target: &Description) -> Vec<usize> {
-    let opcode = target.opcodes.get(&instruction.opcode);
     let is_undefined = |&index: &usize| {
         let read = instruction.operands[index].as_register();
         read.is_some_and(|read| read.is_use() && read.is_undef())
@@ -71,9 +70,7 @@ pub(super) fn undefined_reads(instruction: &Instruction, target: &Description) -
     // As in x86's `xor eax, eax`.
     let cancels = matches!(reads[..], [one, other] if register(one) == register(other))
         && instruction.opcode.contains("XOR");
-    match cancels
-        || opcode.is_some_and(|opcode| opcode.is(Traits::RETURN | Traits::CALL | Traits::META))
-    {
+    match cancels || target.is(instruction, Traits::RETURN | Traits::CALL | Traits::META) {
         true => Vec::new(),
         false => reads,
     }
@@ -135,18 +132,14 @@ fn name_undefined(function: &mut Function, target: &Description, abi: &Abi) {
 }
 
 fn is_after_terminator(before: &[Instruction], target: &Description) -> bool {
-    let opcode = before
+    before
         .last()
-        .and_then(|last| target.opcodes.get(&last.opcode));
-    opcode.is_some_and(|opcode| opcode.is(Traits::TERMINATOR))
+        .is_some_and(|last| target.is(last, Traits::TERMINATOR))
 }
 
 /// The indices of the blocks whose end leads nowhere.
 pub(super) fn open_ends(function: &Function, target: &Description) -> Vec<usize> {
-    let ends = |instruction: &Instruction| {
-        let opcode = target.opcodes.get(&instruction.opcode);
-        opcode.is_some_and(|opcode| opcode.is(Traits::RETURN | Traits::BARRIER))
-    };
+    let ends = |one: &Instruction| target.is(one, Traits::RETURN | Traits::BARRIER);
     let is_open = |&index: &usize| {
         let block = &function.blocks[index];
         (block.successors.as_ref().is_some_and(Vec::is_empty) || index + 1 == function.blocks.len())

@@ -85,11 +85,6 @@ impl Editor<'_> {
         self.target.classes.id(self.registers.class(register)?)
     }
 
-    fn is(&self, instruction: &Instruction, traits: Traits) -> bool {
-        let opcode = self.target.opcodes.get(&instruction.opcode);
-        opcode.is_some_and(|opcode| opcode.is(traits))
-    }
-
     fn fresh(&mut self) -> u32 {
         self.next += 1;
         self.next - 1
@@ -108,7 +103,9 @@ impl Editor<'_> {
             .all(|one| one.is_use() && one.is_implicit() || one.register == Register::None);
         if does_nothing
             && !kept.is_empty()
-            && !self.is(&instruction, Traits::CALL | Traits::TERMINATOR)
+            && !self
+                .target
+                .is(&instruction, Traits::CALL | Traits::TERMINATOR)
         {
             if !kept.iter().all(|register| self.store(register)) {
                 self.code.push(instruction);
@@ -172,7 +169,7 @@ impl Editor<'_> {
         let Some(def) = self.definitions.get(register) else {
             return true;
         };
-        let loads = self.is(def, Traits::MAY_LOAD);
+        let loads = self.target.is(def, Traits::MAY_LOAD);
         let is_word = |class: Id<Class>| self.target.classes[class].bits >= 32;
         let first = def.uses().find(|read| read.register != Register::None);
         loads && self.class(register).is_some_and(is_word)

@@ -36,8 +36,7 @@ pub(super) fn scratch<'a>(
     instruction: &'a Instruction,
     target: &Description,
 ) -> impl Iterator<Item = &'a Register> {
-    let opcode = target.opcodes.get(&instruction.opcode);
-    let is_pseudo = opcode.is_some_and(|opcode| opcode.is(Traits::PSEUDO));
+    let is_pseudo = target.is(instruction, Traits::PSEUDO);
     (instruction.defs().skip(1))
         .filter(move |def| is_pseudo && def.flags.contains(RegisterFlags::EARLY_CLOBBER))
         .map(|def| &def.register)

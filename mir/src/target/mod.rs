@@ -62,10 +62,15 @@ pub struct Description {
 }
 
 impl Description {
-    /// Whether control never goes on to what follows `instruction`. An unknown opcode is no barrier.
-    pub fn is_barrier(&self, instruction: &Instruction) -> bool {
+    /// Whether the opcode of `instruction` has any of `traits`. An unknown opcode has none.
+    pub fn is(&self, instruction: &Instruction, traits: Traits) -> bool {
         let opcode = self.opcodes.get(&instruction.opcode);
-        opcode.is_some_and(|opcode| opcode.is(Traits::BARRIER))
+        opcode.is_some_and(|opcode| opcode.is(traits))
+    }
+
+    /// Whether control never goes on to what follows `instruction`.
+    pub fn is_barrier(&self, instruction: &Instruction) -> bool {
+        self.is(instruction, Traits::BARRIER)
     }
 
     /// The intrinsic `name`, which may end in type suffixes.
