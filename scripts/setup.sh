@@ -1,6 +1,7 @@
 #!/bin/sh
-# Installs what is missing for `run` (using mirfuzz), `test` or `lint`. Each includes the one before.
-# `fuzz` is `run` with cargo-fuzz, and `known` is `test` with the LLVMs of the known answers.
+# Installs what is missing for `binary` (a mirfuzz that is built), `run` (building it), `test` or `lint`.
+# Each includes the one before. `fuzz` is `run` with cargo-fuzz,
+# and `known` is `test` with the LLVMs of the known answers.
 # What does not come from apt goes under .tools/, whose bin/ the Makefile puts on PATH.
 set -eu
 
@@ -68,6 +69,10 @@ conda_llvm() {
 
 for_running() {
     has cargo || fail "cargo is missing: install Rust 1.95 or later"
+    for_binary
+}
+
+for_binary() {
     need c++ g++
     if ! llc=$(newest_llc); then
         [ -z "${MIRFUZZ_LLC:-}" ] || fail "MIRFUZZ_LLC names $MIRFUZZ_LLC, which is no program"
@@ -145,10 +150,11 @@ for_linting() {
 }
 
 case ${1:-run} in
+binary) for_binary ;;
 run) for_running ;;
 test) for_testing ;;
 fuzz) for_fuzzing ;;
 known) for_known_answers ;;
 lint) for_linting ;;
-*) fail "usage: $0 [run|test|lint|fuzz|known]" ;;
+*) fail "usage: $0 [binary|run|test|lint|fuzz|known]" ;;
 esac

@@ -46,7 +46,7 @@ pub(crate) struct Options {
     #[command(flatten)]
     known: known::Options,
 
-    /// How many files are checked at once [default: one for each core]
+    /// How many files, or parts of a large one, are checked at once [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZero<usize>>,
 
@@ -99,6 +99,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         .oracles
         .iter()
         .try_for_each(|&oracle| oracle::require(harness.context(), oracle))?;
+    toolchain::work_on(options.jobs)?;
     let checker = Checker {
         options,
         harness,

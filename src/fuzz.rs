@@ -2,6 +2,7 @@
 
 mod recorder;
 mod summary;
+mod tested;
 
 use std::hash::{BuildHasher, RandomState};
 use std::num::NonZero;
@@ -81,9 +82,12 @@ pub(crate) struct Options {
     no_generate: bool,
     #[command(flatten)]
     tests: learn::Options,
-    /// Write a Markdown report of how often each pass changed its input
+    /// Write a Markdown report of how often each pass changed its input, and of the opcodes that no case had
     #[arg(long, value_name = "FILE")]
     activity: Option<PathBuf>,
+    /// Make no mutants of the functions that did something rare, or that reached a patch
+    #[arg(long)]
+    unguided: bool,
     /// Say why each rejected or skipped case was
     #[arg(long, short)]
     verbose: bool,
@@ -164,6 +168,7 @@ impl Options {
         toolchain::work_on(self.jobs)?;
         campaign.reduce = !self.no_reduce;
         campaign.generate = !self.no_generate;
+        campaign.guided = !self.unguided;
         campaign.activity = self.activity.is_some();
         if let Some(folder) = &self.corpus {
             campaign.corpus = corpus::read(folder, &self.targets, &harness.options)?;
@@ -257,9 +262,12 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         recorder.reached(&aim.pass, Reach::default());
     }
     let result = campaign.run(&harness, &recorder);
-    let summary = recorder.finish(store::ending(&result));
-    let activity = result?;
-    let summary = summary?;
+    let tested = match &result {
+        Ok((activity, goals)) => tested::of(&harness, activity, goals.as_ref()),
+        Err(_) => Default::default(),
+    };
+    let summary = recorder.finish(store::ending(&result), tested);
+    let ((activity, _), summary) = (result?, summary?);
     if summary.findings.len() > 1 && !interrupt::requested() {
         let deadline = options
             .cases
@@ -271,6 +279,11 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         }
     }
     summary.print(options.json)?;
+    if !interrupt::requested() {
+        tested::left_out(&campaign, &harness, &activity, &summary.totals).inspect(|kinds| {
+            say!("note: nothing was judged for {kinds}; a longer run would get to that")
+        });
+    }
     let has_news = match known {
         Some(known) => {
             let (seen, tested) = (summary.bad_news(), summary.targets());
@@ -288,7 +301,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         }
     };
     if let Some(report) = report {
-        report.write(&activity.to_string())?;
+        report.write(&activity.as_markdown(&summary.tested.targets))?;
     }
     let is_whole = !interrupt::requested();
     if is_whole && !(options.fail_on_new && has_news) {

@@ -4,6 +4,7 @@
 
 mod backup;
 mod bisect;
+mod blocks;
 mod check;
 mod corpus;
 mod coverage;

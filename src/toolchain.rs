@@ -72,7 +72,7 @@ impl Options {
     pub(crate) fn harness(&self, against: Option<&Path>) -> Result<Harness> {
         stop_children_on_signal();
         let mut harness = Harness::new(self.llvm()?);
-        harness.against = against.map(|llc| Llvm::locate(Some(llc))).transpose()?;
+        harness.compare_with(against)?;
         harness.time_limit = self.timeout.unwrap_or(harness.time_limit);
         Ok(harness)
     }

@@ -101,26 +101,6 @@ impl Aim {
         })
     }
 
-    /// The command up to the first run of the pass, and the one through that.
-    pub fn around(&self, cx: Context<'_>, args: &Args) -> Result<Option<[Args; 2]>, Error> {
-        let args = &args.without(&["verify-machineinstrs"]);
-        Ok(match args.passes() {
-            Passes::Listed(names) => {
-                let own = names.iter().position(|name| *name == self.pass);
-                own.map(|own| [own, own + 1].map(|end| args.running(&names[..end])))
-            }
-            Passes::Pipeline { .. } => {
-                let pipeline = cx.llvm.pipeline(args)?;
-                let own = self.places(&pipeline, args).into_iter().next();
-                let ends = own
-                    .map(|own| &pipeline.passes[own])
-                    .map(|pass| [Boundary::Before(pass), Boundary::After(pass)]);
-                ends.map(|ends| ends.map(|end| args.stopping(end)))
-            }
-            _ => None,
-        })
-    }
-
     /// For each unit. One that `llc` does not get to, since an earlier one stops it, is tried again.
     pub fn effects(&self, cx: Context<'_>, batch: &Batch) -> Result<Vec<Effect>, Error> {
         const MOST_RUNS: usize = 4;

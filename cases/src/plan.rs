@@ -1,11 +1,13 @@
 //! What a batch is made from, and what comes of that.
 
+use std::sync::Arc;
+
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Dice, Setup, Turn};
 use mirfuzz_mir::Function;
 use mirfuzz_oracle::{Batch, Context};
 
-use crate::{Aim, Corpus, Studies};
+use crate::{Aim, Corpus, Studies, perturbations};
 
 /// The LLVM under test, with all that cases are made from.
 #[derive(Clone, Copy, Debug)]
@@ -31,6 +33,8 @@ pub struct Plan {
     pub functions: Vec<Vec<u8>>,
     /// After this many failures the rest of the batch is given up, since each costs a run of `llc`.
     pub most_failures: usize,
+    /// What a source of kept cases changes.
+    pub parents: Option<Arc<Cases>>,
 }
 
 /// Where cases come from.
@@ -48,6 +52,10 @@ pub enum Source {
     Operations,
     /// One function of the user's IR, mutated as IR.
     Mutants,
+    /// Functions of IR from an earlier batch, with typed edits.
+    KeptIr,
+    /// Machine functions from an earlier batch, perturbed.
+    KeptMir,
 }
 
 impl Source {
@@ -58,7 +66,11 @@ impl Source {
 
     /// Whether its cases are valid IR, which is dealt out in turns.
     pub fn is_typed(self) -> bool {
-        matches!(self, Source::Operations | Source::Mutants)
+        matches!(self, Source::Operations | Source::Mutants | Source::KeptIr)
+    }
+
+    pub fn is_kept(self) -> bool {
+        matches!(self, Source::KeptIr | Source::KeptMir)
     }
 }
 
@@ -94,6 +106,7 @@ impl Plan {
                 .map(|bytes| bytes.as_ref().to_vec())
                 .collect(),
             most_failures: usize::MAX,
+            parents: None,
         }
     }
 
@@ -112,6 +125,33 @@ impl Cases {
             parent: None,
             early_failures: Vec::new(),
             is_lowered: false,
+            donors: Vec::new(),
+        }
+    }
+
+    /// The source that can go on from some of these, which `plan` has made.
+    pub fn heir(&self, plan: &Plan) -> Option<Source> {
+        match plan.source {
+            source if source.is_typed() => Some(Source::KeptIr),
+            // What LLVM has lowered needs the run that did so, to tell a fault of MIR.
+            Source::Generated | Source::KeptMir if !self.is_lowered => {
+                let takes_any =
+                    plan.oracle != Oracle::Execution && perturbations::suit(plan.oracle);
+                takes_any.then_some(Source::KeptMir)
+            }
+            _ => None,
+        }
+    }
+
+    /// Those with these indices.
+    #[must_use]
+    pub fn only(&self, indices: impl IntoIterator<Item = usize>) -> Cases {
+        Cases {
+            batch: self.batch.subset(indices),
+            target: self.target.clone(),
+            parent: self.parent.clone(),
+            early_failures: Vec::new(),
+            is_lowered: self.is_lowered,
             donors: Vec::new(),
         }
     }

@@ -83,7 +83,7 @@ impl Maker<'_> {
     }
 
     fn prepare(self, plan: &Plan, mut cases: Cases) -> Result<Cases, Error> {
-        if plan.source.is_users() && cases.batch.units.is_empty() {
+        if (plan.source.is_users() || plan.source.is_kept()) && cases.batch.units.is_empty() {
             return Ok(cases);
         }
         let mut batch = oracle::prepare(self.cx, plan.oracle, cases.batch)?;

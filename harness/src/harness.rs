@@ -42,6 +42,12 @@ impl Harness {
         }
     }
 
+    pub fn compare_with(&mut self, llc: Option<&Path>) -> Result<(), mirfuzz_llvm::Error> {
+        let other = llc.map(|llc| Llvm::locate(Some(llc))).transpose()?;
+        self.against = other.map(|other| other.leaning_on(&self.llvm));
+        Ok(())
+    }
+
     pub fn context(&self) -> Context<'_> {
         Context {
             llvm: &self.llvm,
@@ -51,6 +57,8 @@ impl Harness {
             time_limit: self.time_limit,
             may_fork: true,
             unchecked: None,
+            selections: None,
+            memo: None,
         }
     }
 
@@ -66,9 +74,11 @@ impl Harness {
     /// The same for the builds that are at its paths now, once they run.
     pub(crate) fn renewed(&self, longest_wait: Duration) -> Result<Harness, Error> {
         let relocate = |llvm: &Llvm| llvm.relocate(longest_wait);
+        let llvm = relocate(&self.llvm)?;
+        let other = self.against.as_ref().map(relocate).transpose()?;
         Ok(Harness {
-            llvm: relocate(&self.llvm)?,
-            against: self.against.as_ref().map(relocate).transpose()?,
+            against: other.map(|other| other.leaning_on(&llvm)),
+            llvm,
             options: self.options.clone(),
             aim: self.aim.clone(),
             studies: Studies::of(self.studies.suite().clone()),

@@ -3,6 +3,7 @@
 //! A [`Campaign`] draws its plans from a seed, and a [`guided::Fuzzer`] from libFuzzer's bytes. Both
 //! play each as a [round](round).
 
+mod activity;
 mod campaign;
 mod error;
 mod feedback;
@@ -14,15 +15,18 @@ pub mod import;
 mod known;
 #[cfg(feature = "store")]
 pub mod nightly;
+mod pursuit;
 #[cfg(feature = "store")]
 pub mod retest;
 mod round;
 mod tally;
 mod target_report;
 
-pub use campaign::{Activity, Campaign, Limit, Notice, Observer, Operations, Reach, Shard, Totals};
+pub use activity::Activity;
+pub use campaign::{Campaign, Limit, Notice, Observer, Operations, Reach, Shard, Totals};
 pub use error::Error;
 pub use harness::Harness;
 pub use known::{Known, MalformedLine};
+pub use pursuit::Goals;
 pub use tally::Tally;
 pub use target_report::TargetReport;

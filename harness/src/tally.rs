@@ -1,7 +1,10 @@
 //! Counts of cases.
 
+use serde::{Deserialize, Serialize};
+
 /// What came of the cases of one batch, or of many.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Tally {
     pub cases: u64,
     /// Those that failed the validity gate.
@@ -15,6 +18,18 @@ impl Tally {
     /// The cases that passed or failed.
     pub fn judged(self) -> u64 {
         self.cases.saturating_sub(self.rejected + self.skipped)
+    }
+
+    /// As a store keeps it.
+    #[cfg(feature = "store")]
+    pub fn with_findings(self, findings: usize) -> mirfuzz_service::TargetStatistics {
+        mirfuzz_service::TargetStatistics {
+            cases: self.cases,
+            rejected: self.rejected,
+            crashes: self.crashes,
+            judged: Some(self.judged()),
+            findings: Some(findings as u64),
+        }
     }
 
     pub(crate) fn of_skipped(cases: usize) -> Tally {

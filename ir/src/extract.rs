@@ -7,6 +7,7 @@ use crate::{Item, Module, Name, Symbol, lex};
 /// A function that needs more definitions than this is extracted without any of them.
 const MOST_DEFINITIONS: usize = 12;
 const MODULE_FLAGS: &str = "llvm.module.flags";
+const COMPILE_UNITS: &str = "llvm.dbg.cu";
 
 fn is_intrinsic(symbol: &Symbol<'_>) -> bool {
     symbol.sigil == '@' && symbol.name.starts_with("llvm.")
@@ -25,6 +26,55 @@ fn mentions(item: &Item) -> Vec<Symbol<'static>> {
     found
 }
 
+/// Finds the items of a module by their symbols.
+pub struct Index<'a> {
+    module: &'a Module,
+    places: HashMap<Symbol<'static>, usize>,
+}
+
+impl Index<'_> {
+    /// `wanted` and all that they refer to, each as `taken` gives it. None if that gives none.
+    fn closure(
+        &self,
+        mut wanted: Vec<Symbol<'static>>,
+        mut taken: impl FnMut(&Item) -> Option<Item>,
+    ) -> Option<Module> {
+        let (mut seen, mut items) = (HashSet::default(), Vec::new());
+        while let Some(symbol) = wanted.pop() {
+            if let Some(&place) = self.places.get(&symbol).filter(|&&at| seen.insert(at)) {
+                let item = taken(&self.module.items[place])?;
+                wanted.extend(mentions(&item));
+                items.push((place, item));
+            }
+        }
+        items.sort_by_key(|(place, _)| *place);
+        Some(Module {
+            triple: self.module.triple.clone(),
+            layout: self.module.layout.clone(),
+            items: items.into_iter().map(|(_, item)| item).collect(),
+        })
+    }
+
+    /// The functions `names` as they are, with what they and the `text` beside them refer to. Of any
+    /// other function that is a declaration.
+    pub fn part(&self, names: &[&str], text: &str) -> Module {
+        let own = HashSet::from_iter(names.iter().copied());
+        let functions = names.iter().map(|&name| Symbol::new('@', name.to_owned()));
+        let roots = functions
+            .chain([MODULE_FLAGS, COMPILE_UNITS].map(|name| Symbol::new('!', name)))
+            .chain(lex::symbols(text).map(Symbol::into_owned));
+        let part = self.closure(roots.collect(), |item| {
+            Some(match item {
+                Item::Function(other) if other.is_definition() && !own.contains(&*other.name) => {
+                    Item::Function(other.declaration())
+                }
+                item => item.clone(),
+            })
+        });
+        part.unwrap_or_default()
+    }
+}
+
 impl Module {
     /// The function `name` with all that it refers to, and the flags of the module. Other functions
     /// keep their bodies if `with_callees` says so, and they are few. Debug information is left out.
@@ -40,22 +90,15 @@ impl Module {
     }
 
     fn extractor(&self, with_callees: bool) -> impl Fn(&str) -> Module {
-        let places = self.items.iter().enumerate();
-        let places = HashMap::from_iter(
-            places.filter_map(|(place, item)| Some((item.symbol()?.into_owned(), place))),
-        );
+        let index = self.index();
         let closure = move |name: &str, with_callees: bool| {
             let mut definitions = 0;
-            let mut wanted = vec![
+            let roots = [
                 Symbol::new('@', name.to_owned()),
                 Symbol::new('!', MODULE_FLAGS),
             ];
-            let (mut seen, mut items) = (HashSet::default(), Vec::new());
-            while let Some(symbol) = wanted.pop() {
-                let Some(&place) = places.get(&symbol).filter(|&&place| seen.insert(place)) else {
-                    continue;
-                };
-                let mut item = self.items[place].clone();
+            index.closure(roots.into(), |item| {
+                let mut item = item.clone();
                 match &mut item {
                     Item::Function(callee) if !with_callees && &*callee.name != name => {
                         *callee = callee.declaration()
@@ -65,23 +108,22 @@ impl Module {
                     Item::Text(_) => {}
                 }
                 definitions += usize::from(item.is_definition());
-                if with_callees && definitions > MOST_DEFINITIONS {
-                    return None;
-                }
-                wanted.extend(mentions(&item));
-                items.push((place, item));
-            }
-            items.sort_by_key(|(place, _)| *place);
-            Some(Module {
-                triple: self.triple.clone(),
-                layout: self.layout.clone(),
-                items: items.into_iter().map(|(_, item)| item).collect(),
+                (!with_callees || definitions <= MOST_DEFINITIONS).then_some(item)
             })
         };
         move |name| {
             closure(name, with_callees)
                 .or_else(|| closure(name, false))
                 .unwrap_or_default()
+        }
+    }
+
+    pub fn index(&self) -> Index<'_> {
+        let places = self.items.iter().enumerate();
+        let places = places.filter_map(|(place, item)| Some((item.symbol()?.into_owned(), place)));
+        Index {
+            module: self,
+            places: places.collect(),
         }
     }
 

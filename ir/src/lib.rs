@@ -14,6 +14,7 @@ mod model;
 mod parse;
 mod print;
 
+pub use extract::Index;
 pub use float::{Class, Format};
 pub use int::Int;
 pub use layout::Layout;

@@ -3,6 +3,7 @@
 //! LLVM is never linked in. Everything here starts a child process, and ends it.
 
 mod args;
+mod binary;
 mod confinement;
 mod error;
 pub mod interrupt;
@@ -16,11 +17,12 @@ mod toolchain;
 pub mod whole_file;
 
 pub use args::Args;
+pub use binary::{CodeMap, Function, Lines, Place};
 pub use confinement::{Confinement, Unconfinable};
 pub use error::{Error, Fault};
 pub use passes::{Boundary, Passes};
 pub use role::{Role, is_same_name};
 pub use toolchain::{
     Coverage, DependsOn, Help, Language, Llvm, Parameter, Pass, Pipeline, Processors, Selectable,
-    Sieve, Signature,
+    Sieve, Signature, Watch,
 };

@@ -19,3 +19,4 @@ pub use model::*;
 pub use outline::{FunctionOutline, Outline};
 pub use parse::{MAX_FILE_BYTES, MAX_NESTING};
 pub use print::reprint;
+pub use spelling::opcodes_in;

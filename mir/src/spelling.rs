@@ -32,6 +32,20 @@ pub(crate) const INSTRUCTION_FLAGS: &[(&str, InstructionFlags)] = &[
     ("lr-split", InstructionFlags::LR_SPLIT),
 ];
 
+/// The opcode of each instruction in the body of a function, as MIR or a dump of `llc` has it.
+pub fn opcodes_in(body: &str) -> impl Iterator<Item = &str> {
+    body.lines().filter_map(|line| {
+        // With live intervals, a dump puts a slot index and a tab before each line.
+        let line = line.rsplit('\t').next()?;
+        let assigned = line.split_once(" = ");
+        let assigned = assigned.filter(|(defs, _)| !defs.contains(['"', '&', ';']));
+        let mut words = assigned.map_or(line, |(_, rest)| rest).split_whitespace();
+        let word = words.find(|word| INSTRUCTION_FLAGS.iter().all(|(flag, _)| flag != word))?;
+        let is_name = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+        (word.chars().all(is_name) && !line.ends_with(':')).then_some(word)
+    })
+}
+
 /// The flags that follow `implicit`, `implicit-def` or `def`.
 pub(crate) const REGISTER_FLAGS: &[(&str, RegisterFlags)] = &[
     ("internal", RegisterFlags::INTERNAL),

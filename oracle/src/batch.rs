@@ -220,6 +220,18 @@ impl Batch {
         }
     }
 
+    /// A machine function under another name. One that names itself or a label of its own cannot be
+    /// had twice.
+    pub fn copy_of(&self, index: usize, name: &str) -> Option<Unit> {
+        let original = &self.units[index];
+        let is_unique = |word: &&str| original.text.contains(word);
+        let mut function = self.module(index).ok()?.functions.pop()?;
+        function.name = name.into();
+        let ir = (original.ir).replace(&format!("@{}(", original.name), &format!("@{name}("));
+        let is_free = !["<mcsymbol", "blockaddress("].iter().any(is_unique);
+        is_free.then(|| Unit::of(&function, ir))
+    }
+
     /// Whether the only unit is a file, which has its own IR and any number of functions.
     pub fn is_file(&self) -> bool {
         matches!(&self.units[..], [unit] if unit.name.is_empty())

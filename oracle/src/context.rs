@@ -1,13 +1,13 @@
 //! What every check needs.
 
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use mirfuzz_generator::Dialect;
 use mirfuzz_llvm::process::Finished;
 use mirfuzz_llvm::{Args, Language, Llvm};
+use parking_lot::Mutex;
 
-use crate::Error;
+use crate::{Error, Memo, Selections};
 
 /// What a release build may take for each MiB of input, beyond the time limit.
 const TIME_PER_MIB: Duration = Duration::from_secs(10);
@@ -43,6 +43,12 @@ pub struct Context<'a> {
 
     /// Gets the parts of a file that a `Passed` says nothing of, each with the reason.
     pub unchecked: Option<&'a Mutex<Vec<String>>>,
+
+    /// Gets what each run on IR selects.
+    pub selections: Option<&'a Selections>,
+
+    /// Stands in for a run that has been made before, unless that is part of a long chain.
+    pub memo: Option<&'a Memo>,
 }
 
 impl<'a> Context<'a> {
@@ -59,10 +65,7 @@ impl<'a> Context<'a> {
 
     pub(crate) fn leave_unchecked(self, function: &str, reason: &str) {
         if let Some(list) = self.unchecked {
-            let (mut list, part) = (
-                list.lock().unwrap_or_else(PoisonError::into_inner),
-                format!("@{function}: {reason}"),
-            );
+            let (mut list, part) = (list.lock(), format!("@{function}: {reason}"));
             if !list.contains(&part) {
                 list.push(part);
             }
@@ -84,7 +87,18 @@ impl<'a> Context<'a> {
         } else {
             Llvm::run
         };
-        Ok(run(self.llvm, args, language, input, self.time_for(input))?)
+        let run = |args: &Args| run(self.llvm, args, language, input, self.time_for(input));
+        let selects = language == Language::Ir && args.runs_pipeline() && !args.has("print-after");
+        let Some(selections) = self.selections.filter(|_| selects) else {
+            let is_shared = language == Language::Ir || args.passes() == args.loading().passes();
+            return match self.memo.filter(|_| is_shared) {
+                Some(memo) => memo.of((self, args, input), || Ok(run(args)?)),
+                None => Ok(run(args)?),
+            };
+        };
+        let mut finished = run(&args.with(Selections::option()))?;
+        finished.stderr = selections.take_from(&finished.stderr);
+        Ok(finished)
     }
 
     /// The options for `dialect`, under which the user's own have the last word. The other LLVM

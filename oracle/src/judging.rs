@@ -87,9 +87,7 @@ fn function_by_function(
             .transpose()?
         {
             Some(Judgement::Failed(mut failure)) => {
-                failure
-                    .log
-                    .insert_str(0, &format!("In the function @{name}:\n"));
+                failure.name_function(name);
                 return Ok(Judgement::Failed(failure));
             }
             Some(Judgement::Skipped(reason)) => cx.leave_unchecked(name, &reason),

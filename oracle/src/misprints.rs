@@ -112,9 +112,10 @@ pub fn probe_for(major: u32, mut probe: Function) -> Option<Function> {
 
 /// What LLVM has printed, spelled so that it reads back as it was.
 pub fn respelled(printed: String, target: &Description) -> String {
-    let Ok(mut module) = Module::parse(&printed) else {
-        return printed;
-    };
+    Module::parse(&printed).map_or(printed, |module| respelled_module(module, target))
+}
+
+pub(crate) fn respelled_module(mut module: Module, target: &Description) -> String {
     // LLVM prints them last first, and makes them in the order in which it reads them.
     for function in &mut module.functions {
         function.fixed_stack.reverse();

@@ -1,7 +1,5 @@
 //! Where a pipeline can be stopped, and resumed from the MIR that it printed.
 
-use std::cell::RefCell;
-
 use mirfuzz_llvm::{Args, Boundary, Language, Pass, Pipeline, Role};
 
 use crate::judgement::Halt;
@@ -86,27 +84,7 @@ pub fn unselected(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Erro
     Ok(vec![judgement; batch.units.len()])
 }
 
-type Selection = Result<Batch, Halt>;
-
-thread_local! {
-    /// Several oracles want the same module selected, on the build with this id.
-    static LAST: RefCell<Option<(String, Batch, Selection)>> = const { RefCell::new(None) };
-}
-
-fn selection(cx: Context<'_>, batch: &Batch) -> Result<Selection, Error> {
-    if !batch.is_module() {
-        return select(cx, batch);
-    }
-    let id = &cx.llvm.build().id;
-    let selection = match LAST.take() {
-        Some((own, file, selection)) if own == *id && file == *batch => selection,
-        _ => select(cx, batch)?,
-    };
-    LAST.set(Some((id.clone(), batch.clone(), selection.clone())));
-    Ok(selection)
-}
-
-fn select(cx: Context<'_>, batch: &Batch) -> Result<Selection, Error> {
+fn selection(cx: Context<'_>, batch: &Batch) -> Result<Result<Batch, Halt>, Error> {
     let place = end_of_selection(cx, &batch.args)?;
     let selection = batch
         .args

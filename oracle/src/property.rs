@@ -84,6 +84,11 @@ pub trait Property: Sync {
         false
     }
 
+    /// Whether it has LLVM print and read MIR, and nothing in it is about a module as a whole.
+    fn takes_parts(&self) -> bool {
+        false
+    }
+
     /// Whether it compares or runs what `llc` writes at its end, function by function.
     fn reads_final_code(&self) -> bool {
         false

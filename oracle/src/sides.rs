@@ -5,6 +5,7 @@ use mirfuzz_finding::{Failure, Oracle};
 use mirfuzz_llvm::Args;
 
 use crate::demonstration::{Demonstration, Evidence};
+use crate::dumps::Divergence;
 use crate::judgement::Halt;
 use crate::runner::{self, Run, Want, documents};
 use crate::{Batch, Context, Error, Judgement, Suspicion, code, dumps};
@@ -189,15 +190,15 @@ impl Sides<'_> {
     }
 
     /// The pass from which the code of a batch of one unit differs.
-    pub(crate) fn diverging_pass(&self) -> Result<Option<String>, Error> {
+    pub(crate) fn divergence(&self) -> Result<Option<Divergence>, Error> {
         match (self.left.last_stage()?, self.right.last_stage()?) {
-            (Some(left), Some(right)) => dumps::diverging_pass(self.left.cx, &left, &right),
+            (Some(left), Some(right)) => dumps::diverging(self.left.cx, &left, &right),
             _ => Ok(None),
         }
     }
 
     pub(crate) fn blame(&self, suspicion: Suspicion) -> Result<Judgement, Error> {
-        Ok(suspicion.blaming(self.diverging_pass()?.as_deref()).into())
+        Ok(suspicion.at(self.divergence()?))
     }
 
     /// The steps that show `failure`, where `left` compiles the left side. The right one comes

@@ -29,10 +29,10 @@ pub use database::Database;
 pub use error::{Error, Result};
 pub use jobs::{Reducer, job_arguments};
 pub use model::{
-    BuildResult, Cause, Choice, Detail, DuplicateLink, Ending, Event, EventKind, Evidence, Filter,
-    Finding, Harm, Joined, Language, Permission, Receipt, ReproducerInfo, RetestOutcome, Retested,
-    Run, Seen, Sort, State, StateFilter, Statistics, StoredReproducer, TargetStatistics, Token,
-    Triage,
+    Blocks, BuildResult, Cause, Choice, Detail, DuplicateLink, Ending, Event, EventKind, Evidence,
+    Filter, Finding, Harm, Joined, Language, Missed, Names, Permission, Receipt, ReproducerInfo,
+    RetestOutcome, Retested, Run, Seen, Sort, State, StateFilter, Statistics, StoredReproducer,
+    TargetStatistics, Tested, Token, Touched, Triage,
 };
 pub use pass_names::describe_pass;
 pub use rejection::Rejection;

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::{Checked, Checker};
 use crate::output::say;
 use crate::progress::{self, Progress};
-use crate::{files, output, toolchain};
+use crate::{files, output};
 
 /// The files that the table names for each finding. JSON has all.
 const FILES_SHOWN: usize = 3;
@@ -44,7 +44,6 @@ type Groups<'a> = BTreeMap<&'a Signature, Group<'a>>;
 pub(super) fn check(checker: &Checker<'_>, paths: &[PathBuf]) -> Result<(Vec<Checked>, bool)> {
     let files = tests_under(paths)?;
     let progress = Mutex::new((Progress::new(), 0));
-    toolchain::work_on(checker.options.jobs)?;
     let each = files.par_iter().with_max_len(1).map(|path| {
         let results = one(checker, path, paths.contains(path));
         let (progress, done) = &mut *progress.lock();

@@ -9,7 +9,7 @@ use mirfuzz_finding::words::counted;
 use mirfuzz_finding::{Build, Crash, Signature};
 use mirfuzz_harness::{Campaign, Limit, Notice, Observer, Reach, Tally, Totals};
 use mirfuzz_oracle::Judgement;
-use mirfuzz_service::{Ending, Run, Sink, Statistics, TargetStatistics};
+use mirfuzz_service::{Ending, Run, Sink, Statistics, Tested};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::summary::Summary;
@@ -75,7 +75,7 @@ impl<'a> Recorder<'a> {
         self.state.lock()
     }
 
-    pub(super) fn finish(self, ending: Ending) -> Result<Summary> {
+    pub(super) fn finish(self, ending: Ending, tested: Tested) -> Result<Summary> {
         let mut state = self.state.into_inner();
         state.progress.clear();
         if !state.narrowed.is_empty() {
@@ -84,7 +84,9 @@ impl<'a> Recorder<'a> {
                 counted(state.narrowed.len(), "target")
             );
         }
-        self.sink.end_run(&self.run, &state.statistics, ending)?;
+        let run = self.run.having_tested(tested.clone());
+        state.summary.tested = tested;
+        self.sink.end_run(&run, &state.statistics, ending)?;
         let flushed = self.sink.flush()?;
         flushed
             .receipts
@@ -98,21 +100,6 @@ impl<'a> Recorder<'a> {
             );
         }
         Ok(state.summary)
-    }
-}
-
-fn counts(
-    Tally {
-        cases,
-        rejected,
-        crashes,
-        ..
-    }: Tally,
-) -> TargetStatistics {
-    TargetStatistics {
-        cases,
-        rejected,
-        crashes,
     }
 }
 
@@ -144,18 +131,12 @@ impl Observer for Recorder<'_> {
         let state = &mut *self.state();
         let mut total = Tally::default();
         state.summary.totals.clone_from(totals);
-        for (target, &tally) in &totals.targets {
-            total += tally;
-            state
-                .statistics
-                .targets
-                .insert(target.clone(), counts(tally));
-        }
-        let oracles = totals
-            .oracles
-            .iter()
-            .map(|(oracle, &tally)| (oracle.to_string(), counts(tally)));
-        state.statistics.oracles = oracles.collect();
+        totals.targets.values().for_each(|&tally| total += tally);
+        let stored = |(name, (tally, findings)): (&str, (Tally, usize))| {
+            (name.to_owned(), tally.with_findings(findings))
+        };
+        state.statistics.targets = state.summary.by_target().into_iter().map(stored).collect();
+        state.statistics.oracles = state.summary.by_oracle().into_iter().map(stored).collect();
         let statistics = &mut state.statistics;
         (statistics.cases, statistics.rejected, statistics.crashes) =
             (total.cases, total.rejected, total.crashes);

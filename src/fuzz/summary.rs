@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use mirfuzz_finding::words::counted;
-use mirfuzz_finding::{Crash, Form, Signature};
+use mirfuzz_finding::{Crash, Form, Oracle, Signature};
 use mirfuzz_harness::{Reach, Tally, Totals};
 use mirfuzz_llvm::spending::{Task, Usage};
 use mirfuzz_oracle::version::is_fix;
-use mirfuzz_service::Receipt;
+use mirfuzz_service::{Receipt, Tested};
 use serde_json::json;
 
+use super::tested;
 use crate::output;
 
 #[derive(Default)]
@@ -21,6 +22,7 @@ pub(super) struct Summary {
     pub(super) findings: Vec<Found>,
     pub(super) passes: BTreeMap<String, Reach>,
     pub(super) totals: Totals,
+    pub(super) tested: Tested,
     /// Why the latest case that was not judged was not.
     pub(super) excuse: Option<String>,
     /// The crashes for which the store has given no receipt.
@@ -126,6 +128,12 @@ impl Summary {
             .find(|(_, reach)| reach.reached == 0 && self.findings.is_empty())
         {
             format!(" that reached {pass}")
+        } else if options.fail_on_new
+            && (self.tested.patch.as_ref()).is_some_and(|it| it.blocks > 0 && it.reached == 0)
+        {
+            anyhow::bail!(
+                "no case reached the patch: give its test as --corpus, and any option that it needs after `--`"
+            );
         } else {
             return Ok(());
         };
@@ -157,7 +165,7 @@ impl Summary {
     }
 
     /// Each target that had cases or findings, with its counts and how many findings it has.
-    fn counts(&self) -> BTreeMap<&str, (Tally, usize)> {
+    pub(super) fn by_target(&self) -> BTreeMap<&str, (Tally, usize)> {
         let tallies = self
             .totals
             .targets
@@ -168,6 +176,26 @@ impl Summary {
             counts.entry(target).or_default().1 += 1;
         }
         counts
+    }
+
+    /// The same for each oracle that had cases.
+    pub(super) fn by_oracle(&self) -> BTreeMap<&str, (Tally, usize)> {
+        let row = |(&oracle, &tally): (&Oracle, &Tally)| {
+            let all = self.findings.iter();
+            let own = all.filter(|found| found.signature.oracle == oracle);
+            (oracle.name(), (tally, own.count()))
+        };
+        self.totals.oracles.iter().map(row).collect()
+    }
+
+    fn table_of_oracles(&self) -> String {
+        let heading = ["ORACLE", "CASES", "JUDGED", "FINDINGS"].map(String::from);
+        let row = |(oracle, (tally, findings)): (&str, (Tally, usize))| {
+            let [cases, judged] = [tally.cases, tally.judged()].map(|count| count.to_string());
+            [oracle.to_owned(), cases, judged, findings.to_string()]
+        };
+        let rows = self.by_oracle().into_iter().map(row);
+        output::table(&Vec::from_iter([heading].into_iter().chain(rows))) + "\n"
     }
 
     fn table_of_targets(&self) -> String {
@@ -188,7 +216,7 @@ impl Summary {
                 findings.to_string(),
             ]
         };
-        let rows = self.counts().into_iter().map(row);
+        let rows = self.by_target().into_iter().map(row);
         output::table(&Vec::from_iter([heading].into_iter().chain(rows))) + "\n"
     }
 
@@ -224,9 +252,11 @@ impl Summary {
             false => output::print(
                 table(&findings)
                     + &self.table_of_targets()
+                    + &self.table_of_oracles()
                     + &self.headline()
                     + &self.reach()
-                    + "\n",
+                    + "\n"
+                    + &tested::as_text(&self.tested),
             ),
         }
     }
@@ -273,20 +303,17 @@ impl Summary {
             let counts = json!({"cases": cases, "rejected": rejected, "skipped": skipped, "crashes": crashes, "findings": findings});
             (name.to_owned(), counts)
         };
-        let oracle = |(&oracle, tally): (_, &Tally)| {
-            let findings = findings
-                .iter()
-                .filter(|found| found.signature.oracle == oracle)
-                .count();
+        let oracle = |(oracle, (tally, findings)): (_, (Tally, usize))| {
             (
                 oracle,
                 json!({"cases": tally.cases, "judged": tally.judged(), "findings": findings}),
             )
         };
         let summary = json!({
-            "oracles": BTreeMap::from_iter(self.totals.oracles.iter().map(oracle)),
-            "targets": serde_json::Map::from_iter(self.counts().into_iter().map(target)),
+            "oracles": BTreeMap::from_iter(self.by_oracle().into_iter().map(oracle)),
+            "targets": serde_json::Map::from_iter(self.by_target().into_iter().map(target)),
             "passes": BTreeMap::from_iter(self.passes.iter().map(reach)),
+            "tested": self.tested.clone().abridged(),
             "cases": self.total.cases,
             "rejected": self.total.rejected,
             "skipped": self.total.skipped,

@@ -23,6 +23,7 @@ mod modules;
 mod operations;
 mod outputs;
 mod patch;
+mod patch_blocks;
 mod planted;
 mod proxy;
 mod reduce;

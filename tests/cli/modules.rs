@@ -66,3 +66,79 @@ define void @locals() nounwind {
         assert!(answer.contains(line), "{answer}");
     }
 }
+
+/// Twelve functions of a thousand instructions, and `odd`.
+fn large_module(odd: &str) -> String {
+    let function = |number: u32| {
+        let step = |at: u32| format!("  %v{} = mul i32 %v{at}, %x\n", at + 1);
+        format!(
+            "define internal i32 @f{number}(i32 %v0, i32 %x) nounwind {{\n{}  \
+             %z = mul i32 %v1000, {}\n  %r = call i32 @f{}(i32 %z, i32 %x)\n  ret i32 %r\n}}\n",
+            String::from_iter((0..1000).map(step)),
+            1101 + 2 * number,
+            (number + 5) % 12
+        )
+    };
+    let functions = String::from_iter((0..12).map(function));
+    format!("; RUN: llc -mtriple=x86_64-linux-gnu -o - %s\n{functions}{odd}\n")
+}
+
+#[test]
+fn a_large_module_is_checked_in_parts_and_a_difference_in_the_last_is_named() {
+    let folder = Folder::new();
+    folder.write("module.ll", &large_module(""));
+    let script = r#"input=$(cat); printf '%s\n' "$input" | grep -c '^ *define' >>counts
+case "$*" in
+*-start-before*) printf '%s\n' "$input" | "$LLC" "$@" | sed 's/, 1123,/, 1124,/' ;;
+*) printf '%s\n' "$input" | "$LLC" "$@" ;;
+esac"#;
+    folder.faulty_llc("llc", script);
+    let check = [
+        "check",
+        "module.ll",
+        "--oracle",
+        "split,native",
+        "--llc",
+        "./llc",
+    ];
+    let answer = folder.mirfuzz(&check).expect(1).stdout;
+    assert!(
+        answer.contains("In the function @f11:") && answer.contains("native: passed"),
+        "{answer}"
+    );
+    let counts = std::fs::read_to_string(folder.path("counts")).unwrap();
+    assert!(counts.lines().all(|count| count != "12"), "{counts}");
+}
+
+#[test]
+fn a_hang_is_waited_for_once() {
+    let folder = Folder::new();
+    let script = r#"input=$(cat)
+case "$input" in *@odd*) echo >>waits
+    printf "1.\tRunning pass 'Slow' on function '@odd'\n" >&2; kill -XCPU $$ ;;
+esac
+printf '%s\n' "$input" | "$LLC" "$@""#;
+    folder.faulty_llc("llc", script);
+    let odd = "define i32 @odd(i32 %a) {\n  ret i32 %a\n}";
+    folder.write("module.ll", &module(odd));
+    folder.write(
+        "alone.ll",
+        &format!("; RUN: llc -mtriple=x86_64 -o - %s\n{odd}\n"),
+    );
+    for (file, rest) in [
+        ("alone.ll", "debug: skipped"),
+        ("module.ll", "debug: passed"),
+    ] {
+        folder.write("waits", "");
+        let answer = folder
+            .mirfuzz(&["check", file, "--llc", "./llc"])
+            .expect(1)
+            .stdout;
+        assert!(
+            answer.contains("verifier: FAILED: Slow") && answer.contains(rest),
+            "{answer}"
+        );
+        let waits = std::fs::read_to_string(folder.path("waits")).unwrap().len();
+        assert!(waits <= 2, "{file}: {waits}");
+    }
+}

@@ -1,10 +1,11 @@
 //! The oracles on one file: the one loop behind `check`, `import`, `reduce` and `retest`.
 
-use std::sync::Mutex;
+mod in_parts;
 
 use mirfuzz_finding::{Failure, Oracle};
 use mirfuzz_llvm::Language;
-use mirfuzz_oracle::{self as oracle, Batch, Context, Judgement, gate, property};
+use mirfuzz_oracle::{self as oracle, Batch, Context, Judgement, Memo, gate, property};
+use parking_lot::Mutex;
 
 use crate::Error;
 
@@ -23,6 +24,9 @@ pub enum Extent {
     /// Up to the first failure of one of the oracles.
     FirstFailure,
 }
+
+/// In a plain `llc`, or in a fork.
+type Check = fn(Context<'_>, Oracle, &Batch) -> Result<Judgement, oracle::Error>;
 
 /// So many functions of a module are left out, one by one, if each keeps an oracle from the rest.
 const MOST_OBSTACLES: usize = 4;
@@ -78,6 +82,9 @@ impl Inspection {
         extent: Extent,
         watcher: &mut impl Watcher,
     ) -> Result<Result<Inspection, String>, Error> {
+        let (memo, parts) = (Memo::default(), file.parts());
+        let memo = file.is_module().then_some(&memo);
+        let cx = Context { memo, ..cx };
         if let Some(reason) = gate(cx, file)?.into_iter().flatten().next() {
             return Ok(Err(reason));
         }
@@ -86,7 +93,12 @@ impl Inspection {
             watcher.begun(oracle);
             let mut result = match inspection.excuse(oracle, file) {
                 Some(judgement) => OracleResult::new(oracle, file.clone(), judgement),
-                None => inspection.around_obstacles(cx, oracle, file)?,
+                None => match parts.as_deref() {
+                    Some(parts) if property(oracle)?.takes_parts() => {
+                        inspection.in_parts(cx, oracle, file, parts)?
+                    }
+                    _ => inspection.as_whole(cx, oracle, file)?,
+                },
             };
             let is_enough = extent == Extent::FirstFailure && result.judgement.is_bad();
             if let (Judgement::Invalid(reason), []) = (&result.judgement, &inspection.results[..]) {
@@ -107,7 +119,7 @@ impl Inspection {
                 .iter()
                 .all(|result| result.judgement.excuse().is_some())
         {
-            let mut result = OracleResult::of(cx, Oracle::Verifier, file)?;
+            let mut result = OracleResult::of(cx, oracle::check, Oracle::Verifier, file)?;
             match (&result.judgement, result.judgement.excuse()) {
                 (Judgement::Invalid(_), Some(reason)) => return Ok(Err(reason)),
                 (_, Some(reason)) => return Ok(Err(format!("nothing was judged: {reason}"))),
@@ -121,13 +133,27 @@ impl Inspection {
         Ok(Ok(inspection))
     }
 
-    /// On a module, without the functions that keep `oracle` from judging the others.
-    fn around_obstacles(
+    fn as_whole(
         &mut self,
         cx: Context<'_>,
         oracle: Oracle,
         file: &Batch,
     ) -> Result<OracleResult, Error> {
+        let (result, blockers) = self.around_obstacles(cx, oracle::check, oracle, file)?;
+        self.blockers.extend(blockers);
+        Ok(result)
+    }
+
+    /// On a module, without the functions that keep `oracle` from judging the others. Also returns how
+    /// each of those did so.
+    fn around_obstacles(
+        &self,
+        cx: Context<'_>,
+        check: Check,
+        oracle: Oracle,
+        file: &Batch,
+    ) -> Result<(OracleResult, Vec<Judgement>), Error> {
+        let mut blockers = Vec::new();
         let mut left_out = Vec::from_iter(
             self.runaway()
                 .and_then(|blocked| Some((blocked.obstacle()?.to_owned(), blocked.excuse()?))),
@@ -138,7 +164,7 @@ impl Inspection {
             let rest = (!left_out.is_empty())
                 .then(|| file.keeping(is_kept))
                 .flatten();
-            let mut result = OracleResult::of(cx, oracle, rest.as_ref().unwrap_or(file))?;
+            let mut result = OracleResult::of(cx, check, oracle, rest.as_ref().unwrap_or(file))?;
             let obstacle = result.judgement.obstacle().zip(result.judgement.excuse());
             match obstacle.filter(|(name, _)| {
                 is_kept(name) && file.is_module() && left_out.len() < MOST_OBSTACLES
@@ -149,10 +175,10 @@ impl Inspection {
                         .iter()
                         .map(|(name, reason)| format!("@{name}: {reason}"));
                     result.unchecked.splice(..0, parts);
-                    return Ok(result);
+                    return Ok((result, blockers));
                 }
             }
-            self.blockers.push(result.judgement);
+            blockers.push(result.judgement);
         }
     }
 
@@ -201,7 +227,7 @@ impl Inspection {
             if let Judgement::Blocked(blocker, file) = judgement
                 && !tried.contains(&blocker.signature.title)
             {
-                let mut result = OracleResult::of(cx, Oracle::Verifier, file)?;
+                let mut result = OracleResult::of(cx, oracle::check, Oracle::Verifier, file)?;
                 let title = result
                     .judgement
                     .failure()
@@ -265,14 +291,19 @@ impl OracleResult {
         }
     }
 
-    fn of(cx: Context<'_>, oracle: Oracle, file: &Batch) -> Result<OracleResult, Error> {
+    fn of(
+        cx: Context<'_>,
+        check: Check,
+        oracle: Oracle,
+        file: &Batch,
+    ) -> Result<OracleResult, Error> {
         let (file, list) = (oracle::prepare(cx, oracle, file.clone())?, Mutex::default());
         let unchecked = Some(&list);
-        let judgement = oracle::check(Context { unchecked, ..cx }, oracle, &file)?;
+        let judgement = check(Context { unchecked, ..cx }, oracle, &file)?;
         let mut result = OracleResult::new(oracle, file, judgement);
         if result.judgement == Judgement::Passed {
             result.checked_passes = property(oracle)?.checked_passes(cx, &result.file)?;
-            result.unchecked = list.into_inner().unwrap_or_default();
+            result.unchecked = list.into_inner();
         }
         Ok(result)
     }

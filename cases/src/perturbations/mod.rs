@@ -45,7 +45,7 @@ const TABLE: &[Perturbation] = &[
     },
     Perturbation {
         moment: Moment::Selected,
-        applies: is_wanted,
+        applies: |plan| is_wanted(plan) || plan.source == Source::KeptMir,
         apply: mutation::of_batch,
     },
     Perturbation {
@@ -86,12 +86,14 @@ pub(crate) fn perturb(
 }
 
 /// The other oracles are about reading MIR, or need both LLVMs to take the code.
-fn is_wanted(plan: &Plan) -> bool {
+pub(crate) fn suit(oracle: Oracle) -> bool {
     use Oracle::*;
-    plan.is_perturbed
-        && plan.source == Source::Generated
-        && matches!(
-            plan.oracle,
-            Verifier | Debug | ValueFlow | Emission | PassManager | Determinism | Execution
-        )
+    matches!(
+        oracle,
+        Verifier | Debug | ValueFlow | Emission | PassManager | Determinism | Execution
+    )
+}
+
+fn is_wanted(plan: &Plan) -> bool {
+    plan.is_perturbed && plan.source == Source::Generated && suit(plan.oracle)
 }

@@ -2,6 +2,7 @@
 
 mod corpus;
 mod generated;
+mod kept;
 mod lifted;
 mod mutants;
 mod operations;
@@ -25,6 +26,8 @@ pub(crate) fn draw(maker: Maker<'_>, plan: &Plan, dice: &mut Dice) -> Result<Cas
         Source::Corpus => corpus::draw,
         Source::Operations => operations::draw,
         Source::Mutants => mutants::draw,
+        Source::KeptIr => kept::of_ir,
+        Source::KeptMir => kept::of_mir,
     };
     draw(maker, plan, dice)
 }
@@ -33,7 +36,8 @@ pub(crate) fn draw(maker: Maker<'_>, plan: &Plan, dice: &mut Dice) -> Result<Cas
 pub(crate) fn settled(maker: Maker<'_>, plan: &Plan) -> Result<Plan, Error> {
     let (mut plan, needs) = (plan.clone(), Needs::of(plan.oracle));
     match plan.source {
-        Source::Corpus | Source::Operations | Source::Mutants => return Ok(plan),
+        Source::Corpus | Source::KeptMir => return Ok(plan),
+        source if source.is_typed() => return Ok(plan),
         _ if needs.takes_programs && runs_machine_code(maker, &plan)? => {
             plan.setup = plan.setup.runnable();
             plan.functions

@@ -55,17 +55,6 @@ pub(super) fn draw(maker: Maker<'_>, plan: &Plan, dice: &mut Dice) -> Result<Cas
         return Ok(cases);
     };
     let (prelude, args) = (prelude(&module, parent), command_of(maker, file, command)?);
-    let named = |(index, mutant): (usize, Function)| {
-        let name = format!("f{index}");
-        let ir = format!(
-            "{}\n",
-            Function {
-                name: name.as_str().into(),
-                ..mutant
-            }
-        );
-        (name, ir)
-    };
     let unchanged = Batch::of_ir(
         args.with("-filetype=null"),
         &prelude,
@@ -89,11 +78,7 @@ pub(super) fn draw(maker: Maker<'_>, plan: &Plan, dice: &mut Dice) -> Result<Cas
         style: &style,
         donors: &functions,
     };
-    let count = plan
-        .functions
-        .len()
-        .min(MOST_INSTRUCTIONS / parent.instructions().count().max(1))
-        .max(1);
+    let count = affordable(parent, plan.functions.len(), 1);
     let mut mutants = mutator.singles(parent, turn.number as usize * count, count);
     let args = if mutants.is_empty() {
         elsewhere(maker, plan, target, &prelude, parent, args, dice)?
@@ -107,6 +92,22 @@ pub(super) fn draw(maker: Maker<'_>, plan: &Plan, dice: &mut Dice) -> Result<Cas
     mutants.extend(random.take(count - mutants.len()));
     cases.batch = Batch::of_ir(args, &prelude, mutants.into_iter().enumerate().map(named));
     Ok(cases)
+}
+
+/// How many of `wanted` mutants there is time for, if their batch has those of so many `parents`.
+pub(super) fn affordable(parent: &Function, wanted: usize, parents: usize) -> usize {
+    let most = MOST_INSTRUCTIONS / parents / parent.instructions().count().max(1);
+    wanted.min(most.max(1))
+}
+
+/// Its name in a batch, and its definition.
+pub(super) fn named((index, mutant): (usize, Function)) -> (String, String) {
+    let name = format!("f{index}");
+    let renamed = Function {
+        name: name.as_str().into(),
+        ..mutant
+    };
+    (name, format!("{renamed}\n"))
 }
 
 /// The item whose turn it is. What is left of `turn` counts the visits to that item.

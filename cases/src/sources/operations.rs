@@ -48,10 +48,7 @@ pub(super) fn draw(maker: Maker<'_>, plan: &Plan, dice: &mut Dice) -> Result<Cas
         .iter()
         .any(|(_, ir)| ir.contains("@llvm.lifetime."));
     Ok(Cases {
-        early_failures: lacks
-            .into_iter()
-            .map(|file| (Oracle::Verifier, file))
-            .collect(),
+        early_failures: lacks,
         ..Cases::new(
             plan,
             Batch::of_ir(
@@ -134,12 +131,12 @@ pub(super) fn with_any_pipeline(
 
 /// Takes out of `style` what does not exist, and what the subtarget lacks, each use of which would cost
 /// a run of `llc`. Returns the files that show a lack for the first time.
-fn leave_out_lacking(
+pub(super) fn leave_out_lacking(
     maker: Maker<'_>,
     args: &Args,
     catalogue: &Catalogue,
     style: &mut Style,
-) -> Result<Vec<Batch>, Error> {
+) -> Result<Vec<(Oracle, Batch)>, Error> {
     let mut files = Vec::new();
     let mut lacking = |witnesses| maker.studies.lacking(maker.cx, args, witnesses, &mut files);
     let convention = style.convention.map(Witness::of_convention);
@@ -182,5 +179,7 @@ fn leave_out_lacking(
         pairs.retain(|(_, own)| !own[level].iter().any(|witness| lacks.contains(witness)));
     }
     style.pairs = pairs.into_iter().map(|(pair, _)| pair).collect();
-    Ok(files)
+    Ok(Vec::from_iter(
+        files.into_iter().map(|file| (Oracle::Verifier, file)),
+    ))
 }

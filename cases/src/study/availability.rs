@@ -82,6 +82,8 @@ mod tests {
             contrast: Default::default(),
             options: &Args::default(),
             unchecked: None,
+            selections: None,
+            memo: None,
             time_limit: Duration::from_secs(60),
             may_fork: false,
         };

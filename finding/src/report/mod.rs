@@ -220,6 +220,13 @@ impl Failure {
             && (self.is_runaway() || is_fatal && pass.contains("Instruction Selection"))
     }
 
+    /// Starts the log of a failure in one function of a module.
+    pub const IN_FUNCTION: &str = "In the function @";
+
+    pub fn name_function(&mut self, name: &str) {
+        self.log = format!("{}{name}:\n{}", Failure::IN_FUNCTION, self.log);
+    }
+
     /// Names the operation of IR that fails so by itself, in the log too.
     pub fn blame_operation(&mut self, name: &str) {
         self.log += &format!("{}{name}\n", subject::OPERATION);

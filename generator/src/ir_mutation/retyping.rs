@@ -16,6 +16,8 @@ use crate::operations::{Catalogue, atomic_size, constants, possible_flags};
 pub(super) enum Retyping {
     /// From the first to the second, in vectors too.
     Scalar(Type, Type),
+    /// The same for a wider integer, whose constants keep their values, as if a width were hard-coded.
+    Widening(Type, Type),
     /// Each count of lanes is multiplied by the first, and divided by the second.
     Lanes(u32, u32),
     /// Fixed vectors become scalable, or scalable ones fixed.
@@ -50,6 +52,12 @@ impl Retyping {
                         .filter(|other| *other != scalar)
                         .map(|other| Retyping::Scalar(scalar.clone(), other.clone())),
                 );
+                let is_wider = |other: &Type| {
+                    Kind::of(scalar) == Some(Kind::Integer)
+                        && types::bits(other) > types::bits(scalar)
+                };
+                let wider = USUAL_WIDTHS.into_iter().map(Type::Int).filter(is_wider);
+                all.extend(wider.map(|other| Retyping::Widening(scalar.clone(), other)));
                 seen.push(scalar);
             }
         }
@@ -78,7 +86,11 @@ impl Retyping {
                 is_packed: *is_packed,
             },
             (_, Type::Array(length, element)) => Type::Array(*length, self.of(element).into()),
-            (Retyping::Scalar(from, to), _) if ty.scalar() == from => ty.with_scalar(to.clone()),
+            (Retyping::Scalar(from, to) | Retyping::Widening(from, to), _)
+                if ty.scalar() == from =>
+            {
+                ty.with_scalar(to.clone())
+            }
             (Retyping::Lanes(times, parts), Type::Vector { lanes, .. }) => {
                 Shape::of(ty).with((lanes * times / parts).max(1), ty.scalar().clone())
             }
@@ -204,7 +216,11 @@ impl Retyping {
                 operand.value.clone()
             }
             (Value::Bits(bits), Type::Int(width)) => {
-                return Some(constants::splat(&ty, Value::Bits(resized(bits, *width))));
+                let bits = match self {
+                    Retyping::Widening(..) => bits.resized(*width, false),
+                    _ => resized(bits, *width),
+                };
+                return Some(constants::splat(&ty, Value::Bits(bits)));
             }
             (Value::Bits(bits), Type::Float(format)) => {
                 let value = operand

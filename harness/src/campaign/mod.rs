@@ -1,11 +1,9 @@
 //! Draws batches, judges them on several workers, and records and reduces what fails.
 
-mod activity;
 mod backlog;
 
 mod learning;
 mod notice;
-mod novelty;
 mod planner;
 mod recording;
 mod reducing;
@@ -27,13 +25,12 @@ use parking_lot::{Mutex, MutexGuard};
 use rayon::prelude::*;
 
 use crate::harness::RELINK_TIME;
+use crate::pursuit::Pursuit;
 use crate::round::History;
-use crate::{Error, Harness, Tally};
-pub use activity::Activity;
+use crate::{Activity, Error, Goals, Harness, Tally};
 use backlog::Backlog;
 
 pub use notice::Notice;
-use novelty::Novelty;
 use planner::Planner;
 pub use planner::Shard;
 pub use steering::Reach;
@@ -60,8 +57,10 @@ pub struct Campaign {
     pub operations: Operations,
     /// False for mutants of the corpus alone.
     pub generate: bool,
-    /// Whether to sample which passes change their input.
+    /// Whether to watch every pass on some functions of each batch.
     pub activity: bool,
+    /// Whether a campaign against the clock goes on from the functions that did something rare.
+    pub guided: bool,
 }
 
 /// Whether generated cases are operations in IR, or machine functions.
@@ -130,7 +129,7 @@ struct Run<'a, O> {
     history: &'a Mutex<History>,
     /// Set when a worker ends with an error, so that the others end too.
     broken: AtomicBool,
-    novelty: Novelty,
+    pursuit: Option<Pursuit>,
 }
 
 #[derive(Default)]
@@ -143,7 +142,8 @@ struct State {
     planner: Planner,
     backlog: Backlog,
     totals: Totals,
-    activity: Activity,
+    /// The batches that were made of kept functions.
+    kept_batches: u64,
 }
 
 impl State {
@@ -170,6 +170,7 @@ impl Campaign {
             operations: Operations::Never,
             generate: true,
             activity: false,
+            guided: true,
         }
     }
 
@@ -180,17 +181,21 @@ impl Campaign {
 
     /// Runs on each of rayon's threads to the limit. A limit of time holds for reductions too. An interrupt
     /// ends it early, and is no error. When `llc` is linked anew, it goes on with the new one.
-    pub fn run<O: Observer>(&self, harness: &Harness, observer: &O) -> Result<Activity, O::Error> {
+    pub fn run<O: Observer>(
+        &self,
+        harness: &Harness,
+        observer: &O,
+    ) -> Result<(Activity, Option<Goals>), O::Error> {
         let (state, history, mut renewed) = (Mutex::default(), Mutex::default(), None);
         loop {
-            let run = Run {
+            let mut run = Run {
                 campaign: self,
                 harness: renewed.as_ref().unwrap_or(harness),
                 observer,
                 state: &state,
                 history: &history,
                 broken: AtomicBool::new(false),
-                novelty: Novelty::default(),
+                pursuit: None,
             };
             if let Err(error) = run.remaining_steps() {
                 if !run.harness.context().is_stale() {
@@ -206,14 +211,35 @@ impl Campaign {
                     }
                 }
             }
-            return Ok(std::mem::take(&mut run.state().activity));
+            let activity = std::mem::take(&mut run.history.lock().activity);
+            return Ok((activity, run.pursuit.map(Pursuit::into_goals)));
         }
     }
 }
 
 impl<O: Observer> Run<'_, O> {
-    fn remaining_steps(&self) -> Result<(), O::Error> {
+    /// Where there can be no coverage, that is told.
+    fn begin_pursuit(&mut self) -> Result<(), Error> {
+        self.pursuit = match Pursuit::of(self.harness) {
+            Err(error @ mirfuzz_llvm::Error::NoCoverage(_)) => {
+                self.observer.noticed(Notice::Unwatched(&error));
+                None
+            }
+            Err(_) if interrupt::requested() => None,
+            pursuit => pursuit?,
+        };
+        let (pursuit, feedback) = (self.pursuit.as_ref(), &mut self.history.lock().feedback);
+        feedback.parents.is_in_pursuit = pursuit.is_some_and(Pursuit::has_blocks);
+        let patch = pursuit.and_then(Pursuit::patch);
+        patch.inspect(|&blocks| self.observer.noticed(Notice::Patch(blocks)));
+        let steers = self.campaign.guided && patch.is_some_and(|blocks| blocks > 0);
+        feedback.scent = steers.then(Default::default);
+        Ok(())
+    }
+
+    fn remaining_steps(&mut self) -> Result<(), O::Error> {
         self.state().started.get_or_insert_with(Instant::now);
+        self.begin_pursuit()?;
         if !self.state().is_over {
             self.in_parallel(|| self.fuzz())?;
             self.state().is_over = true;

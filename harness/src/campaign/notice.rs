@@ -4,6 +4,7 @@ use std::fmt;
 
 use mirfuzz_cases::Loss;
 use mirfuzz_finding::Build;
+use mirfuzz_finding::words::counted;
 use mirfuzz_generator::Dialect;
 
 /// It displays as one line.
@@ -13,6 +14,10 @@ pub enum Notice<'a> {
     Lost(Dialect, &'a Loss),
     /// A dialect was learned, without so many probes that its subtarget has no instruction for.
     Learned(Dialect, usize),
+    /// So many blocks differ from those of the other build.
+    Patch(usize),
+    /// It will not be known what is reached of a patch or a pass.
+    Unwatched(&'a mirfuzz_llvm::Error),
     /// An `llc` was replaced, and the campaign waits for the new one.
     Relinking,
     /// The campaign goes on with this build.
@@ -38,6 +43,13 @@ impl fmt::Display for Notice<'_> {
             Notice::Learned(dialect, unselected) => {
                 write!(f, "{dialect}: learned; {unselected} probes do not select")
             }
+            Notice::Patch(0) => f.write_str(
+                "the two builds have the same code, apart from start-up, assertions and tables",
+            ),
+            Notice::Patch(blocks) => {
+                write!(f, "looking for the patch's {}", counted(*blocks, "block"))
+            }
+            Notice::Unwatched(error) => write!(f, "blocks are not counted: {error}"),
             Notice::Relinking => write!(f, "llc has changed; waiting until the new one runs"),
             Notice::Relinked(Build { version, id, .. }) => {
                 write!(f, "going on with LLVM {version}, build {id}")

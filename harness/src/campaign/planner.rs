@@ -11,13 +11,12 @@ use mirfuzz_llvm::Language;
 
 use super::{Campaign, Limit, Operations};
 use crate::feedback::Feedback;
-use crate::round::LIFTED_SHARE;
+use crate::round::{FUNCTIONS_OF_IR, LIFTED_SHARE};
 
 /// Of the batches of a file of IR, so many are mutants of the IR itself.
 const AS_IR: f64 = 0.7;
 /// Of generated batches, so many are operations, unless what they find decides.
 const OPERATIONS_SHARE: f64 = 0.3;
-const FUNCTIONS_OF_IR: usize = 128;
 const MUTANTS_OF_A_FILE: usize = 6;
 /// Against the clock, a batch is this many times smaller. A setup that can show a bug mostly does so
 /// in its first functions, so more setups find more than longer batches do.

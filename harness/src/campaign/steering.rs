@@ -1,5 +1,4 @@
-//! Steers a campaign towards the cases that one pass changes, or that reach [new code](super::novelty)
-//! in it: they are kept, and mutated.
+//! Steers a campaign towards the cases that one pass changes: their bytes are kept, and mutated.
 
 use arbitrary::Unstructured;
 use mirfuzz_cases::{Aim, Effect, Needs};
@@ -12,9 +11,6 @@ use super::{Campaign, Limit};
 const MUTANT_SHARE: f64 = 0.75;
 /// The oldest families go, so that the search moves on.
 const MOST_FAMILIES: usize = 64;
-/// How many times as often a family is drawn if the pass changes it, and if it has reached new code.
-const CHANGE_WEIGHT: u32 = 12;
-const NOVELTY_WEIGHT: u32 = 2;
 const MOST_CHANGES: usize = 4;
 
 /// What one pass did in a campaign.
@@ -36,7 +32,6 @@ struct Family {
     setup: Setup,
     /// The bytes of each function.
     parents: Vec<Vec<u8>>,
-    weight: u32,
 }
 
 impl Steering {
@@ -44,7 +39,7 @@ impl Steering {
     pub(super) fn steer(&self, aim: &Aim, campaign: &Campaign, draw: &mut Draw) -> Vec<Vec<u8>> {
         let dice = &mut draw.dice;
         let family = dice
-            .weighted(&self.families, |family| family.weight)
+            .pick(&self.families)
             .filter(|_| dice.chance(MUTANT_SHARE));
         if let Some(Family { setup, .. }) = family {
             let slice = draw.setup.slice;
@@ -85,29 +80,19 @@ impl Steering {
         self.reach.changed += at_least(Effect::Changed);
     }
 
-    /// Of one batch, the cases that the pass changed become a family, and so do the others that are
-    /// `novel`. `bytes` gives those of a case by its index.
+    /// The cases of one batch that the pass changed become a family. `bytes` gives those of a case by
+    /// its index.
     pub(super) fn keep(
         &mut self,
         setup: &Setup,
         effects: &[Effect],
-        novel: &[usize],
         bytes: impl Fn(usize) -> Option<Vec<u8>>,
     ) {
-        let (changed, mut others): (Vec<_>, Vec<_>) =
-            (0..effects.len()).partition(|&index| effects[index] == Effect::Changed);
-        others.retain(|index| novel.contains(index));
-        for (cases, weight) in [(changed, CHANGE_WEIGHT), (others, 1)] {
-            let is_novel = cases.iter().any(|index| novel.contains(index));
-            self.add(Family {
-                setup: setup.clone(),
-                parents: cases.into_iter().filter_map(&bytes).collect(),
-                weight: weight * if is_novel { NOVELTY_WEIGHT } else { 1 },
-            });
-        }
-    }
-
-    fn add(&mut self, family: Family) {
+        let changed = (0..effects.len()).filter(|&index| effects[index] == Effect::Changed);
+        let family = Family {
+            setup: setup.clone(),
+            parents: changed.filter_map(bytes).collect(),
+        };
         if family.parents.is_empty() {
             return;
         }

@@ -10,7 +10,7 @@ use mirfuzz_llvm::interrupt;
 use mirfuzz_oracle::{Batch, Judgement};
 
 use super::planner::{Draw, PLAIN_BATCHES};
-use super::{Activity, Limit, Observer, Run};
+use super::{Limit, Observer, Run};
 use crate::round::{Ledger, MOST_FAILURES, MOST_FAILURES_IN_IR, Round};
 use crate::{Error, Tally};
 
@@ -53,6 +53,11 @@ impl<O: Observer> Run<'_, O> {
             self.work_off(job)?;
             return Ok(ControlFlow::Continue(()));
         }
+        if let Some(plan) = self.due_mutants() {
+            let origin = format!("a kept function, seed {}", self.campaign.seed);
+            self.play(&plan, &origin)?;
+            return Ok(ControlFlow::Continue(()));
+        }
         let Some(mut draw) = self
             .state()
             .planner
@@ -67,7 +72,8 @@ impl<O: Observer> Run<'_, O> {
             _ => draw.functions(),
         };
         if let Some(setup) = self.learned_setup(&draw)? {
-            self.play(Draw { setup, ..draw }, functions)?;
+            let (plan, origin) = self.planned(Draw { setup, ..draw }, functions)?;
+            self.play(&plan, &origin)?;
         } else if let Limit::Cases(_) = self.campaign.limit {
             let (target, mut ledger) = (draw.setup.dialect.target.name(), self);
             ledger.pass_over(
@@ -79,7 +85,20 @@ impl<O: Observer> Run<'_, O> {
         Ok(ControlFlow::Continue(()))
     }
 
-    fn play(&self, draw: Draw, functions: Vec<Vec<u8>>) -> Result<(), O::Error> {
+    fn is_exact(&self) -> bool {
+        matches!(self.campaign.limit, Limit::Cases(_))
+    }
+
+    fn due_mutants(&self) -> Option<Plan> {
+        let (campaign, state) = (self.campaign, &mut *self.state());
+        let mut dice = Dice::new(&[campaign.seed, campaign.shard.spread(state.kept_batches), 0]);
+        let plan = (self.history.lock().feedback.parents).due(&campaign.oracles, &mut dice)?;
+        state.kept_batches += 1;
+        Some(plan)
+    }
+
+    /// With the origin of its cases.
+    fn planned(&self, draw: Draw, functions: Vec<Vec<u8>>) -> Result<(Plan, String), Error> {
         let Draw {
             number,
             setup,
@@ -88,14 +107,9 @@ impl<O: Observer> Run<'_, O> {
             mut turn,
             ..
         } = draw;
-        let (is_exact, seed) = (
-            matches!(self.campaign.limit, Limit::Cases(_)),
-            self.campaign.seed,
-        );
+        let (is_exact, seed) = (self.is_exact(), self.campaign.seed);
         if source == Source::Operations && !is_exact {
-            turn = self
-                .next_turn(setup.dialect.target, oracle)
-                .map_err(Error::from)?;
+            turn = self.next_turn(setup.dialect.target, oracle)?;
         }
         let scenario = if source == Source::Operations {
             Catalogue::SCENARIO
@@ -117,8 +131,12 @@ impl<O: Observer> Run<'_, O> {
                 && Dice::new(&[number, seed, seed]).chance(PERTURBED),
             functions,
             most_failures,
+            parents: None,
         };
+        Ok((plan, origin))
+    }
 
+    fn play(&self, plan: &Plan, origin: &str) -> Result<(), O::Error> {
         let (maker, mut ledger) = (
             Maker {
                 corpus: Some(&self.campaign.corpus),
@@ -127,27 +145,20 @@ impl<O: Observer> Run<'_, O> {
             self,
         );
         let mut round = Round::new(maker, self.history, &mut ledger);
-        (round.is_exact, round.has_verifier) =
-            (is_exact, self.campaign.oracles.contains(&Oracle::Verifier));
-        let played = round.play(&plan, maker.cx, &origin)?;
+        round.is_exact = self.is_exact();
+        round.is_guided = self.campaign.guided && !round.is_exact;
+        round.has_verifier = self.campaign.oracles.contains(&Oracle::Verifier);
+        (round.samples_all, round.pursuit) = (self.campaign.activity, self.pursuit.as_ref());
+        let played = round.play(plan, maker.cx, origin)?;
         self.tell_news()?;
-        for (cases, judgements) in played {
-            let (batch, needs) = (&cases.batch, Needs::of(oracle));
-            let effects = self.effects(batch, &judgements)?;
-            if source.is_users() || source.is_typed() {
-                continue;
-            }
-            if !needs.takes_programs {
-                let novel = self.novelty.of(self.harness, batch)?;
+        for one in played {
+            let batch = &one.cases.batch;
+            let effects = self.effects(batch, &one.judgements)?;
+            let is_of_bytes = matches!(plan.source, Source::Generated | Source::Lifted);
+            if is_of_bytes && !Needs::of(plan.oracle).takes_programs {
                 let bytes =
                     |index: usize| plan.functions.get(batch.units[index].number()?).cloned();
-                self.state()
-                    .steering
-                    .keep(&plan.setup, &effects, &novel, bytes);
-            }
-            if self.campaign.activity && needs.shows_activity {
-                let sample = Activity::sample(self.harness, batch, &cases.target)?;
-                self.state().activity.add(sample);
+                self.state().steering.keep(&plan.setup, &effects, bytes);
             }
         }
         Ok(())

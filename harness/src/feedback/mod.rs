@@ -1,6 +1,10 @@
 //! What rounds have gained decides which plans are drawn next.
 
 mod damping;
+mod ingredients;
+mod parents;
+mod rarities;
+mod scent;
 mod shares;
 mod spoilers;
 mod yields;
@@ -12,6 +16,8 @@ use mirfuzz_cases::{Plan, Source};
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::Setup;
 
+pub(crate) use ingredients::Ingredients;
+
 /// The part of the time that operations in IR may have, beside machine functions.
 const OPERATIONS_SHARE: RangeInclusive<f64> = 0.5..=0.6;
 
@@ -22,6 +28,10 @@ pub(crate) struct Feedback {
     shares: shares::Shares,
     shares_of_operations: shares::Shares,
     pub(crate) spoilers: spoilers::Spoilers,
+    pub(crate) rarities: rarities::Rarities,
+    pub(crate) parents: parents::Parents,
+    /// None without a patch.
+    pub(crate) scent: Option<scent::Scent>,
     /// Empty where there is no coverage.
     pub(crate) yields: yields::Yields,
 }
@@ -46,8 +56,9 @@ impl Feedback {
         opcodes: impl IntoIterator<Item = &'a str>,
     ) {
         let target = plan.setup.dialect.target;
+        self.parents.record(plan.source, time);
         match plan.source {
-            source if source.is_users() => {}
+            source if source.is_users() || source.is_kept() => {}
             Source::Operations => self
                 .shares_of_operations
                 .record(target, time, gain.findings, []),
@@ -68,18 +79,22 @@ impl Feedback {
         let (own, others) = (&self.shares_of_operations, &self.shares);
         let earned = (own.rate() / (own.rate() + others.rate()))
             .clamp(*OPERATIONS_SHARE.start(), *OPERATIONS_SHARE.end());
-        own.seconds() <= earned * (own.seconds() + others.seconds())
+        let scented = self.scent.as_ref().and_then(|it| it.share_of_operations());
+        own.seconds() <= scented.unwrap_or(earned) * (own.seconds() + others.seconds())
     }
 
     /// How likely a plan that was drawn is to be played.
     pub(crate) fn acceptance(&self, source: Source, setup: &Setup, oracle: Oracle) -> f64 {
+        let target = setup.dialect.target;
+        let of_target = match (&self.scent, source) {
+            _ if source.is_users() => return 1.0,
+            (Some(scent), _) => scent.acceptance(target, source.is_typed()),
+            (None, Source::Operations) => self.shares_of_operations.acceptance(target),
+            (None, _) => self.shares.acceptance(target),
+        };
         match source {
-            _ if source.is_users() => 1.0,
-            Source::Operations => self.shares_of_operations.acceptance(setup.dialect.target),
-            _ => {
-                self.shares.acceptance(setup.dialect.target)
-                    * self.damping.acceptance(setup, oracle)
-            }
+            Source::Operations => of_target,
+            _ => of_target * self.damping.acceptance(setup, oracle),
         }
     }
 }

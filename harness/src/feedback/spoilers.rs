@@ -3,12 +3,13 @@
 //! A function that stops `llc` costs as much as a dozen that do not, and the second such failure is
 //! mostly the first again. The rest of its batch has other operations, so only it is left out.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use mirfuzz_generator::{Dice, Target};
-use mirfuzz_ir::{Instruction, Module, Type};
 use mirfuzz_oracle::runner::RUNAWAY_COST;
-use mirfuzz_oracle::{Batch, Judgement, Selector, Unit};
+use mirfuzz_oracle::{Batch, Judgement, Selector};
+
+use super::Ingredients;
 
 /// The share of failures at which an ingredient is drawn half as often.
 const HALVING_RATE: f64 = 0.12;
@@ -21,7 +22,7 @@ const BENEFIT_OF_DOUBT: f64 = 8.0;
 const HEARSAY: f64 = 0.5;
 
 /// Without a target, it is of all.
-type Key = (Option<Target>, Selector, String);
+type Key = (Option<Target>, Selector, u64);
 
 #[derive(Default)]
 pub(crate) struct Spoilers {
@@ -29,50 +30,22 @@ pub(crate) struct Spoilers {
     counts: HashMap<Key, (f64, f64)>,
 }
 
-/// Each operation with the shape and with the element of each of its types, and each of those types.
-fn ingredients(unit: &Unit) -> BTreeSet<String> {
-    let of = |instruction: &Instruction| {
-        let (operation, mut names) = (instruction.operation(), Vec::new());
-        let operands = instruction
-            .arguments()
-            .iter()
-            .chain(instruction.operands.first());
-        for ty in operands.map(|operand| &operand.ty).chain([&instruction.ty]) {
-            let shape = match ty {
-                Type::Void | Type::Label | Type::Pointer(_) => continue,
-                _ if ty.is_scalable() => "scalable",
-                _ if ty.is_vector() => "vector",
-                _ => "scalar",
-            };
-            names.extend([
-                format!("{operation} {shape}"),
-                format!("{operation} {}", ty.scalar()),
-                ty.to_string(),
-            ]);
-        }
-        names
-    };
-    let module = Module::parse(&unit.ir);
-    let instructions = module
-        .functions()
-        .flat_map(|function| function.instructions());
-    instructions.flat_map(of).collect()
-}
-
-fn keys(target: Target, batch: &Batch, unit: &Unit) -> impl Iterator<Item = Key> {
-    let selector = Selector::of(&batch.args);
-    let names = ingredients(unit).into_iter();
-    names.flat_map(move |name| {
-        [
-            (Some(target), selector, name.clone()),
-            (None, selector, name),
-        ]
-    })
+fn keys(target: Target, selector: Selector, own: &Ingredients) -> impl Iterator<Item = Key> {
+    let parts = own.parts.iter();
+    parts.flat_map(move |&part| [(Some(target), selector, part), (None, selector, part)])
 }
 
 impl Spoilers {
-    pub(crate) fn record(&mut self, target: Target, batch: &Batch, judgements: &[Judgement]) {
-        for (unit, judgement) in batch.units.iter().zip(judgements) {
+    /// `ingredients` has those of each unit, here and below.
+    pub(crate) fn record(
+        &mut self,
+        target: Target,
+        batch: &Batch,
+        ingredients: &[Ingredients],
+        judgements: &[Judgement],
+    ) {
+        let selector = Selector::of(&batch.args);
+        for (own, judgement) in ingredients.iter().zip(judgements) {
             let cost = match judgement {
                 Judgement::Unjudged => continue,
                 Judgement::Failed(failure) | Judgement::Blocked(failure, _)
@@ -84,25 +57,31 @@ impl Spoilers {
                 Judgement::Skipped(reason) if reason.to_lowercase().contains("error: ") => 1.0,
                 _ => 0.0,
             };
-            for key in keys(target, batch, unit) {
+            for key in keys(target, selector, own) {
                 let counts = self.counts.entry(key).or_default();
                 *counts = (counts.0 + 1.0, counts.1 + cost);
             }
         }
     }
 
-    /// `batch` without the functions that are likely to fail as others have. The worst ingredient decides.
-    pub(crate) fn sifted(&self, target: Target, batch: &Batch) -> Batch {
-        let is_kept = |unit: &&Unit| {
-            let rates = keys(target, batch, unit).filter_map(|key| {
+    /// The units that are not likely to fail as others have. The worst ingredient decides.
+    pub(crate) fn sifted(
+        &self,
+        target: Target,
+        batch: &Batch,
+        ingredients: &[Ingredients],
+    ) -> Vec<usize> {
+        let selector = Selector::of(&batch.args);
+        let is_kept = |&index: &usize| {
+            let rates = keys(target, selector, &ingredients[index]).filter_map(|key| {
                 let (cases, cost) = self.counts.get(&key)?;
                 Some(key.0.map_or(HEARSAY, |_| 1.0) * cost / (cases + BENEFIT_OF_DOUBT))
             });
             let worst = rates.fold(0.0, f64::max) / HALVING_RATE;
             let acceptance = (1.0 + worst.powi(3)).recip().max(LEAST_ACCEPTANCE);
-            Dice::of_bytes(unit.ir.as_bytes()).chance(acceptance)
+            Dice::of_bytes(batch.units[index].ir.as_bytes()).chance(acceptance)
         };
-        batch.with_units(batch.units.iter().filter(is_kept).cloned().collect())
+        (0..batch.units.len()).filter(is_kept).collect()
     }
 }
 
@@ -122,15 +101,25 @@ mod tests {
                     format!("define i32 @f{index}(i32 %a) {{\n{body}\n}}\n"),
                 )
             };
-            Batch::of_ir(Args::default(), "", (0..200).map(function))
+            let batch = Batch::of_ir(Args::default(), "", (0..200).map(function));
+            let ingredients = Vec::from_iter(batch.units.iter().map(Ingredients::of));
+            (batch, ingredients)
         };
         let [one, other] = Target::all()[..2] else {
             unreachable!()
         };
         let (mut spoilers, refusal) = (Spoilers::default(), Judgement::Skipped("error: no".into()));
-        spoilers.record(one, &batch("add"), &vec![Judgement::Passed; 200]);
-        spoilers.record(one, &batch("sdiv"), &vec![refusal; 6]);
-        let kept = |target, operation| spoilers.sifted(target, &batch(operation)).units.len();
+        for (operation, judgements) in [
+            ("add", vec![Judgement::Passed; 200]),
+            ("sdiv", vec![refusal; 6]),
+        ] {
+            let (batch, ingredients) = batch(operation);
+            spoilers.record(one, &batch, &ingredients, &judgements);
+        }
+        let kept = |target, operation| {
+            let (batch, ingredients) = batch(operation);
+            spoilers.sifted(target, &batch, &ingredients).len()
+        };
         assert!((1..20).contains(&kept(one, "sdiv")));
         assert!(kept(one, "add") > 190);
         assert!((20..100).contains(&kept(other, "sdiv")));

@@ -166,6 +166,7 @@ impl Input {
                     .into(),
             },
             is_perturbed: false,
+            parents: None,
             functions: self.functions.iter().map(|steps| steps.concat()).collect(),
             most_failures: match self.source() {
                 Source::Operations => MOST_FAILURES_IN_IR,

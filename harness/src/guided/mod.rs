@@ -25,7 +25,7 @@ use crate::{Error, Harness};
 use input::Input;
 use mutator::{Descent, Mutator};
 use outbox::Outbox;
-pub use outbox::{Counts, Progress};
+pub use outbox::Progress;
 pub use settings::{Guidance, Settings};
 pub use target::FuzzTarget;
 pub use text::{TextVerifier, check_syntax};
@@ -130,14 +130,23 @@ impl Fuzzer {
         }
         let (began, reached) = (spending::cpu_time(), self.reached());
         let judge = self.covered.as_ref().unwrap_or(&self.harness).context();
-        let round = Round::new(self.harness.maker(), &self.history, &mut self.outbox);
-        for (cases, _) in round.play(&input.plan(self.target), judge, "")? {
+        // Mutants are no input of libFuzzer, which would be blamed for their failures, and would not
+        // replay them.
+        let is_guided =
+            self.settings.guidance == Guidance::On && self.settings.keep_going && descent.is_some();
+        let mut round = Round::new(self.harness.maker(), &self.history, &mut self.outbox);
+        round.is_guided = is_guided;
+        for one in round.play(&input.plan(self.target), judge, "")? {
             if self.target == FuzzTarget::Roundtrip {
-                text::check_generated(&cases.batch.text());
+                text::check_generated(&one.cases.batch.text());
             }
         }
         let seconds = (spending::cpu_time() - began).as_secs_f64();
-        self.outbox.report(self.reached())?;
+        if is_guided {
+            self.play_due_mutants(&mut Dice::of_bytes(bytes))?;
+        }
+        let blocks = self.reached();
+        self.outbox.report(blocks, &self.history.lock().activity)?;
 
         let mut blocks = Vec::new();
         if let Some(coverage) = self.guide() {
@@ -151,6 +160,18 @@ impl Fuzzer {
         }
         let failures = std::mem::take(&mut self.outbox.saved);
         Ok(Findings { blocks, failures })
+    }
+
+    fn play_due_mutants(&mut self, dice: &mut Dice) -> Result<(), Error> {
+        let (maker, mut oracles) = (self.harness.maker(), self.target.oracles());
+        oracles.retain(|&oracle| require(maker.cx, oracle).is_ok());
+        let due = self.history.lock().feedback.parents.due(&oracles, dice);
+        if let Some(plan) = due {
+            let mut round = Round::new(maker, &self.history, &mut self.outbox);
+            round.is_guided = true;
+            round.play(&plan, maker.cx, "")?;
+        }
+        Ok(())
     }
 
     /// False if this build gives nothing to make the input's functions from.

@@ -3,17 +3,22 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use mirfuzz_finding::{Crash, Oracle, script};
 use mirfuzz_llvm::{spending, whole_file};
 use mirfuzz_triage::Confirmed;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::round::Ledger;
-use crate::{Error, Tally};
+use crate::{Activity, Error, Tally};
 
 const KEY_DIGITS: usize = 8;
 const PROGRESS_FILE: &str = "progress.json";
+const ACTIVITY_FILE: &str = "activity.json";
+/// It has thousands of names.
+const ACTIVITY_EVERY: Duration = Duration::from_secs(5);
 
 /// What one process has done so far.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -22,7 +27,9 @@ pub struct Progress {
     /// Those of LLVM that it has reached.
     pub blocks: usize,
     pub cpu_seconds: f64,
-    pub targets: BTreeMap<String, Counts>,
+    pub targets: BTreeMap<String, Tally>,
+    #[serde(default)]
+    pub oracles: BTreeMap<String, Tally>,
     /// The crashes of each finding, by its id, whether or not they were saved.
     pub findings: BTreeMap<String, u64>,
     /// Those of them that were not saved, by id and target.
@@ -30,27 +37,29 @@ pub struct Progress {
     pub repeats: BTreeMap<String, BTreeMap<String, u64>>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Counts {
-    pub cases: u64,
-    pub rejected: u64,
-    #[serde(default)]
-    pub skipped: u64,
-    pub crashes: u64,
+/// It is the default before the first batch.
+fn read<T: DeserializeOwned + Default>(path: &Path) -> T {
+    serde_json::from_slice(&fs::read(path).unwrap_or_default()).unwrap_or_default()
 }
 
 impl Progress {
-    /// Of the fuzzer that writes to `folder`. It is all zeros before the first batch.
+    /// Of the fuzzer that writes to `folder`.
     pub fn read(folder: &Path) -> Progress {
-        let json = fs::read(folder.join(PROGRESS_FILE)).unwrap_or_default();
-        serde_json::from_slice(&json).unwrap_or_default()
+        read(&folder.join(PROGRESS_FILE))
+    }
+}
+
+impl Activity {
+    /// Of the fuzzer that writes to `folder`.
+    pub fn read(folder: &Path) -> Activity {
+        read(&folder.join(ACTIVITY_FILE))
     }
 }
 
 pub(super) struct Outbox {
     folder: PathBuf,
     progress: Progress,
-
+    activity_written: Option<Instant>,
     /// Each failure that was saved since the last batch, with its file.
     pub(super) saved: Vec<String>,
 }
@@ -60,7 +69,7 @@ impl Outbox {
         Outbox {
             folder,
             progress: Progress::default(),
-
+            activity_written: None,
             saved: Vec::new(),
         }
     }
@@ -70,7 +79,11 @@ impl Outbox {
     }
 
     /// After each batch.
-    pub(super) fn report(&mut self, blocks: usize) -> Result<(), Error> {
+    pub(super) fn report(&mut self, blocks: usize, activity: &Activity) -> Result<(), Error> {
+        if (self.activity_written).is_none_or(|last| last.elapsed() >= ACTIVITY_EVERY) {
+            self.write(ACTIVITY_FILE, &serde_json::json!(activity).to_string())?;
+            self.activity_written = Some(Instant::now());
+        }
         self.progress.batches += 1;
         self.progress.blocks = blocks;
         self.progress.cpu_seconds = spending::cpu_time().as_secs_f64();
@@ -107,12 +120,12 @@ impl Ledger for Outbox {
         Ok(())
     }
 
-    fn tally(&mut self, target: &str, _: Oracle, tally: Tally) -> Result<(), Error> {
-        let counts = self.progress.targets.entry(target.to_owned()).or_default();
-        counts.cases += tally.cases;
-        counts.rejected += tally.rejected;
-        counts.skipped += tally.skipped;
-        counts.crashes += tally.crashes;
+    fn tally(&mut self, target: &str, oracle: Oracle, tally: Tally) -> Result<(), Error> {
+        let Progress {
+            targets, oracles, ..
+        } = &mut self.progress;
+        *targets.entry(target.to_owned()).or_default() += tally;
+        *oracles.entry(oracle.to_string()).or_default() += tally;
         Ok(())
     }
 

@@ -153,8 +153,7 @@ impl Settings {
             let (name, value) = (TARGETS, target.name().to_owned());
             return Err(Error::Variable { name, value });
         }
-        let against = self.against.as_deref();
-        harness.against = against.map(|llc| Llvm::locate(Some(llc))).transpose()?;
+        harness.compare_with(self.against.as_deref())?;
         if self.time_limit != Harness::DEFAULT_TIME_LIMIT {
             harness.time_limit = self.time_limit;
         }

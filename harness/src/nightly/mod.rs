@@ -15,7 +15,7 @@ use std::{fs, thread};
 
 use mirfuzz_generator::{Menu, Target};
 use mirfuzz_llvm::interrupt;
-use mirfuzz_service::{Ending, Run, Sink, Statistics};
+use mirfuzz_service::{Ending, Run, Sink, Statistics, Tested};
 use mirfuzz_triage::Retester;
 use rayon::prelude::*;
 
@@ -23,7 +23,7 @@ use crate::error::Breakdown;
 use crate::guided::{FuzzTarget, Guidance, Settings};
 use crate::import::{Importer, is_artifact};
 use crate::retest::retest;
-use crate::{Error, Harness, Notice, Shard};
+use crate::{Activity, Error, Harness, Notice, Shard};
 use corpus::Corpus;
 
 pub use report::Report;
@@ -72,6 +72,7 @@ struct Night<'a> {
     settings: Settings,
     started: Instant,
     statistics: Statistics,
+    activity: Activity,
     workers_started: usize,
 }
 
@@ -132,6 +133,7 @@ impl Nightly<'_> {
             settings,
             started: Instant::now(),
             statistics: Statistics::default(),
+            activity: Activity::default(),
             workers_started: 0,
         };
         let result = night.steps();
@@ -223,6 +225,7 @@ impl Night<'_> {
                     .into());
                 }
                 if has_ended {
+                    self.activity.add(worker.activity());
                     self.importer
                         .count_repeats(&worker.progress().repeats, &worker.log())?;
                 }
@@ -230,7 +233,9 @@ impl Night<'_> {
             }
             self.report
                 .update(running.iter().chain(&ended).map(Worker::progress));
-            self.statistics = self.report.statistics(self.started);
+            self.statistics = self
+                .report
+                .statistics(self.started, &Vec::from_iter(self.importer.findings()));
             self.statistics.progress = Some(
                 self.started
                     .elapsed()
@@ -349,7 +354,11 @@ impl Night<'_> {
     }
 
     fn finish(mut self, ending: Ending) -> Result<()> {
-        let finished = self.sink.end_run(self.run, &self.statistics, ending);
+        let run = self.run.having_tested(Tested {
+            targets: self.activity.touched(self.harness.context()),
+            ..Tested::default()
+        });
+        let finished = self.sink.end_run(&run, &self.statistics, ending);
         let waiting = self.importer.flush();
         self.report.findings = self.importer.into_findings();
         finished?;

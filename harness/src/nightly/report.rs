@@ -1,5 +1,6 @@
 //! What a nightly run did. It displays as Markdown.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -7,8 +8,11 @@ use std::time::Instant;
 use mirfuzz_oracle::version::is_fix;
 use mirfuzz_service::{Finding, Statistics};
 
+use crate::Tally;
 use crate::guided::{FuzzTarget, Progress};
 use crate::import::Found;
+
+type Tallies<'a> = BTreeMap<&'a str, Tally>;
 
 #[derive(Default)]
 pub struct Report {
@@ -58,7 +62,7 @@ impl Report {
     pub fn judged_nothing(&self) -> bool {
         let mut counts = self.workers().flat_map(|worker| worker.targets.values());
         self.turns.iter().any(|turn| !turn.target.takes_text())
-            && counts.all(|counts| counts.cases == counts.rejected + counts.skipped)
+            && counts.all(|counts| counts.judged() == 0)
     }
 
     /// With all the workers of the latest turn.
@@ -68,21 +72,36 @@ impl Report {
         }
     }
 
-    pub(super) fn statistics(&self, started: Instant) -> Statistics {
-        let mut all = Statistics {
-            seconds: started.elapsed().as_secs_f64(),
-            ..Statistics::default()
-        };
-        for (target, counts) in self.workers().flat_map(|worker| &worker.targets) {
-            let own = all.targets.entry(target.clone()).or_default();
-            own.cases += counts.cases;
-            own.rejected += counts.rejected;
-            own.crashes += counts.crashes;
-            all.cases += counts.cases;
-            all.rejected += counts.rejected;
-            all.crashes += counts.crashes;
+    pub(super) fn statistics(&self, started: Instant, findings: &[&Found]) -> Statistics {
+        let (mut all, mut targets, mut oracles) =
+            (Tally::default(), Tallies::new(), Tallies::new());
+        for worker in self.workers() {
+            worker.targets.values().for_each(|&tally| all += tally);
+            for (sums, own) in [
+                (&mut targets, &worker.targets),
+                (&mut oracles, &worker.oracles),
+            ] {
+                for (name, &tally) in own {
+                    *sums.entry(name).or_default() += tally;
+                }
+            }
         }
-        all
+        let rows = |sums: Tallies<'_>, has: fn(&Found, &str) -> bool| {
+            let row = |(name, tally): (&str, Tally)| {
+                let own = findings.iter().filter(|found| has(found, name));
+                (name.to_owned(), tally.with_findings(own.count()))
+            };
+            sums.into_iter().map(row).collect()
+        };
+        Statistics {
+            cases: all.cases,
+            rejected: all.rejected,
+            crashes: all.crashes,
+            seconds: started.elapsed().as_secs_f64(),
+            progress: None,
+            targets: rows(targets, |found, name| found.targets.contains(name)),
+            oracles: rows(oracles, |found, name| found.signature.oracle.name() == name),
+        }
     }
 
     fn workers(&self) -> impl Iterator<Item = &Progress> {

@@ -9,9 +9,9 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::{Breakdown, Result};
-use crate::Error;
 use crate::guided::{Progress, Settings};
 use crate::import::{is_artifact, is_source};
+use crate::{Activity, Error};
 
 const LOG: &str = "libfuzzer.log";
 
@@ -57,6 +57,10 @@ impl Worker {
 
     pub(super) fn progress(&self) -> Progress {
         Progress::read(&self.folder)
+    }
+
+    pub(super) fn activity(&self) -> Activity {
+        Activity::read(&self.folder)
     }
 
     /// The crashes that have appeared since the last call. libFuzzer's own come once it has ended.

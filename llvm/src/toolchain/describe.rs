@@ -21,6 +21,9 @@ impl Llvm {
     /// The subtarget that `args` selects with `-mtriple`, `-march`, `-mcpu`, `-mattr` and
     /// `-target-abi`.
     pub fn describe(&self, args: &Args) -> Result<Arc<Description>, Error> {
+        if let Some(lender) = &self.lender {
+            return lender.describe(args);
+        }
         let flags = args.target();
         let known = || self.known.descriptions.lock();
         if let Some(description) = known().get(&flags) {

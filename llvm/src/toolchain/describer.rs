@@ -159,6 +159,10 @@ impl Llvm {
         self.linkage.of_llvm().next().is_none()
     }
 
+    pub(super) fn has_development_files(&self) -> bool {
+        self.development().is_ok()
+    }
+
     fn development(&self) -> Result<Development, Error> {
         if let Some(tree) = &self.tree {
             return self.of_tree(tree);

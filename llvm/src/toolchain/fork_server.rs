@@ -52,7 +52,7 @@ impl Llvm {
     /// A fork that runs `command` once its input comes, unless this `llc` cannot be forked. Its
     /// environment is that of [`Llvm::plain_command`].
     pub(crate) fn fork(&self, command: &Command) -> Option<Group> {
-        let servers = &self.known.servers;
+        let servers = &self.servers;
         let library = servers.library.get_or_init(|| self.fork_library());
         let library = library.as_ref()?;
         if servers.has_failed.load(Ordering::Relaxed) {

@@ -4,6 +4,7 @@ mod allow_list;
 mod bitcode;
 mod build_tree;
 mod cache;
+mod code;
 mod coverage;
 mod describe;
 mod describer;
@@ -21,7 +22,6 @@ mod revision;
 mod run;
 mod sieve;
 mod speed;
-mod symbols;
 mod triples;
 
 use std::collections::HashMap;
@@ -37,7 +37,7 @@ use parking_lot::Mutex;
 
 use build_tree::BuildTree;
 pub use cache::DependsOn;
-pub use coverage::Coverage;
+pub use coverage::{Coverage, Watch};
 use discover::Banner;
 use fork_server::Servers;
 pub use help::Help;
@@ -63,9 +63,13 @@ pub struct Llvm {
     banner: Banner,
     build: Build,
     coverage: Option<Coverage>,
+    /// See [`Llvm::leaning_on`].
+    lender: Option<Arc<Llvm>>,
     pub(crate) linkage: Linkage,
     pub(crate) tree: Option<BuildTree>,
-    pub(crate) known: Known,
+    /// Shared with the same LLVM under coverage, which has servers of its own.
+    pub(crate) known: Arc<Known>,
+    pub(crate) servers: Servers,
 }
 
 /// What is found out once.
@@ -79,7 +83,6 @@ pub(crate) struct Known {
     pub(crate) slowdown: OnceLock<u32>,
     pub(crate) tables_id: OnceLock<String>,
     pub(crate) selection_id: OnceLock<String>,
-    pub(crate) servers: Servers,
     /// On the folder of the cache for each kind of entry.
     pub(crate) holds: [OnceLock<Option<File>>; 3],
     pub(crate) pruned: OnceLock<()>,
@@ -117,23 +120,36 @@ impl Llvm {
             banner,
             build,
             coverage: None,
+            lender: None,
             tree: BuildTree::around(&linkage),
             linkage,
-            known: Known::default(),
+            known: Arc::default(),
+            servers: Servers::default(),
         };
         llvm.build.id = llvm.present_id();
         Ok(llvm)
     }
 
-    pub(crate) fn with(&self, coverage: Coverage) -> Llvm {
+    /// A copy of `llc` from before a patch has no headers and no tools beside it. It then gets the tables
+    /// and the tools of the `patched` build.
+    #[must_use]
+    pub fn leaning_on(mut self, patched: &Llvm) -> Llvm {
+        let is_bare = self.build.version == patched.build.version && !self.has_development_files();
+        self.lender = is_bare.then(|| Arc::new(patched.with(None)));
+        self
+    }
+
+    pub(crate) fn with(&self, coverage: Option<Coverage>) -> Llvm {
         Llvm {
             llc: self.llc.clone(),
             banner: self.banner.clone(),
             build: self.build.clone(),
-            coverage: Some(coverage),
+            coverage,
+            lender: self.lender.clone(),
             linkage: self.linkage.clone(),
             tree: self.tree.clone(),
-            known: Known::default(),
+            known: self.known.clone(),
+            servers: Servers::default(),
         }
     }
 
@@ -181,7 +197,8 @@ impl Llvm {
 
     /// A program of this very build, such as `llvm-mc`.
     pub fn own_tool(&self, name: &str) -> Option<PathBuf> {
-        Some(self.linkage.program.with_file_name(name)).filter(|sibling| sibling.is_file())
+        let sibling = Some(self.linkage.program.with_file_name(name)).filter(|it| it.is_file());
+        sibling.or_else(|| self.lender.as_ref()?.own_tool(name))
     }
 
     /// Such as `MemorySanitizer`. Any but AddressSanitizer is known only of a build tree.

@@ -132,6 +132,10 @@ impl Property for Debug {
         sides(cx, file).blame(suspicion)
     }
 
+    fn takes_parts(&self) -> bool {
+        true
+    }
+
     fn shows_in_ir(&self) -> bool {
         true
     }

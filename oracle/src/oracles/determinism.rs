@@ -45,12 +45,11 @@ impl Property for Determinism {
     ) -> Result<Judgement, Error> {
         if let Some(name) = twinned(&file.text()).filter(|_| suspicion.title == ORDER) {
             let (dumps, twin) = (dumps::of(cx, file)?, format!("{name}{TWIN}"));
-            let pass = dumps::divergence((&dumps, &name), (&dumps, &twin));
-            return Ok(suspicion.blaming(pass).into());
+            return Ok(suspicion.at(dumps::divergence((&dumps, &name), (&dumps, &twin))));
         }
-        let sides = sides(cx, file);
-        let pass = (0..REPEATS).find_map(|_| sides.diverging_pass().transpose());
-        Ok(suspicion.blaming(pass.transpose()?.as_deref()).into())
+        let sides = sides(Context { memo: None, ..cx }, file);
+        let divergence = (0..REPEATS).find_map(|_| sides.divergence().transpose());
+        Ok(suspicion.at(divergence.transpose()?))
     }
 
     /// The unit alone if that is enough, and otherwise around the units that ran before it in either
@@ -145,7 +144,7 @@ fn sides<'a>(cx: Context<'a>, batch: &Batch) -> Sides<'a> {
         right: Side {
             backwards: true,
             alone: Some("only at times"),
-            ..Side::new("another run", cx, batch.clone())
+            ..Side::new("another run", Context { memo: None, ..cx }, batch.clone())
         },
         outputs: Some(Outputs {
             view: |output| unnumbered(&code::without_addresses(output)),

@@ -85,6 +85,10 @@ impl Property for Native {
         Ok(vec![demonstration])
     }
 
+    fn takes_parts(&self) -> bool {
+        true
+    }
+
     fn require(&self, cx: Context<'_>) -> Result<(), Error> {
         require_tables(cx, Oracle::Native)
     }

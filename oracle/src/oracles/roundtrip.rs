@@ -61,7 +61,10 @@ impl Property for Roundtrip {
             }
             // Passes may have changed the IR module, so it must be the one that was printed.
             // Code that the verifier rejects is the `verifier` oracle's finding.
-            let whole = runner::output(cx, &batch.alone(index).with_args(batch.args.verifying()))?;
+            let whole = match batch.is_file() && is_note(&through_us) {
+                true => Ok(text),
+                false => runner::output(cx, &batch.alone(index).with_args(batch.args.verifying()))?,
+            };
             judgements[index] = match whole {
                 Err(halt) => halt.as_prerequisite(),
                 Ok(text) => {
@@ -125,9 +128,18 @@ impl Property for Roundtrip {
         failure.comparison.is_some() && !failure.signature.title.starts_with("`body")
     }
 
+    fn takes_parts(&self) -> bool {
+        true
+    }
+
     fn is_about_resuming(&self) -> bool {
         true
     }
+}
+
+fn is_note(judgement: &Judgement) -> bool {
+    let failure = judgement.failure();
+    failure.is_some_and(|failure| Roundtrip.is_note(failure))
 }
 
 fn reload(args: &Args) -> Args {
@@ -155,6 +167,8 @@ fn compare(reader: &str, printed: &str, reloaded: Run) -> Judgement {
             return unreadable(reader, &message, cited(&message, printed));
         }
     };
+    // A note of one function must not hide a fault in another.
+    let mut note = None;
     for ((_, first), (_, second)) in documents(printed).zip(documents(&again)) {
         let (first, second) = (sections(first), sections(second));
         let text_of = |sections: &[(&str, String)], key: &str| {
@@ -167,11 +181,14 @@ fn compare(reader: &str, printed: &str, reloaded: Run) -> Judgement {
                 let title = format!("{} changes when read back", subject(key, line, other));
                 let comparison = code::comparison(("printed", &before), ("printed again", &after));
                 let suspicion = Suspicion::of_difference(Oracle::Roundtrip, &title, comparison);
-                return suspicion.blaming(Some(reader)).into();
+                match suspicion.blaming(Some(reader)).into() {
+                    judgement if is_note(&judgement) => drop(note.get_or_insert(judgement)),
+                    judgement => return judgement,
+                }
             }
         }
     }
-    Judgement::Passed
+    note.unwrap_or(Judgement::Passed)
 }
 
 /// What is wrong, in `error: <stdin>:12:5: what is wrong`.

@@ -14,8 +14,13 @@ use crate::places::{self, Places};
 use crate::sides::{Outputs, Side, Sides};
 use crate::{Batch, Context, Error, Judgement, Suspicion, code};
 
-/// It chooses among equally good code by the order of a block's predecessors.
-const BRANCH_FOLDING: &str = "Control Flow Optimizer";
+/// They choose among equally good code by the order of a block's predecessors, or by weights that the
+/// parser rounds.
+const FOLLOWING_EDGES: [&str; 3] = [
+    "Control Flow Optimizer",
+    "Tail Duplication",
+    "Branch Probability Basic Block Placement",
+];
 
 pub(super) struct Split;
 
@@ -49,17 +54,15 @@ impl Property for Split {
         suspicion: Suspicion,
     ) -> Result<Judgement, Error> {
         const UNRECORDED: &str = "the pass follows an order of blocks that MIR does not record";
-        let pass = match sides(cx, file)? {
-            Some(sides) => sides.diverging_pass()?,
-            None => None,
+        let divergence = sides(cx, file)?.map(|sides| sides.divergence());
+        let follows_edges = |pass: &str| {
+            FOLLOWING_EDGES.contains(&pass) || file.quirks().follow_predecessors.contains(&pass)
         };
-        Ok(match pass.as_deref() {
-            Some(pass)
-                if pass == BRANCH_FOLDING || file.quirks().follow_predecessors.contains(&pass) =>
-            {
+        Ok(match divergence.transpose()?.flatten() {
+            Some(found) if found.follows_other_edges && follows_edges(&found.pass) => {
                 Judgement::Skipped(UNRECORDED.to_owned())
             }
-            pass => suspicion.blaming(pass).into(),
+            divergence => suspicion.at(divergence),
         })
     }
 
@@ -71,6 +74,10 @@ impl Property for Split {
     ) -> Result<Vec<Demonstration>, Error> {
         let show = |sides: Sides<'_>| sides.demonstration(sides.left.compile(), failure);
         Ok(Vec::from_iter(sides(cx, file)?.map(show)))
+    }
+
+    fn takes_parts(&self) -> bool {
+        true
     }
 
     fn is_about_resuming(&self) -> bool {

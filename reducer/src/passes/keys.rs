@@ -20,6 +20,9 @@ const STAGE: &[Property] = &[
 ];
 /// Keys of `frameInfo` that must be true of a function with calls.
 const CALLS: &[&str] = &["adjustsStack", "hasCalls"];
+/// Those that must be true of a function with this opcode, or it gets no frame pointer.
+const OF_OPCODES: [(&str, &str); 2] =
+    [("hasPatchPoint", "PATCHPOINT"), ("hasStackMap", "STACKMAP")];
 /// Keys whose absence does not mean zero or false: LLVM then works them out.
 const COMPUTED: &[&str] = &["isSSA", "noPhis", "noVRegs", "maxCallFrameSize"];
 
@@ -47,10 +50,18 @@ pub(super) fn defaults(function: &mut Function, _: &Facts, picker: &mut Picker) 
 
 pub(super) fn others(function: &mut Function, facts: &Facts, picker: &mut Picker) -> Option<()> {
     let calls = function.instructions().any(|one| facts.is_call(one));
+    let is_there = |opcode: &str| function.instructions().any(|one| one.opcode == opcode);
+    let mut facts_of_frame = Vec::from_iter(CALLS.iter().copied().filter(|_| calls));
+    facts_of_frame.extend(
+        OF_OPCODES
+            .iter()
+            .filter(|row| is_there(row.1))
+            .map(|row| row.0),
+    );
     let is_needed = |section: &str, entry: &Entry| {
         let is_on = entry.value.as_bool() == Some(true);
         match section {
-            "frameInfo" => calls && is_on && CALLS.contains(&&*entry.key),
+            "frameInfo" => is_on && facts_of_frame.contains(&&*entry.key),
             "machineFunctionInfo" => {
                 facts.allowed == AllowedChanges::KeepTargetState
                     && (is_on || names_register(&entry.value))

@@ -8,7 +8,7 @@ use mirfuzz_finding::Crash;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use crate::model::{DatedBuild, KnownBuild, RunReport, RunSummary, Smallest};
+use crate::model::{DatedBuild, KnownBuild, RunReport, RunSummary, Smallest, Tested};
 use crate::web::{Params, Shared};
 use crate::{Receipt, Result, limits};
 
@@ -77,6 +77,12 @@ pub(super) async fn runs(State(app): Shared) -> Result<Json<Vec<RunSummary>>> {
 #[utoipa::path(get, path = "/runs/{id}", params(("id" = String, Path)), responses((status = OK, body = RunSummary)))]
 pub(super) async fn run(State(app): Shared, Path(id): Path<String>) -> Result<Json<RunSummary>> {
     app.store.run(&id).await.map(Json)
+}
+
+/// What a run has reached of a patch or a pass, and the opcodes and passes that it has not touched.
+#[utoipa::path(get, path = "/runs/{id}/tested", params(("id" = String, Path)), responses((status = OK, body = Tested)))]
+pub(super) async fn tested(State(app): Shared, Path(id): Path<String>) -> Result<Json<Tested>> {
+    app.store.tested(&id).await.map(Json)
 }
 
 /// The LLVM builds that have been seen, latest first.

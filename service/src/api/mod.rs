@@ -46,6 +46,7 @@ pub(crate) fn routes() -> Router<Arc<App>> {
         .route("/signatures/{id}/smallest", get(campaigns::smallest))
         .route("/runs", get(campaigns::runs).post(campaigns::report_run))
         .route("/runs/{id}", get(campaigns::run))
+        .route("/runs/{id}/tested", get(campaigns::tested))
         .route(
             "/builds",
             get(campaigns::builds).post(campaigns::date_build),
@@ -68,7 +69,7 @@ pub(crate) fn routes() -> Router<Arc<App>> {
         reproducers::reproducers, reproducers::add_reproducer, reproducers::leading,
         reproducers::download, reproducers::download_ir, reproducers::report,
         findings::retest, findings::split, archive::archive, campaigns::submit, campaigns::smallest,
-        campaigns::runs, campaigns::run, campaigns::report_run, campaigns::builds, campaigns::date_build,
+        campaigns::runs, campaigns::run, campaigns::tested, campaigns::report_run, campaigns::builds, campaigns::date_build,
         jobs::jobs, jobs::add_job, jobs::job, jobs::reduced_ir, jobs::reduced, jobs::single_pass,
     ),
     components(schemas(Problem)),

@@ -67,6 +67,13 @@ pub(super) struct Bar {
     pub(super) length: String,
 }
 
+impl Bar {
+    /// Whether it counts judged cases and findings, which cannot be summed over runs.
+    pub(super) fn is_full(&self) -> bool {
+        self.counts.judged.is_some()
+    }
+}
+
 /// As long as their cases, with the most first.
 pub(super) fn bars(all: BTreeMap<String, TargetStatistics>) -> Vec<Bar> {
     let most = all.values().map(|counts| counts.cases).max().unwrap_or(0);

@@ -8,7 +8,7 @@ use super::credibility::Evidence;
 use super::format::Count;
 use super::selection::Selection;
 use super::{Page, render};
-use crate::model::RunSummary;
+use crate::model::{RunSummary, Tested};
 use crate::units::Time;
 use crate::web::Shared;
 use crate::{Filter, StateFilter, limits};
@@ -32,10 +32,11 @@ struct RunPage {
     found: Selection,
     targets: Vec<Bar>,
     oracles: Vec<Bar>,
+    tested: Tested,
 }
 
 pub(super) async fn page(State(app): Shared, Path(id): Path<String>) -> Page {
-    let run = app.store.run(&id).await?;
+    let (run, tested) = (app.store.run(&id).await?, app.store.tested(&id).await?);
     let filter = Filter {
         run: Some(id),
         state: Some(StateFilter::All),
@@ -46,5 +47,6 @@ pub(super) async fn page(State(app): Shared, Path(id): Path<String>) -> Page {
         targets: charts::bars(run.statistics.targets.clone()),
         oracles: charts::bars(run.statistics.oracles.clone()),
         run,
+        tested,
     })
 }

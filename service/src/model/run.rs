@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use sqlx::FromRow;
 use utoipa::ToSchema;
 
+use super::Tested;
+
 /// A campaign in progress, from [`Sink::start_run`](crate::Sink::start_run).
 #[derive(Clone, Debug)]
 pub struct Run {
@@ -15,12 +17,23 @@ pub struct Run {
     pub(crate) description: String,
     pub(crate) build: Build,
     pub(crate) began: Instant,
+    pub(crate) tested: Option<Box<Tested>>,
 }
 
 impl Run {
     /// What its crashes give as their `run`.
     pub fn id(&self) -> &str {
         &self.id
+    }
+
+    /// For its last report.
+    #[must_use]
+    pub fn having_tested(&self, tested: Tested) -> Run {
+        let tested = Some(tested.abridged().into());
+        Run {
+            tested,
+            ..self.clone()
+        }
     }
 }
 
@@ -45,6 +58,11 @@ pub struct TargetStatistics {
     pub cases: u64,
     pub rejected: u64,
     pub crashes: u64,
+    /// The cases that passed or failed. A run of an earlier release has neither this nor `findings`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judged: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub findings: Option<u64>,
 }
 
 /// How a run came to its end.
@@ -75,6 +93,8 @@ pub(crate) struct RunReport {
     pub(crate) ending: Option<Ending>,
     /// Seconds since it began, with the learning and reducing that the statistics leave out.
     pub(crate) elapsed: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) tested: Option<Box<Tested>>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema, FromRow)]

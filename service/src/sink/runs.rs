@@ -26,6 +26,7 @@ impl Sink {
             description: description.to_owned(),
             build: build.clone(),
             began: Instant::now(),
+            tested: None,
         };
         self.backend.report(&run, &Statistics::default(), None)?;
         let heartbeat = Heartbeat::start(self.backend.clone(), run.clone())?;
@@ -58,6 +59,7 @@ impl Backend {
             description,
             build,
             began,
+            tested,
         } = run.clone();
         let report = RunReport {
             id,
@@ -67,6 +69,7 @@ impl Backend {
             finished: ending.is_some(),
             ending,
             elapsed: Some(began.elapsed().as_secs_f64()),
+            tested,
         };
         match self {
             Backend::File(file) => file.wait(file.store.report_run(&report, Duration::ZERO)),

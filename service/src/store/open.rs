@@ -17,6 +17,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0003_build_order.sql"),
     include_str!("../../migrations/0004_unconfirmed.sql"),
     include_str!("../../migrations/0005_views_by_target.sql"),
+    include_str!("../../migrations/0006_what_was_tested.sql"),
 ];
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"MIRf");
 const READERS: u32 = 4;

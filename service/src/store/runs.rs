@@ -6,7 +6,7 @@ use sqlx::types::Json;
 
 use super::rows::sql;
 use super::{Store, builds};
-use crate::model::{RunReport, RunSummary};
+use crate::model::{RunReport, RunSummary, Tested};
 use crate::units::ago;
 use crate::{Ending, Rejection, Result, limits};
 
@@ -39,6 +39,11 @@ impl Store {
         if let Some(Ending::Failed(error)) = &report.ending {
             limits::at_most("the run's error", error, limits::NOTE_BYTES)?;
         }
+        let tested = report.tested.as_ref().map(serde_json::to_string);
+        let tested = tested.transpose()?;
+        if let Some(tested) = &tested {
+            limits::at_most("what the run has tested", tested, limits::FILE_BYTES)?;
+        }
         let mut db = self.write().await?;
         builds::register(&mut db, &report.build).await?;
         sql!(
@@ -55,7 +60,27 @@ impl Store {
         )
         .run(&mut db)
         .await?;
+        if let Some(tested) = tested {
+            sql!(
+                "INSERT OR REPLACE INTO tested VALUES (?, ?)",
+                &report.id,
+                tested
+            )
+            .run(&mut db)
+            .await?;
+        }
         Ok(db.commit().await?)
+    }
+
+    /// Empty until the run has ended, and for one of an earlier release.
+    pub(crate) async fn tested(&self, id: &str) -> Result<Tested> {
+        let query = sql!(
+            "SELECT coalesce(account, '{}') FROM runs LEFT JOIN tested ON run = id WHERE id = ?",
+            id
+        );
+        let row: Option<(Json<Tested>,)> = query.optional(&mut *self.read().await?).await?;
+        let (Json(tested),) = row.ok_or_else(|| Rejection::NoRun { id: id.to_owned() })?;
+        Ok(tested)
     }
 
     /// Latest first.

@@ -157,3 +157,64 @@ fn the_overview_says_that_nothing_is_new_only_after_a_run_that_tested() {
         assert_eq!(overview.contains("Nothing new"), expected == "Nothing new");
     }
 }
+
+#[test]
+fn a_runs_page_shows_what_was_not_tested() {
+    use mirfuzz_service::{Blocks, Missed, Names, TargetStatistics, Tested, Touched};
+    let names = |all: u64, name: &str| Names {
+        all,
+        touched: 1,
+        untouched: vec![name.to_owned(); all as usize - 1],
+    };
+    let missed = Missed {
+        function: "operator<script>".to_owned(),
+        blocks: 7,
+        lines: vec!["Fold.cpp:12".to_owned()],
+        ..Missed::default()
+    };
+    let touched = Touched {
+        opcodes: names(30_001, "NEVER"),
+        passes: names(2, "idle-pass"),
+        sampled: 12,
+    };
+    let tested = Tested {
+        patch: Some(Blocks {
+            blocks: 7,
+            reached: 0,
+            missed: vec![missed],
+        }),
+        targets: [("avr".to_owned(), touched)].into(),
+        ..Tested::default()
+    };
+    let counts = TargetStatistics {
+        cases: 900,
+        judged: Some(876),
+        findings: Some(0),
+        ..TargetStatistics::default()
+    };
+    let statistics = Statistics {
+        oracles: [("debug".to_owned(), counts)].into(),
+        ..Statistics::default()
+    };
+    Site::on_both(|site, sink| {
+        let run = sink.start_run("run", &build("22.1.8")).unwrap();
+        let api = format!("/api/v1/runs/{}/tested", run.id());
+        assert_eq!(site.get(&api).json()["targets"], json!({}));
+        let run = run.having_tested(tested.clone());
+        sink.end_run(&run, &statistics, Ending::Completed).unwrap();
+        let page = site.get(&format!("/runs/{}", run.id())).text;
+        for words in [
+            "No case reached the patch",
+            "Fold.cpp:12",
+            "30,000 of 30,001 opcodes",
+            "and 5,000 more",
+            "idle-pass",
+            ">876<",
+        ] {
+            assert!(page.contains(words), "{words}");
+        }
+        assert!(!page.contains("operator<script>"));
+        assert_eq!(site.get(&api).json()["patch"]["blocks"], 7);
+        assert_eq!(site.get("/api/v1/runs/none/tested").status, 404);
+    });
+}

@@ -5,7 +5,7 @@ mod trial;
 use mirfuzz_finding::script::{self, Script};
 use mirfuzz_finding::{Failure, Form, Oracle, Report, Reproducer};
 use mirfuzz_llvm::Language;
-use mirfuzz_oracle::{Batch, Context, Demonstration, Evidence, property};
+use mirfuzz_oracle::{Batch, Context, Contrast, Demonstration, Evidence, property};
 
 use crate::Error;
 use trial::Trial;
@@ -64,6 +64,10 @@ pub(crate) fn as_confirmation(
 ) -> Result<Option<(Failure, Reproducer)>, Error> {
     // `timeout` counts the clock, so it would confirm a hang on any busy machine.
     if seen.signature.oracle != Oracle::Verifier || seen.is_runaway() || seen.needs_operation() {
+        return Ok(None);
+    }
+    // What has only blocked another oracle has not been tried on the old build.
+    if cx.contrast == Contrast::Regressions {
         return Ok(None);
     }
     for demonstration in demonstrations(cx, file, seen)?.1 {

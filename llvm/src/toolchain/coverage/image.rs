@@ -11,14 +11,16 @@ use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::{Mutex, MutexGuard};
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::io::{FdFlags, fcntl_setfd};
 
-use super::{blocks, tracer};
+use super::tracer::{self, Trap};
+use super::watch;
+use crate::binary::Binary;
 use crate::process::{Finished, Group, Limits};
-use crate::toolchain::linkage::Linkage;
 use crate::{Confinement, Error, Llvm};
 
 /// As `/proc/PID/maps` shows the copy.
@@ -32,13 +34,16 @@ pub struct Coverage {
     code: Code,
     /// Where each block starts in the file, in order.
     offsets: Vec<u32>,
+    /// What the breakpoint of each block hides, if it has had one.
+    hidden: Vec<Option<u8>>,
+    /// Whether a breakpoint outlasts the run that meets it.
+    are_lasting: AtomicBool,
     state: Mutex<State>,
 }
 
 #[derive(Debug)]
 struct State {
-    /// What each block's breakpoint hides, until the block is reached.
-    hidden: Vec<Option<u8>>,
+    is_reached: Vec<bool>,
     reached: Vec<u32>,
 }
 
@@ -52,30 +57,34 @@ struct Code {
 }
 
 impl Coverage {
-    pub(super) fn of(llvm: &Llvm) -> Result<Coverage, Error> {
-        let code = Code::of(&llvm.linkage)?;
-        let path = code.path.to_string_lossy().into_owned();
-        let unreadable = |cause| Error::NoCoverage(format!("cannot copy {path}: {cause}"));
-        let unfit = |reason| Error::NoCoverage(format!("{path} {reason}"));
-        let file = File::open(&code.path).map_err(unreadable)?;
-        let offsets = llvm.cached("blocks", &[], || {
-            let offsets = blocks::of_file(&file).map_err(unfit)?;
-            Ok::<_, Error>(offsets.into_iter().flat_map(u32::to_le_bytes).collect())
+    /// With a breakpoint on the blocks with these numbers, or else on all.
+    pub(super) fn of(llvm: &Llvm, blocks: Option<&[u32]>) -> Result<Coverage, Error> {
+        let code = Code::of(llvm)?;
+        let offsets = llvm.cached_numbers("block-offsets", &[], || {
+            Binary::read(&code.path, |binary| Ok(binary.block_offsets()))
         })?;
-        let offsets = offsets.as_chunks().0.iter();
-        let offsets: Vec<u32> = offsets.map(|&word| u32::from_le_bytes(word)).collect();
-        let length = blocks::loaded_length(&file).map_err(unfit)?;
-        let (copy, hidden) = with_breakpoints(&file, length, &offsets).map_err(unreadable)?;
+        let length = Binary::read(&code.path, |binary| Ok(binary.loaded_length()))?;
+        let mut is_wanted = vec![blocks.is_none(); offsets.len()];
+        for &block in blocks.unwrap_or_default() {
+            is_wanted[block as usize] = true;
+        }
+        let (copy, hidden) = File::open(&code.path)
+            .and_then(|file| with_breakpoints(&file, length, &offsets, &is_wanted))
+            .map_err(|cause| {
+                Error::NoCoverage(format!("cannot copy {}: {cause}", code.path.display()))
+            })?;
         // A breakpoint at a stale offset would corrupt the code.
         llvm.ensure_unchanged()?;
         Ok(Coverage {
             copy,
             code,
-            offsets,
+            hidden,
+            are_lasting: AtomicBool::new(false),
             state: Mutex::new(State {
-                hidden,
+                is_reached: vec![false; offsets.len()],
                 reached: Vec::new(),
             }),
+            offsets,
         })
     }
 
@@ -146,20 +155,34 @@ impl Coverage {
         command
     }
 
-    /// Takes the breakpoint at `offset` out, and tells whether there ever was one.
-    fn reach(&self, offset: u64) -> io::Result<bool> {
+    /// See [`super::Watch`].
+    pub(super) fn keep_breakpoints(&self) {
+        self.are_lasting.store(true, Ordering::Relaxed);
+    }
+
+    /// Takes the breakpoint of `block` out of the copy.
+    pub(super) fn lift(&self, block: u32) -> io::Result<()> {
+        let (byte, offset) = (self.hidden[block as usize], self.offsets[block as usize]);
+        self.copy.write_all_at(byte.as_slice(), offset.into())
+    }
+
+    fn reach(&self, offset: u64) -> io::Result<Trap> {
         let found = self
             .offsets
             .binary_search_by_key(&offset, |&start| start.into());
-        let Ok(block) = found else {
-            return Ok(false);
+        let Some((block, byte)) = found.ok().and_then(|at| Some((at, self.hidden[at]?))) else {
+            return Ok(Trap::Foreign);
         };
+        if self.are_lasting.load(Ordering::Relaxed) {
+            watch::report(block as u32);
+            return Ok(Trap::Hiding(byte));
+        }
         let mut state = self.state();
-        if let Some(byte) = state.hidden[block].take() {
-            self.copy.write_all_at(&[byte], offset)?;
+        if !std::mem::replace(&mut state.is_reached[block], true) {
+            self.lift(block as u32)?;
             state.reached.push(block as u32);
         }
-        Ok(true)
+        Ok(Trap::Lifted)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -173,6 +196,7 @@ fn with_breakpoints(
     file: &File,
     length: u64,
     offsets: &[u32],
+    is_wanted: &[bool],
 ) -> io::Result<(File, Vec<Option<u8>>)> {
     const PIECE: usize = 1 << 20;
     let mut copy = File::from(memfd_create(NAME, MemfdFlags::CLOEXEC)?);
@@ -184,10 +208,8 @@ fn with_breakpoints(
         let piece = &mut buffer[..(end - start) as usize];
         file.read_exact_at(piece, start)?;
         while let Some(offset) = offsets.next_if(|&offset| offset < end) {
-            hidden.push(Some(std::mem::replace(
-                &mut piece[(offset - start) as usize],
-                INT3,
-            )));
+            let byte = &mut piece[(offset - start) as usize];
+            hidden.push(is_wanted[hidden.len()].then(|| std::mem::replace(byte, INT3)));
         }
         copy.write_all(piece)?;
     }
@@ -195,11 +217,8 @@ fn with_breakpoints(
 }
 
 impl Code {
-    fn of(linkage: &Linkage) -> Result<Code, Error> {
-        let [path] = linkage.code()[..] else {
-            let reason = "it is split into many libraries (BUILD_SHARED_LIBS)";
-            return Err(Error::NoCoverage(reason.to_owned()));
-        };
+    fn of(llvm: &Llvm) -> Result<Code, Error> {
+        let (path, linkage) = (llvm.code_file()?, &llvm.linkage);
         let mut folders = Vec::from_iter(linkage.libraries.iter().flat_map(|path| path.parent()));
         folders.dedup();
         Ok(Code {

@@ -5,8 +5,6 @@
 //! once, to the first run that reaches it, and a run that finds nothing new takes no trap.
 
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-mod blocks;
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod image;
 #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
 #[path = "unsupported.rs"]
@@ -15,22 +13,24 @@ mod image;
 mod tests;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod tracer;
+mod watch;
 
 use std::time::Duration;
 
 use crate::{Args, Error, Language, Llvm};
 pub use image::Coverage;
+pub use watch::Watch;
 
 impl Llvm {
     /// The same LLVM, with a [`Coverage`] of its own that [`Llvm::run`] adds to.
     pub fn with_coverage(&self) -> Result<Llvm, Error> {
+        self.with_breakpoints(None)
+    }
+
+    /// On the blocks with these numbers, or else on all.
+    fn with_breakpoints(&self, blocks: Option<&[u32]>) -> Result<Llvm, Error> {
         const START_UP_TIME: Duration = Duration::from_secs(60);
-        // ptrace follows one process, and the copy stands for one file.
-        if self.is_wrapper() {
-            let llc = self.llc().display();
-            return Err(Error::NoCoverage(format!("{llc} is a script")));
-        }
-        let covered = self.with(Coverage::of(self)?);
+        let covered = self.with(Some(Coverage::of(self, blocks)?));
         // Shows that ptrace is allowed, and takes the traps of LLVM's start-up.
         let trial = covered.run(&Args::new(["--version"]), Language::Ir, "", START_UP_TIME);
         match trial {

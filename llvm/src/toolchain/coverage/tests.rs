@@ -22,9 +22,13 @@ int main(int, char **words) {
 }"#;
 
 fn program(folder: &Path, linking: &str) -> Llvm {
-    std::fs::write(folder.join("llc.cpp"), PROGRAM).unwrap();
+    compiled(folder, PROGRAM, &[linking])
+}
+
+fn compiled(folder: &Path, source: &str, flags: &[&str]) -> Llvm {
+    std::fs::write(folder.join("llc.cpp"), source).unwrap();
     let mut compiler = Command::new("c++");
-    compiler.args(["llc.cpp", "-o", "llc", linking]);
+    compiler.args(["llc.cpp", "-o", "llc"]).args(flags);
     assert!(compiler.current_dir(folder).status().unwrap().success());
     Llvm::locate(Some(&folder.join("llc"))).unwrap()
 }
@@ -111,4 +115,62 @@ fn a_wrapper_script_has_no_coverage() {
     let error = llvm.with_coverage().unwrap_err();
     assert!(matches!(&error, Error::NoCoverage(reason) if reason.contains("no x86-64 ELF")));
     std::fs::remove_dir_all(llvm.cache_directory()).unwrap();
+}
+
+/// The source of a build, with `patch` in its function `fold`, and `above` before all else.
+fn source(above: &str, patch: &str) -> String {
+    format!(
+        r#"{above}
+#include <cassert>
+#include <cstdio>
+__attribute__((noinline)) int other(int x) {{ assert(x != 77); return x > 9 ? puts("large") : x; }}
+__attribute__((noinline)) int fold(int x) {{
+  assert(x != 78);
+  {patch}
+  return x == 'c' ? puts("folded") : other(x);
+}}
+int main(int, char **words) {{
+  if (words[1][1] == '-') puts("LLVM version 22.0.0\n  Registered Targets:");
+  else fold(words[1][1]);
+}}"#
+    )
+}
+
+#[test]
+fn a_patch_is_its_own_blocks_whatever_it_has_moved() {
+    const PATCH: &str = r#"if (x == 'p') return printf("patched %d\n", x);"#;
+    for flags in [
+        &["-O2", "-pie"][..],
+        &["-O0", "-fno-pie", "-no-pie"],
+        &["-O2", "-s"],
+    ] {
+        let folders = [(); 3].map(|()| tempfile::tempdir().unwrap());
+        let old = compiled(folders[0].path(), &source("", ""), flags);
+        let moved = compiled(folders[1].path(), &source("\n\n\n", ""), flags);
+        let new = compiled(folders[2].path(), &source("\n\n\n", PATCH), flags);
+        assert_eq!(moved.blocks_changed_since(&old).unwrap(), Some(Vec::new()));
+
+        let changed = new.blocks_changed_since(&old).unwrap().unwrap();
+        let map = new.code_map().unwrap();
+        let names = Vec::from_iter(changed.iter().map(|&block| map.function_of(block).name()));
+        let is_fold = |name: &String| name.starts_with("fold") || flags.contains(&"-s");
+        assert!(
+            (1..=4).contains(&names.len()) && names.iter().all(is_fold),
+            "{flags:?}: {names:?}"
+        );
+
+        let watch = new.watching(&changed).unwrap();
+        let seen = |option| watch.during(|llvm| run(llvm, option, "", 5).0.stdout);
+        let ((output, patched), (_, others)) = (seen("-p"), seen("-c"));
+        assert_eq!(output, b"patched 112\n");
+        assert!(
+            !patched.is_subset(&others) && seen("-p").1 == patched,
+            "{flags:?}"
+        );
+        patched.iter().for_each(|&block| watch.retire(block));
+        assert_eq!(seen("-p"), (output, Default::default()));
+        for llvm in [moved, new] {
+            std::fs::remove_dir_all(llvm.cache_directory()).unwrap();
+        }
+    }
 }

@@ -14,15 +14,24 @@ use crate::{Confinement, Error};
 
 const OPTIONS: usize = libc::PTRACE_O_EXITKILL as usize;
 
-/// As [`process::run_in`]. `reach` is given the offset in the copy of each `int3` that traps, and tells
-/// whether it was a breakpoint, which is now gone.
+/// What an `int3` in the copy was.
+pub(super) enum Trap {
+    /// The program's own.
+    Foreign,
+    /// A breakpoint that is now gone.
+    Lifted,
+    /// A breakpoint that stays in the copy, in place of this byte.
+    Hiding(u8),
+}
+
+/// As [`process::run_in`]. `reach` is given the offset in the copy of each `int3` that traps.
 pub(super) fn run(
     fork: Option<Group>,
     command: &mut Command,
     input: &[u8],
     limits: Limits,
     confinement: &Confinement,
-    reach: impl Fn(u64) -> io::Result<bool>,
+    reach: impl Fn(u64) -> io::Result<Trap>,
 ) -> Result<Finished, Error> {
     // SAFETY: the request takes the options as a number, and no pointer.
     let seize = |pid: Pid| unsafe { ptrace(libc::PTRACE_SEIZE, pid.as_raw_pid(), OPTIONS) };
@@ -63,7 +72,7 @@ fn attach(child: Pid) -> io::Result<bool> {
     Ok(true)
 }
 
-fn trace(child: Pid, reach: impl Fn(u64) -> io::Result<bool>) -> io::Result<()> {
+fn trace(child: Pid, reach: impl Fn(u64) -> io::Result<Trap>) -> io::Result<()> {
     let pid = child.as_raw_pid();
     let mut mapping = None;
     while let Some(mut signal) = next_signal(child)? {
@@ -74,7 +83,11 @@ fn trace(child: Pid, reach: impl Fn(u64) -> io::Result<bool>) -> io::Result<()> 
             let mut registers = registers(pid)?;
             registers.rip -= 1;
             let offset = mapping.as_ref().and_then(|code| code.offset(registers.rip));
-            if offset.map_or(Ok(false), &reach)? {
+            let trap = offset.map_or(Ok(Trap::Foreign), &reach)?;
+            if let Trap::Hiding(byte) = trap {
+                write_byte(pid, registers.rip, byte)?;
+            }
+            if !matches!(trap, Trap::Foreign) {
                 // SAFETY: the request reads one `user_regs_struct`.
                 unsafe { ptrace(libc::PTRACE_SETREGS, pid, &raw const registers as usize)? };
                 signal = 0;
@@ -106,16 +119,44 @@ fn registers(pid: i32) -> io::Result<libc::user_regs_struct> {
     }
 }
 
+/// Into the tracee's own copy of that page.
+fn write_byte(pid: i32, address: u64, byte: u8) -> io::Result<()> {
+    let (mut word, aligned) = ([0; 8], address as usize & !7);
+    // SAFETY: the first request writes one word, and the second takes one as a number.
+    unsafe {
+        ptrace_at(libc::PTRACE_PEEKTEXT, pid, aligned, &raw mut word as usize)?;
+        word[address as usize - aligned] = byte;
+        ptrace_at(
+            libc::PTRACE_POKETEXT,
+            pid,
+            aligned,
+            usize::from_ne_bytes(word),
+        )
+    }
+}
+
 /// # Safety
 /// Where `request` takes `data` as a pointer, it must be valid for that use.
 unsafe fn ptrace(request: impl Into<i64>, pid: i32, data: usize) -> io::Result<()> {
+    // SAFETY: the caller vouches for `data`.
+    unsafe { ptrace_at(request, pid, 0, data) }
+}
+
+/// # Safety
+/// As for [`ptrace`]. `address` is one of the tracee.
+unsafe fn ptrace_at(
+    request: impl Into<i64>,
+    pid: i32,
+    address: usize,
+    data: usize,
+) -> io::Result<()> {
     // SAFETY: the caller vouches for `data`.
     match unsafe {
         libc::syscall(
             libc::SYS_ptrace,
             request.into(),
             i64::from(pid),
-            0_usize,
+            address,
             data,
         )
     } {

@@ -9,7 +9,7 @@ use crate::{Confinement, Error, Llvm};
 pub enum Coverage {}
 
 impl Coverage {
-    pub(super) fn of(_: &Llvm) -> Result<Coverage, Error> {
+    pub(super) fn of(_: &Llvm, _: Option<&[u32]>) -> Result<Coverage, Error> {
         Err(Error::NoCoverage("it needs Linux on x86-64".to_owned()))
     }
 
@@ -22,6 +22,14 @@ impl Coverage {
     }
 
     pub fn reached_since(&self, _count: usize) -> Vec<u32> {
+        match *self {}
+    }
+
+    pub(super) fn keep_breakpoints(&self) {
+        match *self {}
+    }
+
+    pub(super) fn lift(&self, _block: u32) -> std::io::Result<()> {
         match *self {}
     }
 

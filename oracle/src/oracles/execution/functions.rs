@@ -3,6 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use mirfuzz_execute::{Platform, Subject};
+use mirfuzz_finding::Failure;
 use mirfuzz_ir::eval::{self, Effort};
 use mirfuzz_ir::{Attribute, Item, Module, Name};
 use mirfuzz_llvm::Language;
@@ -29,7 +30,7 @@ pub(super) struct Function {
 impl Function {
     /// The first line of a log.
     pub(super) fn heading(&self) -> String {
-        format!("In the function @{}:\n", self.name)
+        format!("{}{}:\n", Failure::IN_FUNCTION, self.name)
     }
 
     /// With no body but its own.

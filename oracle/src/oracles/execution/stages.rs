@@ -167,10 +167,7 @@ fn first_wrong_operation(case: &Case<'_>) -> Result<Option<String>, Error> {
     };
     let mut work = Vec::from_iter(block.instructions.iter().filter(is_work));
     if work.len() <= 1 || work.len() > MOST_INSTRUCTIONS {
-        return Ok(work
-            .pop()
-            .filter(|_| work.is_empty())
-            .map(Instruction::operation));
+        return Ok(work.pop().filter(|_| work.is_empty()).map(lowering_of));
     }
     let vscale = case
         .program()
@@ -225,12 +222,15 @@ fn first_wrong_operation(case: &Case<'_>) -> Result<Option<String>, Error> {
         .iter()
         .position(|verdict| matches!(verdict, mirfuzz_execute::Verdict::Wrong(_)));
     let operation = first.map(|index| cuts[index].0).or(work.pop());
-    // One lowering serves each factor of these.
-    Ok(operation.map(Instruction::operation).map(|name| {
-        let family = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        match family.ends_with("interleave") {
-            true => format!("{family}N"),
-            false => name,
-        }
-    }))
+    Ok(operation.map(lowering_of))
+}
+
+/// Its operation. One lowering serves each factor of `interleave`.
+fn lowering_of(instruction: &Instruction) -> String {
+    let name = instruction.operation();
+    let family = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    match family.ends_with("interleave") {
+        true => format!("{family}N"),
+        false => name,
+    }
 }

@@ -17,12 +17,15 @@ use mirfuzz_verifier::Verifier;
 use super::{print_mir, require_tables, skipped};
 use crate::Property;
 use crate::demonstration::Demonstration;
-use crate::misprints::{readable, respelled};
+use crate::misprints::{readable, respelled_module};
 use crate::runner::{self, Survivors, survivors};
 use crate::{Batch, Context, Error, Judgement, Suspicion, code, control};
 pub use stretch::Stretch;
 
 pub(super) struct ValueFlow;
+
+/// A file of so many bytes takes longer to compile than `llc` to start.
+const LONG: usize = 50_000;
 
 /// For each function, by its name.
 type Comparisons = Vec<(String, Comparison)>;
@@ -40,25 +43,31 @@ impl Property for ValueFlow {
             ));
         }
         let mut by_unit = vec![Vec::new(); batch.units.len()];
-        let mut latest: Option<(&Stretch, String)> = None;
+        let is_long = batch.is_module() || batch.is_file() && batch.text().len() > LONG;
+        // The last two, since one stretch may lie within another.
+        let mut latest: Vec<(&Stretch, Batch)> = Vec::new();
         for stretch in &stretches {
             // To lower a module from its start again and again would take most of the time. A fault
             // counts only once it has shown that way too.
             let resumed = latest
-                .as_ref()
-                .filter(|(earlier, _)| earlier.is_before(stretch));
-            let (own, mut printed) = match resumed {
-                Some((earlier, text)) => {
-                    let file = batch.with_mir(batch.args.clone(), text.clone());
-                    stretch.judge(cx, &file, stretch.lowering_after(earlier))?
+                .iter()
+                .rfind(|(earlier, _)| earlier.is_before(stretch));
+            let (own, printed) = match resumed {
+                Some((earlier, file)) => {
+                    stretch.judge(cx, file, stretch.lowering_after(earlier))?
                 }
                 None => stretch.judge(cx, batch, stretch.lowering_of(batch))?,
             };
-            if batch.is_module() && (resumed.is_some() || latest.is_none()) {
+            let is_within = latest
+                .last()
+                .is_some_and(|(last, _)| !last.is_before(stretch));
+            if is_long && !is_within {
                 let target = cx.llvm.describe(&batch.args)?;
-                latest = printed
-                    .pop()
-                    .map(|text| (stretch, respelled(text, &target)));
+                latest.drain(..latest.len().saturating_sub(1));
+                latest.extend(printed.into_iter().map(|module| {
+                    let text = respelled_module(module, &target);
+                    (stretch, batch.with_mir(batch.args.clone(), text))
+                }));
             }
             by_unit
                 .iter_mut()
@@ -92,6 +101,10 @@ impl Property for ValueFlow {
 
     fn checked_passes(&self, cx: Context<'_>, file: &Batch) -> Result<Vec<String>, Error> {
         Ok(names(&Stretch::all(cx, &file.with_triple().args)?))
+    }
+
+    fn takes_parts(&self) -> bool {
+        true
     }
 
     fn require(&self, cx: Context<'_>) -> Result<(), Error> {
@@ -187,7 +200,7 @@ impl Stretch {
         cx: Context<'_>,
         batch: &Batch,
         lowering: Option<Args>,
-    ) -> Result<(Vec<Judgement>, Vec<String>), Error> {
+    ) -> Result<(Vec<Judgement>, Vec<Module>), Error> {
         let (mut judgements, labelled) = self.labelled(cx, batch, lowering)?;
         let target = cx.llvm.describe(&batch.args)?;
         let texts = labelled
@@ -208,8 +221,9 @@ impl Stretch {
         for ((index, before), run) in labelled.iter().zip(runner::outputs(cx, &inputs)?) {
             judgements[*index] = match run {
                 Ok(after) => {
-                    let comparisons =
-                        self.compare(cx, before, shared.as_ref(), printed.push_mut(after))?;
+                    let after = Module::parse(&after).ok();
+                    let comparisons = self.compare(cx, before, shared.as_ref(), after.as_ref())?;
+                    printed.extend(after);
                     self.judgement(cx, comparisons)
                 }
                 Err(halt) => halt.as_resumption(),
@@ -262,14 +276,15 @@ impl Stretch {
                 Ok(after) => after,
                 Err(halt) => return Ok(halt.as_resumption()),
             };
-            if first_fault(&self.compare(cx, &before, None, &after)?).is_none() {
+            let parsed = Module::parse(&after).ok();
+            if first_fault(&self.compare(cx, &before, None, parsed.as_ref())?).is_none() {
                 previous = after;
                 continue;
             }
             let distorted = self.distorted(cx, file, before.ir.as_deref(), step)?;
             (before.functions)
                 .retain(|function| !distorted.iter().any(|name| function.name == **name));
-            let comparisons = self.compare(cx, &before, None, &after)?;
+            let comparisons = self.compare(cx, &before, None, parsed.as_ref())?;
             let Some(fault) = first_fault(&comparisons) else {
                 return Ok(Judgement::Skipped(control::LOST_STATE.to_owned()));
             };
@@ -312,20 +327,21 @@ impl Stretch {
         cx: Context<'_>,
         before: &Module,
         ir: Option<&Outline>,
-        after: &str,
+        after: Option<&Module>,
     ) -> Result<Comparisons, Error> {
-        let (after, own) = (Module::parse(after), Outline::of(before));
+        let own = Outline::of(before);
         let ir = ir.unwrap_or(&own);
         let compare = |function: &Function| {
             let target = cx
                 .llvm
                 .describe_function(self.whole(), ir, &function.name)?;
-            let comparison = match after.as_ref().map(|after| after.function(&function.name)) {
-                Ok(Some(after)) => Checker::new(&target, self.changes)
+            let comparison = match after.map(|after| after.function(&function.name)) {
+                Some(Some(after)) if after == function => Comparison::Same,
+                Some(Some(after)) => Checker::new(&target, self.changes)
                     .with_ir(ir)
                     .compare(function, after),
-                Ok(None) => Comparison::Unknown("a function is missing"),
-                Err(_) => Comparison::Unknown("mirfuzz cannot read the output"),
+                Some(None) => Comparison::Unknown("a function is missing"),
+                None => Comparison::Unknown("mirfuzz cannot read the output"),
             };
             Ok((function.name.to_string(), comparison))
         };

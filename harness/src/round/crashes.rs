@@ -1,30 +1,18 @@
-//! One plan, from its making to its crashes: the one loop of campaigns and fuzz targets.
+//! From the judgements of a batch to its crashes. What is well known is only counted.
 
-use std::collections::HashMap;
-use std::time::Instant;
-
-use mirfuzz_cases::{Cases, Maker, Plan, Source};
+use mirfuzz_cases::Cases;
 use mirfuzz_finding::{Crash, Failure, Oracle, Signature, digest};
 use mirfuzz_generator::Dice;
 use mirfuzz_llvm::spending::Task;
 use mirfuzz_oracle::runner::RUNAWAY_COST;
 use mirfuzz_oracle::verifier::needs_tracing;
 use mirfuzz_oracle::version::repeats_verifier;
-use mirfuzz_oracle::{self as oracle, Batch, Context, Judgement, Selector};
+use mirfuzz_oracle::{self as oracle, Batch, Judgement, Selector};
 use mirfuzz_triage::{Confirmed, confirm};
-use parking_lot::Mutex;
 
-use crate::feedback::{Feedback, Gain};
+use super::{Label, Ledger, Round};
 use crate::gravity::Gravity;
 use crate::{Error, Tally};
-
-/// A batch with this many failures has one that nearly all of its functions hit.
-pub(crate) const MOST_FAILURES: usize = 5;
-/// Each function of IR has another pair or another edit, so one that fails says little of the next.
-pub(crate) const MOST_FAILURES_IN_IR: usize = 40;
-
-/// Of the batches of an oracle that takes IR, so many are whole functions of it.
-pub(crate) const LIFTED_SHARE: f64 = 0.3;
 
 /// After this many crashes, a finding teaches nothing more. It makes its ingredients rarer, and on a
 /// target that has had so many, only a much shorter one is confirmed.
@@ -36,188 +24,9 @@ const SHORT: usize = 500;
 /// How often wrong code is blamed all the same, since it may have another cause.
 const BLAMED_AGAIN: f64 = 0.2;
 
-/// Where what comes of cases goes.
-pub(crate) trait Ledger {
-    type Error: From<Error>;
-
-    /// Whether a finding's first crash gets a stack trace with symbols, and the code around its pass.
-    const EXPLAINS: bool;
-
-    fn keep(&mut self, confirmed: Confirmed) -> Result<(), Self::Error>;
-
-    /// A failure that is well known, and so is only counted.
-    fn count_again(&mut self, crash: Crash) -> Result<(), Self::Error>;
-
-    /// A case that was rejected or skipped.
-    fn pass_over(&mut self, _origin: &str, _judgement: &Judgement) {}
-
-    fn tally(&mut self, target: &str, oracle: Oracle, tally: Tally) -> Result<(), Self::Error>;
-}
-
-/// What earlier rounds have found.
-#[derive(Default)]
-pub(crate) struct History {
-    /// How many crashes of each finding were kept on each target, and the length of the shortest.
-    kept: HashMap<(Signature, String), (u64, usize)>,
-    crashes: HashMap<Signature, u64>,
-    /// The wrong code on each target that its title blames on one operation, with the selector and that
-    /// operation as IR spells it.
-    culprits: HashMap<String, Vec<(Selector, String, Failure)>>,
-    pub(crate) feedback: Feedback,
-}
-
-pub(crate) struct Round<'a, L> {
-    maker: Maker<'a>,
-    history: &'a Mutex<History>,
-    ledger: &'a mut L,
-    /// Whether every failure is confirmed, so that the same seed gives the same crashes.
-    pub(crate) is_exact: bool,
-    /// Whether a regression that `version` sees is left to the `verifier` oracle, lest it be two findings.
-    pub(crate) has_verifier: bool,
-    gain: Gain,
-}
-
-/// Where some cases are filed, and where they came from.
-#[derive(Clone, Copy)]
-pub(crate) struct Label<'a> {
-    pub(crate) target: &'a str,
-    pub(crate) origin: &'a str,
-}
-
-/// A few of each hundred functions of valid IR stop `llc`, and some never end. The `verifier` oracle sheds
-/// those at least cost, so any other sees only what that has passed.
-fn judgements(
-    cx: Context<'_>,
-    plan: &Plan,
-    batch: &Batch,
-) -> Result<Vec<Judgement>, oracle::Error> {
-    if !plan.source.is_typed() || plan.oracle == Oracle::Version {
-        return oracle::judge(cx, plan.oracle, batch);
-    }
-    let quiet = batch.with_args(batch.args.with("-filetype=null"));
-    let verified = oracle::prepare(cx, Oracle::Verifier, quiet)?;
-    let mut judgements = oracle::judge(cx.hasty(), Oracle::Verifier, &verified)?;
-    if plan.oracle == Oracle::Verifier {
-        return Ok(judgements);
-    }
-    let passed = Vec::from_iter(
-        (0..judgements.len()).filter(|&index| judgements[index] == Judgement::Passed),
-    );
-    for (index, judgement) in judgements.iter_mut().enumerate() {
-        let failure = match judgement {
-            Judgement::Failed(failure) => failure.clone(),
-            Judgement::Suspect(suspicion) => suspicion.clone().blaming(None).into(),
-            _ => continue,
-        };
-        *judgement = Judgement::Blocked(failure, batch.alone(index).into());
-    }
-    let own = oracle::judge(cx, plan.oracle, &batch.subset(passed.iter().copied()))?;
-    passed
-        .into_iter()
-        .zip(own)
-        .for_each(|(index, judgement)| judgements[index] = judgement);
-    Ok(judgements)
-}
-
-impl<'a, L: Ledger> Round<'a, L> {
-    pub(crate) fn new(maker: Maker<'a>, history: &'a Mutex<History>, ledger: &'a mut L) -> Self {
-        Round {
-            maker,
-            history,
-            ledger,
-            is_exact: false,
-            has_verifier: false,
-            gain: Gain::default(),
-        }
-    }
-
-    /// Makes the plan's cases, and judges them on `judge`, which may measure coverage. Each failure
-    /// that repeats in a plain `llc` goes to the ledger.
-    pub(crate) fn play(
-        mut self,
-        plan: &Plan,
-        judge: Context<'_>,
-        origin: &str,
-    ) -> Result<Vec<(Cases, Vec<Judgement>)>, L::Error> {
-        let (began, target) = (Instant::now(), plan.setup.dialect.target);
-        let (is_sifted, mut made) = (plan.source == Source::Operations && !self.is_exact, 0);
-        let judged = self.maker.make(plan).and_then(|all| {
-            let judged = |mut cases: Cases| {
-                made += cases.batch.units.len() as u64;
-                if is_sifted {
-                    cases.batch = self
-                        .history
-                        .lock()
-                        .feedback
-                        .spoilers
-                        .sifted(target, &cases.batch);
-                }
-                Ok((judgements(judge, plan, &cases.batch)?, cases))
-            };
-            all.into_iter().map(judged).collect::<Result<Vec<_>, _>>()
-        });
-        let (judged, excuse) = match judged {
-            // Options that one LLVM takes together, another may not.
-            Err(error) if error.is_about_options() => {
-                made = 0;
-                (Vec::new(), error.to_string())
-            }
-            judged => (
-                judged.map_err(Error::from)?,
-                "none could be made that LLVM takes".to_owned(),
-            ),
-        };
-        let mut played = Vec::new();
-        for (judgements, cases) in judged {
-            if is_sifted {
-                let spoilers = &mut self.history.lock().feedback.spoilers;
-                spoilers.record(target, &cases.batch, &judgements);
-            }
-            let origin = cases
-                .parent
-                .as_ref()
-                .map_or(origin.to_owned(), |name| format!("a mutant of {name}"));
-            let label = Label {
-                target: &cases.target,
-                origin: &origin,
-            };
-            let mut tally =
-                Task::Confirming.of(|| self.batch(plan.oracle, &cases, &judgements, label))?;
-            let early = self.files(&cases.early_failures, label)?;
-            made += early;
-            (tally.cases, tally.crashes) = (tally.cases + early, tally.crashes + early);
-            self.gain.cases += tally.cases;
-            self.ledger.tally(&cases.target, plan.oracle, tally)?;
-            played.push((cases, judgements));
-        }
-        let lost = (plan.functions.len() as u64).saturating_sub(made);
-        if lost > 0 {
-            let own = if plan.source.is_users() {
-                "corpus"
-            } else {
-                target.name()
-            };
-            let target = played.first().map_or(own, |(cases, _)| &cases.target);
-            self.ledger.pass_over(
-                &format!("{target}, {}, {origin}", plan.oracle),
-                &Judgement::Skipped(excuse),
-            );
-            self.ledger
-                .tally(target, plan.oracle, Tally::of_skipped(lost as usize))?;
-        }
-        let vocabulary = self.maker.studies.at_hand_for(plan.setup.dialect);
-        let opcodes = vocabulary
-            .iter()
-            .flat_map(|vocabulary| vocabulary.opcodes());
-        self.history
-            .lock()
-            .feedback
-            .record(plan, self.gain, began.elapsed(), opcodes);
-        Ok(played)
-    }
-
+impl<L: Ledger> Round<'_, L> {
     /// A case that was not looked at is not counted.
-    fn batch(
+    pub(super) fn batch(
         &mut self,
         oracle: Oracle,
         cases: &Cases,
