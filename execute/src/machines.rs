@@ -76,6 +76,8 @@ pub struct Machine {
     pub(crate) refuses: &'static [&'static str],
     /// Whether its vector unit takes subnormal numbers for zero.
     pub(crate) vectors_flush: bool,
+    /// Whether its emulator spoils the lanes after an invalid one, in a conversion to integers.
+    pub spoils_conversions: bool,
     pub(crate) confuses_nans: fn(&Target<'_>) -> bool,
     /// Whether the emulator is of a whole board, which has its memory without being asked.
     pub(crate) is_board: bool,
@@ -98,6 +100,7 @@ const USUAL: Machine = Machine {
     features: "",
     refuses: &[],
     vectors_flush: false,
+    spoils_conversions: false,
     confuses_nans: |_| false,
     is_board: false,
     placement: &[],
@@ -351,6 +354,8 @@ pub const MACHINES: &[Machine] = &[
         matches: |target| is(target, Architecture::PowerPc64, false),
         emulation: |_, _| "-cpu power10".to_owned(),
         assembly: include_str!("drivers/ppc64le.s"),
+        // As QEMU 7 does.
+        spoils_conversions: true,
         callee_saved: |_| {
             "r14 r15 r16 r17 r18 r19 r20 r21 r22 r23 r24 r25 r26 r27 r28 r29 r30 r31 \
              f14 f15 f16 f17 f18 f19 f20 f21 f22 f23 f24 f25 f26 f27 f28 f29 f30 f31 cr"

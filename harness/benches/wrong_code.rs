@@ -1,4 +1,5 @@
-//! What the oracles for wrong code, emission and pass managers report on the LLVM under test, and their speed beside `verifier`.
+//! What the oracles for wrong code, emission and pass managers report on the LLVM under test, and
+//! their speed beside `verifier`.
 //!
 //! `cargo bench -p mirfuzz-harness --bench wrong_code [-- ORACLE... TARGET...]`. `MIRFUZZ_LLC` picks
 //! the LLVM, `CASES` the number of cases for each oracle and target, and `SEED` the cases. Each

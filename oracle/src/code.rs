@@ -53,11 +53,23 @@ pub(crate) fn of_body(body: &str) -> String {
         let line = NO_OPERANDS
             .iter()
             .fold(words.join(" "), |line, operand| line.replace(operand, ""));
+        let line = with_sorted_implicit_operands(&line);
         let words = line.split(' ');
         code.extend(words.flat_map(|word| [" ", word]));
         code.push('\n');
     }
     renumber(&without_symbol_numbers(&code))
+}
+
+/// Their order emits nothing, and the outliner takes it from a hash table. Virtual registers get their
+/// numbers only later, so they stay where they are.
+fn with_sorted_implicit_operands(line: &str) -> String {
+    let mut operands = Vec::from_iter(line.split(", "));
+    let is_implicit = |operand: &&&str| operand.starts_with("implicit") && !operand.contains('%');
+    let count = operands.iter().rev().take_while(is_implicit).count();
+    let explicit = operands.len() - count;
+    operands[explicit..].sort_unstable();
+    operands.join(", ")
 }
 
 /// A temporary symbol is numbered by a counter of the whole file.
@@ -150,6 +162,15 @@ mod tests {
     fn another_operand_is_other_code() {
         assert_ne!(of_body("%0 = ADD %1, %1"), of_body("%0 = ADD %1, %2"));
         assert_ne!(of_body("$b0 = MOV 1"), of_body("$b1 = MOV 1"));
+    }
+
+    #[test]
+    fn only_implicit_operands_may_come_in_any_order() {
+        assert_eq!(
+            of_body("BL @f, implicit $wzr, implicit $sp"),
+            of_body("BL @f, implicit $sp, implicit $wzr")
+        );
+        assert_ne!(of_body("SUB 0, $w1, $w2"), of_body("SUB 0, $w2, $w1"));
     }
 
     #[test]

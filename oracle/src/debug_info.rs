@@ -249,7 +249,11 @@ fn annotate(
                     ..RegisterOperand::read(def.register.clone())
                 })
             }));
-            next.attachments.push(location(place));
+            // LLVM's parser takes the comma before a location for one more byte.
+            let is_escape =
+                next.opcode == "CFI_INSTRUCTION" && next.to_string().contains(" escape ");
+            next.attachments
+                .extend((!is_escape).then(|| location(place)));
             instructions.push(next);
         }
     }

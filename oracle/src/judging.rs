@@ -47,6 +47,27 @@ pub fn check(cx: Context<'_>, oracle: Oracle, file: &Batch) -> Result<Judgement,
     blamed(cx, file, judge(cx.plainly(), oracle, file)?)
 }
 
+/// As [`check`], but a plain `llc` is started only for what fails in a fork. A hang is not waited for again.
+pub fn check_in_forks_first(
+    cx: Context<'_>,
+    oracle: Oracle,
+    file: &Batch,
+) -> Result<Judgement, Error> {
+    let judgements = judge(cx, oracle, file)?;
+    // The blame in a module runs its function again anyway.
+    let is_settled = |judgement: &Judgement| match judgement {
+        Judgement::Suspect(suspicion) => file.is_module() && !suspicion.functions.is_empty(),
+        Judgement::Failed(failure) => {
+            failure.is_runaway() || property(oracle).is_ok_and(|own| own.is_note(failure))
+        }
+        _ => true,
+    };
+    match judgements.iter().all(is_settled) {
+        true => blamed(cx, file, judgements),
+        false => check(cx, oracle, file),
+    }
+}
+
 /// As [`check`], but a fork will do if `cx` says so.
 pub fn check_as_started(cx: Context<'_>, oracle: Oracle, file: &Batch) -> Result<Judgement, Error> {
     blamed(cx, file, judge(cx, oracle, file)?)

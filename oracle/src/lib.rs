@@ -36,7 +36,9 @@ pub use demonstration::{Demonstration, Evidence};
 pub use error::{Error, Obstacle};
 pub use gate::gate;
 pub use judgement::{Halt, Judgement, Suspicion};
-pub use judging::{available, check, check_as_started, judge, prepare, require};
+pub use judging::{
+    available, check, check_as_started, check_in_forks_first, judge, prepare, require,
+};
 pub use memo::Memo;
 pub use oracles::{
     determinism, execution, oracles, pass_manager, property, value_flow, verifier, version,

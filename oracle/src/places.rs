@@ -52,7 +52,12 @@ pub fn printing_mir(cx: Context<'_>, args: &Args) -> Result<Args, Error> {
         return Ok(args.clone());
     }
     let pipeline = cx.llvm.pipeline(args)?;
-    let last = pipeline.passes[..Places(&pipeline).end()].last();
+    let end = Places(&pipeline).end();
+    // It starts after the last pass whose result can be printed.
+    if end > 0 && pipeline.slice(args).start >= end {
+        return Ok(args.loading());
+    }
+    let last = pipeline.passes[..end].last();
     // LLVM 12 and older do not tell the names of their passes.
     let last = last.map_or(Role::DebugValues.names()[0].to_owned(), Pass::to_string);
     Ok(args.without(&["filetype"]).stopping(Boundary::After(last)))

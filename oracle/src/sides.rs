@@ -2,13 +2,15 @@
 
 use mirfuzz_finding::script::{Compile, Step, View};
 use mirfuzz_finding::{Failure, Oracle};
-use mirfuzz_llvm::Args;
+use mirfuzz_llvm::{Args, Passes};
 
 use crate::demonstration::{Demonstration, Evidence};
 use crate::dumps::Divergence;
 use crate::judgement::Halt;
 use crate::runner::{self, Run, Want, documents};
 use crate::{Batch, Context, Error, Judgement, Suspicion, code, dumps};
+
+const MACHINE_VERIFIER: &str = "Verify generated machine code";
 
 /// A build, an invocation and an input.
 pub(crate) struct Side<'a> {
@@ -198,7 +200,17 @@ impl Sides<'_> {
     }
 
     pub(crate) fn blame(&self, suspicion: Suspicion) -> Result<Judgement, Error> {
-        Ok(suspicion.at(self.divergence()?))
+        let mut divergence = self.divergence()?;
+        // A pass over the whole module dumps no function, so its work first shows after the verifier.
+        if let (Some(found), Passes::Listed(names)) =
+            (&mut divergence, self.right.batch.args.passes())
+            && found.pass == MACHINE_VERIFIER
+            && let [only] = names[..]
+        {
+            let pipeline = self.right.cx.llvm.pipeline(&self.right.batch.args)?;
+            pipeline.described(only).clone_into(&mut found.pass);
+        }
+        Ok(suspicion.at(divergence))
     }
 
     /// The steps that show `failure`, where `left` compiles the left side. The right one comes

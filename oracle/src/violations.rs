@@ -156,12 +156,7 @@ impl<'a> Site<'a> {
     /// Puts `instruction` before this one, if that is a place for an ordinary instruction.
     fn insert(&mut self, instruction: Instruction) -> Option<()> {
         let (index, target) = (self.index, self.target);
-        let is_terminator = |other: &Instruction| {
-            target
-                .opcodes
-                .get(&other.opcode)
-                .is_some_and(|opcode| opcode.is(Traits::TERMINATOR))
-        };
+        let is_terminator = |other: &Instruction| target.is(other, Traits::TERMINATOR);
         let instructions = &mut self.block().instructions;
         let fits =
             !instructions[index].is_phi() && !instructions[..index].iter().any(is_terminator);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use mirfuzz_cases::Unfit;
 use mirfuzz_finding::words::counted;
-use mirfuzz_finding::{Failure, Signature, script};
+use mirfuzz_finding::{Failure, Oracle, Signature, script};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use serde_json::{Value, json};
@@ -207,5 +207,27 @@ fn as_json(all: &Results, files: usize, findings: &Groups<'_>, notes: &Groups<'_
         "errors": all.errors,
         "findings": Vec::from_iter(findings.iter().map(described)),
         "notes": Vec::from_iter(notes.iter().map(described)),
+        "oracles": by_oracle(&all.checked),
     })
+}
+
+/// How many commands each oracle has judged, and the files that it has skipped for each reason.
+fn by_oracle(checked: &[Checked]) -> Value {
+    let mut all = BTreeMap::<Oracle, (usize, BTreeMap<String, Vec<&str>>)>::new();
+    for one in checked {
+        for result in &one.inspection.results {
+            let (judged, skipped) = all.entry(result.oracle).or_default();
+            match result.judgement.excuse() {
+                Some(reason) => skipped.entry(reason).or_default().push(&one.name),
+                None => *judged += 1,
+            }
+        }
+    }
+    let rows = all.into_iter().map(|(oracle, (judged, skipped))| {
+        (
+            oracle.to_string(),
+            json!({"judged": judged, "skipped": skipped}),
+        )
+    });
+    Value::Object(rows.collect())
 }

@@ -79,6 +79,17 @@ fn a_broken_llc_is_an_error_and_never_a_verdict() {
 }
 
 #[test]
+fn an_input_that_rightly_gives_no_output_shows_no_broken_llc() {
+    let folder = Folder::new();
+    folder.write("good.mir", crate::check::GOOD);
+    folder.write("empty.ll", "; RUN: llc -mtriple=aarch64 -O1 %s -o -\n");
+    let script = "case \"$*\" in *-O1*verify-machineinstrs*|*verify-machineinstrs*-O1*) exit ;; esac\nexec \"$LLC\" \"$@\"";
+    folder.faulty_llc("llc", script);
+    let check = ["check", ".", "--llc", "./llc", "--oracle", "verifier"];
+    folder.mirfuzz(&check).expect(0);
+}
+
+#[test]
 fn a_function_that_is_missing_from_the_output_is_no_empty_one() {
     let folder = Folder::new();
     folder.write("good.mir", crate::check::GOOD);

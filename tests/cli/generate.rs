@@ -230,6 +230,42 @@ proptest! {
 }
 
 #[test]
+fn tied_operands_stay_one_register_out_of_ssa() {
+    let text = "---
+name: f
+tracksRegLiveness: true
+body: |
+  bb.0:
+    liveins: $xmm0, $xmm1
+    %0:vr128 = COPY $xmm0
+    %1:vr128 = COPY $xmm1
+    %0:vr128 = PADDDrr %0, %1
+    %2:vr128 = PABSDrr %0
+    $xmm0 = COPY %2
+    RET 0, $xmm0
+...
+";
+    let parent = Module::parse(text).unwrap().functions.remove(0);
+    let material = mirfuzz_generator::Material {
+        donors: vec![parent.clone()],
+        ..Default::default()
+    };
+    let args = Args::from_run_line("# RUN: llc -mtriple=x86_64").unwrap();
+    let target = harness().llvm.describe(&args).unwrap();
+    let mut longer = 0;
+    for seed in 0..500 {
+        let (mut mutant, mut dice) = (parent.clone(), Dice::new(&[seed]));
+        mutate(&mut mutant, &material, &target, false, &mut dice);
+        longer += usize::from(mutant.instruction_count() > parent.instruction_count());
+        for sum in mutant.instructions().filter(|one| one.opcode == "PADDDrr") {
+            let register = |index: usize| &sum.operands[index].as_register().unwrap().register;
+            assert_eq!(register(0), register(1), "{mutant:?}");
+        }
+    }
+    assert!(longer > 10);
+}
+
+#[test]
 fn a_landing_pad_reads_the_registers_that_arrive_in_it() {
     let batches = (0..6).map(|seed| batch("arm", "runtime", seed));
     let modules = Vec::from_iter(batches.map(|batch| Module::parse(&batch.text()).unwrap()));

@@ -86,6 +86,18 @@ fn mutants_are_valid_and_differ() {
 }
 
 #[test]
+fn a_wider_mutant_may_keep_the_constants_of_the_narrow_type() {
+    let folder = Folder::new();
+    let test = "; RUN: llc -mtriple=aarch64\ndefine i32 @f(i32 %a) {\n  %s = lshr i32 %a, 31\n  ret i32 %s\n}\n";
+    folder.write("test.ll", test);
+    folder
+        .mirfuzz(&words("generate --corpus test.ll --count 400 -o out"))
+        .expect(0);
+    let all = files(&folder, "out").concat();
+    assert!(all.contains("lshr i64 %a, 31") && all.contains("lshr i64 %a, 63"));
+}
+
+#[test]
 fn a_crash_one_type_away_from_a_file_without_a_run_line_is_found_and_reduced() {
     let folder = Folder::new();
     let script = r#"case "$*" in *-verify-machineinstrs*) ;; *) exec "$LLC" "$@" ;; esac

@@ -151,6 +151,8 @@ fn only_what_the_old_build_passes_is_a_regression() {
     let only = ["--regressions-only", "--oracle", "verifier"];
     assert_eq!(run("./new", "./old", &only, 1), ["verifier: New: planted"]);
     assert_eq!(run("./old", "./old", &only, 0), [""; 0]);
+    let of_debug = ["--regressions-only", "--oracle", "debug"];
+    assert_eq!(run("./old", "./old", &of_debug, 0), [""; 0]);
     let real = LLC.to_str().unwrap();
     assert_eq!(
         run(real, "./old", &["--oracle", "version"], 0),

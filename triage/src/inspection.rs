@@ -89,6 +89,8 @@ impl Inspection {
             return Ok(Err(reason));
         }
         let mut inspection = Inspection::default();
+        // Most oracles will then pass.
+        let is_survey = extent == Extent::Whole && oracles.len() > 1;
         for &oracle in oracles {
             watcher.begun(oracle);
             let mut result = match inspection.excuse(oracle, file) {
@@ -97,7 +99,10 @@ impl Inspection {
                     Some(parts) if property(oracle)?.takes_parts() => {
                         inspection.in_parts(cx, oracle, file, parts)?
                     }
-                    _ => inspection.as_whole(cx, oracle, file)?,
+                    _ if is_survey && oracle != Oracle::Verifier => {
+                        inspection.as_whole(cx, oracle::check_in_forks_first, oracle, file)?
+                    }
+                    _ => inspection.as_whole(cx, oracle::check, oracle, file)?,
                 },
             };
             let is_enough = extent == Extent::FirstFailure && result.judgement.is_bad();
@@ -136,10 +141,11 @@ impl Inspection {
     fn as_whole(
         &mut self,
         cx: Context<'_>,
+        check: Check,
         oracle: Oracle,
         file: &Batch,
     ) -> Result<OracleResult, Error> {
-        let (result, blockers) = self.around_obstacles(cx, oracle::check, oracle, file)?;
+        let (result, blockers) = self.around_obstacles(cx, check, oracle, file)?;
         self.blockers.extend(blockers);
         Ok(result)
     }

@@ -1,7 +1,7 @@
 //! What the checker would take for a fault, and so does not compare.
 
 use mirfuzz_mir::target::quirks::BlindSpot;
-use mirfuzz_mir::target::{Description, Traits};
+use mirfuzz_mir::target::{Description, Quirks, Traits};
 use mirfuzz_mir::{BlockAttribute, Function, Instruction, Operand, Register};
 
 use crate::{Changes, Checker, label_of, moves};
@@ -47,7 +47,7 @@ impl Checker<'_> {
         };
         let (applies, reason) = match (spot, self.changes) {
             (BlindSpot::FoldedSpills, Changes::Allocation) => (
-                has_folded_spill(after),
+                has_folded_spill(after, self.target.quirks),
                 "a spill has been folded in a way that changes other instructions",
             ),
             (BlindSpot::OffsetInConstant { addition }, Changes::Frame) => (
@@ -81,12 +81,12 @@ impl Checker<'_> {
     }
 }
 
-fn has_folded_spill(function: &Function) -> bool {
+fn has_folded_spill(function: &Function, quirks: &Quirks) -> bool {
     let slots = moves::spill_slots(function);
     let mut code = function.instructions();
     code.any(|one| {
         moves::slot_operand(one, &slots).is_some()
-            && moves::spilled_registers(one, &slots).is_none()
+            && moves::spilled_registers(one, &slots, quirks).is_none()
     })
 }
 

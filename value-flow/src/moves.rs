@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 use mirfuzz_mir::target::Quirks;
+use mirfuzz_mir::target::quirks::starts_with_any;
 use mirfuzz_mir::{
     Function, Instruction, MemoryFlags, Name, Operand, Register, RegisterOperand, StackObjectKind,
     StackSlot,
@@ -65,7 +66,7 @@ pub(crate) fn is_move(
     slots: &HashSet<StackSlot>,
     quirks: &Quirks,
 ) -> bool {
-    Move::of(instruction, quirks).is_some() || spilled_registers(instruction, slots).is_some()
+    Move::of(instruction, quirks).is_some() || spilled_registers(instruction, slots, quirks).is_some()
 }
 
 impl<'a> Move<'a> {
@@ -120,12 +121,17 @@ pub(crate) fn explicit(operands: &[Operand]) -> impl Iterator<Item = &RegisterOp
 pub(crate) fn spilled_registers<'a>(
     instruction: &'a Instruction,
     slots: &HashSet<StackSlot>,
+    quirks: &Quirks,
 ) -> Option<Vec<&'a RegisterOperand>> {
     let (place, _) = slot_operand(instruction, slots)?;
     let (front, back) = instruction.operands.split_at(place);
     // Those after the slot are part of the address, unless the address comes first.
     let is_address_first = explicit(front).next().is_none();
-    let registers = Vec::from_iter(explicit(if is_address_first { back } else { front }));
+    let mut registers = Vec::from_iter(explicit(if is_address_first { back } else { front }));
+    if is_address_first && starts_with_any(&instruction.opcode, quirks.stores_with_value_last) {
+        // An index may come between.
+        registers = Vec::from_iter(registers.pop());
+    }
     let [memory] = &instruction.memory[..] else {
         return None;
     };

@@ -109,12 +109,6 @@ impl Interface {
             return Err(reason.to_owned());
         }
         let slots = abi.slots();
-        let is = |instruction: &Instruction, traits| {
-            target
-                .opcodes
-                .get(&instruction.opcode)
-                .is_some_and(|opcode| opcode.is(traits))
-        };
         let bits_of = |names: &mut dyn Iterator<Item = &str>| {
             let mut bits = vec![0; slots.len()];
             names
@@ -182,13 +176,16 @@ impl Interface {
             BTreeMap::<String, Bits>::new(),
             Vec::from_iter(slots.iter().map(|slot| !slot.is_callee_saved)),
         );
-        for (call, before) in places.clone().filter(|(one, _)| is(one, Traits::CALL)) {
+        for (call, before) in places
+            .clone()
+            .filter(|(one, _)| target.is(one, Traits::CALL))
+        {
             let callee = symbols(call).next().ok_or("it makes an indirect call")?;
             let mask = call.operands.iter().find_map(|operand| match operand {
                 Operand::RegisterMask(name) => target.masks.get(name),
                 _ => None,
             });
-            if mask.is_none() && !is(call, Traits::RETURN)
+            if mask.is_none() && !target.is(call, Traits::RETURN)
                 || OF_CALLEES.iter().any(|word| context.contains(word))
             {
                 return Err("a stub cannot stand for one of its callees".to_owned());
@@ -204,7 +201,8 @@ impl Interface {
                 .fold(read_by((call, before)), common);
             callees.insert(callee, arguments);
         }
-        let returns = places.filter(|(one, _)| is(one, Traits::RETURN) && !is(one, Traits::CALL));
+        let returns = places
+            .filter(|(one, _)| target.is(one, Traits::RETURN) && !target.is(one, Traits::CALL));
 
         let has_floats = function.instructions().any(|one| {
             one.flags.contains(InstructionFlags::NOFPEXCEPT)

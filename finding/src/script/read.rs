@@ -42,7 +42,8 @@ pub(super) fn commands(file: &str) -> impl Iterator<Item = String> {
 /// The step whose command this is. Its parts are guessed, and the guess holds if it prints the same.
 /// `is_listed` judges the options of `llc`.
 pub(super) fn step(command: &str, is_listed: fn(&str) -> bool) -> Option<Step> {
-    let words = words::split(command)?;
+    // Stored reproducers of format 2 allow for one space there.
+    let words = words::split(&command.replace("|,? debug-.*|", "|,? +debug-.*|"))?;
     let prints_the_same =
         |step: &Step| words::split(&step.command(&Names::of_lit())).as_ref() == Some(&words);
     let guesses = compile(&words).into_iter().chain(others(&words));

@@ -12,7 +12,8 @@ const RUN_SECONDS: u32 = 10;
 const WITHOUT_DEBUG_INFO: &str =
     r"/^ *DBG_/d;s/,? debug-(location (![0-9]+|!DILocation\([^)]*\))|instr-number [0-9]+)//g";
 /// Keeps the instructions of MIR, without liveness, debug information and arbitrary numbers.
-const CODE: &str = r"/^body:/,/^\.\.\./{/DBG_|^body:|liveins:|successors:|^ *(;|\.|$)/d;s/^ *|,? debug-.*| ::.*|(killed|dead|renamable|undef) //g;s/(bb|stack)\.[0-9]+/\1/g;p;}";
+/// LLVM 21 prints two spaces before debug information.
+const CODE: &str = r"/^body:/,/^\.\.\./{/DBG_|^body:|liveins:|successors:|^ *(;|\.|$)/d;s/^ *|,? +debug-.*| ::.*|(killed|dead|renamable|undef) //g;s/(bb|stack)\.[0-9]+/\1/g;p;}";
 /// What releases spell differently in the same code: comments, the flags of inline assembly, the constant
 /// of `SUBREG_TO_REG`, and whether a type is `s32`, `i32` or `f32`.
 const SPELLING: &str = r"/INLINEASM/s/[^$%]*([$%][a-z0-9_.]+)?/\1/g;s, /\*[^*]*\*/,,g;s/(SUBREG_TO_REG )[0-9]+, /\1/;s/([( ])[sif]([0-9]+[)>])/\1\2/g;";

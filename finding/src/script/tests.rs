@@ -197,3 +197,29 @@ fn a_file_that_is_handed_out_runs_only_llvm() {
         1
     );
 }
+
+#[test]
+fn a_stored_comparison_of_code_is_read() {
+    let script = Script::new(vec![Step::compare(View::Code, "a.mir", "b.mir")]);
+    let file = script.write("");
+    let stored = file.replace(",? +debug-", ",? debug-");
+    assert_ne!(stored, file);
+    assert_eq!(Script::read(&stored), script);
+}
+
+#[test]
+fn debug_information_is_no_difference_of_code_however_it_is_spaced() {
+    let folder = tempfile::tempdir().unwrap();
+    let differ = |one: &str, other: &str| {
+        for (name, line) in [("t.a", one), ("t.b", other)] {
+            std::fs::write(folder.path().join(name), format!("body: |\n  {line}\n...\n")).unwrap();
+        }
+        let command = Step::compare(View::Code, "a", "b").command(&Names::of_lit());
+        let mut shell = std::process::Command::new("sh");
+        shell.current_dir(&folder).args(["-c", &command.replace("%t", "t")]);
+        !shell.output().unwrap().stdout.is_empty()
+    };
+    assert!(!differ("RET 0", "RET 0, debug-location !1"));
+    assert!(!differ("RET 0", "RET 0,  debug-location !1"));
+    assert!(differ("RET 0", "RET 1,  debug-location !1"));
+}

@@ -12,9 +12,9 @@ mod values;
 
 use std::collections::HashSet;
 
-use mirfuzz_mir::target::{Description, Traits};
+use mirfuzz_mir::target::{Description, Opcode, Traits};
 use mirfuzz_mir::{
-    Function, Instruction, InstructionFlags, Operand, Property, Register, RegisterFlags,
+    Function, Instruction, InstructionFlags, Property, Register, RegisterFlags,
     RegisterOperand, VirtualRegister, VirtualRegisters,
 };
 
@@ -41,9 +41,6 @@ const CHANGES: &[(Change, u32)] = &[
 ];
 /// How often a change is an undefined operand, where that is allowed.
 const UNDEFINED: f64 = 0.15;
-
-/// Among the flags of inline assembly.
-const HAS_SIDE_EFFECTS: i64 = 1;
 
 /// What changes draw on, for one subtarget.
 #[derive(Clone, Debug, Default)]
@@ -162,14 +159,8 @@ impl Site<'_> {
     /// Puts an instruction that does nothing but read `register` before the one at `index`.
     fn observe(&mut self, index: usize, register: Register) {
         let read = RegisterOperand::read(register).with_flags(RegisterFlags::IMPLICIT);
-        let empty = Operand::ExternalSymbol {
-            name: "".into(),
-            offset: 0,
-        };
-        self.instructions().insert(
-            index,
-            Instruction::new("INLINEASM", [empty, HAS_SIDE_EFFECTS.into(), read.into()]),
-        );
+        self.instructions()
+            .insert(index, Instruction::opaque([read.into()]));
     }
 
     /// A virtual register like `wanted` that is defined whole earlier in the block.
@@ -214,6 +205,11 @@ impl Site<'_> {
     /// Puts `source`, which defines one register like the input's, before the instruction, and has
     /// the instruction read that in place of the input.
     fn feed(&mut self, (operand, input): (usize, Register), mut source: Instruction) -> Option<()> {
+        // Out of SSA, tied operands are one register, so the result cannot have a new one.
+        let opcode = self.target.opcodes.get(&source.opcode);
+        if opcode.is_some_and(Opcode::has_tied_operand) && !self.is_selected_ssa() {
+            return None;
+        }
         let VirtualRegister { class, ty } = self.registers.get(&input)?.clone();
         let fresh = Register::Virtual(self.registers.next_number());
         let def = source.operands.first_mut()?.as_register_mut()?;

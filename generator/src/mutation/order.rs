@@ -45,10 +45,7 @@ fn swap(instructions: &mut [Instruction], index: usize, target: &Description) ->
         one.register == other.register || units(one).iter().any(|unit| units(other).contains(unit))
     };
     let affects = |one: &Instruction, other: &Instruction| {
-        let stores = target
-            .opcodes
-            .get(&one.opcode)
-            .is_some_and(|opcode| opcode.is(Traits::MAY_STORE));
+        let stores = target.is(one, Traits::MAY_STORE);
         stores && !other.memory.is_empty()
             || one
                 .defs()

@@ -75,10 +75,7 @@ pub(super) fn tail(site: &mut Site<'_>, dice: &mut Dice) -> Option<()> {
         one.is_phi()
             || is_plain(one, target)
             || one.opcode == "INLINEASM"
-            || target
-                .opcodes
-                .get(&one.opcode)
-                .is_some_and(|opcode| opcode.is(Traits::RETURN))
+            || target.is(one, Traits::RETURN)
     };
     let own = &blocks[site.block];
     (site.is_selected_ssa()

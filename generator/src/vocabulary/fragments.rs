@@ -69,7 +69,7 @@ impl Fragments {
         target: &Description,
         is_data: impl Fn(&str) -> bool,
     ) {
-        let is_call = |one: &Instruction| has(one, Traits::CALL, target);
+        let is_call = |one: &Instruction| target.is(one, Traits::CALL);
         for instruction in &mut piece {
             let stand_in = if is_call(instruction) {
                 "callee"
@@ -143,13 +143,6 @@ impl Fragments {
     }
 }
 
-fn has(instruction: &Instruction, traits: Traits, target: &Description) -> bool {
-    target
-        .opcodes
-        .get(&instruction.opcode)
-        .is_some_and(|opcode| opcode.is(traits))
-}
-
 fn sets_up_call(instruction: &Instruction, target: &Description) -> bool {
     target
         .call_frame_setup
@@ -219,10 +212,9 @@ fn stands_alone(run: &[Instruction], target: &Description) -> bool {
         // The generator makes its own assembly, labels and lifetimes.
         !instruction.is_phi()
             && !instruction.opcode.starts_with("INLINEASM")
-            && !has(
+            && !target.is(
                 instruction,
                 Traits::TERMINATOR | Traits::META | Traits::GENERIC,
-                target,
             ) | (instruction.opcode == "IMPLICIT_DEF")
             && !instruction.operands.iter().any(is_bound)
     };

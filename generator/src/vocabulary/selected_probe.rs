@@ -124,12 +124,7 @@ impl<'a> SelectedProbe<'a> {
     /// Removes the only return, with the copies that feed it.
     pub(super) fn take_exit(&mut self) -> Option<Exit> {
         let target = self.target;
-        let returns = |instruction: &Instruction| {
-            target
-                .opcodes
-                .get(&instruction.opcode)
-                .is_some_and(|opcode| opcode.is(Traits::RETURN))
-        };
+        let returns = |instruction: &Instruction| target.is(instruction, Traits::RETURN);
         let mut ends = self
             .function
             .blocks

@@ -2,7 +2,8 @@
 //!
 //! A line of text names the target, the scenario, the oracle and the subtarget, so an input keeps
 //! them whatever is added to mirfuzz. With `ir` after those, the functions are lifted to IR, and with
-//! `operations` they are a few operations each, on the types of a turn that the setup draws. With a star at its end, the subtarget may give way to one that the LLVM under test names.
+//! `operations` they are a few operations each, on the types of a turn that the setup draws. With a
+//! star at its end, the subtarget may give way to one that the LLVM under test names.
 //!
 //! The rest are words of eight bytes, each of them one decision.
 //! The first six draw the rest of the setup. The others are the steps of the functions, with a word

@@ -92,13 +92,11 @@ impl Llvm {
     }
 
     /// Whether a successful run under `args` that printed nothing shows an `llc` that does nothing.
+    /// Some flags and inputs rightly give no output, so it is tried on a function.
     fn is_mute(&self, args: &Args) -> Result<bool, Error> {
-        if args.value("filetype") != Some("null") {
-            return Ok(true);
-        }
-        let heard = self.known.last_heard.lock();
-        let mut heard = heard;
-        if heard.is_some_and(|heard| heard.elapsed() < TRUST) {
+        let is_asked_for = args.value("filetype") == Some("null");
+        let mut heard = self.known.last_heard.lock();
+        if is_asked_for && heard.is_some_and(|heard| heard.elapsed() < TRUST) {
             return Ok(false);
         }
         let mut command = Command::new(self.llc());

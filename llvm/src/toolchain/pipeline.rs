@@ -231,8 +231,8 @@ impl Llvm {
         Ok(known.map(|(_, name)| name.to_owned()).collect())
     }
 
-    /// As [`Llvm::respelled`], with the triple that this build knows, and without the options that this build lacks, such as one that a
-    /// patch adds.
+    /// As [`Llvm::respelled`], with the triple that this build knows, and without the options that this
+    /// build lacks, such as one that a patch adds.
     pub fn adapted(&self, args: &Args) -> Result<Args, Error> {
         let help = self.help()?;
         let known = Args::new(args.words().iter().filter(|option| help.has(option)));

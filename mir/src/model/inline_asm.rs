@@ -1,7 +1,7 @@
 //! The immediates of inline assembly, which LLVM 23 spells in words: `sideeffect attdialect` and
 //! `regdef:GR32`. They are [`Operand::SpelledImmediate`]s.
 
-use super::{Operand, lookup};
+use super::{Instruction, Operand, lookup};
 
 /// The words of the second operand, with their bits.
 pub(crate) const FLAGS: &[(&str, i64)] = &[
@@ -43,6 +43,19 @@ pub struct AsmGroup<'a> {
     pub tied_to: Option<u16>,
     /// Any words after those.
     pub rest: &'a str,
+}
+
+impl Instruction {
+    /// Inline assembly that does nothing, and that no pass may remove.
+    pub fn opaque(operands: impl IntoIterator<Item = Operand>) -> Instruction {
+        const HAS_SIDE_EFFECTS: i64 = 1;
+        let empty = Operand::ExternalSymbol {
+            name: "".into(),
+            offset: 0,
+        };
+        let start = [empty, HAS_SIDE_EFFECTS.into()];
+        Instruction::new("INLINEASM", start.into_iter().chain(operands))
+    }
 }
 
 impl AsmGroup<'_> {

@@ -22,6 +22,10 @@ impl Opcode {
     pub fn is(&self, traits: Traits) -> bool {
         self.traits.intersects(traits)
     }
+
+    pub fn has_tied_operand(&self) -> bool {
+        self.operands.iter().any(|one| one.tied_to.is_some())
+    }
 }
 
 /// What decides the generic opcode that calls an intrinsic.

@@ -14,7 +14,7 @@ use utoipa::ToSchema;
 #[repr(i32)]
 pub enum Harm {
     /// It troubles only those who print, read or verify MIR. Or it changes no final code, or is a
-    /// type or an operation that the back end lacks altogether. A type or an operation that a back end lacks altogether ranks as low.
+    /// type or an operation that the back end lacks altogether.
     #[default]
     #[strum(to_string = "tooling gap")]
     ToolingGap = 0,

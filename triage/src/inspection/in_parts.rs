@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use mirfuzz_finding::{Failure, Oracle};
-use mirfuzz_oracle::{Batch, Context, Judgement, check, check_as_started, property};
+use mirfuzz_oracle::{Batch, Context, Judgement, check, check_in_forks_first, property};
 use rayon::prelude::*;
 
 use super::{Inspection, OracleResult};
@@ -30,7 +30,7 @@ impl Inspection {
             .filter_map(|(index, part)| {
                 (index < first_failing.load(Ordering::Relaxed)).then(|| {
                     let (result, blockers) =
-                        self.around_obstacles(cx, check_as_started, oracle, part)?;
+                        self.around_obstacles(cx, check_in_forks_first, oracle, part)?;
                     if is_grave(&result) {
                         first_failing.fetch_min(index, Ordering::Relaxed);
                     }
@@ -44,7 +44,7 @@ impl Inspection {
         for (index, mut result, blockers) in judged {
             // Something that a part needs was left in another, as the body behind an alias.
             if let Judgement::Invalid(_) = result.judgement {
-                return self.as_whole(cx, oracle, file);
+                return self.as_whole(cx, check, oracle, file);
             }
             self.blockers.extend(blockers);
             unchecked.append(&mut result.unchecked);
@@ -65,17 +65,14 @@ impl Inspection {
             )
         };
         let Some(mut result) = results.into_iter().min_by_key(rank) else {
-            return self.as_whole(cx, oracle, file);
+            return self.as_whole(cx, check, oracle, file);
         };
-        // Blame has run one function in a plain `llc`. Any other failure is so far only a fork's.
         let is_named = |failure: &Failure| failure.log.starts_with(Failure::IN_FUNCTION);
-        if is_grave(&result) && !result.judgement.failure().is_some_and(is_named) {
-            result = OracleResult::of(cx, check, oracle, &result.file)?;
-            if let (Judgement::Failed(failure), [only]) =
-                (&mut result.judgement, &result.file.function_names()[..])
-            {
-                failure.name_function(only);
-            }
+        if let Judgement::Failed(failure) = &mut result.judgement
+            && !is_named(failure)
+            && let [only] = &result.file.function_names()[..]
+        {
+            failure.name_function(only);
         }
         if result.judgement.excuse().is_none() && !is_grave(&result) {
             result.unchecked = unchecked;

@@ -7,15 +7,13 @@ use std::collections::HashSet;
 use mirfuzz_llvm::Language;
 use mirfuzz_mir::target::{Description, PhysReg, Traits};
 use mirfuzz_mir::{
-    Function, Instruction, Operand, Register, RegisterFlags, RegisterOperand, VirtualRegisters,
+    Function, Instruction, Register, RegisterFlags, RegisterOperand, VirtualRegisters,
 };
 use mirfuzz_oracle::Batch;
 
 use super::goal::{Confirmation, Goal, Stop};
 
 const OPTION: &str = "stress-regalloc";
-/// Among the flags of inline assembly.
-const HAS_SIDE_EFFECTS: i64 = 1;
 /// The allocator's order is not that of the tables, and it may have the frame pointer too. So a few more
 /// or fewer are left to it as well.
 const SPARE: [isize; 6] = [0, -1, -2, -3, 1, 2];
@@ -93,18 +91,11 @@ fn hold(function: &mut Function, target: &Description, left: usize) {
         return;
     }
     let mention = |flags: RegisterFlags| {
-        let empty = Operand::ExternalSymbol {
-            name: "".into(),
-            offset: 0,
-        };
         let operands = held.iter().map(|register| {
             let operand = RegisterOperand::read(Register::physical(register.name.clone()));
             operand.with_flags(flags | RegisterFlags::IMPLICIT).into()
         });
-        Instruction::new(
-            "INLINEASM",
-            [empty, HAS_SIDE_EFFECTS.into()].into_iter().chain(operands),
-        )
+        Instruction::opaque(operands)
     };
     let is_plain = |instruction: &Instruction| {
         let opcode = target.opcodes.get(&instruction.opcode);

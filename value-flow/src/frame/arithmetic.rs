@@ -19,10 +19,7 @@ impl<'a> Frame<'a> {
     }
 
     pub(super) fn is(&self, instruction: &Instruction, traits: Traits) -> bool {
-        self.target
-            .opcodes
-            .get(&instruction.opcode)
-            .is_some_and(|opcode| opcode.is(traits))
+        self.target.is(instruction, traits)
     }
 
     pub(super) fn is_stack_pointer(&self, operand: &RegisterOperand) -> bool {

@@ -59,9 +59,9 @@ impl<'a> Solver<'a> {
     pub(super) fn is_taken_for_copy(&self, old: usize, new: usize) -> bool {
         let (one, other) = (self.before.instruction(old), self.after.instruction(new));
         let slots = || moves::spill_slots(self.after.side.function);
-        let false_moves = self.before.side.target().quirks.false_moves;
-        false_moves.contains(&&*one.source.opcode)
-            && moves::spilled_registers(other.source, &slots()).is_some()
+        let quirks = self.before.side.target().quirks;
+        quirks.false_moves.contains(&&*one.source.opcode)
+            && moves::spilled_registers(other.source, &slots(), quirks).is_some()
     }
 
     /// Each operand of `old` is one of `new`, in the same order unless they commute. Or else what

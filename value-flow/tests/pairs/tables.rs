@@ -48,6 +48,15 @@ fn tables(backend: &str) -> Tables {
                 ("RetRA", RETURN),
             ],
         },
+        "x86_64" => Tables {
+            registers: "rsp rax rsi tmm0 tmm1",
+            opcodes: &[
+                ("TILELOADD", "MAY_LOAD"),
+                ("TILESTORED", "MAY_STORE"),
+                ("RET64", RETURN),
+            ],
+            ..Tables::default()
+        },
         "amdgcn" => Tables {
             registers: "sgpr32 sgpr40 vgpr0 vgpr1",
             callee_saved: "sgpr40",

@@ -63,10 +63,7 @@ fn result(instruction: &Instruction) -> Option<&Register> {
 
 impl Planter<'_> {
     fn is(&self, instruction: &Instruction, traits: Traits) -> bool {
-        self.target
-            .opcodes
-            .get(&instruction.opcode)
-            .is_some_and(|opcode| opcode.is(traits))
+        self.target.is(instruction, traits)
     }
 
     fn overlap(&self, one: &Register, other: &Register) -> bool {

@@ -250,12 +250,11 @@ impl Case<'_> {
         .then(|| convention.to_string()))
     }
 
-    /// Once one lane of PowerPC's conversion to integers is invalid, QEMU 7 spoils the lanes after it.
     fn may_be_of_emulator(&self) -> bool {
         let converts_lanes =
             |one: &Instruction| one.ty.is_vector() && one.operation().contains("fpto");
         let mut functions = self.subject.module.functions();
-        self.wrong.platform.machine.architecture == "ppc64le"
+        self.wrong.platform.machine.spoils_conversions
             && functions.any(|function| function.instructions().any(converts_lanes))
     }
 

@@ -9,8 +9,8 @@ use mirfuzz_execute::Platform;
 use mirfuzz_execute::machine_code::{
     Abi, Interface, Likeness, can_observe, compare, make_definite, make_observable,
 };
-use mirfuzz_finding::{Failure, Oracle};
-use mirfuzz_llvm::{Args, Boundary, Language, Passes, Pipeline};
+use mirfuzz_finding::{Failure, Oracle, Report};
+use mirfuzz_llvm::{Args, Boundary, Language, Passes, Pipeline, Role};
 use mirfuzz_mir::target::Description;
 use mirfuzz_mir::{Function, Module, Outline};
 use mirfuzz_value_flow::pushes_arguments;
@@ -24,6 +24,8 @@ use crate::{Batch, Context, Error, Judgement, Suspicion, control, runner};
 
 /// After so many runs of `llc` have failed, the rest of a batch is given up.
 const MOST_FAILURES: usize = 8;
+
+const UNFINISHED: &str = "the pipeline of -O0 cannot finish it";
 
 /// The name of a function, with what it reads and leaves or the reason that it cannot be run.
 type Candidate = (String, Result<Interface, String>);
@@ -153,7 +155,9 @@ struct Sides {
 }
 
 impl Sides {
-    fn of(cx: Context<'_>, batch: &Batch) -> Result<Option<Sides>, Error> {
+    /// A test of a late pass is often written with pseudo-instructions that would be gone by then. With
+    /// `expands`, both sides are finished from where those are expanded.
+    fn of(cx: Context<'_>, batch: &Batch, expands: bool) -> Result<Option<Sides>, Error> {
         let args = batch.args.without(&["filetype", "verify-machineinstrs"]);
         let whole = args.unsliced();
         let (pipeline, plain) = (
@@ -162,6 +166,8 @@ impl Sides {
         );
         let finishing = |place| {
             let resume = resumption(&pipeline, &plain, place);
+            let expansion = plain.find(Role::CopyLowering).filter(|_| expands);
+            let resume = expansion.map_or(resume, |expansion| resume.min(expansion));
             // Late passes without a name stand between those with one, such as that for Thumb's IT blocks.
             let start = match resume > Places(&plain).allocated() {
                 true => Boundary::After(plain.passes.get(resume - 1)?),
@@ -180,16 +186,34 @@ impl Sides {
     }
 }
 
-fn compile(cx: Context<'_>, commands: &[Args], input: &str) -> Result<Option<Vec<u8>>, Error> {
+/// The object, or what `llc` says in its place.
+type Compiled = Result<Vec<u8>, String>;
+
+fn compile(cx: Context<'_>, commands: &[Args], input: &str) -> Result<Compiled, Error> {
     let mut output = input.as_bytes().to_vec();
     for args in commands {
         let finished = cx.run(args, Language::Mir, &String::from_utf8_lossy(&output))?;
         if !finished.succeeded() {
-            return Ok(None);
+            let log = Report::log_of(input, &finished.stderr, finished.ending);
+            let crash = Failure::from_log(&log)
+                .map(|it| format!("{}: {}", it.signature.pass, it.signature.title));
+            return Ok(Err(crash.unwrap_or_else(|| finished.complaint())));
         }
         output = finished.stdout;
     }
-    Ok(Some(output))
+    Ok(Ok(output))
+}
+
+impl Sides {
+    /// The reference, and what is tested.
+    fn objects(&self, cx: Context<'_>, text: &str) -> Result<Result<[Vec<u8>; 2], String>, Error> {
+        Ok(
+            match compile(cx, std::slice::from_ref(&self.reference), text)? {
+                Ok(reference) => compile(cx, &self.tested, text)?.map(|tested| [reference, tested]),
+                Err(reason) => Err(reason),
+            },
+        )
+    }
 }
 
 fn survey(cx: Context<'_>, batch: &Batch) -> Result<Vec<Results>, Error> {
@@ -203,7 +227,7 @@ fn survey(cx: Context<'_>, batch: &Batch) -> Result<Vec<Results>, Error> {
                 interface
                     .as_ref()
                     .err()
-                    .map_or("llc fails on it in the form that is run", |reason| reason)
+                    .map_or(UNFINISHED, |reason| reason)
                     .to_owned(),
             ),
         )
@@ -224,7 +248,8 @@ fn survey(cx: Context<'_>, batch: &Batch) -> Result<Vec<Results>, Error> {
     let args = triple.map_or(batch.args.clone(), |own| {
         batch.args.with(format!("-mtriple={own}"))
     });
-    let Some(sides) = Sides::of(cx, &batch.with_args(args))? else {
+    let on_platform = batch.with_args(args);
+    let Some(sides) = Sides::of(cx, &on_platform, false)? else {
         return Ok(results);
     };
     let (mut groups, mut failures) = (vec![units], 0);
@@ -240,26 +265,30 @@ fn survey(cx: Context<'_>, batch: &Batch) -> Result<Vec<Results>, Error> {
             Err(reason) => Err(reason.clone()),
             Ok(platform) => {
                 let text = batch.text_of(group.iter().map(|&unit| &batch.units[unit]));
-                let reference = compile(cx, std::slice::from_ref(&sides.reference), &text)?;
-                let tested = reference
-                    .as_ref()
-                    .map(|_| compile(cx, &sides.tested, &text))
-                    .transpose()?
-                    .flatten();
-                let Some((reference, tested)) = reference.zip(tested) else {
-                    failures += 1;
-                    if group.len() > 1 {
+                let mut objects = sides.objects(cx, &text)?;
+                if objects.is_err()
+                    && batch.is_file()
+                    && let Some(expanding) = Sides::of(cx, &on_platform, true)?
+                    && expanding.reference != sides.reference
+                {
+                    objects = expanding.objects(cx, &text)?;
+                }
+                failures += usize::from(objects.is_err());
+                let interfaces = Vec::from_iter(places.iter().map(|place| place.2));
+                match objects {
+                    Ok([reference, tested]) => runnable(compare(
+                        compiler(cx),
+                        platform,
+                        &interfaces,
+                        &reference,
+                        &tested,
+                    ))?,
+                    Err(_) if group.len() > 1 => {
                         groups.extend([group.split_off(group.len() / 2), group]);
+                        continue;
                     }
-                    continue;
-                };
-                runnable(compare(
-                    compiler(cx),
-                    platform,
-                    &Vec::from_iter(places.iter().map(|place| place.2)),
-                    &reference,
-                    &tested,
-                ))?
+                    Err(reason) => Err(format!("{UNFINISHED}: {reason}")),
+                }
             }
         };
         let likenesses =

@@ -75,6 +75,6 @@ pub(super) fn unlabelled(mir: &str) -> String {
     let first = pieces.next().unwrap_or_default().to_owned();
     pieces.fold(first, |text, piece| {
         let rest = piece.trim_start_matches(|c: char| c.is_ascii_digit());
-        text.trim_end_matches(',').to_owned() + rest
+        text.trim_end_matches([',', ' ']).to_owned() + rest
     })
 }
