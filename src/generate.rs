@@ -1,26 +1,30 @@
 //! `mirfuzz generate`: the generator's functions, as files.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use arbitrary::Unstructured;
 use clap::builder::RangedU64ValueParser;
 use mirfuzz_cases::{Effect, Maker, Plan, Source};
 use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Catalogue, Dice, Menu, STEP_BYTES, Setup, Target, Turn};
 use mirfuzz_harness::Harness;
-use mirfuzz_llvm::Language;
+use mirfuzz_llvm::{Language, interrupt};
 use mirfuzz_oracle::Batch;
+use rayon::prelude::*;
 
 use crate::output::{self, Status};
 use crate::output_file::OutputFile;
+use crate::progress::Counter;
 use crate::toolchain::AnyScenario;
 use crate::{corpus, focus, learn, toolchain};
 
 const MOST_INSTRUCTIONS: u64 = 100_000;
 /// Other CPUs and intrinsics take seconds to learn, which the first few cases do not wait for.
 const PLAIN_SEEDS: u64 = 24;
+/// So many consecutive seeds then share one of those.
+const SEEDS_OF_A_VARIATION: u64 = 50;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -81,49 +85,52 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         fs::create_dir_all(folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
     }
-    for offset in 0..options.count.unwrap_or(1) {
-        if mirfuzz_llvm::interrupt::requested() {
-            return Ok(Status::Interrupted);
+    let maker = Maker {
+        corpus: corpus.as_ref(),
+        ..harness.maker()
+    };
+    let described = |seed| match &corpus {
+        Some(_) => mutant(maker, &menu, seed),
+        None if is_operations => in_turn(maker, Source::Operations, &menu, seed),
+        None => {
+            let (setup, batch) = case(&harness, &menu, seed, options.size)?;
+            let origin = format!("the {} scenario", setup.scenario);
+            Ok((origin, setup.dialect.target.to_string(), batch))
         }
+    };
+    let count = options.count.unwrap_or(1);
+    let counter = Counter::new(count as usize, "cases");
+    let written = (0..count).into_par_iter().try_for_each(|offset| {
+        ensure!(!interrupt::requested(), mirfuzz_llvm::Error::Interrupted);
         let seed = options.seed.wrapping_add(offset);
-        let (origin, target, batch) = match &corpus {
-            Some(corpus) => mutant(
-                Maker {
-                    corpus: Some(corpus),
-                    ..harness.maker()
-                },
-                &menu,
-                seed,
-            )?,
-            None if is_operations => in_turn(harness.maker(), Source::Operations, &menu, seed)?,
-            None => {
-                let (setup, batch) = case(&harness, &menu, seed, options.size)?;
-                (
-                    format!("the {} scenario", setup.scenario),
-                    setup.dialect.target.to_string(),
-                    batch,
-                )
-            }
-        };
-        let (sign, extension) = if batch.language == Language::Ir {
-            (';', "ll")
-        } else {
-            ('#', "mir")
-        };
-        let args = batch.args.without(&["verify-machineinstrs", "filetype"]);
-        let text = format!(
-            "{sign} RUN: llc {args} -verify-machineinstrs -o - %s\n{sign} From {origin} and seed {seed}.\n{}",
-            batch.text()
-        );
-        match &options.output {
-            Some(folder) => {
-                let path = folder.join(format!("{target}-{seed}.{extension}"));
-                OutputFile::new(&path, &[folder])?.write(&text)?;
-            }
-            None => output::print(text)?,
-        }
+        write(options.output.as_deref(), described(seed)?, seed)?;
+        options.count.inspect(|_| counter.one_more());
+        Ok(())
+    });
+    match written {
+        Err(_) if interrupt::requested() => Ok(Status::Interrupted),
+        written => written.map(|()| Status::Clean),
     }
-    Ok(Status::Clean)
+}
+
+/// To standard output, if there is no folder.
+fn write(folder: Option<&Path>, (origin, target, batch): Described, seed: u64) -> Result<()> {
+    let (sign, extension) = match batch.language {
+        Language::Ir => (';', "ll"),
+        Language::Mir => ('#', "mir"),
+    };
+    let args = batch.args.without(&["verify-machineinstrs", "filetype"]);
+    let text = format!(
+        "{sign} RUN: llc {args} -verify-machineinstrs -o - %s\n{sign} From {origin} and seed {seed}.\n{}",
+        batch.text()
+    );
+    match folder {
+        Some(folder) => {
+            let path = folder.join(format!("{target}-{seed}.{extension}"));
+            OutputFile::new(&path, &[folder])?.write(&text)
+        }
+        None => Ok(output::print(text)?),
+    }
 }
 
 /// Where it comes from, its target, and the case.
@@ -181,8 +188,11 @@ fn case(harness: &Harness, menu: &Menu, seed: u64, size: Option<usize>) -> Resul
     loop {
         let mut setup = Setup::draw(&mut Unstructured::new(&dice.bytes(Setup::BYTES)), menu);
         setup.size = size.unwrap_or(setup.size);
-        if seed < PLAIN_SEEDS && harness.studies.suite().is_empty() {
-            setup = setup.on(setup.dialect);
+        if harness.studies.suite().is_empty() {
+            setup = match seed < PLAIN_SEEDS {
+                true => setup.on(setup.dialect),
+                false => setup.varied_by(Dice::new(&[seed / SEEDS_OF_A_VARIATION, 0])),
+            };
         }
         let mut function = || dice.bytes(setup.size * STEP_BYTES);
         let Some(aim) = &harness.aim else {

@@ -140,6 +140,7 @@ fn run(Cli { toolchain, command }: Cli) -> anyhow::Result<Status> {
 }
 
 fn main() -> ExitCode {
+    mirfuzz_llvm::waiting::listen(progress::announce_wait);
     run(Cli::parse())
         .unwrap_or_else(|error| output::report(&error))
         .into()

@@ -1,8 +1,11 @@
 //! One line of progress on standard error: rewritten on a terminal, and now and then in a log.
 
-use crate::output::say;
 use std::io::{IsTerminal, stderr};
 use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use crate::output::say;
 
 const LOG_EVERY: Duration = Duration::from_secs(10);
 const ERASE_LINE: &str = "\r\x1b[K";
@@ -50,6 +53,47 @@ impl Progress {
             self.logged = Instant::now();
             say!("{}", self.line);
         }
+    }
+}
+
+/// The progress of threads that work off so many things. Its line goes when it is dropped.
+pub(crate) struct Counter {
+    total: usize,
+    things: &'static str,
+    state: Mutex<(Progress, usize)>,
+}
+
+impl Counter {
+    pub(crate) fn new(total: usize, things: &'static str) -> Counter {
+        let state = Mutex::new((Progress::new(), 0));
+        Counter {
+            total,
+            things,
+            state,
+        }
+    }
+
+    pub(crate) fn one_more(&self) {
+        let ((progress, done), Counter { total, things, .. }) = (&mut *self.state.lock(), self);
+        *done += 1;
+        progress.show(&format!(
+            "{} {done} of {total} {things}",
+            bar(*done, *total)
+        ));
+    }
+}
+
+impl Drop for Counter {
+    fn drop(&mut self) {
+        self.state.get_mut().0.clear();
+    }
+}
+
+/// Tells someone who is watching why nothing happens.
+pub(crate) fn announce_wait(reason: &str) {
+    if stderr().is_terminal() {
+        eprint!("{ERASE_LINE}");
+        say!("{reason}");
     }
 }
 

@@ -21,6 +21,7 @@ mod platform;
 mod reproducer;
 mod run;
 mod subject;
+mod verdict;
 
 pub use accesses::Accesses;
 pub use build::Compiler;
@@ -29,8 +30,9 @@ pub use link::LINKER;
 pub use machines::{MACHINES, Machine, host_has_avx512};
 pub use platform::{Platform, semantics};
 pub use reproducer::Recipe;
-pub use run::{Mismatch, Runner, Symptom, Verdict};
+pub use run::Runner;
 pub use subject::Subject;
+pub use verdict::{Mismatch, Symptom, Verdict};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -81,6 +81,13 @@ impl Setup {
         self.variation.clone()
     }
 
+    /// The same with other dice for its variation, if it has one.
+    #[must_use]
+    pub fn varied_by(self, dice: Dice) -> Setup {
+        let variation = self.variation.as_ref().map(|_| dice);
+        Setup { variation, ..self }
+    }
+
     /// The same on another dialect of its target, with no variation left.
     #[must_use]
     pub fn on(&self, dialect: Dialect) -> Setup {

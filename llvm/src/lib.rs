@@ -14,6 +14,7 @@ mod run_line;
 mod search_path;
 pub mod spending;
 mod toolchain;
+pub mod waiting;
 pub mod whole_file;
 
 pub use args::Args;

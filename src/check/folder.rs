@@ -7,13 +7,12 @@ use anyhow::{Result, ensure};
 use mirfuzz_cases::Unfit;
 use mirfuzz_finding::words::counted;
 use mirfuzz_finding::{Failure, Oracle, Signature, script};
-use parking_lot::Mutex;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::{Checked, Checker};
 use crate::output::say;
-use crate::progress::{self, Progress};
+use crate::progress::Counter;
 use crate::{files, output};
 
 /// The files that the table names for each finding. JSON has all.
@@ -43,20 +42,14 @@ type Groups<'a> = BTreeMap<&'a Signature, Group<'a>>;
 /// Also returns whether a file that was named, or every file, could not be checked.
 pub(super) fn check(checker: &Checker<'_>, paths: &[PathBuf]) -> Result<(Vec<Checked>, bool)> {
     let files = tests_under(paths)?;
-    let progress = Mutex::new((Progress::new(), 0));
+    let counter = Counter::new(files.len(), "files");
     let each = files.par_iter().with_max_len(1).map(|path| {
         let results = one(checker, path, paths.contains(path));
-        let (progress, done) = &mut *progress.lock();
-        *done += 1;
-        progress.show(&format!(
-            "{} {done} of {} files",
-            progress::bar(*done, files.len()),
-            files.len()
-        ));
+        counter.one_more();
         results
     });
     let each: Result<Vec<_>> = each.collect();
-    progress.into_inner().0.clear();
+    drop(counter);
 
     let (mut all, mut has_trouble) = (Results::default(), false);
     for (path, results) in files.iter().zip(each?) {

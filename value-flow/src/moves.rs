@@ -66,7 +66,8 @@ pub(crate) fn is_move(
     slots: &HashSet<StackSlot>,
     quirks: &Quirks,
 ) -> bool {
-    Move::of(instruction, quirks).is_some() || spilled_registers(instruction, slots, quirks).is_some()
+    Move::of(instruction, quirks).is_some()
+        || spilled_registers(instruction, slots, quirks).is_some()
 }
 
 impl<'a> Move<'a> {

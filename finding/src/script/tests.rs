@@ -212,11 +212,17 @@ fn debug_information_is_no_difference_of_code_however_it_is_spaced() {
     let folder = tempfile::tempdir().unwrap();
     let differ = |one: &str, other: &str| {
         for (name, line) in [("t.a", one), ("t.b", other)] {
-            std::fs::write(folder.path().join(name), format!("body: |\n  {line}\n...\n")).unwrap();
+            std::fs::write(
+                folder.path().join(name),
+                format!("body: |\n  {line}\n...\n"),
+            )
+            .unwrap();
         }
         let command = Step::compare(View::Code, "a", "b").command(&Names::of_lit());
         let mut shell = std::process::Command::new("sh");
-        shell.current_dir(&folder).args(["-c", &command.replace("%t", "t")]);
+        shell
+            .current_dir(&folder)
+            .args(["-c", &command.replace("%t", "t")]);
         !shell.output().unwrap().stdout.is_empty()
     };
     assert!(!differ("RET 0", "RET 0, debug-location !1"));

@@ -14,8 +14,8 @@ use std::collections::HashSet;
 
 use mirfuzz_mir::target::{Description, Opcode, Traits};
 use mirfuzz_mir::{
-    Function, Instruction, InstructionFlags, Property, Register, RegisterFlags,
-    RegisterOperand, VirtualRegister, VirtualRegisters,
+    Function, Instruction, InstructionFlags, Property, Register, RegisterFlags, RegisterOperand,
+    VirtualRegister, VirtualRegisters,
 };
 
 use crate::Dice;

@@ -14,7 +14,7 @@ use super::discover::QUERY_TIME;
 use super::linkage::file_name;
 use crate::process::{self, Limits};
 use crate::search_path::{on_path, versions_on_path};
-use crate::{Confinement, Error, Llvm};
+use crate::{Confinement, Error, Llvm, waiting};
 
 pub(crate) const SOURCE: &str = include_str!("describe.cpp");
 pub(crate) const SHARED: (&str, &str) = ("#include \"machine.h\"", include_str!("machine.h"));
@@ -56,13 +56,22 @@ impl Llvm {
         if let Some(known) = self.known.describer.get().filter(|path| path.exists()) {
             return Ok(known.clone());
         }
-        let build = |program: &Path| self.build_program(SOURCE, program);
+        let build = |program: &Path| self.build_program("tables", SOURCE, program);
         let (path, _) = self.entry(DependsOn::Tables, "describe", &[SOURCE, SHARED.1], build)?;
         Ok(self.known.describer.get_or_init(|| path).clone())
     }
 
-    pub(crate) fn build_program(&self, source: &str, program: &Path) -> Result<(), Error> {
+    /// `subject` is what the program asks LLVM about.
+    pub(crate) fn build_program(
+        &self,
+        subject: &str,
+        source: &str,
+        program: &Path,
+    ) -> Result<(), Error> {
         let development = self.development()?;
+        waiting::announce(&format!(
+            "Compiling the program that reads this build's {subject}, which is then cached"
+        ));
         let uses_libcxx = self.linkage.named("libc++").next().is_some()
             || development.flags.iter().any(|flag| flag == LIBCXX);
         let mut command = self.compiler(&development, uses_libcxx)?;

@@ -68,7 +68,7 @@ impl Llvm {
 
     fn sieve_program(&self) -> Result<PathBuf, Error> {
         if self.known.sieve.get().is_none() {
-            let build = |program: &Path| self.build_program(SOURCE, program);
+            let build = |program: &Path| self.build_program("CPUs and intrinsics", SOURCE, program);
             let built = match self.entry(DependsOn::Selection, "sieve", &[SOURCE, SHARED.1], build)
             {
                 Err(Error::BuildDescriber(complaint)) => Err(complaint),

@@ -132,7 +132,9 @@ impl<'a> Decoder<'_, 'a> {
             {
                 frame.accessed_registers(instruction)?
             }
-            _ => moves::spilled_registers(instruction, &self.spill_slots, self.side.target().quirks)?,
+            _ => {
+                moves::spilled_registers(instruction, &self.spill_slots, self.side.target().quirks)?
+            }
         };
         let per_access = registers.len() / instruction.memory.len();
         let mut pieces = Vec::new();
