@@ -242,10 +242,12 @@ impl InputFile {
                 false => Ok(()),
             };
         }
-        let cause = Module::parse(&self.text).map_or_else(
-            |error| error.message,
-            |_| "it has no machine function".to_owned(),
-        );
+        let cause = match Module::parse(&self.text) {
+            // A test of a pass over IR, or of instruction selection.
+            Ok(Module { ir: Some(ir), .. }) if ir.contains("define ") => return Ok(()),
+            Ok(_) => "it has no machine function".to_owned(),
+            Err(error) => error.message,
+        };
         let (place, message) = (self.name.clone(), format!("not a MIR file: {cause}"));
         Err(Unfit::Invalid { place, message })
     }

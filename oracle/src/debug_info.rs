@@ -3,7 +3,8 @@
 use mirfuzz_generator::DEBUG_VARIABLES as VARIABLES;
 use mirfuzz_mir::target::quirks::{Quirks, starts_with_any};
 use mirfuzz_mir::{
-    Attachment, BlockAttribute, Function, Instruction, Metadata, Operand, Register, RegisterOperand,
+    Attachment, BlockAttribute, Function, Instruction, IrName, Metadata, Operand, Register,
+    RegisterOperand,
 };
 
 use crate::{Batch, Unit};
@@ -31,14 +32,19 @@ pub(crate) fn without_records(ir: &str) -> String {
     lines.flat_map(|line| [line, "\n"]).collect()
 }
 
+/// These tables find a call by its offset in the block, and decide nothing about the code.
+fn forget_call_sites(function: &mut Function) {
+    function.call_sites.clear();
+    function.properties.remove("calledGlobals");
+}
+
 pub(crate) fn strip(function: &mut Function) {
     for block in &mut function.blocks {
         block
             .instructions
             .retain(|instruction| !instruction.is_debug());
     }
-    // Call sites are found by their offset in the block, and serve only debug information.
-    function.call_sites.clear();
+    forget_call_sites(function);
     function.properties.remove("debugValueSubstitutions");
     for instruction in function.instructions_mut() {
         instruction.attachments.retain(|attachment| {
@@ -131,18 +137,24 @@ impl Nodes {
 
     /// Gives the IR function `name` a subprogram, and returns its node. Its variables follow it.
     pub fn describe(&mut self, ir: &mut String, name: &str) -> Option<u32> {
-        let mentions =
-            |line: &str| line.starts_with("define") && line.contains(&format!("@{name}("));
+        let own = format!("@{}", IrName::Named(name.into()));
+        let spellings = [format!("@{name}"), format!("@\"{name}\""), own.clone()];
+        let start_of_name = |line: &str| {
+            let at = line.find('@').filter(|_| line.starts_with("define"))?;
+            let mut rests = (spellings.iter()).filter_map(|one| line[at..].strip_prefix(one));
+            (rests.any(|rest| rest.trim_start().starts_with('('))).then_some(at)
+        };
+        let mentions = |line: &str| start_of_name(line).is_some();
         // As the one that LLVM makes up, whose block the machine function may name.
         if !ir.lines().any(mentions) {
             ir.push_str(&format!(
-                "define void @{name}() {{\nentry:\n  unreachable\n}}\n"
+                "define void {own}() {{\nentry:\n  unreachable\n}}\n"
             ));
         }
         let header = ir
             .lines()
             .find(|line| mentions(line) && !line.contains("!dbg"))?;
-        let after_name = header.find(&format!("@{name}("))?;
+        let after_name = start_of_name(header)?;
         let brace = after_name
             + header[after_name..]
                 .find(") {")
@@ -184,8 +196,7 @@ fn annotate(
     quirks: &Quirks,
     is_terminator: &dyn Fn(&Instruction) -> bool,
 ) {
-    // Call sites would need their offsets moved, and serve only debug information.
-    function.call_sites.clear();
+    forget_call_sites(function);
     // Where values are known by their instructions, none may be named by a virtual register.
     function.properties.remove("debugInstrRef");
     let mut place = function.instruction_count() as u32;

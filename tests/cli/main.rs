@@ -38,3 +38,4 @@ mod targets;
 mod team;
 mod triage;
 mod verify;
+mod written_tests;

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use rustix::process::Signal;
 
 use super::discover::QUERY_TIME;
+use super::pipeline::EMPTY_FUNCTION;
 use super::linkage::fingerprint;
 use crate::process::{self, Ending, Finished, Limits};
 use crate::{Args, Error, Fault, Llvm, interrupt};
@@ -79,7 +80,9 @@ impl Llvm {
                 Ending::Exit(status) if CANNOT_START.contains(&status) => {
                     Fault::DoesNotStart(finished.complaint())
                 }
-                Ending::Exit(0) if finished.stdout.is_empty() && self.is_mute(args)? => Fault::Mute,
+                Ending::Exit(0) if finished.stdout.is_empty() => {
+                    return self.require_voice(args).map(|()| finished);
+                }
                 _ => return Ok(finished),
             };
             return Err(self.broken(fault));
@@ -91,26 +94,35 @@ impl Llvm {
         Error::Broken { llc, fault }
     }
 
-    /// Whether a successful run under `args` that printed nothing shows an `llc` that does nothing.
-    /// Some flags and inputs rightly give no output, so it is tried on a function.
-    fn is_mute(&self, args: &Args) -> Result<bool, Error> {
+    /// After a successful run under `args` that printed nothing. Some inputs rightly give no output, so
+    /// it is tried on a function. If only `args` silence it, other commands may still be judged.
+    fn require_voice(&self, args: &Args) -> Result<(), Error> {
         let is_asked_for = args.value("filetype") == Some("null");
         let mut heard = self.known.last_heard.lock();
         if is_asked_for && heard.is_some_and(|heard| heard.elapsed() < TRUST) {
-            return Ok(false);
+            return Ok(());
         }
+        if self.is_mute(&args.target())? {
+            return Err(self.broken(Fault::Mute));
+        }
+        *heard = Some(Instant::now());
+        if !is_asked_for && self.is_mute(args)? {
+            let (flags, reason) = (args.to_string(), Fault::Mute.to_string());
+            return Err(Error::Flags { flags, reason });
+        }
+        Ok(())
+    }
+
+    fn is_mute(&self, args: &Args) -> Result<bool, Error> {
         let mut command = Command::new(self.llc());
-        command.args(args.target().words()).args(["-o", "-", "-"]);
-        let input = b"define void @f() { ret void }";
+        command.args(args.words()).args(["-o", "-", "-"]);
         let finished = process::run(
             &mut command,
-            input,
+            EMPTY_FUNCTION.as_bytes(),
             Limits::of_tool(QUERY_TIME),
             &self.confinement_of_llc(),
         )?;
-        let is_mute = finished.succeeded() && finished.stdout.is_empty();
-        *heard = (!is_mute).then(Instant::now);
-        Ok(is_mute)
+        Ok(finished.succeeded() && finished.stdout.is_empty())
     }
 }
 

@@ -57,8 +57,8 @@ impl fmt::Display for Pass {
     }
 }
 
-/// Analyses that LLVM lists like passes. It schedules them on demand, so no slice can start or
-/// stop at one.
+/// Analyses that LLVM lists like passes. It mostly schedules them on demand, so mirfuzz neither starts
+/// nor stops at one.
 pub(super) const ON_DEMAND: &[&str] = &[
     "slotindexes",
     "liveintervals",
@@ -95,6 +95,8 @@ pub struct Pipeline {
     pub passes: Vec<Pass>,
     /// Those before it, which run on a function with no loop.
     pub over_ir: Vec<Pass>,
+    /// Each analysis that is listed like a pass, with the index of the next pass. A test may start or stop there.
+    pub analyses: Vec<(String, usize)>,
     /// Whether it is that of the new pass manager.
     pub is_new: bool,
 }
@@ -108,20 +110,21 @@ impl Pipeline {
             .position(|line| line.starts_with("# *** IR Dump"));
         let (over_ir, machine_code) = lines.split_at(first.unwrap_or(lines.len()));
         Pipeline {
-            passes: Pipeline::listed(machine_code),
-            over_ir: Pipeline::listed(over_ir),
-            is_new: false,
+            over_ir: Pipeline::listed(over_ir).passes,
+            ..Pipeline::listed(machine_code)
         }
     }
 
-    fn listed(lines: &[&str]) -> Vec<Pass> {
-        let mut passes: Vec<Pass> = Vec::new();
+    fn listed(lines: &[&str]) -> Pipeline {
+        let mut pipeline = Pipeline::default();
         for (description, argument) in lines.iter().copied().filter_map(Pipeline::banner) {
-            if !ON_DEMAND.iter().any(|name| is_same_name(name, argument)) {
-                passes.push(Pass::following(&passes, argument, description));
+            let passes = &mut pipeline.passes;
+            match ON_DEMAND.iter().any(|name| is_same_name(name, argument)) {
+                true => pipeline.analyses.push((argument.to_owned(), passes.len())),
+                false => passes.push(Pass::following(passes, argument, description)),
             }
         }
-        passes
+        pipeline
     }
 
     /// The description and the argument in `# *** IR Dump After Description (argument) ***:`.
@@ -162,13 +165,37 @@ impl Pipeline {
 
     /// The indices of the passes that the start and the stop of `args` leave.
     pub fn slice(&self, args: &Args) -> std::ops::Range<usize> {
+        let unlisted = |name: &str| {
+            let analysis = self.analyses.iter().find(|(own, _)| own == name);
+            let printer = name.ends_with("asm-printer").then_some(self.passes.len());
+            analysis.map(|&(_, next)| next).or(printer)
+        };
         let index = |place| match place {
-            Boundary::Before(pass) => self.position(pass),
-            Boundary::After(pass) => Some(self.position(pass)? + 1),
+            Boundary::Before(pass) => self.position(pass).or_else(|| unlisted(pass)),
+            Boundary::After(pass) => (self.position(pass).map(|own| own + 1)).or(unlisted(pass)),
         };
         let (start, stop) = (args.start().and_then(index), args.stop().and_then(index));
         start.unwrap_or(0)..stop.unwrap_or(self.passes.len())
     }
+}
+
+/// `args`, with each pass under the first of the `known` names that `is_twin` takes for it.
+fn renamed(args: &Args, known: &[String], is_twin: impl Fn(&str, &str) -> bool) -> Args {
+    let rename = |pass: &str| {
+        let name = pass.split(',').next().unwrap_or(pass);
+        let own = known.iter().find(|own| is_twin(own, name));
+        pass.replacen(name, own.map_or(name, |own| own), 1)
+    };
+    let renamed = match args.passes() {
+        Passes::Listed(names) => args.running(&Vec::from_iter(names.into_iter().map(rename))),
+        Passes::NewManager(_) => return args.clone(),
+        Passes::Pipeline { start, stop } => {
+            let args = start.map_or(args.clone(), |start| args.starting(start.map(rename)));
+            stop.map_or(args.clone(), |stop| args.stopping(stop.map(rename)))
+        }
+    };
+    let is_same = renamed.passes() == args.passes();
+    if is_same { args.clone() } else { renamed }
 }
 
 pub(super) const EMPTY_FUNCTION: &str = "define void @f() { ret void }";
@@ -197,26 +224,40 @@ impl Llvm {
 
     /// `args`, with each pass that another release named spelled as this build spells it.
     pub fn respelled(&self, args: &Args) -> Result<Args, Error> {
+        if let Passes::NewManager(_) = args.passes() {
+            return Ok(args.clone());
+        }
         let known = match self.known_names(args) {
             // The run itself will say what is wrong with them.
             Err(Error::Flags { .. }) => return Ok(args.clone()),
             known => known?,
         };
-        let respell = |pass: &str| {
-            let name = pass.split(',').next().unwrap_or(pass);
-            let own = known.iter().find(|own| is_same_name(own, name));
-            pass.replacen(name, own.map_or(name, |own| own), 1)
+        let respelled = renamed(args, &known, is_same_name);
+        // LLVM also puts its back end before the name of a pass, which `-O0` alone may run.
+        let is_prefixed = |own: &str, name: &str| {
+            (own.split_once('-')).is_some_and(|(_, rest)| is_same_name(rest, name))
         };
-        let respelled = match args.passes() {
-            Passes::Listed(names) => args.running(&Vec::from_iter(names.into_iter().map(respell))),
-            Passes::NewManager(_) => return Ok(args.clone()),
-            Passes::Pipeline { start, stop } => {
-                let args = start.map_or(args.clone(), |start| args.starting(start.map(respell)));
-                stop.map_or(args.clone(), |stop| args.stopping(stop.map(respell)))
-            }
-        };
-        let is_same = respelled.passes() == args.passes();
-        Ok(if is_same { args.clone() } else { respelled })
+        let is_unknown = |name: &&str| !known.iter().any(|own| is_same_name(own, name));
+        let names_unknown =
+            matches!(args.passes(), Passes::Listed(names) if names.iter().any(is_unknown));
+        if !names_unknown {
+            return Ok(respelled);
+        }
+        let unoptimised = self.known_names(&args.with("-O0")).unwrap_or_default();
+        let prefixed = renamed(&respelled, &[known, unoptimised].concat(), is_prefixed);
+        let is_better = prefixed != respelled && !self.is_registered(&respelled)?;
+        Ok(if is_better { prefixed } else { respelled })
+    }
+
+    /// Whether this build has each pass of `-run-pass`.
+    fn is_registered(&self, args: &Args) -> Result<bool, Error> {
+        let answer = self.cached("registered", &[&args.to_string()], || {
+            let finished = self.run_forked(args, Language::Mir, "", QUERY_TIME)?;
+            Ok::<_, Error>(vec![
+                (!finished.stderr.contains("is not registered")).into(),
+            ])
+        })?;
+        Ok(answer == [1])
     }
 
     /// The arguments of the passes and analyses, in the pass manager that runs `args`.

@@ -154,7 +154,9 @@ fn tool(cx: Context<'_>, name: &'static str) -> Result<PathBuf, Error> {
 /// The subtarget of `args`, as the assembler and the disassembler spell it.
 fn subtarget(args: &Args, with_abi: bool) -> Vec<String> {
     let triple = args.value("mtriple").unwrap_or_default();
-    let cpu = args.value("mcpu").or(Quirks::of(triple).assembler_cpu);
+    let mut granted = Quirks::of(triple).assembler_cpus.iter();
+    let granted = granted.find(|(part, _)| triple.contains(part));
+    let cpu = args.value("mcpu").or(granted.map(|&(_, cpu)| cpu));
     let features = Some(Vec::from_iter(args.values("mattr")).join(","));
     let options = [
         ("triple", Some(triple)),

@@ -5,7 +5,7 @@
 //! order MIR does not record and is not meant to.
 
 use mirfuzz_finding::{Failure, Oracle};
-use mirfuzz_llvm::Boundary;
+use mirfuzz_llvm::{Boundary, Language};
 
 use super::skipped;
 use crate::Property;
@@ -44,7 +44,16 @@ impl Property for Split {
 
     fn judge(&self, cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Error> {
         const NO_CUT: &str = "the command has no stop after register allocation to resume from";
-        sides(cx, batch)?.map_or_else(|| Ok(skipped(batch, NO_CUT)), |sides| sides.judge())
+        let Some(sides) = sides(cx, batch)? else {
+            return Ok(skipped(batch, NO_CUT));
+        };
+        // Whoever writes MIR for some passes need not make it fit for those after them.
+        let is_written = batch.is_file() && batch.language == Language::Mir;
+        let excused = |judgement: Judgement| match (&judgement, judgement.excuse()) {
+            (Judgement::Blocked(..), Some(reason)) if is_written => Judgement::Skipped(reason),
+            _ => judgement,
+        };
+        Ok(sides.judge()?.into_iter().map(excused).collect())
     }
 
     fn blame(

@@ -5,6 +5,7 @@ use super::Quirks;
 
 pub(super) const QUIRKS: Quirks = Quirks {
     names: &["arm", "thumb"],
+    assembler_cpus: &[("v7s-apple", "swift"), ("v7k-apple", "cortex-a7")],
     // Opposite conditions are numbered in pairs.
     inverting_bits: &[("", 1)],
 

@@ -158,8 +158,8 @@ pub struct Quirks {
     pub needs_cpu: bool,
     /// The assembler changes instructions by design.
     pub assembler_rewrites: bool,
-    /// The CPU that `llc` takes for granted, and the assembler does not.
-    pub assembler_cpu: Option<Word>,
+    /// A part of a triple, with the CPU that `llc` then takes for granted and the assembler does not.
+    pub assembler_cpus: &'static [(Word, Word)],
     /// What else the assembler may say of an instruction that the subtarget lacks.
     pub missing_feature_complaint: Option<Word>,
 }
@@ -253,7 +253,7 @@ impl Quirks {
         single_use_results: &[],
         needs_cpu: false,
         assembler_rewrites: false,
-        assembler_cpu: None,
+        assembler_cpus: &[],
         missing_feature_complaint: None,
     };
 

@@ -9,6 +9,6 @@ pub(super) const QUIRKS: Quirks = Quirks {
     // Frame lowering adds an object's offset to the constant that the function adds to its address.
     blind_spots: &[BlindSpot::OffsetInConstant { addition: "ADD_I" }],
     // Without it the assembler lacks the features that are on by default.
-    assembler_cpu: Some("generic"),
+    assembler_cpus: &[("wasm", "generic")],
     ..Quirks::NONE
 };

@@ -51,7 +51,7 @@ impl Property for ValueFlow {
             // counts only once it has shown that way too.
             let resumed = latest
                 .iter()
-                .rfind(|(earlier, _)| earlier.is_before(stretch));
+                .rfind(|(earlier, _)| earlier.is_before(stretch) && earlier.can_be_resumed());
             let (own, printed) = match resumed {
                 Some((earlier, file)) => {
                     stretch.judge(cx, file, stretch.lowering_after(earlier))?

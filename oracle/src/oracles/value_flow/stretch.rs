@@ -183,6 +183,11 @@ impl Stretch {
         places.is_some_and(|(own, other)| own.end <= other.start)
     }
 
+    /// `llc` cannot start at a pass that a target has inserted, so those are stopped before.
+    pub(super) fn can_be_resumed(&self) -> bool {
+        matches!(self.whole().stop(), Some(Boundary::After(_)))
+    }
+
     /// The command that takes what `earlier` has printed to the start of this one, unless it is there.
     pub(super) fn lowering_after(&self, earlier: &Stretch) -> Option<Args> {
         (earlier.places.as_ref()?.end < self.places.as_ref()?.start).then_some(())?;
