@@ -143,15 +143,6 @@ impl Setup {
         if !recipe.is_tuned {
             self.slice.start = None;
         }
-        if let Some(attribute) = recipe.uncompressed_tables_attribute {
-            let may_stay_uncompressed = self.options.contains(&"-O0")
-                || self.attributes.contains(&attribute)
-                || self.slice.start.is_some()
-                // Some CPUs force entries of 32 bits.
-                || !self.dialect.is_tuned();
-            self.features
-                .retain(|&(feature, _)| feature != Feature::Switch || !may_stay_uncompressed);
-        }
     }
 
     /// The IR that its functions share.
@@ -166,9 +157,10 @@ impl Setup {
     }
 
     /// Whether its functions can be taken as far as assembly. MIR does not hold the tables that a
-    /// funclet is printed with.
+    /// funclet is printed with, nor on some targets all of a jump table.
     pub fn can_be_printed(&self) -> bool {
-        !self.has(Feature::Funclet)
+        let loses_jump_tables = self.dialect.target.recipe().loses_jump_tables;
+        !(self.has(Feature::Funclet) || loses_jump_tables && self.has(Feature::Switch))
     }
 
     /// How many functions are worth running in one `llc`.

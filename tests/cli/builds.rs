@@ -82,13 +82,19 @@ fn a_broken_llc_is_an_error_and_never_a_verdict() {
 fn an_input_that_rightly_gives_no_output_shows_no_broken_llc() {
     let folder = Folder::new();
     folder.write("good.mir", crate::check::GOOD);
-    folder.write("data.ll", "; RUN: llc -mtriple=aarch64 -O1 %s -o -\n@g = global i8 0\n");
+    folder.write(
+        "data.ll",
+        "; RUN: llc -mtriple=aarch64 -O1 %s -o -\n@g = global i8 0\n",
+    );
     let script = r#"case "$*" in *-O1*) ;; *) exec "$LLC" "$@" ;; esac
 input=$(cat); case $input in *global*) ;; *) printf '%s\n' "$input" | "$LLC" "$@" ;; esac"#;
     folder.faulty_llc("llc", script);
     let check = ["check", ".", "--llc", "./llc", "--oracle", "verifier"];
     let answer = folder.mirfuzz(&check).expect(0).stdout;
-    assert!(answer.contains("0 skipped") && answer.contains("0 could not"), "{answer}");
+    assert!(
+        answer.contains("0 skipped") && answer.contains("0 could not"),
+        "{answer}"
+    );
 }
 
 #[test]

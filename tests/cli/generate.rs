@@ -283,6 +283,14 @@ fn a_landing_pad_reads_the_registers_that_arrive_in_it() {
 }
 
 #[test]
+fn a_jump_table_of_aarch64_does_not_get_to_the_printer() {
+    let batches = (0..12).map(|seed| batch("aarch64", "control-flow", seed));
+    let with_tables = Vec::from_iter(batches.filter(|one| one.text().contains("%jump-table.")));
+    assert!(!with_tables.is_empty());
+    assert!(with_tables.iter().all(|one| one.args.prints_mir()));
+}
+
+#[test]
 fn hexagon_gets_no_object_of_variable_size() {
     let texts = Vec::from_iter((0..6).map(|seed| batch("hexagon", "frames", seed).text()));
     assert!(texts.iter().any(|text| text.contains("%stack.")));

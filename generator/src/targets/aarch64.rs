@@ -8,8 +8,6 @@ use crate::probes::ProbeList;
 use crate::probes::Width::{Fixed, Scalable};
 use crate::probes::{GAP, I8, I32};
 
-const EXYNOS: &str = r#""tune-cpu"="exynos-m4""#;
-
 pub(super) fn recipe() -> Recipe {
     Recipe {
         backends: &["aarch64"],
@@ -66,7 +64,7 @@ pub(super) fn recipe() -> Recipe {
             "minsize",
             STACK_PROBES,
             r#""zero-call-used-regs"="used""#,
-            EXYNOS,
+            r#""tune-cpu"="exynos-m4""#,
             r#""tune-cpu"="apple-m1""#,
             r#""target-features"="+harden-sls-retbr,+fix-cortex-a53-835769""#,
             r#""target-features"="+reserve-x18,+reserve-x20,+reserve-x9""#,
@@ -74,7 +72,7 @@ pub(super) fn recipe() -> Recipe {
         ],
         // MIR does not hold the size of a jump table's entries. Unless `aarch64-jump-tables` compresses
         // the table and so records it anew, the printer reads past the end of a list.
-        uncompressed_tables_attribute: Some(EXYNOS),
+        loses_jump_tables: true,
         ..Recipe::tuned("aarch64", "aarch64-unknown-linux-gnu").and(&["arm64"])
     }
 }

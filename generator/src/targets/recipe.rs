@@ -77,8 +77,8 @@ pub(crate) struct Recipe {
     pub(crate) long_double: Option<&'static str>,
     /// On a target whose threads can branch apart, whether a class has a value for each thread.
     pub(crate) is_per_thread: Option<fn(&str) -> bool>,
-    /// Where jump tables can be printed only once they are compressed, an attribute that prevents that.
-    pub(crate) uncompressed_tables_attribute: Option<&'static str>,
+    /// Whether MIR lacks something that its jump tables are printed with.
+    pub(crate) loses_jump_tables: bool,
 }
 
 #[derive(Clone)]
@@ -175,7 +175,7 @@ impl Recipe {
             pointers: &["ptr"],
             long_double: None,
             is_per_thread: None,
-            uncompressed_tables_attribute: None,
+            loses_jump_tables: false,
         }
     }
 

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use rustix::process::Signal;
 
 use super::discover::QUERY_TIME;
-use super::pipeline::EMPTY_FUNCTION;
 use super::linkage::fingerprint;
+use super::pipeline::EMPTY_FUNCTION;
 use crate::process::{self, Ending, Finished, Limits};
 use crate::{Args, Error, Fault, Llvm, interrupt};
 

@@ -321,7 +321,8 @@ fn instructions(listing: &str) -> String {
         let line = line.split_once(" <").map_or(line, |(before, _)| {
             before.trim_end_matches(|letter: char| letter.is_ascii_hexdigit() || letter == 'x')
         });
-        line.trim().to_owned() + "\n"
+        // x87 has two encodings of an operation on the top of its stack with itself.
+        line.trim().replace("%st(0)", "%st") + "\n"
     });
     kept.collect()
 }
@@ -329,6 +330,13 @@ fn instructions(listing: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn two_spellings_of_one_x87_register_are_alike_and_two_registers_are_not() {
+        let of = |operands: &str| instructions(&format!("\tfadd\t{operands}\n"));
+        assert_eq!(of("%st, %st(0)"), of("%st(0), %st"));
+        assert_ne!(of("%st, %st(1)"), of("%st(1), %st"));
+    }
 
     #[test]
     fn a_missing_feature_is_one_reason_whatever_the_instruction() {
