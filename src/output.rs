@@ -87,7 +87,10 @@ pub(crate) fn ends_everything(error: &anyhow::Error) -> bool {
     let of_llvm = of_oracle
         .and_then(mirfuzz_oracle::Error::of_llvm)
         .or(error.downcast_ref());
-    matches!(of_llvm, Some(Broken { .. } | Changed { .. } | Interrupted))
+    match of_llvm {
+        Some(Broken { fault, .. }) => !matches!(fault, mirfuzz_llvm::Fault::MuteUnder(_)),
+        other => matches!(other, Some(Changed { .. } | Interrupted)),
+    }
 }
 
 /// Whether its message starts with a place in a file.

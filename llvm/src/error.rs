@@ -68,6 +68,9 @@ pub enum Fault {
     Killed(String, usize),
     #[error("it exits with 0 and prints nothing")]
     Mute,
+    /// Under other options it may work.
+    #[error("it exits with 0 and prints nothing under `{0}`")]
+    MuteUnder(String),
     #[error("it exits with 0 and leaves the function `{0}` out of its output")]
     DropsFunction(String),
     #[error("it names no pass under -print-after-all")]

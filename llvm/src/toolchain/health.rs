@@ -95,7 +95,7 @@ impl Llvm {
     }
 
     /// After a successful run under `args` that printed nothing. Some inputs rightly give no output, so
-    /// it is tried on a function. If only `args` silence it, other commands may still be judged.
+    /// it is tried on a function.
     fn require_voice(&self, args: &Args) -> Result<(), Error> {
         let is_asked_for = args.value("filetype") == Some("null");
         let mut heard = self.known.last_heard.lock();
@@ -107,8 +107,7 @@ impl Llvm {
         }
         *heard = Some(Instant::now());
         if !is_asked_for && self.is_mute(args)? {
-            let (flags, reason) = (args.to_string(), Fault::Mute.to_string());
-            return Err(Error::Flags { flags, reason });
+            return Err(self.broken(Fault::MuteUnder(args.to_string())));
         }
         Ok(())
     }
