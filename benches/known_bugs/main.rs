@@ -1,7 +1,7 @@
 //! How soon a campaign on LLVM 22 meets bugs that LLVM has fixed since.
 //!
-//! `cargo bench --bench known_bugs -- [SECONDS] [unguided | guided]` runs on one core, and the guided run
-//! needs cargo-fuzz. With the path of a database in place of those, it reads a campaign that has run.
+//! `cargo bench --bench known_bugs -- [SECONDS] [unguided | guided | blocks]` runs on one core, and the
+//! last needs cargo-fuzz. With the path of a database in place of those, it reads a campaign that has run.
 //!
 //! The bugs are those of `bugs.tsv`, and of `known-bugs/bugs.tsv` in the folder that `MIRFUZZ_SHARED`
 //! names, if it is set. A finding that fits a bug's row is only a candidate: read its reproducer, in the
@@ -20,7 +20,11 @@ use bug::Bug;
 /// The numbers are those of pull requests to `llvm/llvm-project`.
 const BUGS: &str = include_str!("bugs.tsv");
 const DEFAULT_SECONDS: u64 = 3600;
-const WAYS: [(&str, &str); 2] = [("unguided", "fuzz"), ("guided", "nightly")];
+const WAYS: [(&str, &str); 3] = [
+    ("unguided", "fuzz"),
+    ("guided", "fuzz"),
+    ("blocks", "nightly"),
+];
 
 fn main() {
     if let Some(database) = env::args().find(|word| word.ends_with(".db")) {
@@ -43,6 +47,7 @@ fn campaign(way: &str, subcommand: &str) -> PathBuf {
     let database = folder.join("mirfuzz.db");
     let mut command = store::mirfuzz(subcommand, &database);
     command.args(["--time", &time, "-j1"]);
+    command.args((way == "unguided").then_some("--unguided"));
     if subcommand == "nightly" {
         command.args(["--fuzz-target=passes", "--fuzz-target=differential"]);
         command.arg("--state").arg(&folder);
