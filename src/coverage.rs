@@ -75,18 +75,16 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         let own = own.with_context(|| format!("{} has no pass `{name}`", llc.display()))?;
         anyhow::Ok((name, BTreeSet::from_iter(own)))
     });
-    let (pass, mut patch) = (pass.transpose()?, patch(&harness)?);
+    let (pass, patch) = (pass.transpose()?, patch(&harness)?);
 
     harness.llvm = harness.llvm.with_coverage()?;
     let coverage = harness.llvm.coverage().context("there is no coverage")?;
-    for block in coverage.reached_since(0) {
-        patch.as_mut().map(|patch| patch.remove(&block));
-    }
-    let mut report = json!({"blocks": coverage.blocks(), "start_up": coverage.reached()});
+    let start_up = BTreeSet::from_iter(coverage.reached_since(0));
+    let mut report = json!({"blocks": coverage.blocks(), "start_up": start_up.len()});
     let files = run_files(options, toolchain, &harness, coverage, &paths)?;
     let reached = BTreeSet::from_iter(coverage.reached_since(0));
     let pass = pass.map(|(name, own)| (name, blocks::account(&map, &own, &reached)));
-    let patch = patch.map(|own| blocks::account(&map, &own, &reached));
+    let patch = patch.map(|own| blocks::account(&map, &(&own - &start_up), &reached));
     if let Some((file, lines)) = lcov {
         file.write(&lcov::tracefile(&map, &lines, &reached))?;
     }
@@ -116,7 +114,7 @@ pub(crate) fn run(options: &Options, toolchain: &toolchain::Options) -> Result<S
         output::print(text)?;
     }
     Ok(match patch {
-        Some(patch) if patch.blocks > 0 && patch.reached == 0 => Status::Found,
+        Some(patch) if patch.is_unreached() => Status::Found,
         _ => Status::Clean,
     })
 }

@@ -48,6 +48,10 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::output::Status;
 
+/// With the C library's allocator, a campaign spends a third of its own time there.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const EXAMPLES: &str = "\
 Examples:
   mirfuzz fuzz --time 2m --serve       fuzz the newest LLVM on PATH, then show the findings

@@ -326,8 +326,9 @@ pub const MACHINES: &[Machine] = &[
         // NEON has encodings of MVE.
         refuses: &["rwpi", "ropi", "apcs", "neon"],
         is_board: true,
+        // With `-N` the gap before the code would be in the file, and QEMU takes long to load 16 MiB.
         placement: &[
-            "-N",
+            "-n",
             "--image-base=0",
             "--section-start=.vectors=0",
             "-Ttext=0x1000000",

@@ -47,7 +47,7 @@ pub(crate) struct Trail {
 fn near(map: &CodeMap, patch: &[u32]) -> BTreeSet<u32> {
     let (mut near, all) = (BTreeSet::new(), map.functions());
     for &block in patch {
-        let index = all.partition_point(|function| function.blocks.end <= block);
+        let index = map.index_of(block);
         let beside = block.saturating_sub(NEAR_BLOCKS)..=block + NEAR_BLOCKS;
         near.extend(beside.filter(|other| all[index].blocks.contains(other)));
         let neighbours = all.iter().skip(index.saturating_sub(NEAR_FUNCTIONS));

@@ -227,7 +227,9 @@ impl Batch {
         let is_unique = |word: &&str| original.text.contains(word);
         let mut function = self.module(index).ok()?.functions.pop()?;
         function.name = name.into();
-        let ir = (original.ir).replace(&format!("@{}(", original.name), &format!("@{name}("));
+        let ir = mirfuzz_ir::rename(&original.ir, |symbol| {
+            (symbol.sigil == '@' && symbol.name == original.name).then(|| name.to_owned())
+        });
         let is_free = !["<mcsymbol", "blockaddress("].iter().any(is_unique);
         is_free.then(|| Unit::of(&function, ir))
     }

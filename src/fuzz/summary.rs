@@ -8,7 +8,7 @@ use mirfuzz_finding::{Crash, Form, Oracle, Signature};
 use mirfuzz_harness::{Reach, Tally, Totals};
 use mirfuzz_llvm::spending::{Task, Usage};
 use mirfuzz_oracle::version::is_fix;
-use mirfuzz_service::{Receipt, Tested};
+use mirfuzz_service::{Blocks, Receipt, Tested};
 use serde_json::json;
 
 use super::tested;
@@ -129,7 +129,7 @@ impl Summary {
         {
             format!(" that reached {pass}")
         } else if options.fail_on_new
-            && (self.tested.patch.as_ref()).is_some_and(|it| it.blocks > 0 && it.reached == 0)
+            && (self.tested.patch.as_ref()).is_some_and(Blocks::is_unreached)
         {
             anyhow::bail!(
                 "no case reached the patch: give its test as --corpus, and any option that it needs after `--`"

@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use mirfuzz_generator::Dice;
+use mirfuzz_llvm::Pass;
 use mirfuzz_mir::opcodes_in;
 use mirfuzz_oracle::dumps::function_in;
 use mirfuzz_oracle::{Batch, Context, Error};
@@ -42,7 +43,7 @@ pub(crate) struct Replacement {
 }
 
 fn transforms(pass: &&str) -> bool {
-    !READERS.contains(pass) && !pass.ends_with("asm-printer") && !pass.ends_with("-isel")
+    !READERS.contains(pass) && !Pass::is_printer(pass) && !pass.ends_with("-isel")
 }
 
 impl Sample {

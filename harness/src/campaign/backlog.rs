@@ -80,11 +80,12 @@ impl Backlog {
         self.spent + self.usual_time() * self.under_way
     }
 
-    /// How long one reduction for each finding that has had none would take.
+    /// How long one reduction for each finding that has had none would take, but for the hangs.
     pub(super) fn time_for_new_findings(&self) -> Duration {
         let signatures = self
             .waiting
             .iter()
+            .filter(|entry| !entry.crash.failure.is_runaway())
             .map(|entry| &entry.crash.failure.signature);
         let count = HashSet::<_>::from_iter(
             signatures.filter(|signature| !self.started.contains(signature)),
@@ -111,13 +112,21 @@ impl Backlog {
         Some(Job::Lift(crash, original))
     }
 
-    /// The gravest comes first, and then the shortest, which takes least time.
+    /// The gravest comes first, and then the shortest, which takes least time. A hang takes as long as
+    /// fifty crashes, and comes last.
     fn take_reduction(&mut self, is_started: bool) -> Option<Job> {
         let (best, _) = (self.waiting.iter().enumerate())
             .filter(|(_, entry)| {
                 self.started.contains(&entry.crash.failure.signature) == is_started
             })
-            .min_by_key(|(_, entry)| (Reverse(Gravity::of(&entry.crash.failure)), length(entry)))?;
+            .min_by_key(|(_, entry)| {
+                let failure = &entry.crash.failure;
+                (
+                    failure.is_runaway(),
+                    Reverse(Gravity::of(failure)),
+                    length(entry),
+                )
+            })?;
         let entry = self.waiting.swap_remove(best);
         *self.attempts.entry(key(&entry)).or_default() += 1;
         self.started.insert(entry.crash.failure.signature.clone());

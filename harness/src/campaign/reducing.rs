@@ -19,7 +19,7 @@ const REDUCING_SHARE: f64 = 0.15;
 /// Lifts, and reductions for further targets, wait until all jobs have had less than this.
 const POLISHING_SHARE: f64 = 0.07;
 /// The most of the time, at its end, that goes to first reductions alone.
-const CLOSING_SHARE: f64 = 0.3;
+const CLOSING_SHARE: f64 = 0.15;
 /// The most of a campaign's time that one job may take.
 const LONGEST_JOB: f64 = 0.25;
 

@@ -56,7 +56,7 @@ impl Feedback {
         opcodes: impl IntoIterator<Item = &'a str>,
     ) {
         let target = plan.setup.dialect.target;
-        self.parents.record(plan.source, time);
+        self.parents.record(plan, time);
         match plan.source {
             source if source.is_users() || source.is_kept() => {}
             Source::Operations => self

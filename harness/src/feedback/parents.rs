@@ -25,6 +25,7 @@ pub(crate) struct Parents {
     /// That of their mutants, and that of all batches.
     spent: Duration,
     total: Duration,
+    batches: u32,
 }
 
 /// What is kept of one batch.
@@ -45,8 +46,14 @@ impl Family {
 }
 
 impl Parents {
-    /// `worths` has the index of a unit with what it is worth.
-    pub(crate) fn keep(&mut self, plan: &Plan, cases: &Cases, mut worths: Vec<(usize, f64)>) {
+    /// `worths` has the index of a unit with what it is worth, and `time` is that of their batch.
+    pub(crate) fn keep(
+        &mut self,
+        plan: &Plan,
+        cases: &Cases,
+        mut worths: Vec<(usize, f64)>,
+        time: Duration,
+    ) {
         worths.sort_by(|one, other| other.1.total_cmp(&one.1));
         let (Some(source), Some(&(_, best))) = (cases.heir(plan), worths.first()) else {
             return;
@@ -61,7 +68,7 @@ impl Parents {
             source,
             oracle: plan.oracle,
             setup: plan.setup.clone(),
-            worth: worths.iter().map(|(_, worth)| worth).sum(),
+            worth: worths.iter().map(|(_, worth)| worth).sum::<f64>() * self.thrift(time),
             visits: 0,
         });
         self.sort();
@@ -72,9 +79,23 @@ impl Parents {
         (self.families).sort_by(|one, other| other.promise().total_cmp(&one.promise()));
     }
 
-    pub(super) fn record(&mut self, source: Source, time: Duration) {
-        self.total += time;
-        self.spent += time * u32::from(source.is_kept());
+    /// 1 for a batch that took no longer than most. What is rare is often a huge type, whose mutants are
+    /// slow too.
+    fn thrift(&self, time: Duration) -> f64 {
+        let usual = (self.total + time) / (self.batches + 1);
+        usual.div_duration_f64(time).min(1.0).powi(2)
+    }
+
+    pub(super) fn record(&mut self, plan: &Plan, time: Duration) {
+        let thrift = self.thrift(time);
+        let is_played =
+            |one: &&mut Family| plan.parents.iter().any(|own| Arc::ptr_eq(own, &one.cases));
+        for family in self.families.iter_mut().filter(is_played) {
+            family.worth *= thrift;
+        }
+        self.sort();
+        (self.total, self.batches) = (self.total + time, self.batches + 1);
+        self.spent += time * u32::from(plan.source.is_kept());
     }
 
     /// Mutants of the most promising family, if those have had less than their share of the time.

@@ -96,7 +96,7 @@ impl<L: Ledger> Round<'_, L> {
             .lock()
             .feedback
             .parents
-            .keep(plan, cases, worths);
+            .keep(plan, cases, worths, judged.time);
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! Judges the cases of one batch, and keeps what those runs show besides.
 
 use std::collections::{BTreeSet, HashMap};
+use std::time::{Duration, Instant};
 
 use mirfuzz_cases::{Cases, Plan, Source};
 use mirfuzz_finding::Oracle;
@@ -18,6 +19,7 @@ pub(crate) struct Judged {
     pub(super) selected: HashMap<String, Vec<String>>,
     /// The blocks that were reached, of those that are pursued.
     pub(super) seen: BTreeSet<u32>,
+    pub(super) time: Duration,
 }
 
 impl<L: Ledger> Round<'_, L> {
@@ -39,7 +41,7 @@ impl<L: Ledger> Round<'_, L> {
                 Vec::from_iter(kept.iter().map(|&at| std::mem::take(&mut ingredients[at])));
             cases.batch = cases.batch.subset(kept);
         }
-        let (batch, selections) = (&cases.batch, Selections::default());
+        let (batch, selections, began) = (&cases.batch, Selections::default(), Instant::now());
         let (judgements, seen) = match self.pursuit {
             Some(pursuit) => {
                 pursuit.during(|llvm| judgements(cx.on(llvm), plan, batch, &selections))
@@ -57,6 +59,7 @@ impl<L: Ledger> Round<'_, L> {
             ingredients,
             selected: selections.into_map(),
             seen,
+            time: began.elapsed(),
         })
     }
 }

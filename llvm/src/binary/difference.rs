@@ -58,16 +58,11 @@ fn is_on_stack(instruction: &Instruction) -> bool {
 
 impl<'a> Code<'a> {
     fn of(binary: &'a Binary<'a>, names: HashMap<u64, String>) -> Code<'a> {
-        let starts = binary.function_starts();
-        let blocks = binary.blocks(&starts);
-        let first_from = |address| blocks.partition_point(|&start| start < address);
-        let functions = extents(&starts, binary.text.end);
+        let (blocks, functions) = binary.layout(&binary.function_starts());
         Code {
             binary,
             names,
-            functions: Vec::from_iter(
-                functions.map(|own| first_from(own.start)..first_from(own.end)),
-            ),
+            functions,
             blocks: extents(&blocks, binary.text.end).collect(),
         }
     }

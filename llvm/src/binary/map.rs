@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use cpp_demangle::{DemangleOptions, Symbol};
 
-use super::{Binary, Lines, Place, extents, with_symbols};
+use super::{Binary, Lines, Place, with_symbols};
 use crate::is_same_name;
 
 /// Blocks are numbered as [`crate::Coverage`] numbers them.
@@ -61,19 +61,18 @@ fn without_template_arguments(name: &str) -> String {
 impl CodeMap {
     pub(crate) fn of(binary: &Binary<'_>) -> CodeMap {
         let entries = binary.function_starts();
-        let starts = binary.blocks(&entries);
+        let (starts, functions) = binary.layout(&entries);
         let mut names = binary
             .all_names()
             .unwrap_or_else(|| binary.exported_names());
         let passes = binary.passes(&entries, &names);
-        let first_from = |address| starts.partition_point(|&start| start < address) as u32;
-        let function = |own: Range<u64>| Function {
-            blocks: first_from(own.start)..first_from(own.end),
-            address: own.start,
-            symbol: names.remove(&own.start),
+        let function = |(&address, own): (&u64, Range<usize>)| Function {
+            blocks: own.start as u32..own.end as u32,
+            address,
+            symbol: names.remove(&address),
         };
         CodeMap {
-            functions: extents(&entries, binary.text.end).map(function).collect(),
+            functions: entries.iter().zip(functions).map(function).collect(),
             text: binary.text.clone(),
             with_symbols: with_symbols(binary.path),
             starts,
@@ -86,9 +85,13 @@ impl CodeMap {
         &self.functions
     }
 
+    /// That of the function of `block`, among [`CodeMap::functions`].
+    pub fn index_of(&self, block: u32) -> usize {
+        (self.functions).partition_point(|function| function.blocks.end <= block)
+    }
+
     pub fn function_of(&self, block: u32) -> &Function {
-        let earlier = (self.functions).partition_point(|function| function.blocks.end <= block);
-        &self.functions[earlier]
+        &self.functions[self.index_of(block)]
     }
 
     /// Each pass and analysis, as `-run-pass` names it, with its functions.
@@ -108,8 +111,7 @@ impl CodeMap {
 
     /// The first pass that has the function of `block`.
     pub fn pass_of(&self, block: u32) -> Option<&str> {
-        let index = (self.functions).partition_point(|function| function.blocks.end <= block);
-        let mut all = self.passes.iter();
+        let (index, mut all) = (self.index_of(block), self.passes.iter());
         Some(all.find(|(_, own)| own.binary_search(&index).is_ok())?.0)
     }
 

@@ -89,6 +89,16 @@ impl Binary<'_> {
         starts.map(in_file).collect()
     }
 
+    /// Where each block starts, and the indices of the blocks of each function that starts at `entries`.
+    fn layout(&self, entries: &[u64]) -> (Vec<u64>, Vec<Range<usize>>) {
+        let starts = self.blocks(entries);
+        let first_from = |address| starts.partition_point(|&start| start < address);
+        let functions = extents(entries, self.text.end);
+        let functions =
+            Vec::from_iter(functions.map(|own| first_from(own.start)..first_from(own.end)));
+        (starts, functions)
+    }
+
     /// Without padding.
     fn instructions(&self, addresses: Range<u64>) -> impl Iterator<Item = Instruction> {
         let within = |address| (address - self.text.start) as usize;

@@ -40,7 +40,7 @@ impl Llvm {
             }
             _ => target.running(&[pass]).with("-print-after-all"),
         };
-        let answer = self.cached("over-ir", &[&question.to_string()], || {
+        self.cached_answer("over-ir", &question, || {
             let log = self
                 .run_forked(&question, Language::Mir, ONE_FUNCTION, QUERY_TIME)?
                 .stderr;
@@ -49,11 +49,7 @@ impl Llvm {
                 .lines()
                 .filter(|line| !line.starts_with('#'))
                 .filter_map(Pipeline::banner);
-            Ok::<_, Error>(vec![
-                (log.contains("unknown machine pass") || banners.any(|(_, name)| name == pass))
-                    .into(),
-            ])
-        })?;
-        Ok(answer == [1])
+            Ok(log.contains("unknown machine pass") || banners.any(|(_, name)| name == pass))
+        })
     }
 }

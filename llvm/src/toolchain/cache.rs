@@ -13,7 +13,7 @@ use mirfuzz_finding::digest;
 use super::linkage::fingerprint;
 use super::pruning;
 use crate::spending::Task;
-use crate::{Error, Llvm, whole_file};
+use crate::{Args, Error, Llvm, whole_file};
 
 const KEY_DIGITS: usize = 20;
 const DEFAULT_MEGABYTES: u64 = 1024;
@@ -78,6 +78,19 @@ impl Llvm {
         make: impl FnOnce() -> Result<Vec<u8>, E>,
     ) -> Result<Vec<u8>, E> {
         self.cached_in(DependsOn::Build, kind, key, make)
+    }
+
+    /// As [`Llvm::cached`], for a yes or a no.
+    pub fn cached_answer<E: From<Error>>(
+        &self,
+        kind: &str,
+        args: &Args,
+        ask: impl FnOnce() -> Result<bool, E>,
+    ) -> Result<bool, E> {
+        let answer = self.cached(kind, &[&args.to_string()], || {
+            ask().map(|yes| vec![yes.into()])
+        })?;
+        Ok(answer == [1])
     }
 
     /// As [`Llvm::cached`], but shared by the builds that are alike in `depends_on`.

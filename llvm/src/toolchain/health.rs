@@ -98,14 +98,14 @@ impl Llvm {
     /// it is tried on a function.
     fn require_voice(&self, args: &Args) -> Result<(), Error> {
         let is_asked_for = args.value("filetype") == Some("null");
-        let mut heard = self.known.last_heard.lock();
+        let heard = *self.known.last_heard.lock();
         if is_asked_for && heard.is_some_and(|heard| heard.elapsed() < TRUST) {
             return Ok(());
         }
         if self.is_mute(&args.target())? {
             return Err(self.broken(Fault::Mute));
         }
-        *heard = Some(Instant::now());
+        *self.known.last_heard.lock() = Some(Instant::now());
         if !is_asked_for && self.is_mute(args)? {
             return Err(self.broken(Fault::MuteUnder(args.to_string())));
         }

@@ -42,9 +42,13 @@ impl Pass {
     }
 
     pub fn has(&self, role: Role) -> bool {
-        let is_printer = self.argument.is_empty() || self.argument.ends_with("asm-printer");
         role.names().iter().any(|name| self.is_named(name))
-            || role == Role::EndsFunctions && is_printer
+            || role == Role::EndsFunctions && Pass::is_printer(&self.argument)
+    }
+
+    /// Some back ends give theirs no argument.
+    pub fn is_printer(argument: &str) -> bool {
+        argument.is_empty() || argument.ends_with("asm-printer")
     }
 }
 
@@ -167,7 +171,7 @@ impl Pipeline {
     pub fn slice(&self, args: &Args) -> std::ops::Range<usize> {
         let unlisted = |name: &str| {
             let analysis = self.analyses.iter().find(|(own, _)| own == name);
-            let printer = name.ends_with("asm-printer").then_some(self.passes.len());
+            let printer = Pass::is_printer(name).then_some(self.passes.len());
             analysis.map(|&(_, next)| next).or(printer)
         };
         let index = |place| match place {
@@ -233,31 +237,32 @@ impl Llvm {
             known => known?,
         };
         let respelled = renamed(args, &known, is_same_name);
+        let is_unknown = |name: &str| !known.iter().any(|own| is_same_name(own, name));
         // LLVM also puts its back end before the name of a pass, which `-O0` alone may run.
         let is_prefixed = |own: &str, name: &str| {
-            (own.split_once('-')).is_some_and(|(_, rest)| is_same_name(rest, name))
+            is_unknown(name)
+                && (own.split_once('-')).is_some_and(|(_, rest)| is_same_name(rest, name))
         };
-        let is_unknown = |name: &&str| !known.iter().any(|own| is_same_name(own, name));
-        let names_unknown =
-            matches!(args.passes(), Passes::Listed(names) if names.iter().any(is_unknown));
+        let names_unknown = matches!(args.passes(), Passes::Listed(names) if names.iter().any(|name| is_unknown(name)));
         if !names_unknown {
             return Ok(respelled);
         }
         let unoptimised = self.known_names(&args.with("-O0")).unwrap_or_default();
-        let prefixed = renamed(&respelled, &[known, unoptimised].concat(), is_prefixed);
+        let prefixed = renamed(
+            &respelled,
+            &[&known[..], &unoptimised].concat(),
+            is_prefixed,
+        );
         let is_better = prefixed != respelled && !self.is_registered(&respelled)?;
         Ok(if is_better { prefixed } else { respelled })
     }
 
     /// Whether this build has each pass of `-run-pass`.
     fn is_registered(&self, args: &Args) -> Result<bool, Error> {
-        let answer = self.cached("registered", &[&args.to_string()], || {
+        self.cached_answer("registered", args, || {
             let finished = self.run_forked(args, Language::Mir, "", QUERY_TIME)?;
-            Ok::<_, Error>(vec![
-                (!finished.stderr.contains("is not registered")).into(),
-            ])
-        })?;
-        Ok(answer == [1])
+            Ok(!finished.stderr.contains("is not registered"))
+        })
     }
 
     /// The arguments of the passes and analyses, in the pass manager that runs `args`.
@@ -296,11 +301,11 @@ impl Llvm {
     /// start there, `llc` runs no pass at all, and says so only if it is also asked to stop.
     pub fn can_run(&self, args: &Args) -> Result<bool, Error> {
         let args = args.without(TUNING);
-        let answer = self.cached("start", &[&args.to_string()], || {
-            let finished = self.run_forked(&args, Language::Ir, "", QUERY_TIME)?;
-            Ok::<_, Error>(vec![finished.succeeded().into()])
-        })?;
-        Ok(answer == [1])
+        self.cached_answer("start", &args, || {
+            Ok(self
+                .run_forked(&args, Language::Ir, "", QUERY_TIME)?
+                .succeeded())
+        })
     }
 
     pub(super) fn banners(&self, args: &Args) -> Result<String, Error> {

@@ -170,11 +170,10 @@ fn subtarget(args: &Args, with_abi: bool) -> Vec<String> {
 
 fn has_objects(cx: Context<'_>, args: &Args) -> Result<bool, Error> {
     let args = args.target();
-    let answer = cx.llvm.cached("objects", &[&args.to_string()], || {
+    cx.llvm.cached_answer("objects", &args, || {
         let empty = Batch::file(args.clone(), Language::Ir, "define void @f() { ret void }");
-        Ok::<_, Error>(vec![(together(cx, &empty)? == Judgement::Passed).into()])
-    })?;
-    Ok(answer == [1])
+        Ok(together(cx, &empty)? == Judgement::Passed)
+    })
 }
 
 /// One judgement on all the units.

@@ -25,6 +25,13 @@ pub struct Blocks {
     pub missed: Vec<Missed>,
 }
 
+impl Blocks {
+    /// Whether there are some, and none was reached.
+    pub fn is_unreached(&self) -> bool {
+        self.blocks > 0 && self.reached == 0
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Missed {

@@ -13,7 +13,7 @@ use super::goal::{Failing, Goal, Stop};
 impl Goal<'_> {
     /// The MIR of a file of IR: as instruction selection leaves it, or else as late as can be.
     pub(super) fn lowered(&self, file: &Batch) -> Result<Option<Failing>, Stop> {
-        let selected = places::selected(self.cx, file.clone())?;
+        let selected = places::selected(self.hasty(), file.clone())?;
         let lowered =
             match self.first(Some(selected).filter(|mir| mir.language == Language::Mir))? {
                 None => self.moved_forward(file)?,
@@ -69,7 +69,7 @@ impl Goal<'_> {
         rests: impl IntoIterator<Item = Args>,
     ) -> Result<Option<Failing>, Stop> {
         let printing = file.with_args(first.with("-simplify-mir"));
-        let Ok(mir) = runner::output(self.cx, &printing)? else {
+        let Ok(mir) = runner::output(self.hasty(), &printing)? else {
             return Ok(None);
         };
         let files = rests.into_iter();

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use mirfuzz_finding::{Failure, Signature};
-use mirfuzz_oracle::{Batch, Context, Judgement, check_as_started, judge};
+use mirfuzz_oracle::{Batch, Context, Judgement, check, check_as_started, judge};
 
 use crate::Error;
 use crate::consequence::when_run;
@@ -42,6 +42,8 @@ pub(crate) struct Goal<'a> {
     pub(super) is_lacking: bool,
     /// Whether running the code shows a symbolic finding. If so, no cut may make the wrong value dead.
     pub(super) shows_when_run: bool,
+    /// Whether a file must fail in a plain `llc`. Forks will do for blaming its pass.
+    pub(super) is_final: bool,
 }
 
 /// A file that has passed the gate, and failed as the goal says by itself.
@@ -64,6 +66,7 @@ impl<'a> Goal<'a> {
             is_runaway: failure.is_runaway(),
             is_lacking: failure.log.contains(Failure::IS_LACKING),
             shows_when_run: false,
+            is_final: false,
         }
     }
 
@@ -99,10 +102,16 @@ impl<'a> Goal<'a> {
     /// For confirming a result: in a plain `llc`, and even past the deadline.
     pub(crate) fn at_leisure(self) -> Self {
         Goal {
-            cx: self.cx.plainly(),
+            is_final: true,
             deadline: None,
             ..self
         }
+    }
+
+    /// Each full test of a hang waits for the time limit.
+    pub(super) fn has_time_for(&self, tests: u32) -> bool {
+        let is_near = |deadline| Instant::now() + self.cx.time_limit * tests > deadline;
+        !self.is_runaway || !self.deadline.is_some_and(is_near)
     }
 
     pub(crate) fn heed_deadline(&self) -> Result<(), Stop> {
@@ -114,7 +123,12 @@ impl<'a> Goal<'a> {
 
     pub(crate) fn confirm(&self, file: Batch) -> Result<Option<Failing>, Stop> {
         self.heed_deadline()?;
-        let judgement = check_as_started(self.cx, self.signature.oracle, &file)?;
+        let check = if self.is_final {
+            check
+        } else {
+            check_as_started
+        };
+        let judgement = check(self.cx, self.signature.oracle, &file)?;
         let is_it = self.may_be(&judgement)
             && (!self.shows_when_run || when_run(self.cx, self.signature.oracle, &file)?.is_some());
         Ok(match judgement {

@@ -33,6 +33,9 @@ use twin::Twin;
 /// interrupt, after which no `llc` can run, then loses little.
 const CONFIRMED_WITHIN: usize = 8;
 
+/// The full tests that it takes at least to go from IR to reduced MIR.
+const STEPS_TO_MIR: u32 = 3;
+
 /// What a reduction may use.
 #[derive(Clone, Copy, Debug)]
 pub struct Budget {
@@ -96,7 +99,7 @@ pub fn reduce<'a>(
         }
         as_ir = Some(ir::finished(cx, start.clone())?);
         // Only IR has a reference, which also keeps each candidate defined.
-        if own.runs_code() {
+        if own.runs_code() || !goal.has_time_for(STEPS_TO_MIR) {
             return Ok(Vec::from_iter(as_ir));
         }
     }
