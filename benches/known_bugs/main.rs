@@ -1,7 +1,7 @@
 //! How soon a campaign on LLVM 22 meets bugs that LLVM has fixed since.
 //!
-//! `cargo bench --bench known_bugs -- [SECONDS] [unguided | guided | blocks]` runs on one core, and the
-//! last needs cargo-fuzz. With the path of a database in place of those, it reads a campaign that has run.
+//! `cargo bench --bench known_bugs -- [SECONDS] [unguided | guided | blocks]` runs on one core and an empty
+//! cache, under the seed `SEED` if that is set. The last way needs cargo-fuzz. With the path of a database in place of those, it reads a campaign that has run.
 //!
 //! The bugs are those of `bugs.tsv`, and of `known-bugs/bugs.tsv` in the folder that `MIRFUZZ_SHARED`
 //! names, if it is set. A finding that fits a bug's row is only a candidate: read its reproducer, in the
@@ -47,6 +47,9 @@ fn campaign(way: &str, subcommand: &str) -> PathBuf {
     let database = folder.join("mirfuzz.db");
     let mut command = store::mirfuzz(subcommand, &database);
     command.args(["--time", &time, "-j1"]);
+    command.env("MIRFUZZ_CACHE", folder.join("cache"));
+    let seed = env::var("SEED").ok().filter(|_| subcommand == "fuzz");
+    command.args(seed.map(|seed| format!("--seed={seed}")));
     command.args((way == "unguided").then_some("--unguided"));
     if subcommand == "nightly" {
         command.args(["--fuzz-target=passes", "--fuzz-target=differential"]);

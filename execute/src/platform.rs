@@ -46,6 +46,7 @@ pub struct Platform {
     header: Header,
     description: String,
     uses_x87: bool,
+    adds_doubles_by_call: bool,
     /// Whether its triple is that of a system with other object files, and so other libraries.
     pub(crate) is_foreign: bool,
 }
@@ -168,6 +169,9 @@ impl Platform {
             header,
             description,
             uses_x87: selected.contains("ADD_Fp"),
+            adds_doubles_by_call: ["adddf3", "aeabi_dadd"]
+                .iter()
+                .any(|name| selected.contains(name)),
             is_foreign,
         };
         platform.accept("")?;
@@ -297,7 +301,10 @@ impl Platform {
         let has_own_abi = matches!(self.runtime(), Runtime::Embedded(_))
             && attributes.contains("target-features")
             && !mentions("target-abi");
-        !has_own_abi && !OTHER_FLOAT_ABI.iter().any(|word| mentions(word))
+        // On a processor with no registers for floats, LLVM passes them as integers whatever the triple says.
+        let lacks_registers = self.adds_doubles_by_call
+            && matches!(self.runtime(), Runtime::Linux(name) if !name.ends_with("gnueabi"));
+        !has_own_abi && !lacks_registers && !OTHER_FLOAT_ABI.iter().any(|word| mentions(word))
     }
 
     /// Whether `half` is passed as the runtime library expects, which takes SSE2 for granted.

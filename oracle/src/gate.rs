@@ -12,6 +12,7 @@ use mirfuzz_mir::{Function, Instruction, Property};
 
 use crate::judgement::Halt;
 use crate::runner::{self, Want};
+use crate::unchecked_rules::{EARLY_READ, broken};
 use crate::{Batch, Context, Error, Judgement};
 
 const LIVE_INTERVALS: &str = "liveintervals";
@@ -58,6 +59,13 @@ pub(crate) fn failures(
             && failure.log.contains(": IsSSA, NoPHIs")
         {
             *judgement = Judgement::Skipped("LLVM takes it to be past its PHIs".to_owned());
+        }
+        if judgement.is_bad()
+            && batch.lowering.is_some()
+            && let Ok(module) = batch.module(index)
+            && let Some(error) = broken(cx, batch, &module, &[EARLY_READ])?
+        {
+            *judgement = Judgement::Skipped(format!("an earlier pass has spoiled it: {error}"));
         }
     }
     let in_doubt = |&index: &usize| judgements[index].is_bad() && needs_intervals(batch, index);

@@ -28,6 +28,7 @@ mod selections;
 mod selector;
 mod sides;
 mod triple;
+pub mod unchecked_rules;
 pub mod violations;
 
 pub use batch::{Batch, Unit};

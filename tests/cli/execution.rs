@@ -344,7 +344,11 @@ fn what_a_back_end_or_its_library_takes_for_granted_is_no_fault() {
     let unordered = "define void @f(ptr %p, ptr %q) {\n  %v = load volatile i32, ptr %p\n  \
                      store atomic i32 %v, ptr %q unordered, align 4\n  ret void\n}\n";
     let quad = "define fp128 @f(i33 %a) {\n  %r = sitofp i33 %a to fp128\n  ret fp128 %r\n}\n";
-    let powerpc = "-mtriple=powerpc64le-linux-gnu";
+    let whole = "define float @f(float %a) {\n  %r = call float @llvm.trunc.f32(float %a)\n  ret float %r\n}\n";
+    let (powerpc, arm) = (
+        "-mtriple=powerpc64le-linux-gnu",
+        "-mtriple=armv7a-linux-gnueabihf",
+    );
     for (code, options, answer) in [
         (
             unordered,
@@ -353,6 +357,8 @@ fn what_a_back_end_or_its_library_takes_for_granted_is_no_fault() {
         ),
         (quad, [powerpc, "-mcpu=ppc64"], "skipped"),
         (quad, [powerpc, "-mcpu=pwr8"], "passed"),
+        (whole, [arm, "-mcpu=arm1156t2-s"], "skipped"),
+        (whole, [arm, "-mcpu=cortex-a9"], "passed"),
     ] {
         let folder = Folder::new();
         folder.write("f.ll", code);

@@ -626,3 +626,46 @@ fn a_prologue_that_other_code_does_is_not_followed() {
         assert!(answer.expect(0).stdout.contains(reason), "{options}");
     }
 }
+
+#[test]
+fn a_label_that_a_pass_leaves_behind_is_no_finding() {
+    let body = "
+    %0:vgpr_32 = V_MOV_B32_e32 1078530011, implicit $exec
+    %1:vgpr_32 = IMPLICIT_DEF
+    %2:vgpr_32 = V_MAC_F32_e32 1065353216, %0, %1, implicit $mode, implicit $exec
+    S_ENDPGM 0, implicit %2, implicit %1";
+    let options =
+        "-mtriple=amdgcn -mcpu=gfx900 -run-pass=twoaddressinstruction -verify-machineinstrs";
+    let case = flow(options, "", body);
+    case.says(2, "a pass leaves a label");
+    let numbered = case.with(
+        "1078530011, implicit $exec",
+        "1078530011, implicit $exec, debug-instr-number 1",
+    );
+    Case {
+        oracle: "verifier",
+        ..numbered
+    }
+    .says(1, "should not have a value tracking number");
+}
+
+#[test]
+fn the_unwinder_may_write_a_register_that_a_call_keeps() {
+    let body = "
+    successors: %bb.1, %bb.2
+    liveins: $i0, $i4
+    %0:intregs = COPY $i4
+    dead %1:intregs = LDrr %0, $g0
+    CALL &g, csr, implicit-def dead $o7, implicit $o6
+  bb.1:
+    RETL 8
+  bb.2 (landing-pad):
+    liveins: $i0
+    %2:intregs = COPY $i0
+    STri %0, 0, %2
+    RETL 8";
+    let options = "-mtriple=sparc -start-before=greedy -stop-after=virtregrewriter";
+    flow(options, "", body)
+        .passes()
+        .fails_after("/STri/s/$i4/$i0/", "reads a wrong value");
+}

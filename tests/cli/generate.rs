@@ -265,6 +265,69 @@ body: |
     assert!(longer > 10);
 }
 
+/// Each is one change away from the function with this body.
+fn mutants(triple: &str, keys: &str, body: &str) -> Vec<String> {
+    let body = String::from_iter(body.lines().map(|line| format!("    {}\n", line.trim())));
+    let text =
+        format!("---\nname: f\ntracksRegLiveness: true\n{keys}\nbody: |\n  bb.0:\n{body}...\n");
+    let parent = Module::parse(&text).unwrap().functions.remove(0);
+    let target = harness().llvm.describe(&Args::new([triple])).unwrap();
+    let mutant = |seed| {
+        let (mut mutant, mut dice) = (parent.clone(), Dice::new(&[seed]));
+        mutate(&mut mutant, &Default::default(), &target, false, &mut dice)
+            .then(|| mutant.to_string())
+    };
+    let all = Vec::from_iter((0..400).filter_map(mutant));
+    assert!(!all.is_empty());
+    all
+}
+
+#[test]
+fn a_clobbered_register_may_be_read_unless_it_holds_no_value() {
+    let x86 = "%0:gr32 = MOV32ri 1\n%1:gr32 = NEG32r %0, implicit-def dead $eflags\nRET 0";
+    let of_x86 = mutants("-mtriple=x86_64", "", x86);
+    assert!(of_x86.iter().any(|one| one.contains("implicit $eflags")));
+    let wasm = "%0:i32 = CONST_I32 1, implicit-def dead $arguments
+        %1:i32 = CLZ_I32 %0, implicit-def dead $arguments
+        RETURN implicit-def dead $arguments";
+    let of_wasm = mutants("-mtriple=wasm32", "", wasm);
+    assert!(
+        !of_wasm
+            .iter()
+            .any(|one| one.contains("implicit $arguments"))
+    );
+}
+
+#[test]
+fn no_argument_is_read_after_what_may_become_a_branch() {
+    let body = "liveins: $x10, $x11
+        %0:gpr = COPY $x10
+        %1:gpr = COPY $x11
+        %2:gpr = Select_GPR_Using_CC_GPR %0, %0, 2, %0, %0
+        %3:gpr = ADD %2, %1
+        PseudoRET implicit %3";
+    for mutant in mutants("-mtriple=riscv64", "", body) {
+        let (_, later) = mutant.split_once("Select_GPR").unwrap();
+        assert!(!later.contains("COPY $x"), "{mutant}");
+    }
+}
+
+#[test]
+fn the_address_of_a_jump_table_keeps_its_one_use() {
+    let keys = "jumpTable:\n  kind: inline\n  entries:\n    - { id: 0, blocks: ['%bb.0'] }";
+    let body = "liveins: $r0
+        %0:rgpr = COPY $r0
+        %1:rgpr = t2LEApcrelJT %jump-table.0, 14, $noreg
+        %2:gprnopc = t2ADDrs %1, %0, 18, 14, $noreg, $noreg
+        t2BR_JT %2, %0, %jump-table.0";
+    for mutant in mutants("-mtriple=thumbv7m", keys, body) {
+        assert!(
+            mutant.contains("t2ADDrs %1, ") && mutant.matches("%1").count() == 2,
+            "{mutant}"
+        );
+    }
+}
+
 #[test]
 fn a_landing_pad_reads_the_registers_that_arrive_in_it() {
     let batches = (0..6).map(|seed| batch("arm", "runtime", seed));

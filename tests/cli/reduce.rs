@@ -122,6 +122,39 @@ fn a_real_failure_comes_out_in_two_forms_that_need_only_llc() {
     }
 }
 
+/// An earlier pass drops the `undef`, and another then hoists the read above the definition.
+#[test]
+fn no_result_starts_from_code_that_an_earlier_pass_has_spoiled() {
+    let text = "\
+# RUN: llc -mtriple=aarch64 -start-after=finalize-isel -verify-machineinstrs -o - %s
+---
+name: f
+tracksRegLiveness: true
+body: |
+  bb.0:
+    liveins: $w3
+    %0:gpr32 = COPY $w3
+  bb.1:
+    %1:gpr32 = PHI %0, %bb.0, %3, %bb.1
+    %2:gpr32common = COPY undef %1
+    %3:gpr32 = SUBSWri %2, 5, 0, implicit-def $nzcv
+    %4:gpr32common = SDIVWr %0, %2
+    %5:gpr32 = SUBSWri %4, 16, 0, implicit-def $nzcv
+    Bcc 12, %bb.1, implicit $nzcv
+  bb.2:
+    RET_ReallyLR
+...
+";
+    let folder = Folder::new();
+    folder.write("crash.mir", text);
+    let ran = folder.mirfuzz(&["reduce", "crash.mir"]).expect(0);
+    assert!(ran.stderr.contains("Register Coalescer"), "{}", ran.stderr);
+    folder
+        .mirfuzz(&["verify", "--strict", "crash.reduced.mir"])
+        .expect(0);
+    assert!(!folder.path("crash.reduced.single-pass.mir").exists());
+}
+
 #[test]
 fn the_result_is_the_same_for_any_jobs_and_line_ends() {
     let folder = Folder::new();

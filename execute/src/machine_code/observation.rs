@@ -21,7 +21,7 @@ pub(super) enum Ending {
     Return,
     Fault,
     Timeout,
-    /// It met a limit of the runtime, or an instruction that the machine lacks.
+    /// It met a limit of the runtime, an instruction that the machine lacks, or a misaligned address.
     Untold,
 }
 
@@ -49,7 +49,9 @@ impl fmt::Display for Ending {
             Ending::Return => "returns",
             Ending::Fault => "faults",
             Ending::Timeout => "loops",
-            Ending::Untold => "meets a limit, or an instruction that the machine lacks",
+            Ending::Untold => {
+                "meets a limit, a misaligned address, or an instruction that the machine lacks"
+            }
         })
     }
 }
@@ -137,7 +139,8 @@ impl Observation {
             // By the number of the signal.
             self.ending = match first {
                 0 => Ending::Return,
-                7 | 8 | 11 => Ending::Fault,
+                // SIGBUS tells nothing: an input need not be as aligned as a memory operand promises.
+                8 | 11 => Ending::Fault,
                 26 => Ending::Timeout,
                 _ => Ending::Untold,
             };

@@ -1,7 +1,7 @@
 //! Changes of what an operand says of liveness. Each leaves it true.
 
-use mirfuzz_mir::RegisterFlags;
 use mirfuzz_mir::target::Traits;
+use mirfuzz_mir::{Register, RegisterFlags};
 
 use super::Site;
 use crate::Dice;
@@ -15,11 +15,11 @@ pub(super) fn revive(site: &mut Site<'_>, _: &mut Dice) -> Option<()> {
         .filter(|opcode| {
             site.is_selected_ssa() && !opcode.is(Traits::PSEUDO | Traits::CUSTOM_INSERTER)
         })?;
-    let index = site.index;
+    let (index, empty) = (site.index, site.target.quirks.ordering_registers);
     let dead = site.instructions()[index].registers_mut().find(|def| {
         def.flags
             .contains(RegisterFlags::DEAD | RegisterFlags::IMPLICIT)
-            && def.register.is_physical()
+            && matches!(&def.register, Register::Physical(name) if !empty.contains(&&**name))
     })?;
     dead.flags -= RegisterFlags::DEAD;
     let register = dead.register.clone();

@@ -46,7 +46,11 @@ fn swap(instructions: &mut [Instruction], index: usize, target: &Description) ->
     };
     let affects = |one: &Instruction, other: &Instruction| {
         let stores = target.is(one, Traits::MAY_STORE);
+        // Selection leaves no argument in its register across what may become several blocks.
+        let may_branch = target.is(one, Traits::CUSTOM_INSERTER | Traits::GENERIC);
+        let is_physical = |operand: &RegisterOperand| operand.register.is_physical();
         stores && !other.memory.is_empty()
+            || may_branch && other.opcode == "COPY" && other.registers().any(is_physical)
             || one
                 .defs()
                 .any(|def| other.registers().any(|operand| overlap(def, operand)))

@@ -12,9 +12,13 @@ fn defines_physical(instruction: &Instruction) -> bool {
     instruction.defs().any(|def| def.register.is_physical())
 }
 
-/// Whether it only computes one whole virtual register.
+/// Whether it only computes one whole virtual register, and may do so anywhere.
 fn is_pure(instruction: &Instruction, target: &Description) -> bool {
     let mut defs = instruction.defs();
+    let is_at_hand = |read: &RegisterOperand| match &read.register {
+        Register::Physical(name) => target.registers.get(name).is_some_and(|it| it.reserved),
+        _ => true,
+    };
     let is_portable = |operand: &Operand| {
         matches!(
             operand,
@@ -30,6 +34,7 @@ fn is_pure(instruction: &Instruction, target: &Description) -> bool {
         && instruction.leading_defs() == 1
         && instruction.memory.is_empty()
         && instruction.operands.iter().all(is_portable)
+        && instruction.uses().all(is_at_hand)
 }
 
 /// Has an instruction read another value of the same class.
@@ -86,19 +91,9 @@ pub(super) fn computed_as_in_donor(
         ))
         .filter(|donor| stage(donor) == stage(site.function))?;
     let theirs = VirtualRegisters::new(donor);
-    // Any other physical register holds a value only in the donor.
-    let is_at_hand = |operand: &RegisterOperand| match &operand.register {
-        Register::Physical(name) => site
-            .target
-            .registers
-            .get(name)
-            .is_some_and(|it| it.reserved),
-        _ => true,
-    };
     let fits = |instruction: &&Instruction| {
         suits(instruction)
             && is_pure(instruction, site.target)
-            && instruction.uses().all(is_at_hand)
             && instruction
                 .defs()
                 .all(|def| theirs.get(&def.register) == site.registers.get(wanted))

@@ -7,7 +7,6 @@ mod rarities;
 mod scent;
 mod shares;
 mod spoilers;
-mod yields;
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -32,8 +31,6 @@ pub(crate) struct Feedback {
     pub(crate) parents: parents::Parents,
     /// None without a patch.
     pub(crate) scent: Option<scent::Scent>,
-    /// Empty where there is no coverage.
-    pub(crate) yields: yields::Yields,
 }
 
 /// What one round has gained.

@@ -21,7 +21,6 @@ use mirfuzz_finding::Oracle;
 use mirfuzz_generator::{Dialect, Dice, Menu, STEP_BYTES, Scenario, Setup, Target, Turn};
 
 use super::FuzzTarget;
-use super::mutator::Descent;
 use crate::round::{MOST_FAILURES, MOST_FAILURES_IN_IR};
 
 pub(super) type Word = [u8; STEP_BYTES];
@@ -174,31 +173,6 @@ impl Input {
                 _ => MOST_FAILURES,
             },
         }
-    }
-
-    /// What the new blocks that it reaches may be owed to.
-    pub(super) fn traits(&self, target: FuzzTarget, descent: Option<Descent>) -> Vec<String> {
-        let setup = self.setup();
-        let others = [
-            format!("{:?}", setup.dialect),
-            format!("{:?} {}", setup.slice.stop, setup.slice.start.is_some()),
-            format!("{descent:?}"),
-            format!("varied {}", setup.variation().is_some()),
-            format!("{:?}", self.source()),
-            setup.size.to_string(),
-            self.oracle(target).to_string(),
-        ];
-        // An option often does nothing but on some subtarget, or on some kind of function.
-        let pairs = setup.options.iter().flat_map(|option| {
-            [
-                format!("{option} {:?}", setup.dialect),
-                format!("{option} {}", setup.scenario),
-            ]
-        });
-        let traits = setup.ingredients().into_iter().chain(others).chain(pairs);
-        traits
-            .map(|name| format!("{} {name}", setup.dialect.target))
-            .collect()
     }
 }
 

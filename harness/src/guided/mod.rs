@@ -15,7 +15,7 @@ use std::time::Instant;
 use mirfuzz_cases::{Allowance, Source};
 use mirfuzz_finding::script;
 use mirfuzz_generator::Dice;
-use mirfuzz_llvm::{Coverage, spending};
+use mirfuzz_llvm::Coverage;
 use mirfuzz_oracle::require;
 use parking_lot::Mutex;
 
@@ -23,7 +23,7 @@ use crate::harness::RELINK_TIME;
 use crate::round::{History, Label, Round};
 use crate::{Error, Harness};
 use input::Input;
-use mutator::{Descent, Mutator};
+use mutator::Mutator;
 use outbox::Outbox;
 pub use outbox::Progress;
 pub use settings::{Guidance, Settings};
@@ -43,8 +43,8 @@ pub struct Fuzzer {
     /// Judges batches. What fails there is confirmed by `harness`, on the real `llc`.
     covered: Option<Harness>,
     history: Mutex<History>,
-    /// How the mutator made the input that comes next.
-    descent: Option<Descent>,
+    /// Whether the mutator made the input that comes next, which is otherwise of the corpus.
+    is_fresh: bool,
     /// The last batches that had a variation of their own.
     varied: Vec<Input>,
     began: Instant,
@@ -86,7 +86,7 @@ impl Fuzzer {
             harness,
             covered,
             history: Mutex::default(),
-            descent: None,
+            is_fresh: false,
             varied: Vec::new(),
             began: Instant::now(),
             outbox: Outbox::new(settings.folder.clone()),
@@ -120,7 +120,7 @@ impl Fuzzer {
     }
 
     fn run_on_this_build(&mut self, bytes: &[u8]) -> Result<Findings, Error> {
-        let (input, descent) = (Input::read(bytes), self.descent.take());
+        let (input, is_fresh) = (Input::read(bytes), std::mem::take(&mut self.is_fresh));
         if input.functions.is_empty() || !self.can_run(&input) {
             return Ok(Findings::default());
         }
@@ -128,12 +128,12 @@ impl Fuzzer {
         if !self.learn(&input)? {
             return Ok(Findings::default());
         }
-        let (began, reached) = (spending::cpu_time(), self.reached());
+        let reached = self.reached();
         let judge = self.covered.as_ref().unwrap_or(&self.harness).context();
         // Mutants are no input of libFuzzer, which would be blamed for their failures, and would not
         // replay them.
         let is_guided =
-            self.settings.guidance == Guidance::On && self.settings.keep_going && descent.is_some();
+            self.settings.guidance == Guidance::On && self.settings.keep_going && is_fresh;
         let mut round = Round::new(self.harness.maker(), &self.history, &mut self.outbox);
         round.is_guided = is_guided;
         for one in round.play(&input.plan(self.target), judge, "")? {
@@ -141,23 +141,13 @@ impl Fuzzer {
                 text::check_generated(&one.cases.batch.text());
             }
         }
-        let seconds = (spending::cpu_time() - began).as_secs_f64();
         if is_guided {
             self.play_due_mutants(&mut Dice::of_bytes(bytes))?;
         }
         let blocks = self.reached();
         self.outbox.report(blocks, &self.history.lock().activity)?;
 
-        let mut blocks = Vec::new();
-        if let Some(coverage) = self.guide() {
-            blocks = coverage.reached_since(reached);
-            let traits = input.traits(self.target, descent);
-            self.history
-                .lock()
-                .feedback
-                .yields
-                .record(&traits, blocks.len(), seconds);
-        }
+        let blocks = (self.guide()).map_or(Vec::new(), |guide| guide.reached_since(reached));
         let failures = std::mem::take(&mut self.outbox.saved);
         Ok(Findings { blocks, failures })
     }
@@ -234,19 +224,15 @@ impl Fuzzer {
             return mutator.shrink(parent).bytes(room);
         }
         let is_wanted = |input: &Input| self.settings.wants(&input.setup()) && self.can_run(input);
-        let (child, descent) = if self.guide().is_some() {
-            mutator.most_promising(&parent, is_wanted, |input, descent| {
-                let traits = input.traits(self.target, Some(descent));
-                let feedback = &self.history.lock().feedback;
-                feedback.yields.promise(&traits)
-                    + feedback
-                        .acceptance(input.source(), &input.setup(), input.oracle(self.target))
-                        .ln()
+        let child = if self.guide().is_some() {
+            let feedback = &self.history.lock().feedback;
+            mutator.after(&parent, is_wanted, |input| {
+                feedback.acceptance(input.source(), &input.setup(), input.oracle(self.target))
             })
         } else {
-            (mutator.unrelated(is_wanted), Descent::Unrelated)
+            mutator.unrelated(is_wanted)
         };
-        self.descent = Some(descent);
+        self.is_fresh = true;
         child.bytes(room)
     }
 

@@ -11,8 +11,6 @@ use super::FuzzTarget;
 use super::input::{HEADER_WORDS, Input, Label, MOST_FUNCTIONS, Word};
 use crate::round::LIFTED_SHARE;
 
-/// Drawing a setup costs microseconds, and running it a tenth of a second.
-const MOST_CANDIDATES: usize = 64;
 /// Ends the search for a setup that is wanted, where there is none.
 const MOST_DRAWS: usize = 10_000;
 const INSTRUCTIONS_IN_STEP: usize = 2;
@@ -23,7 +21,7 @@ const OPERATIONS_SHARE: f64 = 0.5;
 
 /// What a batch has from its parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Descent {
+enum Descent {
     Unrelated,
     /// The setup, but for one word.
     Setup,
@@ -51,14 +49,13 @@ impl Mutator<'_> {
         self.filled(child, &parent, Descent::Unrelated)
     }
 
-    /// The best of some candidates. At times they are few, so that nothing is shut out for good.
-    pub(super) fn most_promising(
+    /// `acceptance` says how likely a batch that was drawn is to be played.
+    pub(super) fn after(
         &mut self,
         parent: &Input,
         is_wanted: impl Fn(&Input) -> bool,
-        promise: impl Fn(&Input, Descent) -> f64,
-    ) -> (Input, Descent) {
-        let count = 1 + self.dice.below(MOST_CANDIDATES);
+        acceptance: impl Fn(&Input) -> f64,
+    ) -> Input {
         // In the first minutes, an unrelated batch reaches three times as many new blocks.
         let descent = match self.dice.below(8) {
             _ if parent.functions.is_empty() || !is_wanted(parent) => Descent::Unrelated,
@@ -66,14 +63,11 @@ impl Mutator<'_> {
             1 => Descent::Functions,
             _ => Descent::Unrelated,
         };
-        let best = std::iter::repeat_with(|| self.header(parent, descent))
-            .take(MOST_DRAWS)
-            .filter(is_wanted)
-            .take(count)
-            .map(|child| (promise(&child, descent), child))
-            .max_by(|one, other| one.0.total_cmp(&other.0));
-        let child = best.map(|(_, child)| child).unwrap_or_default();
-        (self.filled(child, parent, descent), descent)
+        let accepted = (0..MOST_DRAWS).find_map(|_| {
+            let child = self.header(parent, descent);
+            (is_wanted(&child) && self.dice.chance(acceptance(&child))).then_some(child)
+        });
+        self.filled(accepted.unwrap_or_default(), parent, descent)
     }
 
     /// Without some of its functions, or some steps of its only one.
@@ -220,13 +214,13 @@ mod tests {
     }
 
     #[test]
-    fn children_are_wanted_and_lean_to_what_promises_most() {
+    fn children_are_wanted_and_lean_to_what_is_accepted() {
         let is_wanted = |input: &Input| input.setup().dialect.target.name() == "riscv64";
-        let promise = |input: &Input, _| -(input.setup().size as f64);
+        let acceptance = |input: &Input| (input.setup().size as f64).powi(-2);
         let (mut guided, mut unguided) = (0, 0);
         for seed in 0..20 {
             let parent = mutator(seed).unrelated(is_wanted);
-            let (child, _) = mutator(seed + 100).most_promising(&parent, is_wanted, promise);
+            let child = mutator(seed + 100).after(&parent, is_wanted, acceptance);
             assert!(is_wanted(&parent) && is_wanted(&child) && !child.functions.is_empty());
             guided += child.setup().size;
             unguided += parent.setup().size;

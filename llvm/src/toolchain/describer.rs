@@ -85,7 +85,9 @@ impl Llvm {
         for folder in &development.includes {
             command.arg("-I").arg(folder);
         }
-        command.args(["-w", "-O1", "-s", "-x", "c++", "-", "-x", "none", "-o"]);
+        // The first case waits for this. GCC would spend a tenth of its time collecting garbage.
+        command.args(["-O0", "--param=ggc-min-heapsize=1000000"]);
+        command.args(["-w", "-s", "-x", "c++", "-", "-x", "none", "-o"]);
         command.arg(program).args(self.link_arguments(&development));
         let source = source.replace(SHARED.0, SHARED.1);
         let finished = process::run(

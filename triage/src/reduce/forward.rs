@@ -1,10 +1,12 @@
 //! Lets LLVM carry the input forward, to just before the pass that fails.
 
 use mirfuzz_llvm::{Args, Boundary, Language, Role};
+use mirfuzz_mir::Module;
 use mirfuzz_oracle::{
     Batch,
     places::{self, Places},
     runner,
+    unchecked_rules::{EARLY_READ, FALSE_LIVE_IN, broken},
 };
 
 use super::command::listed_passes;
@@ -14,11 +16,12 @@ impl Goal<'_> {
     /// The MIR of a file of IR: as instruction selection leaves it, or else as late as can be.
     pub(super) fn lowered(&self, file: &Batch) -> Result<Option<Failing>, Stop> {
         let selected = places::selected(self.hasty(), file.clone())?;
-        let lowered =
-            match self.first(Some(selected).filter(|mir| mir.language == Language::Mir))? {
-                None => self.moved_forward(file)?,
-                found => found,
-            };
+        let is_sound =
+            |mir: &Batch| mir.language == Language::Mir && !self.reads_undefined(mir, &mir.text());
+        let lowered = match self.first(Some(selected).filter(is_sound))? {
+            None => self.moved_forward(file)?,
+            found => found,
+        };
         // Before selection, a file of MIR only wraps the IR.
         let is_empty = |mir: &Batch| mir.module(0).is_ok_and(|mir| mir.instruction_count() == 0);
         Ok(lowered.filter(|lowered| !is_empty(&lowered.file)))
@@ -61,6 +64,13 @@ impl Goal<'_> {
         }
     }
 
+    /// A reader would put a failure down to that, and not see the pass that has brought it about. False
+    /// where it cannot be told, as for IR.
+    fn reads_undefined(&self, file: &Batch, text: &str) -> bool {
+        let error = |module| broken(self.cx, file, &module, &[EARLY_READ, FALSE_LIVE_IN]).ok()?;
+        Module::parse(text).ok().and_then(error).is_some()
+    }
+
     /// What `first` prints, under the first of `rests` with which it fails.
     fn resumed(
         &self,
@@ -72,6 +82,9 @@ impl Goal<'_> {
         let Ok(mir) = runner::output(self.hasty(), &printing)? else {
             return Ok(None);
         };
+        if self.reads_undefined(&printing, &mir) && !self.reads_undefined(file, &file.text()) {
+            return Ok(None);
+        }
         let files = rests.into_iter();
         self.first(files.map(|args| file.with_mir(args, mir.clone())))
     }

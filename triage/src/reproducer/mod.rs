@@ -3,7 +3,7 @@
 mod trial;
 
 use mirfuzz_finding::script::{self, Script};
-use mirfuzz_finding::{Failure, Form, Oracle, Report, Reproducer};
+use mirfuzz_finding::{Failure, Form, Oracle, Reproducer};
 use mirfuzz_llvm::Language;
 use mirfuzz_oracle::{Batch, Context, Contrast, Demonstration, Evidence, property};
 
@@ -26,9 +26,8 @@ pub fn reproducer(
         let Demonstration {
             script, evidence, ..
         } = &mut demonstration;
-        // A run that has used up its limit of CPU time would outlast the same limit by the clock.
-        if Report::is_hang(&failure.log)
-            && matches!((&script.steps[..], &evidence), ([_], Evidence::Report))
+        // The same command has just used up its limit of CPU time or of memory, which takes seconds.
+        if failure.is_runaway() && matches!((&script.steps[..], &evidence), ([_], Evidence::Report))
         {
             return Ok(written);
         }

@@ -81,7 +81,7 @@ pub(super) fn legs<'a>(side: &Side<'a>) -> Result<Vec<Leg<'a>>, &'static str> {
     Ok(firsts)
 }
 
-fn is_pad(side: &Side<'_>, block: usize) -> bool {
+pub(super) fn is_pad(side: &Side<'_>, block: usize) -> bool {
     side.function.blocks[block]
         .attributes
         .contains(&BlockAttribute::LandingPad)

@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 use mirfuzz_mir::target::Traits;
 use mirfuzz_mir::{Instruction, Operand, Register, RegisterFlags, RegisterOperand, StackSlot};
 
+use super::control::is_pad;
 use super::{
     Cell, Decoded, Input, InputKind, Location, Mask, Output, Plain, Read, Role, Side, Source,
     Value, When,
@@ -94,6 +95,7 @@ impl<'s, 'a> Decoder<'s, 'a> {
                     self.fold_slot(&mut decoded);
                 }
                 self.believe_kills(&mut decoded, |cell| last.get(cell) > Some(&place))?;
+                self.expect_unwinder(&mut decoded)?;
                 self.side.code.push(decoded);
             }
         }
@@ -143,6 +145,31 @@ impl<'s, 'a> Decoder<'s, 'a> {
         decoded
             .writes
             .splice(..0, killed.into_iter().map(|cell| (cell, UNDEFINED)));
+        Some(())
+    }
+
+    /// What a landing pad finds in some registers is not what the function has left there.
+    fn expect_unwinder(&mut self, decoded: &mut Decoded<'a>) -> Option<()> {
+        let side = &mut *self.side;
+        if side.when != When::Before || !decoded.is(Traits::CALL) {
+            return Some(());
+        }
+        let (function, names) = (side.function, side.target().quirks.unwinder_registers);
+        let successors = side.cfg.successors(decoded.block).iter();
+        let pads = Vec::from_iter(
+            successors
+                .filter(|&&to| is_pad(side, to))
+                .map(|&to| &function.blocks[to]),
+        );
+        let arriving = pads.into_iter().flat_map(|pad| &pad.live_ins);
+        for live_in in arriving.filter(|one| names.contains(&&*one.register)) {
+            let cells = side
+                .cells
+                .of_physical(side.target().registers.id(&live_in.register)?);
+            decoded
+                .writes
+                .extend(cells.iter().map(|&(_, cell)| (cell, UNDEFINED)));
+        }
         Some(())
     }
 

@@ -82,6 +82,8 @@ pub struct Quirks {
     pub carry_clearing: Option<(Word, Word)>,
     /// A register that is not read where an address names it.
     pub absolute_address_base: Option<Word>,
+    /// Registers that a call keeps, and in which the unwinder hands values to a landing pad.
+    pub unwinder_registers: Words,
     /// Subregister indices that hold no bits.
     pub empty_subregisters: Words,
     /// The other registers that a copy to a register may write once it is expanded.
@@ -154,6 +156,8 @@ pub struct Quirks {
     /// How the opcodes start whose result is no value of the program, so that a pass may count on its
     /// having one user.
     pub single_use_results: Words,
+    /// Registers that hold no value, and only keep instructions in their order.
+    pub ordering_registers: Words,
     /// With no CPU named, its code is for no machine that exists.
     pub needs_cpu: bool,
     /// The assembler changes instructions by design.
@@ -218,6 +222,7 @@ impl Quirks {
         constant_moves: &[],
         carry_clearing: None,
         absolute_address_base: None,
+        unwinder_registers: &[],
         empty_subregisters: &[],
         cleared_by_copy: |_| Vec::new(),
         inverting_bits: &[],
@@ -251,6 +256,7 @@ impl Quirks {
         follow_predecessors: &[],
         reserved_by_function: &[],
         single_use_results: &[],
+        ordering_registers: &[],
         needs_cpu: false,
         assembler_rewrites: false,
         assembler_cpus: &[],

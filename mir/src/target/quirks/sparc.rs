@@ -9,6 +9,7 @@ pub(super) const QUIRKS: Quirks = Quirks {
     stores_with_value_last: &[""],
     // A branch on a register has three bits of condition, and the others have four.
     inverting_bits: &[("BPR", 4), ("", 8)],
+    unwinder_registers: &["i0", "i1"],
     // A leaf function gets the registers of its caller.
     blind_spots: &[BlindSpot::RegisterWindow {
         opener: "SAVE",

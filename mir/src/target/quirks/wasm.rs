@@ -10,5 +10,6 @@ pub(super) const QUIRKS: Quirks = Quirks {
     blind_spots: &[BlindSpot::OffsetInConstant { addition: "ADD_I" }],
     // Without it the assembler lacks the features that are on by default.
     assembler_cpus: &[("wasm", "generic")],
+    ordering_registers: &["arguments", "value_stack"],
     ..Quirks::NONE
 };

@@ -12,14 +12,14 @@ use mirfuzz_finding::{Failure, Oracle};
 use mirfuzz_llvm::{Args, Boundary, Language, Pass};
 use mirfuzz_mir::{Function, Module, Outline};
 use mirfuzz_value_flow::{Checker, Comparison, Fault, label};
-use mirfuzz_verifier::Verifier;
 
 use super::{print_mir, require_tables, skipped};
 use crate::Property;
 use crate::demonstration::Demonstration;
 use crate::misprints::{readable, respelled_module};
 use crate::runner::{self, Survivors, survivors};
-use crate::{Batch, Context, Error, Judgement, Suspicion, code, control};
+use crate::unchecked_rules::{FALSE_KILL, broken};
+use crate::{Batch, Context, Error, Halt, Judgement, Suspicion, code, control};
 pub use stretch::Stretch;
 
 pub(super) struct ValueFlow;
@@ -84,7 +84,7 @@ impl Property for ValueFlow {
         let file = &file.alone(0).with_triple();
         if file.language == Language::Mir
             && let Ok(module) = file.module(0)
-            && let Some(reason) = false_liveness(cx, file, &module)?
+            && let Some(reason) = broken(cx, file, &module, &[FALSE_KILL])?
         {
             return Ok(Judgement::Invalid(reason));
         }
@@ -226,7 +226,7 @@ impl Stretch {
                     printed.extend(after);
                     self.judgement(cx, comparisons)
                 }
-                Err(halt) => halt.as_resumption(),
+                Err(halt) => labelled_run(&halt),
             };
         }
         Ok((judgements, printed))
@@ -274,7 +274,7 @@ impl Stretch {
             let verified = file.continued(args.verifying(), vec![(0, text.clone())]);
             let after = match runner::output(cx, &verified)? {
                 Ok(after) => after,
-                Err(halt) => return Ok(halt.as_resumption()),
+                Err(halt) => return Ok(labelled_run(&halt)),
             };
             let parsed = Module::parse(&after).ok();
             if first_fault(&self.compare(cx, &before, None, parsed.as_ref())?).is_none() {
@@ -288,7 +288,7 @@ impl Stretch {
             let Some(fault) = first_fault(&comparisons) else {
                 return Ok(Judgement::Skipped(control::LOST_STATE.to_owned()));
             };
-            return Ok(match false_liveness(cx, file, &before)? {
+            return Ok(match broken(cx, file, &before, &[FALSE_KILL])? {
                 Some(reason) => unknown(&format!("before {}: {reason}", self.first().argument)),
                 None if self.covers(pass) => {
                     failure(&pass.description, fault, &previous, &after).into()
@@ -358,21 +358,14 @@ fn first_fault(comparisons: &Comparisons) -> Option<&Fault> {
         })
 }
 
-/// LLVM's verifier lets a register be killed in one block and live into the next. A pass that
-/// believes the flag is not to blame.
-fn false_liveness(cx: Context<'_>, file: &Batch, module: &Module) -> Result<Option<String>, Error> {
-    const RULE: &str = "Live-in register is killed in a predecessor";
-    let (target, verifier) = (
-        cx.llvm.describe(&file.args)?,
-        Verifier::default().strict(true),
-    );
-    let mut errors = module
-        .functions
-        .iter()
-        .flat_map(|function| verifier.function(function, &target));
-    Ok(errors
-        .find(|error| error.message == RULE)
-        .map(|error| error.to_string()))
+/// Labels are the numbers of debug information, which a back end that has none need not keep right.
+fn labelled_run(halt: &Halt) -> Judgement {
+    match halt {
+        Halt::Failed(failure, _) if failure.signature.title.ends_with("value tracking number") => {
+            unknown("a pass leaves a label on an instruction that may not have it")
+        }
+        halt => halt.as_resumption(),
+    }
 }
 
 fn unknown(reason: &str) -> Judgement {
