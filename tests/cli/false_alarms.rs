@@ -637,7 +637,7 @@ fn a_label_that_a_pass_leaves_behind_is_no_finding() {
     let options =
         "-mtriple=amdgcn -mcpu=gfx900 -run-pass=twoaddressinstruction -verify-machineinstrs";
     let case = flow(options, "", body);
-    case.says(2, "a pass leaves a label");
+    case.says(0, "a pass leaves a label");
     let numbered = case.with(
         "1078530011, implicit $exec",
         "1078530011, implicit $exec, debug-instr-number 1",
