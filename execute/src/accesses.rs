@@ -208,6 +208,11 @@ impl Accesses {
         })
     }
 
+    /// Whether `function` describes all of its accesses.
+    pub fn are_told_by(function: &mir::Function, target: &Description) -> bool {
+        machine_graph(function, target).is_some()
+    }
+
     /// None if they are kept, or if that cannot be told.
     pub fn difference(&self, function: &mir::Function, target: &Description) -> Option<Difference> {
         let machine = machine_graph(function, target)?;
@@ -243,8 +248,10 @@ fn machine_graph(function: &mir::Function, target: &Description) -> Option<Graph
             let is_of_frame = instruction
                 .flags
                 .intersects(InstructionFlags::FRAME_SETUP | InstructionFlags::FRAME_DESTROY);
+            // No pass moves or drops what has side effects, so it is ordered whatever its operands say.
             let is_undescribed = opcode.is(Traits::MAY_LOAD | Traits::MAY_STORE)
-                && instruction.memory.is_empty()
+                && (instruction.memory.is_empty()
+                    || own.is_empty() && opcode.is(Traits::SIDE_EFFECTS))
                 && !(is_of_frame || opcode.is(Traits::CALL | Traits::RETURN));
             let is_atomic_call = instruction.operands.iter().any(|operand| {
                 matches!(operand.bare(), mir::Operand::ExternalSymbol { name, .. } | mir::Operand::Global { name: mir::IrName::Named(name), .. }

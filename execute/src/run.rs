@@ -23,6 +23,8 @@ const MOST_SCRIPT_BYTES: usize = 4 << 20;
 const MOST_DEATHS: usize = 12;
 /// Data in a script and in the output takes a multiple of so many bytes.
 const PADDING: usize = 8;
+/// How the names start that the machine outliner gives.
+const OUTLINED: &str = "OUTLINED_FUNCTION_";
 const SIGILL: i32 = 4;
 const SIGILL_OF_BOARD: i32 = 128 + SIGILL;
 
@@ -105,7 +107,12 @@ impl Runner<'_> {
         let linked = link::link(self.compiler, self.platform, &objects, folder.path())?;
         for index in live(verdicts) {
             let subject = subjects[index];
-            let is_user = |user: &String| subject.defines(user) || *user == callers[&index];
+            // Whose code the outliner has taken is known only of a function that is alone, as each
+            // wrong one is before it is reported.
+            let is_outlined = |user: &str| subjects.len() == 1 && user.starts_with(OUTLINED);
+            let is_user = |user: &String| {
+                subject.defines(user) || *user == callers[&index] || is_outlined(user)
+            };
             let mut imports = linked.imports.iter().filter(|(user, _)| is_user(user));
             if let Some(reason) = imports.find_map(|(_, name)| self.lack(&linked, subject, name)) {
                 verdicts[index] = Verdict::NotRun(reason);

@@ -321,21 +321,83 @@ fn code_that_qemu_misreads_is_not_run() {
     assert!(answer("-mcpu=btver2").contains("execution: passed"));
 }
 
-#[test]
-fn fast_selection_is_not_blamed_for_what_is_wrong_without_it() {
+/// The first line of `check`, under an llc that edits its input only when it writes an object.
+fn blame(code: &str, edit: &str, options: &str) -> String {
     let folder = Folder::new();
-    let code = "define i32 @f(i32 %a, i32 %b) {\n  %r = ashr i32 %a, %b\n  ret i32 %r\n}\n";
     folder.write("f.ll", code);
     let script = format!(
         r#"{READING}
-case "$*" in *-filetype=obj*) input=$(printf '%s\n' "$input" | sed 's/ashr i32 %a/lshr i32 %a/') ;; esac
+case "$*" in *-filetype=obj*) input=$(printf '%s\n' "$input" | sed '{edit}') ;; esac
 llc $options"#
     );
     plant(&folder, &script);
-    let found = check(&folder, "./llc", &["-mtriple=x86_64-linux-gnu", "-O0"]).expect(1);
-    assert!(
-        found.stdout.contains("FAILED: SelectionDAG (x86-64)"),
-        "{found:?}"
+    let found = check(&folder, "./llc", &Vec::from_iter(options.split(' '))).expect(1);
+    let first = found.stdout.lines().next().unwrap();
+    first
+        .replace("execution: FAILED: ", "")
+        .replace("the code computes a wrong result", "wrong")
+}
+
+const LOGICAL_SHIFT: &str = "s/= ashr /= lshr /";
+
+fn shift(ty: &str) -> String {
+    format!("define {ty} @f({ty} %a, {ty} %b) {{\n  %r = ashr {ty} %a, %b\n  ret {ty} %r\n}}\n")
+}
+
+#[test]
+fn a_selector_is_not_blamed_for_what_it_leaves_to_another() {
+    let global = "-mtriple=aarch64 -O0 -mattr=+sve -global-isel -global-isel-abort=0";
+    for (ty, options, selector) in [
+        (
+            "i32",
+            "-mtriple=x86_64-linux-gnu -O0",
+            "SelectionDAG (x86-64)",
+        ),
+        ("<vscale x 4 x i32>", global, "SelectionDAG (aarch64)"),
+        ("i32", global, "GlobalISel (aarch64)"),
+    ] {
+        let found = blame(&shift(ty), LOGICAL_SHIFT, options);
+        assert_eq!(found, format!("{selector}: wrong in `ashr`"));
+    }
+}
+
+#[test]
+fn the_operation_is_named_unless_the_fault_needs_the_branches() {
+    let code = "define i32 @f(i32 %a, i1 %c) {
+entry:
+  br i1 %c, label %loop, label %done
+loop:
+  %x = phi i32 [ %a, %entry ], [ %shifted, %loop ]
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %next = add i32 %i, 1
+  %shifted = ashr i32 %x, %i
+  %more = icmp ult i32 %next, 3
+  br i1 %more, label %loop, label %done
+done:
+  %r = phi i32 [ %a, %entry ], [ %shifted, %loop ]
+  ret i32 %r
+}
+";
+    let x86 = "-mtriple=x86_64-linux-gnu -O0";
+    assert_eq!(
+        blame(code, LOGICAL_SHIFT, x86),
+        "SelectionDAG (x86-64): wrong in `ashr`"
+    );
+    let swap = "s/%c, label %loop, label %done/%c, label %done, label %loop/";
+    assert_eq!(blame(code, swap, x86), "SelectionDAG (x86-64): wrong");
+}
+
+#[test]
+fn a_fault_of_the_caller_is_not_put_down_to_an_operation() {
+    let (code, x86) = (shift("<4 x i12>"), "-mtriple=x86_64-linux-gnu -O0");
+    let of_caller = "s/zext <4 x i12>/sext <4 x i12>/";
+    assert_eq!(
+        blame(&code, of_caller, x86),
+        "SelectionDAG (x86-64): wrong in `ret`"
+    );
+    assert_eq!(
+        blame(&code, LOGICAL_SHIFT, x86),
+        "SelectionDAG (x86-64): wrong in `ashr`"
     );
 }
 
@@ -345,6 +407,13 @@ fn what_a_back_end_or_its_library_takes_for_granted_is_no_fault() {
                      store atomic i32 %v, ptr %q unordered, align 4\n  ret void\n}\n";
     let quad = "define fp128 @f(i33 %a) {\n  %r = sitofp i33 %a to fp128\n  ret fp128 %r\n}\n";
     let whole = "define float @f(float %a) {\n  %r = call float @llvm.trunc.f32(float %a)\n  ret float %r\n}\n";
+    // FastISel leaves the ordering out of the memory operand, and selects an instruction that has it.
+    let release =
+        "define void @f(ptr %p) {\n  store atomic i16 1, ptr %p release, align 2\n  ret void\n}\n";
+    // No library has the function that this calls, and the outliner moves the call.
+    let outlined = "define <16 x i128> @f(<16 x float> %a) minsize {\n  %n = fcmp uno <16 x float> %a, %a\n  \
+                    %d = sitofp <16 x i1> %n to <16 x double>\n  \
+                    %r = call <16 x i128> @llvm.fptosi.sat.v16i128.v16f64(<16 x double> %d)\n  ret <16 x i128> %r\n}\n";
     let (powerpc, arm) = (
         "-mtriple=powerpc64le-linux-gnu",
         "-mtriple=armv7a-linux-gnueabihf",
@@ -359,6 +428,12 @@ fn what_a_back_end_or_its_library_takes_for_granted_is_no_fault() {
         (quad, [powerpc, "-mcpu=pwr8"], "passed"),
         (whole, [arm, "-mcpu=arm1156t2-s"], "skipped"),
         (whole, [arm, "-mcpu=cortex-a9"], "passed"),
+        (release, ["-mtriple=aarch64", "-fast-isel"], "passed"),
+        (
+            outlined,
+            ["-mtriple=thumbv8.1m.main-none-eabihf", "-mattr=+mve.fp"],
+            "skipped",
+        ),
     ] {
         let folder = Folder::new();
         folder.write("f.ll", code);

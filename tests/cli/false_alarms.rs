@@ -669,3 +669,14 @@ fn the_unwinder_may_write_a_register_that_a_call_keeps() {
         .passes()
         .fails_after("/STri/s/$i4/$i0/", "reads a wrong value");
 }
+
+#[test]
+fn a_crash_on_invalid_code_is_no_disagreement_of_the_verifiers() {
+    let body = "
+    %0:sgpr_64 = COPY
+    %1:sreg_32 = V_CMP_LT_I64_e64 %0, %0, implicit $exec
+    SI_RETURN";
+    let case = mir("native", "-mtriple=amdgcn -mcpu=gfx1030", "", body);
+    // Of a user's file, the crash is still reported.
+    case.says(1, "native: skipped: LLVM crashes on it, and it is invalid");
+}

@@ -1,5 +1,6 @@
 //! Generated functions are valid as LLVM judges them, and follow from their seed.
 
+use std::collections::HashSet;
 use std::fs;
 use std::sync::LazyLock;
 
@@ -435,4 +436,31 @@ fn the_native_oracle_leaves_a_frame_pointer_to_llvm() {
         matches!(&judgements[..], [Judgement::Skipped(why)] if why.contains("reserves")),
         "{judgements:?}"
     );
+}
+
+#[test]
+fn a_cpu_has_the_profile_of_its_triple() {
+    for (target, own, foreign) in [
+        ("thumb2", "cortex-m", "cortex-a"),
+        ("arm", "cortex-a", "cortex-m"),
+    ] {
+        let folder = Folder::new();
+        let command =
+            format!("generate --target {target} --scenario operations --count 60 -o cases");
+        folder
+            .mirfuzz(&Vec::from_iter(command.split(' ')))
+            .expect(0);
+        let files = fs::read_dir(folder.path("cases")).unwrap();
+        let all =
+            String::from_iter(files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()));
+        let cpus = HashSet::<&str>::from_iter(
+            all.split_whitespace()
+                .filter_map(|word| word.strip_prefix("-mcpu=")),
+        );
+        assert!(
+            cpus.iter().filter(|cpu| cpu.starts_with(own)).count() > 2,
+            "{cpus:?}"
+        );
+        assert!(!cpus.iter().any(|cpu| cpu.starts_with(foreign)), "{cpus:?}");
+    }
 }

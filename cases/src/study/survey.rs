@@ -75,6 +75,23 @@ fn working(
         .collect())
 }
 
+/// Those that the triple lacks, if it has one. With a CPU of such a profile LLVM compiles for a mixture of
+/// both, which nobody builds.
+fn foreign_profiles(sieve: &Sieve<'_>, profiles: &[&str]) -> Result<Features, Error> {
+    let each = working(
+        sieve,
+        profiles.iter().map(|name| Machine::default().with(name)),
+    )?;
+    let each = Vec::from_iter(each.into_iter().map(|(_, features)| features));
+    let own = each
+        .iter()
+        .find(|own| each.iter().all(|other| own.is_subset(other)));
+    let added = own
+        .into_iter()
+        .flat_map(|own| each.iter().flat_map(|other| other - own));
+    Ok(added.collect())
+}
+
 /// Whether a feature adds instructions, by its description. Others tune, or change the ABI.
 fn is_extension((name, description): &(String, String)) -> bool {
     let text = description.to_lowercase();
@@ -107,13 +124,15 @@ impl Survey {
             .cpus
             .into_iter()
             .filter(|cpu| target.has_cpu(cpu));
-        let cpus = working(
+        let mut cpus = working(
             &sieve,
             names.map(|cpu| Machine {
                 cpu,
                 ..Machine::default()
             }),
         )?;
+        let foreign = foreign_profiles(&sieve, target.profiles())?;
+        cpus.retain(|(_, features)| features.is_disjoint(&foreign));
         let extensions = processors
             .features
             .iter()

@@ -5,11 +5,16 @@ use super::Recipe;
 /// The first need a coprocessor to be configured, and the second belongs to a prologue.
 const UNPROBED: &[&str] = &["llvm.arm.cde.", "llvm.arm.gnu.eabi.mcount"];
 /// Some of MVE's select where there is only NEON, and the assembler takes them for NEON's.
+pub(super) const PROFILES: &[&str] = &["aclass", "rclass", "mclass"];
 pub(super) const TYPED: &[(&str, &str)] = &[("llvm.arm.mve.", "v4i1")];
 
 pub(super) fn recipe() -> Recipe {
-    let subtargets = ["-mcpu=cortex-a9 -mattr=+neon"];
+    let subtargets = [
+        "-mcpu=cortex-a9 -mattr=+neon",
+        "-mcpu=cortex-a15 -mattr=+thumb-mode",
+    ];
     Recipe {
+        profiles: PROFILES,
         has_free_features: false,
         unprobed_intrinsics: UNPROBED,
         typed_intrinsics: TYPED,
@@ -34,6 +39,7 @@ pub(super) fn thumb1_recipe() -> Recipe {
             "arm9",
             "arm1136",
         ],
+        profiles: PROFILES,
         has_free_features: false,
         unprobed_intrinsics: UNPROBED,
         typed_intrinsics: TYPED,

@@ -139,6 +139,11 @@ impl Target {
             .any(|start| cpu.starts_with(start))
     }
 
+    /// Features of which a machine has one at most.
+    pub fn profiles(self) -> &'static [&'static str] {
+        self.recipe().profiles
+    }
+
     /// Whether a feature may be combined with all others that add instructions.
     pub fn combines(self, feature: &str) -> bool {
         !self

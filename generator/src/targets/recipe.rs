@@ -32,6 +32,8 @@ pub(crate) struct Recipe {
     pub(crate) modes: &'static [&'static str],
     /// How the names of the CPUs start that it holds for.
     pub(crate) cpus: &'static [&'static str],
+    /// Features of which a machine has one at most. A CPU brings its own, and so may the triple.
+    pub(crate) profiles: &'static [&'static str],
     /// Whether any set of its features is a machine that could exist.
     pub(crate) has_free_features: bool,
     /// How the names of the features start that are only ever tried one at a time.
@@ -152,6 +154,7 @@ impl Recipe {
             pipeliner: None,
             modes: &[],
             cpus: &[""],
+            profiles: &[],
             has_free_features: true,
             uncombined_features: &[],
             unprobed_intrinsics: &[],

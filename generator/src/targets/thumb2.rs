@@ -40,6 +40,7 @@ pub(super) fn recipe() -> Recipe {
             "neoverse",
             "swift",
         ],
+        profiles: super::arm::PROFILES,
         probes,
         clobbers: &["r4 r5 r6 r8 r10", "r0 r1 r2 r12 cc", "d8 d9 q0 q1"],
         instrumentation: &[

@@ -29,6 +29,8 @@ pub(super) struct Feedback<'m> {
     pub(super) steps: u64,
     /// Kept only if there is a list.
     pub(super) computations: Option<Vec<Computation<'m>>>,
+    /// The same for the blocks that run, apart from those of callees.
+    pub(super) path: Option<Vec<&'m Block>>,
 }
 
 pub(super) struct Machine<'r, 'm> {
@@ -250,6 +252,9 @@ impl<'r, 'm> Machine<'r, 'm> {
     fn body(&mut self, function: &'m Function) -> Evaluated<Lanes> {
         let (mut block, mut previous) = (&function.blocks[0], None);
         loop {
+            if let (1, Some(path)) = (self.depth, &mut self.feedback.path) {
+                path.push(block);
+            }
             let phis = block
                 .instructions
                 .iter()
@@ -328,10 +333,7 @@ impl<'r, 'm> Machine<'r, 'm> {
     }
 
     fn incoming(&mut self, phi: &'m Instruction, from: Option<&Block>) -> Evaluated<Lanes> {
-        let mut pairs = phi.operands.as_chunks().0.iter();
-        let Some([value, _]) =
-            pairs.find(|[_, block]| block.local() == from.map(|from| &from.name))
-        else {
+        let Some(value) = from.and_then(|from| phi.incoming(&from.name)) else {
             return unsupported("a phi that lacks a predecessor");
         };
         let mut lanes = self.operand(value)?;

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use smallvec::smallvec;
 
 use super::machine::{Machine, required};
@@ -32,6 +32,8 @@ struct Allocation {
 #[derive(Default)]
 pub(super) struct Memory {
     written: BTreeMap<Place, Lane>,
+    /// Those of the written bytes whose free bits are the padding of a stored value.
+    padded: HashSet<Place>,
     stack: Vec<Allocation>,
     /// The bytes that each variable is defined with, once it has been read.
     initializers: HashMap<usize, Vec<Lane>>,
@@ -69,6 +71,13 @@ impl Memory {
         self.stack[index].is_alive = is_alive;
         self.written
             .retain(|place, _| place.object != Object::Stack(index));
+    }
+
+    fn may_lack_padding(&self, place: Place) -> bool {
+        match self.written.contains_key(&place) {
+            true => !self.padded.contains(&place),
+            false => matches!(place.object, Object::Stack(_)),
+        }
     }
 
     pub(super) fn into_writes(mut self) -> BTreeMap<Place, Lane> {
@@ -171,6 +180,13 @@ pub fn decode(layout: &Layout, ty: &Type, bytes: &[Lane]) -> Lanes {
     Lane::regroup(&bits, 1, width, layout.is_big_endian)
 }
 
+/// Which byte a number or a vector does not fill, if there is one.
+fn padded_byte(layout: &Layout, ty: &Type) -> Option<usize> {
+    let bits = layout.lanes(ty) * u64::from(layout.width(ty));
+    let place = if layout.is_big_endian { 0 } else { bits / 8 };
+    (!bits.is_multiple_of(8)).then_some(place as usize)
+}
+
 /// Each field or element, with its offset.
 fn members<'a>(layout: &'a Layout, ty: &'a Type) -> impl Iterator<Item = (&'a Type, usize)> {
     let count = match ty {
@@ -231,6 +247,15 @@ impl Machine<'_, '_> {
     ) -> Evaluated<Lanes> {
         let layout = self.layout();
         let bytes = self.read(ty, address, alignment, name)?;
+        if let Some(offset) = padded_byte(layout, ty) {
+            let place = self
+                .place(address, bytes.len() as u64, alignment)?
+                .plus(offset as i64);
+            // Other free bits, as of a NaN, need not be the zeros that LLVM counts on.
+            if bytes[offset].known().is_none() && self.memory.may_lack_padding(place) {
+                return Ok(smallvec![Lane::Poison; layout.lanes(ty) as usize]);
+            }
+        }
         Ok(decode(layout, ty, &bytes))
     }
 
@@ -323,12 +348,14 @@ impl Machine<'_, '_> {
         address: &Lane,
         alignment: u64,
     ) -> Evaluated<()> {
-        self.spend(self.layout().store_size(ty))?;
-        self.write(
-            encode(self.layout(), ty, lanes, &Lane::any),
-            address,
-            alignment,
-        )
+        let (layout, size) = (self.layout(), self.layout().store_size(ty));
+        self.spend(size)?;
+        self.write(encode(layout, ty, lanes, &Lane::any), address, alignment)?;
+        if let Some(offset) = padded_byte(layout, ty) {
+            let start = self.place(address, size, alignment)?;
+            self.memory.padded.insert(start.plus(offset as i64));
+        }
+        Ok(())
     }
 
     pub(super) fn write(
@@ -345,9 +372,10 @@ impl Machine<'_, '_> {
         {
             return Err(Stop::Undefined("a store to a constant"));
         }
-        self.memory
-            .written
-            .extend((0..).map(|index| start.plus(index)).zip(bytes));
+        for (place, byte) in (0..).map(|index| start.plus(index)).zip(bytes) {
+            self.memory.padded.remove(&place);
+            self.memory.written.insert(place, byte);
+        }
         Ok(())
     }
 

@@ -21,6 +21,7 @@ mod memory;
 mod program;
 pub mod real;
 mod step;
+mod straighten;
 
 use std::collections::BTreeMap;
 

@@ -289,6 +289,12 @@ impl Instruction {
             .filter_map(Operand::local)
     }
 
+    /// The value that a phi takes after `block`.
+    pub fn incoming(&self, block: &Name) -> Option<&Operand> {
+        let mut pairs = self.operands.as_chunks().0.iter();
+        pairs.find_map(|[value, from]| (from.local() == Some(block)).then_some(value))
+    }
+
     /// The node attached as `kind`, such as `!3`.
     pub fn attachment(&self, kind: &str) -> Option<&Name> {
         let found = self.metadata.iter().find(|(own, _)| &**own == kind);

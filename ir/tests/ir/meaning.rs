@@ -76,6 +76,17 @@ fn results_are_the_sets_that_the_language_allows() {
         ),
         ("i8", "%p = alloca i8; %r = load i8, ptr %p", "0?ff"),
         (
+            "i2",
+            "%p = alloca i8; store i2 1, ptr %p; %r = load i2, ptr %p",
+            "1",
+        ),
+        ("i2", "%p = alloca i8; %r = load i2, ptr %p", "Poison"),
+        (
+            "i2",
+            "%p = alloca half; store i2 1, ptr %p; %n = fdiv half 0.0, 0.0; store half %n, ptr %p; %r = load i2, ptr %p",
+            "Poison",
+        ),
+        (
             "i16",
             "%p = alloca i8; %r = load i16, ptr %p, align 1",
             "undefined",

@@ -152,6 +152,9 @@ fn compare(ours: Ours, theirs: Run) -> Judgement {
             ),
             _ => Judgement::Skipped(format!("only LLVM has the rule: {reason}")),
         },
+        (Some((message, _)), Err(Halt::Failed(..))) => {
+            Judgement::Skipped(format!("LLVM crashes on it, and it is invalid: {message}"))
+        }
         (_, Err(halt)) => halt.as_prerequisite(),
     }
 }

@@ -22,6 +22,13 @@ fn unknown(reason: &str) -> Result<Judgement, Error> {
     Ok(Judgement::Skipped(format!("unknown: {reason}")))
 }
 
+pub(super) fn is_of_c(ty: &Type) -> bool {
+    matches!(
+        ty,
+        Type::Void | Type::Int(1 | 8 | 16 | 32 | 64) | Type::Pointer(_)
+    ) || matches!(ty, Type::Float(format) if [32, 64].contains(&format.width()))
+}
+
 /// One function on the one input that it fails on.
 pub(super) struct Case<'a> {
     pub(super) cx: Context<'a>,
@@ -260,12 +267,6 @@ impl Case<'_> {
 
     /// Whether C has each type that crosses a call, so that every selector must pass it alike.
     fn has_convention(&self) -> bool {
-        let is_of_c = |ty: &Type| {
-            matches!(
-                ty,
-                Type::Void | Type::Int(1 | 8 | 16 | 32 | 64) | Type::Pointer(_)
-            ) || matches!(ty, Type::Float(format) if [32, 64].contains(&format.width()))
-        };
         let mut functions = self
             .subject
             .module
@@ -361,10 +362,7 @@ pub(super) fn judgement(
     }
     let culprit = narrow::culprit(cx, &alone, None, &|object| case.is_right_as(object))?;
     let Some(pass) = culprit.pass else {
-        let (pass, title) = stages::in_lowering(&case, &alone, function)?;
-        let mut suspicion = Suspicion::new(Oracle::Execution, &title, log);
-        suspicion.comparison = stages::around_selection(&case, &alone)?;
-        return Ok(suspicion.blaming(Some(&pass)).into());
+        return Ok(stages::in_lowering(&case, &alone, function, log)?.into());
     };
     let mut suspicion = Suspicion::new(Oracle::Execution, wrong.title(), log);
     suspicion.comparison = culprit

@@ -14,6 +14,7 @@ mod demonstrate;
 mod functions;
 pub mod machine;
 pub mod narrow;
+mod operation;
 mod programs;
 mod stages;
 mod statics;

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use mirfuzz_llvm::{Args, Boundary, Language, Pass, Pipeline, Role};
 
-use crate::places::Places;
+use crate::places::{Places, end_of_selection};
 use crate::runner::{self, documents};
 use crate::{Batch, Context, Error, Selector};
 
@@ -59,6 +59,26 @@ pub fn selector(cx: Context<'_>, args: &Args) -> Result<String, Error> {
         selector.name(),
         backend.unwrap_or_default()
     ))
+}
+
+/// The one that makes the code of the function `name` in `file`. Where GlobalISel gives up, that is
+/// SelectionDAG.
+pub(super) fn selector_of(cx: Context<'_>, file: &Batch, name: &str) -> Result<String, Error> {
+    let args = file.args.without(&["filetype"]);
+    let asked = selector(cx, &args)?;
+    if !asked.starts_with(Selector::Global.name()) {
+        return Ok(asked);
+    }
+    let selecting = file.with_args(args.stopping(end_of_selection(cx, &args)?));
+    let printed = runner::output(cx, &selecting)?.unwrap_or_default();
+    // LLVM clears `failedISel` as it starts afresh, and SelectionDAG does not set `selected`.
+    let is_unselected = |line: &str| line.starts_with("selected:") && line.ends_with("false");
+    let has_given_up = documents(&printed)
+        .any(|(own, text)| own == name.trim_matches('"') && text.lines().any(is_unselected));
+    Ok(match has_given_up {
+        true => asked.replacen(Selector::Global.name(), Selector::Dag.name(), 1),
+        false => asked,
+    })
 }
 
 struct Search<'a> {

@@ -317,25 +317,26 @@ pub(super) fn blamed(
         )?;
         Ok(named(&all, &function.name).cloned())
     };
-    let mut suspects =
-        pipeline.find(Role::EndOfSelection).unwrap_or(0)..Places(&pipeline).end().saturating_sub(1);
-    let first = suspects.start;
-    while !suspects.is_empty() {
-        let middle = suspects.start + suspects.len() / 2;
-        match accesses
-            .as_ref()
-            .zip(after(middle)?)
-            .and_then(|(accesses, code)| accesses.difference(&code, &tables))
-        {
-            Some(_) => suspects.end = middle,
-            None => suspects.start = middle + 1,
+    let first = pipeline.find(Role::EndOfSelection).unwrap_or(0);
+    let mut culprit = Places(&pipeline).end().saturating_sub(1);
+    let mut suspects = Vec::from_iter(first..culprit);
+    while let Some(&place) = suspects.get(suspects.len() / 2) {
+        let told = after(place)?.filter(|code| Accesses::are_told_by(code, &tables));
+        match accesses.as_ref().zip(told) {
+            None => suspects.retain(|&other| other != place),
+            Some((accesses, code)) if accesses.difference(&code, &tables).is_some() => {
+                culprit = place;
+                suspects.retain(|&other| other < place);
+            }
+            Some(_) => suspects.retain(|&other| other > place),
         }
     }
-    if suspects.end == first {
-        return Ok(suspicion.blaming(Some(&super::narrow::selector(cx, &file.args)?)));
+    if culprit <= first {
+        let selector = super::narrow::selector_of(cx, file, &function.name)?;
+        return Ok(suspicion.blaming(Some(&selector)));
     }
-    let pass = &pipeline.passes[suspects.end].description;
-    let code = after(suspects.end - 1)?.zip(after(suspects.end)?);
+    let pass = &pipeline.passes[culprit].description;
+    let code = after(culprit - 1)?.zip(after(culprit)?);
     suspicion.comparison = code.map(|(before, after)| {
         code::around(
             pass,
