@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use sample::{Replacement, Sample};
+pub(crate) use sample::Sample;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Activity {

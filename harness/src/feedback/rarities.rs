@@ -9,13 +9,11 @@ use std::hash::Hash;
 use mirfuzz_oracle::Selector;
 
 use super::ingredients::{Ingredients, hashed};
-use crate::activity::Replacement;
 
 /// An opcode is worth less each time, and nothing after so many functions.
 const RARE: u32 = 4;
 /// Beside a new opcode, which is worth 1.
 const NEW_LOWERING: f64 = 0.5;
-const NEW_REPLACEMENT: f64 = 0.5;
 /// At first everything is new. After so many functions of a target, what is counts half.
 const SETTLING: f64 = 1000.0;
 
@@ -29,8 +27,8 @@ impl Rarities {
         std::mem::replace(count, count.saturating_add(1))
     }
 
-    fn settled(&mut self, target: &str, kind: &str) -> f64 {
-        let functions = f64::from(self.count((target, kind, ())));
+    fn settled(&mut self, target: &str) -> f64 {
+        let functions = f64::from(self.count(target));
         (functions + 1.0) / (functions + SETTLING)
     }
 
@@ -55,14 +53,7 @@ impl Rarities {
         });
         // A long function has more of all that, and is no closer to a bug for it.
         let worth = of_opcodes.sum::<f64>().sqrt() + of_lowering.unwrap_or_default();
-        worth * self.settled(target, "selected")
-    }
-
-    pub(crate) fn of_replacements(&mut self, target: &str, replacements: &[Replacement]) -> f64 {
-        let new = replacements
-            .iter()
-            .filter(|one| self.count((target, one)) == 0);
-        NEW_REPLACEMENT * (new.count() as f64).sqrt()
+        worth * self.settled(target)
     }
 }
 

@@ -77,17 +77,16 @@ impl<L: Ledger> Round<'_, L> {
             None => {
                 let rarities = &mut feedback.rarities;
                 let worth = |(index, opcodes): &(usize, Vec<&str>)| {
-                    let own = judged.ingredients.get(*index);
-                    let selected =
-                        own.map(|own| rarities.of_selection((target, selector), own, opcodes));
-                    let replaced = sample.replacements.get(&batch.units[*index].name);
-                    let replaced = replaced.map(|own| rarities.of_replacements(target, own));
-                    (*index, selected.into_iter().chain(replaced).sum())
+                    let own = judged.ingredients.get(*index)?;
+                    Some((
+                        *index,
+                        rarities.of_selection((target, selector), own, opcodes),
+                    ))
                 };
                 let kept = opcodes
                     .iter()
                     .filter(|(at, _)| self.is_guided && passed.contains(at));
-                let worths = Vec::from_iter(kept.map(worth));
+                let worths = Vec::from_iter(kept.filter_map(worth));
                 drop(history);
                 worths
             }
