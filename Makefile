@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
 demo:
 	scripts/setup.sh run
-	cargo run --release --locked -- fuzz --time 60s --serve
+	cargo run --release --locked -- fuzz --target x86_64,aarch64 --time 60s --serve
 
 test:
 	scripts/setup.sh test

@@ -11,7 +11,7 @@ pub(super) const TYPED: &[(&str, &str)] = &[("llvm.arm.mve.", "v4i1")];
 pub(super) fn recipe() -> Recipe {
     let subtargets = [
         "-mcpu=cortex-a9 -mattr=+neon",
-        "-mcpu=cortex-a15 -mattr=+thumb-mode",
+        "-mcpu=cortex-a15 -mattr=+neon,+thumb-mode",
     ];
     Recipe {
         profiles: PROFILES,
