@@ -160,10 +160,12 @@ impl Accesses {
             (is_aligned && is_whole).then_some(Access { writes, bytes })
         };
         let may_add = |instruction: &ir::Instruction| match instruction.callee() {
-            Some(name) if name.starts_with("llvm.mem") => instruction
-                .arguments()
-                .last()
-                .is_some_and(|last| last.value == ir::Value::Bits(true.into())),
+            Some(name) if name.starts_with("llvm.mem") || name.contains(".memset.pattern") => {
+                instruction
+                    .arguments()
+                    .last()
+                    .is_some_and(|last| last.value == ir::Value::Bits(true.into()))
+            }
             Some(name) => name.starts_with("llvm.") && !ir::eval::has_meaning(name),
             // SystemZ marks each atomic access as volatile, even an unordered one.
             None => {

@@ -226,8 +226,9 @@ const MIPS: Machine = Machine {
     long_double_is_fp128: false,
     refuses: &["mips16", "micromips", "single-float"],
     confuses_nans: |target| !has_nan_2008(target),
-    // lld's stubs for calls of position-independent code are wrong above 256 MiB.
-    placement: &["--image-base=0x10000", "-Ttext=0x400000"],
+    // lld's stubs for calls of position-independent code are wrong above 256 MiB. It also refuses
+    // Debian's C library unless the stack is executable.
+    placement: &["--image-base=0x10000", "-Ttext=0x400000", "-zexecstack"],
     ..USUAL
 };
 

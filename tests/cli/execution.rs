@@ -402,6 +402,23 @@ fn a_fault_of_the_caller_is_not_put_down_to_an_operation() {
 }
 
 #[test]
+fn a_reproducer_for_mips_links_with_the_c_library() {
+    let folder = Folder::new();
+    editing_input(&folder, "s/= fdiv /= frem /");
+    folder.write("f.ll", &shift("double").replace("ashr", "fdiv"));
+    let command =
+        "reduce f.ll --oracle execution --llc ./llc -o small.ll -- -mtriple=mipsel-linux-gnu";
+    folder
+        .mirfuzz(&Vec::from_iter(command.split(' ')))
+        .expect(0);
+    let small = fs::read_to_string(folder.path("small.ll")).unwrap();
+    assert!(
+        small.contains("/libc.a") && !small.contains("UNCONFIRMED"),
+        "{small}"
+    );
+}
+
+#[test]
 fn what_a_back_end_or_its_library_takes_for_granted_is_no_fault() {
     let unordered = "define void @f(ptr %p, ptr %q) {\n  %v = load volatile i32, ptr %p\n  \
                      store atomic i32 %v, ptr %q unordered, align 4\n  ret void\n}\n";
@@ -410,6 +427,8 @@ fn what_a_back_end_or_its_library_takes_for_granted_is_no_fault() {
     // FastISel leaves the ordering out of the memory operand, and selects an instruction that has it.
     let release =
         "define void @f(ptr %p) {\n  store atomic i16 1, ptr %p release, align 2\n  ret void\n}\n";
+    let pattern = "define void @f(ptr %p, ptr %q) {\n  %v = load volatile i16, ptr %q\n  \
+                   call void @llvm.experimental.memset.pattern.p0.i16.i64(ptr %p, i16 %v, i64 2, i1 true)\n  ret void\n}\n";
     // No library has the function that this calls, and the outliner moves the call.
     let outlined = "define <16 x i128> @f(<16 x float> %a) minsize {\n  %n = fcmp uno <16 x float> %a, %a\n  \
                     %d = sitofp <16 x i1> %n to <16 x double>\n  \
@@ -429,6 +448,7 @@ fn what_a_back_end_or_its_library_takes_for_granted_is_no_fault() {
         (whole, [arm, "-mcpu=arm1156t2-s"], "skipped"),
         (whole, [arm, "-mcpu=cortex-a9"], "passed"),
         (release, ["-mtriple=aarch64", "-fast-isel"], "passed"),
+        (pattern, ["-mtriple=x86_64-linux-gnu", "-O2"], "passed"),
         (
             outlined,
             ["-mtriple=thumbv8.1m.main-none-eabihf", "-mattr=+mve.fp"],

@@ -271,7 +271,7 @@ pub(super) fn is_harmless(step: &Step, is_listed: fn(&str) -> bool) -> bool {
                 let is_library = word.starts_with("/usr/")
                     && !word.contains("..")
                     && (word.ends_with(".a") || word.ends_with(".o"));
-                ["-n", "-N"].contains(&word.as_str())
+                ["-n", "-N", "-zexecstack"].contains(&word.as_str())
                     || is_library && is_plain(word, "-_./")
                     || LINKING.iter().any(|start| word.starts_with(start)) && is_plain(word, "-=.")
             };
