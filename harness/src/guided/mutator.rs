@@ -214,18 +214,15 @@ mod tests {
     }
 
     #[test]
-    fn children_are_wanted_and_lean_to_what_is_accepted() {
+    fn children_are_wanted_and_accepted() {
         let is_wanted = |input: &Input| input.setup().dialect.target.name() == "riscv64";
-        let acceptance = |input: &Input| (input.setup().size as f64).powi(-2);
-        let (mut guided, mut unguided) = (0, 0);
-        for seed in 0..20 {
-            let parent = mutator(seed).unrelated(is_wanted);
-            let child = mutator(seed + 100).after(&parent, is_wanted, acceptance);
-            assert!(is_wanted(&parent) && is_wanted(&child) && !child.functions.is_empty());
-            guided += child.setup().size;
-            unguided += parent.setup().size;
+        let is_small = |input: &Input| input.setup().size < 50;
+        let parents = Vec::from_iter((0..20).map(|seed| mutator(seed).unrelated(is_wanted)));
+        assert!(parents.iter().all(is_wanted) && !parents.iter().all(is_small));
+        for (seed, parent) in (100..).zip(&parents) {
+            let child = mutator(seed).after(parent, is_wanted, |input| is_small(input).into());
+            assert!(is_wanted(&child) && is_small(&child) && !child.functions.is_empty());
         }
-        assert!(guided * 2 < unguided, "{guided} {unguided}");
     }
 
     #[test]
