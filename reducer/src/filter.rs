@@ -1,7 +1,7 @@
 //! Turns down invalid candidates before they cost a test.
 //!
 //! The strict rules apply, so a result breaks none of those that LLVM relies on without checking.
-//! A rule that the function broke already is held against it only if it now does so more often.
+//! A rule that the function broke already is not held against it.
 
 use std::collections::HashMap;
 
@@ -9,7 +9,7 @@ use mirfuzz_mir::target::Description;
 use mirfuzz_mir::{Function, Module};
 use mirfuzz_verifier::{Error, Verifier};
 
-/// Whether `new` breaks a rule more often than `old` does.
+/// Whether `new` breaks a rule that `old` keeps.
 pub(crate) fn breaks_a_rule(old: &Module, new: &Module, target: &Description) -> bool {
     let errors = |function: &Function| Verifier::default().strict(true).function(function, target);
     let named = old.functions.iter().map(|one| (&one.name, one));
@@ -22,12 +22,8 @@ pub(crate) fn breaks_a_rule(old: &Module, new: &Module, target: &Description) ->
         let found = errors(function);
         !found.is_empty() && {
             let known = errors(before);
-            let count = |all: &[Error], like: &Error| {
-                all.iter().filter(|one| one.message == like.message).count()
-            };
-            found
-                .iter()
-                .any(|error| count(&found, error) > count(&known, error))
+            let is_known = |error: &Error| known.iter().any(|one| one.message == error.message);
+            !found.iter().all(is_known)
         }
     })
 }

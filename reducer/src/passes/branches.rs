@@ -3,6 +3,7 @@
 use mirfuzz_mir::{Function, Operand};
 
 use super::blocks::edit_each;
+use crate::edit::{Graph, Orphans, edit_body};
 use crate::facts::Facts;
 use crate::picker::Picker;
 
@@ -25,6 +26,27 @@ pub(super) fn skip(function: &mut Function, facts: &Facts, picker: &mut Picker) 
 pub(super) fn repeat(function: &mut Function, facts: &Facts, picker: &mut Picker) -> Option<()> {
     fold(function, facts, picker, |block, targets| {
         targets.iter().copied().find(|&target| target <= block)
+    })
+}
+
+/// As [`skip`], but what computed the condition stays, since the failure may need just that.
+pub(super) fn leave_condition(
+    function: &mut Function,
+    facts: &Facts,
+    picker: &mut Picker,
+) -> Option<()> {
+    let cfg = facts.cfg(function);
+    let forks = (0..cfg.block_count()).filter(|&block| cfg.successors(block).len() > 1);
+    let chosen = picker.among(forks);
+    if chosen.is_empty() {
+        return Some(());
+    }
+    edit_body(function, facts, Orphans::Keep, |function| {
+        let mut graph = Graph::open(function, facts);
+        for block in chosen {
+            graph.end_at(block, cfg.successors(block).iter().max().copied());
+        }
+        graph.close()
     })
 }
 

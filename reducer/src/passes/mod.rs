@@ -116,6 +116,7 @@ pub(crate) static PASSES: &[Pass] = &[
     pass(Detail, "unreachable blocks", Each(blocks::unreachable)),
     pass(Detail, "jumps", Each(branches::fall)).by(AllFirst),
     pass(Detail, "branches", Each(branches::repeat)),
+    pass(Detail, "branches", Each(branches::leave_condition)),
     pass(Detail, "bundles", Each(bundles::open)),
     pass(Detail, "copies", Each(instructions::copies)),
     pass(Detail, "instructions", Each(instructions::alone)),
