@@ -85,7 +85,7 @@ pub(crate) struct Options {
     /// Write a Markdown report of how often each pass changed its input, and of the opcodes that no case had
     #[arg(long, value_name = "FILE")]
     activity: Option<PathBuf>,
-    /// Make no mutants of the functions that did something rare, or that reached a patch
+    /// Make no mutants of the functions that reach the patch of --against or the pass of --pass
     #[arg(long)]
     unguided: bool,
     /// Say why each rejected or skipped case was

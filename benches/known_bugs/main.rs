@@ -1,7 +1,7 @@
 //! How soon a campaign on LLVM 22 meets bugs that LLVM has fixed since.
 //!
-//! `cargo bench --bench known_bugs -- [SECONDS] [unguided | guided | blocks]` runs on one core and an empty
-//! cache, under the seed `SEED` if that is set. The last way needs cargo-fuzz. With the path of a database in place of those, it reads a campaign that has run.
+//! `cargo bench --bench known_bugs -- [SECONDS] [fuzz | nightly]` runs on one core and an empty
+//! cache, under the seed `SEED` if that is set. The second way needs cargo-fuzz. With the path of a database in place of those, it reads a campaign that has run.
 //!
 //! The bugs are those of `bugs.tsv`, and of `known-bugs/bugs.tsv` in the folder that `MIRFUZZ_SHARED`
 //! names, if it is set. A finding that fits a bug's row is only a candidate: read its reproducer, in the
@@ -20,37 +20,32 @@ use bug::Bug;
 /// The numbers are those of pull requests to `llvm/llvm-project`.
 const BUGS: &str = include_str!("bugs.tsv");
 const DEFAULT_SECONDS: u64 = 3600;
-const WAYS: [(&str, &str); 3] = [
-    ("unguided", "fuzz"),
-    ("guided", "fuzz"),
-    ("blocks", "nightly"),
-];
+const WAYS: [&str; 2] = ["fuzz", "nightly"];
 
 fn main() {
     if let Some(database) = env::args().find(|word| word.ends_with(".db")) {
         return report(Path::new(&database));
     }
     let is_named = |way: &str| env::args().any(|word| word == way);
-    let is_any_named = WAYS.iter().any(|(way, _)| is_named(way));
-    for (way, subcommand) in WAYS {
+    let is_any_named = WAYS.iter().any(|way| is_named(way));
+    for way in WAYS {
         if !is_any_named || is_named(way) {
-            report(&campaign(way, subcommand));
+            report(&campaign(way));
         }
     }
 }
 
 /// Returns its database.
-fn campaign(way: &str, subcommand: &str) -> PathBuf {
+fn campaign(subcommand: &str) -> PathBuf {
     let seconds = env::args().find_map(|word| word.parse().ok());
     let time = format!("{}s", seconds.unwrap_or(DEFAULT_SECONDS));
-    let folder = store::fresh_folder(way);
+    let folder = store::fresh_folder(subcommand);
     let database = folder.join("mirfuzz.db");
     let mut command = store::mirfuzz(subcommand, &database);
     command.args(["--time", &time, "-j1"]);
     command.env("MIRFUZZ_CACHE", folder.join("cache"));
     let seed = env::var("SEED").ok().filter(|_| subcommand == "fuzz");
     command.args(seed.map(|seed| format!("--seed={seed}")));
-    command.args((way == "unguided").then_some("--unguided"));
     if subcommand == "nightly" {
         command.args(["--fuzz-target=passes", "--fuzz-target=differential"]);
         command.arg("--state").arg(&folder);

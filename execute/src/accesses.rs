@@ -160,12 +160,10 @@ impl Accesses {
             (is_aligned && is_whole).then_some(Access { writes, bytes })
         };
         let may_add = |instruction: &ir::Instruction| match instruction.callee() {
-            Some(name) if name.starts_with("llvm.mem") || name.contains(".memset.pattern") => {
-                instruction
-                    .arguments()
-                    .last()
-                    .is_some_and(|last| last.value == ir::Value::Bits(true.into()))
-            }
+            Some(name) if ir::eval::may_be_volatile(name) => instruction
+                .arguments()
+                .last()
+                .is_some_and(|last| last.value == ir::Value::Bits(true.into())),
             Some(name) => name.starts_with("llvm.") && !ir::eval::has_meaning(name),
             // SystemZ marks each atomic access as volatile, even an unordered one.
             None => {
@@ -210,14 +208,8 @@ impl Accesses {
         })
     }
 
-    /// Whether `function` describes all of its accesses.
-    pub fn are_told_by(function: &mir::Function, target: &Description) -> bool {
-        machine_graph(function, target).is_some()
-    }
-
-    /// None if they are kept, or if that cannot be told.
-    pub fn difference(&self, function: &mir::Function, target: &Description) -> Option<Difference> {
-        let machine = machine_graph(function, target)?;
+    /// None if they are kept.
+    pub fn difference(&self, MachineAccesses(machine): &MachineAccesses) -> Option<Difference> {
         let added = machine.word_not_in(&self.graph).map(|word| Difference {
             word,
             is_of_machine_code: true,
@@ -229,6 +221,16 @@ impl Accesses {
                 is_of_machine_code: false,
             })
         })
+    }
+}
+
+/// The ordered accesses of a machine function.
+pub struct MachineAccesses(Graph);
+
+impl MachineAccesses {
+    /// None if it does not describe all of its accesses.
+    pub fn of(function: &mir::Function, target: &Description) -> Option<MachineAccesses> {
+        machine_graph(function, target).map(MachineAccesses)
     }
 }
 

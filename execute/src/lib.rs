@@ -23,7 +23,7 @@ mod run;
 mod subject;
 mod verdict;
 
-pub use accesses::Accesses;
+pub use accesses::{Accesses, MachineAccesses};
 pub use build::Compiler;
 pub use generic::Generic;
 pub use link::LINKER;

@@ -119,13 +119,6 @@ fn libraries(compiler: Compiler<'_>, runtime: &Runtime) -> Vec<Vec<PathBuf>> {
     choices
 }
 
-impl Platform {
-    /// Whether a runtime library for it is installed.
-    pub fn has_library(&self, compiler: Compiler<'_>) -> bool {
-        !libraries(compiler, &self.runtime()).is_empty()
-    }
-}
-
 pub(crate) fn parse(bytes: &[u8]) -> Result<object::File<'_>, Error> {
     object::File::parse(bytes)
         .or_else(|error| unrunnable(format_args!("an object file cannot be read: {error}")))
@@ -179,9 +172,9 @@ pub(crate) fn imports(objects: &[&[u8]]) -> Result<Vec<(String, String)>, Error>
     Ok(imports.into_iter().collect())
 }
 
-/// The options that put the arena at its address.
-pub(crate) fn placement(platform: &Platform) -> Vec<String> {
-    let own = platform.machine.placement;
+/// The linker's, which put the arena at its address.
+pub(crate) fn options_for(platform: &Platform) -> Vec<String> {
+    let own = platform.machine.link_options;
     let mut options = Vec::from_iter(own.iter().map(|&option| option.to_owned()));
     options.extend(
         own.is_empty()
@@ -218,7 +211,7 @@ pub(crate) fn link(
     }
     let mut choices = choices.into_iter();
     loop {
-        let mut options = placement(platform);
+        let mut options = options_for(platform);
         let libraries = choices.next().unwrap_or_default();
         options.extend(libraries.iter().map(|path| path.display().to_string()));
         let confinement = libraries.iter().fold(

@@ -81,8 +81,8 @@ pub struct Machine {
     pub(crate) confuses_nans: fn(&Target<'_>) -> bool,
     /// Whether the emulator is of a whole board, which has its memory without being asked.
     pub(crate) is_board: bool,
-    /// Where the linker puts things, if not just below and above the arena.
-    pub(crate) placement: &'static [&'static str],
+    /// In place of the one that puts the program just below the arena.
+    pub(crate) link_options: &'static [&'static str],
 }
 
 const USUAL: Machine = Machine {
@@ -103,7 +103,7 @@ const USUAL: Machine = Machine {
     spoils_conversions: false,
     confuses_nans: |_| false,
     is_board: false,
-    placement: &[],
+    link_options: &[],
 };
 
 fn is(target: &Target<'_>, architecture: Architecture, is_big_endian: bool) -> bool {
@@ -228,7 +228,7 @@ const MIPS: Machine = Machine {
     confuses_nans: |target| !has_nan_2008(target),
     // lld's stubs for calls of position-independent code are wrong above 256 MiB. It also refuses
     // Debian's C library unless the stack is executable.
-    placement: &["--image-base=0x10000", "-Ttext=0x400000", "-zexecstack"],
+    link_options: &["--image-base=0x10000", "-Ttext=0x400000", "-zexecstack"],
     ..USUAL
 };
 
@@ -328,7 +328,7 @@ pub const MACHINES: &[Machine] = &[
         refuses: &["rwpi", "ropi", "apcs", "neon"],
         is_board: true,
         // With `-N` the gap before the code would be in the file, and QEMU takes long to load 16 MiB.
-        placement: &[
+        link_options: &[
             "-n",
             "--image-base=0",
             "--section-start=.vectors=0",

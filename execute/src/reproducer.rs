@@ -58,7 +58,7 @@ impl Mismatch {
 
     pub fn recipe(&self, platform: &Platform, subject: &Subject) -> Recipe {
         let link = if self.link.is_empty() {
-            crate::link::placement(platform)
+            crate::link::options_for(platform)
         } else {
             self.link.clone()
         };

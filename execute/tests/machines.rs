@@ -8,6 +8,16 @@ use mirfuzz_ir::eval::Effort;
 use mirfuzz_llvm::{Args, Llvm};
 
 const FUNCTIONS: &str = include_str!("functions.ll");
+/// Words in the options of the machines for which Debian has no C library.
+const WITHOUT_LIBRARY: &[&str] = &[
+    "thumb",
+    "hexagon",
+    "loongarch",
+    "aarch64_be",
+    "mips64r6",
+    "windows",
+    "darwin",
+];
 
 fn verdicts(options: &str, text: &str, spoil: impl Fn(&mut Subject)) -> Vec<(String, Verdict)> {
     let llvm = Llvm::locate(None).expect("the tests need LLVM");
@@ -20,8 +30,7 @@ fn verdicts(options: &str, text: &str, spoil: impl Fn(&mut Subject)) -> Vec<(Str
         .unwrap_or_else(|error| panic!("{options}: {error}"));
     let (mut names, mut subjects) = (Vec::new(), Vec::new());
     for (tag, (name, module)) in Module::parse(text).split(true).enumerate() {
-        if !name.starts_with("library")
-            || platform.has_library(compiler) && !options.contains("thumb")
+        if !name.starts_with("library") || !WITHOUT_LIBRARY.iter().any(|one| options.contains(one))
         {
             let mut subject = Subject::new(
                 &platform,

@@ -1,7 +1,7 @@
 //! Adds debug information to machine functions, and takes it away.
 
 use mirfuzz_generator::DEBUG_VARIABLES as VARIABLES;
-use mirfuzz_mir::target::quirks::{Quirks, starts_with_any};
+use mirfuzz_mir::target::quirks::Quirks;
 use mirfuzz_mir::{
     Attachment, BlockAttribute, Function, Instruction, IrName, Metadata, Operand, Register,
     RegisterOperand,
@@ -183,13 +183,6 @@ fn is_eh_label(instruction: &Instruction) -> bool {
     instruction.opcode == "EH_LABEL"
 }
 
-/// Whether its result is no value of the program, so that a pass may count on its having one user.
-fn is_back_ends_own(instruction: &Instruction, quirks: &Quirks) -> bool {
-    let is_flags = |one: &RegisterOperand| matches!(&one.register, Register::Physical(name) if quirks.copied_flags == Some(name));
-    starts_with_any(&instruction.opcode, quirks.single_use_results)
-        || instruction.opcode == "COPY" && instruction.uses().any(is_flags)
-}
-
 fn annotate(
     function: &mut Function,
     scope: u32,
@@ -252,7 +245,7 @@ fn annotate(
             let Some(mut next) = next else { break };
             ended |= is_terminator(&next);
             awaits_label &= !is_eh_label(&next);
-            let defs = next.defs().filter(|_| !is_back_ends_own(&next, quirks));
+            let defs = next.defs().filter(|_| !quirks.has_private_result(&next));
             values.extend(defs.filter(is_value).map(|def| {
                 Operand::from(RegisterOperand {
                     subregister: def.subregister.clone(),

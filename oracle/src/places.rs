@@ -1,5 +1,7 @@
 //! Where a pipeline can be stopped, and resumed from the MIR that it printed.
 
+use std::ops::Range;
+
 use mirfuzz_llvm::{Args, Boundary, Language, Pass, Pipeline, Role};
 
 use crate::judgement::Halt;
@@ -104,6 +106,27 @@ fn selection(cx: Context<'_>, batch: &Batch) -> Result<Result<Batch, Halt>, Erro
     Ok(runner::output(cx, &loading)?.map(|_| file))
 }
 
+/// Bisects `suspects`, before which the code is right and after which it is wrong, at some of `cuts`.
+/// `is_right` is None for a place that tells nothing, which is passed over.
+pub(crate) fn narrowed(
+    mut suspects: Range<usize>,
+    mut cuts: Vec<usize>,
+    is_right: impl Fn(usize) -> Result<Option<bool>, Error>,
+) -> Result<Range<usize>, Error> {
+    loop {
+        cuts.retain(|&place| suspects.start < place && place < suspects.end);
+        if cuts.is_empty() {
+            return Ok(suspects);
+        }
+        let place = cuts.remove(cuts.len() / 2);
+        match is_right(place)? {
+            Some(true) => suspects.start = place,
+            Some(false) => suspects.end = place,
+            None => {}
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -124,5 +147,17 @@ mod tests {
         };
         assert_eq!(Places(&pipeline).allocated(), 4);
         assert_eq!(Places(&pipeline).resumable(), [1, 3, 4]);
+    }
+
+    #[test]
+    fn bisection_passes_over_places_that_tell_nothing() {
+        let found = |untold: Range<usize>| {
+            let is_right = |place| Ok((!untold.contains(&place)).then_some(place <= 13));
+            narrowed(0..20, Vec::from_iter(0..20), is_right).unwrap()
+        };
+        assert_eq!(found(0..0), 13..14);
+        assert_eq!(found(2..13), 13..14);
+        assert_eq!(found(12..16), 11..16);
+        assert_eq!(found(0..20), 0..20);
     }
 }

@@ -14,8 +14,8 @@ use std::collections::HashSet;
 
 use mirfuzz_mir::target::{Description, Opcode, Traits};
 use mirfuzz_mir::{
-    Function, Instruction, InstructionFlags, Operand, Property, Register, RegisterFlags,
-    RegisterOperand, VirtualRegister, VirtualRegisters,
+    Function, Instruction, InstructionFlags, Property, Register, RegisterFlags, RegisterOperand,
+    VirtualRegister, VirtualRegisters,
 };
 
 use crate::Dice;
@@ -163,14 +163,11 @@ impl Site<'_> {
             .insert(index, Instruction::opaque([read.into()]));
     }
 
-    /// The address of one is no value of the program, and late passes look for its one use.
-    fn is_jump_table(&self, register: &Register) -> bool {
-        let is_table = |operand: &Operand| matches!(operand.bare(), Operand::JumpTable(_));
-        let mut naming = self
-            .function
-            .instructions()
-            .filter(|one| one.operands.iter().any(is_table));
-        naming.any(|one| one.defs().any(|def| def.register == *register))
+    /// The registers that hold no value of the program.
+    fn private_results(&self) -> Vec<&Register> {
+        let quirks = self.target.quirks;
+        let own = (self.function.instructions()).filter(|one| quirks.has_private_result(one));
+        Vec::from_iter(own.flat_map(Instruction::defs).map(|def| &def.register))
     }
 
     /// A virtual register like `wanted` that is defined whole earlier in the block.
@@ -178,10 +175,11 @@ impl Site<'_> {
         let defs = self.function.blocks[self.block].instructions[..self.index]
             .iter()
             .flat_map(Instruction::defs);
+        let private = self.private_results();
         let fitting = defs.filter(|def| {
             def.subregister.is_none()
                 && self.registers.get(&def.register) == Some(wanted)
-                && !self.is_jump_table(&def.register)
+                && !private.contains(&&def.register)
         });
         dice.pick(&fitting.collect::<Vec<_>>())
             .map(|def| def.register.clone())
@@ -189,7 +187,7 @@ impl Site<'_> {
 
     /// A use of a virtual register that this instruction does not also define, by operand index.
     fn input(&self, dice: &mut Dice) -> Option<(usize, Register)> {
-        let here = self.here();
+        let (here, private) = (self.here(), self.private_results());
         let operands = here
             .operands
             .iter()
@@ -199,7 +197,7 @@ impl Site<'_> {
             operand.register.is_virtual()
                 && !operand.is_undef()
                 && here.defs().all(|def| def.register != operand.register)
-                && !self.is_jump_table(&operand.register)
+                && !private.contains(&&operand.register)
         };
         let inputs: Vec<_> = operands.filter(|(_, operand)| is_input(operand)).collect();
         dice.pick(&inputs)

@@ -5,8 +5,8 @@ use super::Recipe;
 /// The first need a coprocessor to be configured, and the second belongs to a prologue.
 const UNPROBED: &[&str] = &["llvm.arm.cde.", "llvm.arm.gnu.eabi.mcount"];
 /// Some of MVE's select where there is only NEON, and the assembler takes them for NEON's.
-pub(super) const PROFILES: &[&str] = &["aclass", "rclass", "mclass"];
 pub(super) const TYPED: &[(&str, &str)] = &[("llvm.arm.mve.", "v4i1")];
+pub(super) const PROFILES: &[&str] = &["aclass", "rclass", "mclass"];
 
 pub(super) fn recipe() -> Recipe {
     let subtargets = [

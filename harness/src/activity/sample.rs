@@ -68,7 +68,6 @@ impl Sample {
         };
         for section in log.split("*** IR Dump ").skip(1) {
             let (banner, dump) = section.split_once('\n').unwrap_or((section, ""));
-            let (_, body) = function_in(dump).unwrap_or_default();
             let pass = pipeline.announced(&format!("*** IR Dump {banner}"));
             let pass = pass.map(|pass| &*pass.argument);
             let Some(pass) = pass.filter(|pass| all.contains(pass)) else {
@@ -78,6 +77,7 @@ impl Sample {
             *runs += u64::from(!banner.contains(UNWATCHED));
             if !banner.contains(UNWATCHED) && !banner.contains(UNCHANGED) {
                 *changes += 1;
+                let (_, body) = function_in(dump).unwrap_or_default();
                 sample.opcodes.extend(opcodes_in(body).map(str::to_owned));
             }
         }

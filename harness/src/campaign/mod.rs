@@ -59,7 +59,7 @@ pub struct Campaign {
     pub generate: bool,
     /// Whether to watch every pass on some functions of each batch.
     pub activity: bool,
-    /// Whether a campaign against the clock goes on from the functions that did something rare.
+    /// Whether a campaign against the clock goes on from the functions that reach a patch or a pass.
     pub guided: bool,
 }
 
@@ -229,7 +229,6 @@ impl<O: Observer> Run<'_, O> {
             pursuit => pursuit?,
         };
         let (pursuit, feedback) = (self.pursuit.as_ref(), &mut self.history.lock().feedback);
-        feedback.parents.is_in_pursuit = pursuit.is_some_and(Pursuit::has_blocks);
         let patch = pursuit.and_then(Pursuit::patch);
         patch.inspect(|&blocks| self.observer.noticed(Notice::Patch(blocks)));
         let steers = self.campaign.guided && patch.is_some_and(|blocks| blocks > 0);

@@ -9,11 +9,9 @@ use mirfuzz_oracle::Unit;
 pub(crate) struct Ingredients {
     /// Each operation with the shape and with the element of each of its types, and each of those types.
     pub(super) parts: Vec<u64>,
-    /// Each operation with both.
-    pub(super) operations: Vec<u64>,
 }
 
-pub(super) fn hashed(value: impl Hash) -> u64 {
+fn hashed(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }
 
@@ -28,14 +26,11 @@ impl Ingredients {
                     let (shape, element) = ((ty.is_vector(), ty.is_scalable()), ty.scalar());
                     let with_shape = hashed((&operation, shape));
                     (all.parts).extend([with_shape, hashed((&operation, element)), hashed(ty)]);
-                    all.operations.push(hashed((with_shape, element)));
                 }
             }
         }
-        for hashes in [&mut all.parts, &mut all.operations] {
-            hashes.sort_unstable();
-            hashes.dedup();
-        }
+        all.parts.sort_unstable();
+        all.parts.dedup();
         all
     }
 }

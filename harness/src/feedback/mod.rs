@@ -3,7 +3,6 @@
 mod damping;
 mod ingredients;
 mod parents;
-mod rarities;
 mod scent;
 mod shares;
 mod spoilers;
@@ -27,7 +26,6 @@ pub(crate) struct Feedback {
     shares: shares::Shares,
     shares_of_operations: shares::Shares,
     pub(crate) spoilers: spoilers::Spoilers,
-    pub(crate) rarities: rarities::Rarities,
     pub(crate) parents: parents::Parents,
     /// None without a patch.
     pub(crate) scent: Option<scent::Scent>,

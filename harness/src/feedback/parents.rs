@@ -1,4 +1,4 @@
-//! The functions that were worth keeping, of which later batches are made.
+//! The functions that reached a patch or a pass, of which later batches are made.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,9 +9,8 @@ use mirfuzz_generator::{Dice, STEP_BYTES, Setup, Turn};
 
 use crate::round::{FUNCTIONS_OF_IR, MOST_FAILURES, MOST_FAILURES_IN_IR};
 
-/// The part of the time for their mutants, and the same if they are kept for a patch or a pass.
-const SHARE: f64 = 0.25;
-const SHARE_IN_PURSUIT: f64 = 0.6;
+/// The part of the time for their mutants.
+const SHARE: f64 = 0.6;
 const MOST_FAMILIES: usize = 256;
 const MOST_IN_FAMILY: usize = 6;
 /// A function joins the best of its batch if it has this part of that one's worth.
@@ -21,7 +20,6 @@ const MACHINE_FUNCTIONS: usize = 24;
 #[derive(Default)]
 pub(crate) struct Parents {
     families: Vec<Family>,
-    pub(crate) is_in_pursuit: bool,
     /// That of their mutants, and that of all batches.
     spent: Duration,
     total: Duration,
@@ -79,8 +77,8 @@ impl Parents {
         (self.families).sort_by(|one, other| other.promise().total_cmp(&one.promise()));
     }
 
-    /// 1 for a batch that took no longer than most. What is rare is often a huge type, whose mutants are
-    /// slow too.
+    /// 1 for a batch that took no longer than most. A rare block is often reached by a huge type, whose
+    /// mutants are slow too.
     fn thrift(&self, time: Duration) -> f64 {
         let usual = (self.total + time) / (self.batches + 1);
         usual.div_duration_f64(time).min(1.0).powi(2)
@@ -100,11 +98,7 @@ impl Parents {
 
     /// Mutants of the most promising family, if those have had less than their share of the time.
     pub(crate) fn due(&mut self, oracles: &[Oracle], dice: &mut Dice) -> Option<Plan> {
-        let share = match self.is_in_pursuit {
-            true => SHARE_IN_PURSUIT,
-            false => SHARE,
-        };
-        let has_room = self.spent < self.total.mul_f64(share);
+        let has_room = self.spent < self.total.mul_f64(SHARE);
         let family = self.families.first_mut().filter(|_| has_room)?;
         let (oracle, count, most_failures) = match family.source {
             Source::KeptIr => {

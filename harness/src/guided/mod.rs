@@ -43,8 +43,6 @@ pub struct Fuzzer {
     /// Judges batches. What fails there is confirmed by `harness`, on the real `llc`.
     covered: Option<Harness>,
     history: Mutex<History>,
-    /// Whether the mutator made the input that comes next, which is otherwise of the corpus.
-    is_fresh: bool,
     /// The last batches that had a variation of their own.
     varied: Vec<Input>,
     began: Instant,
@@ -86,7 +84,6 @@ impl Fuzzer {
             harness,
             covered,
             history: Mutex::default(),
-            is_fresh: false,
             varied: Vec::new(),
             began: Instant::now(),
             outbox: Outbox::new(settings.folder.clone()),
@@ -120,7 +117,7 @@ impl Fuzzer {
     }
 
     fn run_on_this_build(&mut self, bytes: &[u8]) -> Result<Findings, Error> {
-        let (input, is_fresh) = (Input::read(bytes), std::mem::take(&mut self.is_fresh));
+        let input = Input::read(bytes);
         if input.functions.is_empty() || !self.can_run(&input) {
             return Ok(Findings::default());
         }
@@ -130,19 +127,11 @@ impl Fuzzer {
         }
         let reached = self.reached();
         let judge = self.covered.as_ref().unwrap_or(&self.harness).context();
-        // Mutants are no input of libFuzzer, which would be blamed for their failures, and would not
-        // replay them.
-        let is_guided =
-            self.settings.guidance == Guidance::On && self.settings.keep_going && is_fresh;
-        let mut round = Round::new(self.harness.maker(), &self.history, &mut self.outbox);
-        round.is_guided = is_guided;
+        let round = Round::new(self.harness.maker(), &self.history, &mut self.outbox);
         for one in round.play(&input.plan(self.target), judge, "")? {
             if self.target == FuzzTarget::Roundtrip {
                 text::check_generated(&one.cases.batch.text());
             }
-        }
-        if is_guided {
-            self.play_due_mutants(&mut Dice::of_bytes(bytes))?;
         }
         let blocks = self.reached();
         self.outbox.report(blocks, &self.history.lock().activity)?;
@@ -150,18 +139,6 @@ impl Fuzzer {
         let blocks = (self.guide()).map_or(Vec::new(), |guide| guide.reached_since(reached));
         let failures = std::mem::take(&mut self.outbox.saved);
         Ok(Findings { blocks, failures })
-    }
-
-    fn play_due_mutants(&mut self, dice: &mut Dice) -> Result<(), Error> {
-        let (maker, mut oracles) = (self.harness.maker(), self.target.oracles());
-        oracles.retain(|&oracle| require(maker.cx, oracle).is_ok());
-        let due = self.history.lock().feedback.parents.due(&oracles, dice);
-        if let Some(plan) = due {
-            let mut round = Round::new(maker, &self.history, &mut self.outbox);
-            round.is_guided = true;
-            round.play(&plan, maker.cx, "")?;
-        }
-        Ok(())
     }
 
     /// False if this build gives nothing to make the input's functions from.
@@ -232,7 +209,6 @@ impl Fuzzer {
         } else {
             mutator.unrelated(is_wanted)
         };
-        self.is_fresh = true;
         child.bytes(room)
     }
 

@@ -43,10 +43,9 @@ pub(super) struct Mutator<'a> {
 
 impl Mutator<'_> {
     pub(super) fn unrelated(&mut self, is_wanted: impl Fn(&Input) -> bool) -> Input {
-        let parent = Input::default();
-        let draws = std::iter::repeat_with(|| self.header(&parent, Descent::Unrelated));
-        let child = draws.take(MOST_DRAWS).find(is_wanted).unwrap_or_default();
-        self.filled(child, &parent, Descent::Unrelated)
+        self.child(&Input::default(), Descent::Unrelated, |_, child| {
+            is_wanted(child)
+        })
     }
 
     /// `acceptance` says how likely a batch that was drawn is to be played.
@@ -63,11 +62,22 @@ impl Mutator<'_> {
             1 => Descent::Functions,
             _ => Descent::Unrelated,
         };
-        let accepted = (0..MOST_DRAWS).find_map(|_| {
+        self.child(parent, descent, |dice, child| {
+            is_wanted(child) && dice.chance(acceptance(child))
+        })
+    }
+
+    fn child(
+        &mut self,
+        parent: &Input,
+        descent: Descent,
+        is_taken: impl Fn(&mut Dice, &Input) -> bool,
+    ) -> Input {
+        let taken = (0..MOST_DRAWS).find_map(|_| {
             let child = self.header(parent, descent);
-            (is_wanted(&child) && self.dice.chance(acceptance(&child))).then_some(child)
+            is_taken(&mut self.dice, &child).then_some(child)
         });
-        self.filled(accepted.unwrap_or_default(), parent, descent)
+        self.filled(taken.unwrap_or_default(), parent, descent)
     }
 
     /// Without some of its functions, or some steps of its only one.

@@ -16,16 +16,12 @@ use crate::activity::Sample;
 const SAMPLING_SHARE: f64 = 0.03;
 
 impl Judged {
-    /// Each once.
     fn opcodes(&self, index: usize) -> Vec<&str> {
         let unit = &self.cases.batch.units[index];
-        let mut all = match self.selected.get(&unit.name) {
+        match self.selected.get(&unit.name) {
             Some(selected) => Vec::from_iter(selected.iter().map(String::as_str)),
             None => Vec::from_iter(unit.text.split("\nbody:").skip(1).flat_map(opcodes_in)),
-        };
-        all.sort_unstable();
-        all.dedup();
-        all
+        }
     }
 
     fn indices(&self, is_wanted: impl Fn(&Judgement) -> bool) -> Vec<usize> {
@@ -44,58 +40,37 @@ impl<L: Ledger> Round<'_, L> {
             return Ok(());
         }
         let sample = self.sample(plan, judged, &passed)?;
-        let opcodes = Vec::from_iter(with_verdict.iter().map(|&at| (at, judged.opcodes(at))));
-        let (target, selector) = (&*cases.target, Selector::of(&batch.args));
+        let opcodes = Vec::from_iter(with_verdict.iter().flat_map(|&at| judged.opcodes(at)));
+        let selector = Selector::of(&batch.args);
 
         let mut history = self.history.lock();
         let activity = &mut history.activity;
         activity.has_had_operations |= plan.source == Source::Operations;
         let is_selected = batch.language == Language::Ir;
         (activity.selectors).extend(is_selected.then(|| selector.name().to_owned()));
-        let own = activity.of(target);
-        own.touch(opcodes.iter().flat_map(|(_, own)| own).copied());
+        let own = activity.of(&cases.target);
+        own.touch(opcodes);
         own.add_sample(&sample);
+        drop(history);
+        self.keep_finders(plan, judged, &passed)
+    }
 
-        let feedback = &mut history.feedback;
-        let worths = match self.pursuit.filter(|pursuit| pursuit.has_blocks()) {
-            Some(pursuit) => {
-                let trail = pursuit.record(&judged.seen);
-                let is_fresh = !plan.source.is_kept() && !plan.source.is_users();
-                if let Some(scent) = feedback.scent.as_mut().filter(|_| is_fresh) {
-                    scent.record(
-                        plan.setup.dialect.target,
-                        plan.source.is_typed(),
-                        trail.share,
-                    );
-                }
-                drop(history);
-                match self.is_guided && cases.heir(plan).is_some() {
-                    true => pursuit.finders(self.maker.cx, batch, &passed, trail)?,
-                    false => Vec::new(),
-                }
-            }
-            None => {
-                let rarities = &mut feedback.rarities;
-                let worth = |(index, opcodes): &(usize, Vec<&str>)| {
-                    let own = judged.ingredients.get(*index)?;
-                    Some((
-                        *index,
-                        rarities.of_selection((target, selector), own, opcodes),
-                    ))
-                };
-                let kept = opcodes
-                    .iter()
-                    .filter(|(at, _)| self.is_guided && passed.contains(at));
-                let worths = Vec::from_iter(kept.filter_map(worth));
-                drop(history);
-                worths
-            }
+    /// Keeps those of `passed` that reach rare blocks of the patch or the pass.
+    fn keep_finders(&self, plan: &Plan, judged: &Judged, passed: &[usize]) -> Result<(), Error> {
+        let Some(pursuit) = self.pursuit.filter(|pursuit| pursuit.has_blocks()) else {
+            return Ok(());
         };
-        self.history
-            .lock()
-            .feedback
-            .parents
-            .keep(plan, cases, worths, judged.time);
+        let (cases, trail) = (&judged.cases, pursuit.record(&judged.seen));
+        let is_fresh = !plan.source.is_kept() && !plan.source.is_users();
+        if is_fresh && let Some(scent) = &mut self.history.lock().feedback.scent {
+            let target = plan.setup.dialect.target;
+            scent.record(target, plan.source.is_typed(), trail.share);
+        }
+        if self.is_guided && cases.heir(plan).is_some() {
+            let worths = pursuit.finders(self.maker.cx, &cases.batch, passed, trail)?;
+            let parents = &mut self.history.lock().feedback.parents;
+            parents.keep(plan, cases, worths, judged.time);
+        }
         Ok(())
     }
 

@@ -13,8 +13,6 @@ use crate::feedback::Ingredients;
 pub(crate) struct Judged {
     pub(crate) cases: Cases,
     pub(crate) judgements: Vec<Judgement>,
-    /// Those of each unit, if they are valid IR.
-    pub(super) ingredients: Vec<Ingredients>,
     /// The opcodes that each function of IR was selected to, by its name.
     pub(super) selected: HashMap<String, Vec<String>>,
     /// The blocks that were reached, of those that are pursued.
@@ -29,16 +27,15 @@ impl<L: Ledger> Round<'_, L> {
         cx: Context<'_>,
         mut cases: Cases,
     ) -> Result<Judged, oracle::Error> {
-        let typed = cases.batch.units.iter().filter(|_| plan.source.is_typed());
-        let mut ingredients = Vec::from_iter(typed.map(Ingredients::of));
         let is_sifted =
             matches!(plan.source, Source::Operations | Source::KeptIr) && !self.is_exact;
         let sifted_for = cases.target.parse().ok().filter(|_| is_sifted);
+        let mut ingredients = Vec::new();
         if let Some(target) = sifted_for {
+            let mut all = Vec::from_iter(cases.batch.units.iter().map(Ingredients::of));
             let spoilers = &self.history.lock().feedback.spoilers;
-            let kept = spoilers.sifted(target, &cases.batch, &ingredients);
-            ingredients =
-                Vec::from_iter(kept.iter().map(|&at| std::mem::take(&mut ingredients[at])));
+            let kept = spoilers.sifted(target, &cases.batch, &all);
+            ingredients.extend(kept.iter().map(|&at| std::mem::take(&mut all[at])));
             cases.batch = cases.batch.subset(kept);
         }
         let (batch, selections, began) = (&cases.batch, Selections::default(), Instant::now());
@@ -56,7 +53,6 @@ impl<L: Ledger> Round<'_, L> {
         Ok(Judged {
             cases,
             judgements,
-            ingredients,
             selected: selections.into_map(),
             seen,
             time: began.elapsed(),

@@ -73,6 +73,43 @@ impl Memory {
             .retain(|place, _| place.object != Object::Stack(index));
     }
 
+    /// The value of the `bytes` from `start` on, which are as many as a store of `ty` writes.
+    fn value(&self, layout: &Layout, ty: &Type, start: Place, bytes: &[Lane]) -> Lanes {
+        let (count, width) = (layout.lanes(ty) as usize, layout.width(ty));
+        if width == 0 {
+            let member = |(member, offset)| {
+                let own = &bytes[offset..][..layout.store_size(member) as usize];
+                self.value(layout, member, start.plus(offset as i64), own)
+            };
+            return members(layout, ty).flat_map(member).collect();
+        }
+        let Some(offset) = padded_byte(layout, ty) else {
+            return Lane::regroup(bytes, 8, width, layout.is_big_endian);
+        };
+        let mut bits = Lane::regroup(bytes, 8, 1, layout.is_big_endian);
+        let used = count * width as usize;
+        let padding = match layout.is_big_endian {
+            true => 0..bits.len() - used,
+            false => used..bits.len(),
+        };
+        // Only a store of the same type defines such a value, and LLVM counts on the zeros it writes.
+        // Other free bits, as of a NaN, need not be those.
+        let is_foreign =
+            bytes[offset].known().is_none() && self.may_lack_padding(start.plus(offset as i64));
+        let is_set = (bits.drain(padding)).any(|bit| bit == true.into() || bit == Lane::Opaque);
+        match is_foreign || is_set {
+            true => smallvec![Lane::Poison; count],
+            false => Lane::regroup(&bits, 1, width, layout.is_big_endian),
+        }
+    }
+
+    fn mark_padding(&mut self, layout: &Layout, ty: &Type, start: Place) {
+        (self.padded).extend(padded_byte(layout, ty).map(|offset| start.plus(offset as i64)));
+        for (member, offset) in members(layout, ty) {
+            self.mark_padding(layout, member, start.plus(offset as i64));
+        }
+    }
+
     fn may_lack_padding(&self, place: Place) -> bool {
         match self.written.contains_key(&place) {
             true => !self.padded.contains(&place),
@@ -147,39 +184,6 @@ pub fn encode(layout: &Layout, ty: &Type, lanes: &[Lane], pad: &impl Fn(u32) -> 
     Lane::regroup(&bits, 1, 8, layout.is_big_endian).into_vec()
 }
 
-/// The value that `bytes` hold, which are as many as a store of `ty` writes.
-pub fn decode(layout: &Layout, ty: &Type, bytes: &[Lane]) -> Lanes {
-    let (count, width) = (layout.lanes(ty) as usize, layout.width(ty));
-    if width == 0 {
-        let member = |(member, offset)| {
-            decode(
-                layout,
-                member,
-                &bytes[offset..][..layout.store_size(member) as usize],
-            )
-        };
-        return members(layout, ty).flat_map(member).collect();
-    }
-    let spare = 8 * bytes.len() - count * width as usize;
-    if spare == 0 {
-        return Lane::regroup(bytes, 8, width, layout.is_big_endian);
-    }
-    let mut bits = Lane::regroup(bytes, 8, 1, layout.is_big_endian);
-    let start = if layout.is_big_endian {
-        0
-    } else {
-        bits.len() - spare
-    };
-    // Only a store of the same type defines such a value, and LLVM counts on the zeros it writes.
-    if bits
-        .drain(start..start + spare)
-        .any(|bit| bit == true.into() || bit == Lane::Opaque)
-    {
-        return smallvec![Lane::Poison; count];
-    }
-    Lane::regroup(&bits, 1, width, layout.is_big_endian)
-}
-
 /// Which byte a number or a vector does not fill, if there is one.
 fn padded_byte(layout: &Layout, ty: &Type) -> Option<usize> {
     let bits = layout.lanes(ty) * u64::from(layout.width(ty));
@@ -245,27 +249,18 @@ impl Machine<'_, '_> {
         alignment: u64,
         name: Option<&str>,
     ) -> Evaluated<Lanes> {
-        let layout = self.layout();
-        let bytes = self.read(ty, address, alignment, name)?;
-        if let Some(offset) = padded_byte(layout, ty) {
-            let place = self
-                .place(address, bytes.len() as u64, alignment)?
-                .plus(offset as i64);
-            // Other free bits, as of a NaN, need not be the zeros that LLVM counts on.
-            if bytes[offset].known().is_none() && self.memory.may_lack_padding(place) {
-                return Ok(smallvec![Lane::Poison; layout.lanes(ty) as usize]);
-            }
-        }
-        Ok(decode(layout, ty, &bytes))
+        let (start, bytes) = self.read(ty, address, alignment, name)?;
+        Ok(self.memory.value(self.layout(), ty, start, &bytes))
     }
 
+    /// With the place of the first byte.
     fn read(
         &mut self,
         ty: &Type,
         address: &Lane,
         alignment: u64,
         name: Option<&str>,
-    ) -> Evaluated<Vec<Lane>> {
+    ) -> Evaluated<(Place, Vec<Lane>)> {
         let size = self.layout().store_size(ty);
         let start = self.place(address, size, alignment)?;
         let (mut bytes, mut chosen) = (Vec::with_capacity(size as usize), None);
@@ -305,7 +300,7 @@ impl Machine<'_, '_> {
             self.input.memory.insert(place, byte.clone());
             bytes.push(byte);
         }
-        Ok(bytes)
+        Ok((start, bytes))
     }
 
     /// A byte that has not been written and that no input can change.
@@ -350,20 +345,18 @@ impl Machine<'_, '_> {
     ) -> Evaluated<()> {
         let (layout, size) = (self.layout(), self.layout().store_size(ty));
         self.spend(size)?;
-        self.write(encode(layout, ty, lanes, &Lane::any), address, alignment)?;
-        if let Some(offset) = padded_byte(layout, ty) {
-            let start = self.place(address, size, alignment)?;
-            self.memory.padded.insert(start.plus(offset as i64));
-        }
+        let start = self.write(encode(layout, ty, lanes, &Lane::any), address, alignment)?;
+        self.memory.mark_padding(layout, ty, start);
         Ok(())
     }
 
+    /// Returns the place of the first byte.
     pub(super) fn write(
         &mut self,
         bytes: Vec<Lane>,
         address: &Lane,
         alignment: u64,
-    ) -> Evaluated<()> {
+    ) -> Evaluated<Place> {
         let start = self.place(address, bytes.len() as u64, alignment)?;
         if self
             .program
@@ -376,23 +369,24 @@ impl Machine<'_, '_> {
             self.memory.padded.remove(&place);
             self.memory.written.insert(place, byte);
         }
-        Ok(())
+        Ok(start)
     }
 
     pub(super) fn read_bytes(&mut self, address: &Lane, size: u64) -> Evaluated<Vec<Lane>> {
         match size {
             0 => Ok(Vec::new()),
-            _ => self.read(&Type::Array(size, Type::Int(8).into()), address, 1, None),
+            _ => Ok(self
+                .read(&Type::Array(size, Type::Int(8).into()), address, 1, None)?
+                .1),
         }
     }
 
     pub(super) fn copy(&mut self, to: &Lane, from: &Lane, size: u64) -> Evaluated<()> {
         let bytes = self.read_bytes(from, size)?;
-        if size == 0 {
-            Ok(())
-        } else {
-            self.write(bytes, to, 1)
+        if size > 0 {
+            self.write(bytes, to, 1)?;
         }
+        Ok(())
     }
 
     /// `address` moved by `distance` bytes.

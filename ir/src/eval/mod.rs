@@ -28,9 +28,9 @@ use std::collections::BTreeMap;
 pub use conflict::Conflict;
 pub use folding::{Folding, Opinion, constant};
 pub use inputs::{Effort, Trial};
-pub use intrinsics::{base_name, has_meaning};
+pub use intrinsics::{base_name, has_meaning, may_be_volatile};
 pub use lane::{Lane, Lanes, Object, Place, Pointer};
-pub use memory::{ARENA, decode, encode};
+pub use memory::{ARENA, encode};
 pub use program::Program;
 
 use crate::{Flags, Layout};

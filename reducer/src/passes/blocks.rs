@@ -14,7 +14,7 @@ pub(super) fn merge(function: &mut Function, facts: &Facts, picker: &mut Picker)
         _ => false,
     };
     let chosen = picker.among((1..cfg.block_count()).filter(follows));
-    edit_each(function, facts, chosen, |graph, block| {
+    edit_each(function, facts, Orphans::Remove, chosen, |graph, block| {
         let &[before] = &graph.predecessors(block)[..] else {
             return;
         };
@@ -43,7 +43,7 @@ pub(super) fn bypass(function: &mut Function, facts: &Facts, picker: &mut Picker
         cfg.successors(block).len() == 1 && facts.first_terminator(&function.blocks[block]) == 0
     };
     let chosen = picker.among((1..cfg.block_count()).filter(is_empty));
-    edit_each(function, facts, chosen, |graph, block| {
+    edit_each(function, facts, Orphans::Remove, chosen, |graph, block| {
         let after = graph.successors[block][0];
         let before = graph.predecessors(block);
         // Two edges between the same blocks are a branch to fold.
@@ -79,20 +79,27 @@ pub(super) fn unreachable(
     picker: &mut Picker,
 ) -> Option<()> {
     let any = facts.cfg(function).reverse_post_order().len() < function.blocks.len();
-    edit_each(function, facts, picker.among(any.then_some(())), |_, ()| ())
+    edit_each(
+        function,
+        facts,
+        Orphans::Remove,
+        picker.among(any.then_some(())),
+        |_, ()| (),
+    )
 }
 
 /// Applies `edit` to the graph at each of `sites`.
 pub(super) fn edit_each<T>(
     function: &mut Function,
     facts: &Facts,
+    orphans: Orphans,
     sites: Vec<T>,
     mut edit: impl FnMut(&mut Graph, T),
 ) -> Option<()> {
     if sites.is_empty() {
         return Some(());
     }
-    edit_body(function, facts, Orphans::Remove, |function| {
+    edit_body(function, facts, orphans, |function| {
         let mut graph = Graph::open(function, facts);
         for site in sites {
             edit(&mut graph, site);

@@ -3,7 +3,7 @@
 use mirfuzz_mir::{Function, Operand};
 
 use super::blocks::edit_each;
-use crate::edit::{Graph, Orphans, edit_body};
+use crate::edit::Orphans;
 use crate::facts::Facts;
 use crate::picker::Picker;
 
@@ -38,15 +38,8 @@ pub(super) fn leave_condition(
     let cfg = facts.cfg(function);
     let forks = (0..cfg.block_count()).filter(|&block| cfg.successors(block).len() > 1);
     let chosen = picker.among(forks);
-    if chosen.is_empty() {
-        return Some(());
-    }
-    edit_body(function, facts, Orphans::Keep, |function| {
-        let mut graph = Graph::open(function, facts);
-        for block in chosen {
-            graph.end_at(block, cfg.successors(block).iter().max().copied());
-        }
-        graph.close()
+    edit_each(function, facts, Orphans::Keep, chosen, |graph, block| {
+        graph.end_at(block, cfg.successors(block).iter().max().copied());
     })
 }
 
@@ -64,9 +57,15 @@ fn fold(
     });
     let choices = forks.filter_map(|block| Some((block, choose(block, cfg.successors(block))?)));
     let chosen = picker.among(choices);
-    edit_each(function, facts, chosen, |graph, (block, target)| {
-        graph.end_at(block, Some(target));
-    })
+    edit_each(
+        function,
+        facts,
+        Orphans::Remove,
+        chosen,
+        |graph, (block, target)| {
+            graph.end_at(block, Some(target));
+        },
+    )
 }
 
 /// Makes a block return in place of branching. If the input has no return to copy, the block just
@@ -76,7 +75,7 @@ pub(super) fn exit(function: &mut Function, facts: &Facts, picker: &mut Picker) 
     // The search starts at the last site, and the earliest return cuts the most.
     let blocks = (0..cfg.block_count()).rev();
     let chosen = picker.among(blocks.filter(|&block| !cfg.successors(block).is_empty()));
-    edit_each(function, facts, chosen, |graph, block| {
+    edit_each(function, facts, Orphans::Remove, chosen, |graph, block| {
         graph.end_at(block, None);
         graph.function.blocks[block]
             .instructions

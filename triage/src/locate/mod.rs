@@ -17,7 +17,7 @@ use mirfuzz_finding::script::{Compile, Script};
 use mirfuzz_ir::{Module, Name};
 use mirfuzz_llvm::process::{self, Limits};
 use mirfuzz_llvm::{Args, Confinement, Language};
-use mirfuzz_oracle::execution::narrow;
+use mirfuzz_oracle::execution::{narrow, selection};
 use mirfuzz_oracle::{self as oracle, Batch, Context, Judgement};
 
 use crate::error::{Error, Unlocatable};
@@ -201,10 +201,10 @@ pub fn locate(cx: Context<'_>, program: &Batch, script: &Path) -> Result<Locatio
         module.extract(function, false).to_string(),
     );
     let (blamed, mut file) = handed_over(cx, &alone)?;
-    let pass = culprit
-        .pass
-        .or(blamed)
-        .map_or_else(|| narrow::selector(cx, &program.args), Ok)?;
+    let pass = match culprit.pass.or(blamed) {
+        Some(pass) => pass,
+        None => selection::title(cx, &program.args, selection::asked(cx, &program.args)?),
+    };
     let code = match culprit.code {
         Some((before, after)) => vec![("BEFORE", before), ("AFTER", after)],
         None => Vec::from_iter(selected(cx, &suspected, linked)?.map(|after| ("AFTER", after))),

@@ -162,6 +162,11 @@ pub fn has_meaning(name: &str) -> bool {
     meaning(settled(name)).is_some()
 }
 
+/// Whether it is an intrinsic that copies or fills memory, whose last argument can make that volatile.
+pub fn may_be_volatile(name: &str) -> bool {
+    name.starts_with("llvm.") && settled(name).starts_with("mem")
+}
+
 pub(super) fn call<'m>(
     machine: &mut Machine<'_, 'm>,
     name: &str,

@@ -21,7 +21,7 @@ mod wasm;
 mod x86;
 mod xcore;
 
-use crate::MemoryFlags;
+use crate::{Instruction, MemoryFlags, Operand, Register, RegisterOperand};
 pub use frame::FrameAction;
 
 type Word = &'static str;
@@ -153,9 +153,8 @@ pub struct Quirks {
     pub follow_predecessors: Words,
     /// How the registers start of which any function may reserve some.
     pub reserved_by_function: Words,
-    /// How the opcodes start whose result is no value of the program, so that a pass may count on its
-    /// having one user.
-    pub single_use_results: Words,
+    /// How the opcodes start that [have a private result](Self::has_private_result).
+    single_use_results: Words,
     /// Registers that hold no value, and only keep instructions in their order.
     pub ordering_registers: Words,
     /// With no CPU named, its code is for no machine that exists.
@@ -208,6 +207,15 @@ pub enum BlindSpot {
 }
 
 impl Quirks {
+    /// Whether its result is no value of the program, so that a pass may count on its having one user.
+    pub fn has_private_result(&self, instruction: &Instruction) -> bool {
+        let is_table = |operand: &Operand| matches!(operand.bare(), Operand::JumpTable(_));
+        let is_flags = |one: &RegisterOperand| matches!(&one.register, Register::Physical(name) if self.copied_flags == Some(name));
+        starts_with_any(&instruction.opcode, self.single_use_results)
+            || instruction.operands.iter().any(is_table)
+            || instruction.opcode == "COPY" && instruction.uses().any(is_flags)
+    }
+
     const NONE: Quirks = Quirks {
         names: &[],
         indexes_pc_relative: false,

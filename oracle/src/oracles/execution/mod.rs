@@ -16,6 +16,7 @@ pub mod machine;
 pub mod narrow;
 mod operation;
 mod programs;
+pub mod selection;
 mod stages;
 mod statics;
 mod survey;

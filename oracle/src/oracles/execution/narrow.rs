@@ -9,9 +9,9 @@ use std::ops::Range;
 
 use mirfuzz_llvm::{Args, Boundary, Language, Pass, Pipeline, Role};
 
-use crate::places::{Places, end_of_selection};
+use crate::places::{Places, narrowed};
 use crate::runner::{self, documents};
-use crate::{Batch, Context, Error, Selector};
+use crate::{Batch, Context, Error};
 
 /// Passes that the pipeline cannot be cut between are blamed on the one of them that has such a role.
 const PRINCIPALS: [Role; 2] = [Role::Allocator, Role::TwoAddress];
@@ -30,55 +30,6 @@ pub struct Culprit {
     pub pass: Option<String>,
     /// The MIR before and after it, where that can be printed.
     pub code: Option<(String, String)>,
-}
-
-/// Such as `SelectionDAG (X86)`.
-pub fn selector(cx: Context<'_>, args: &Args) -> Result<String, Error> {
-    // From LLVM 23 on, AArch64 has its passes at every level, for the functions that say `optnone`.
-    let is_global = (args.has("global-isel") || args.has("O0"))
-        && cx.llvm.pipeline(args)?.find(Role::Translator).is_some();
-    let selector = match Selector::of(args) {
-        _ if is_global => Selector::Global,
-        Selector::Dag
-            if args.has("O0")
-                && args
-                    .value("fast-isel")
-                    .is_none_or(|value| !["false", "0"].contains(&value)) =>
-        {
-            Selector::Fast
-        }
-        Selector::Global => Selector::Dag,
-        own => own,
-    };
-    let backend = cx
-        .llvm
-        .describe(args)
-        .map(|tables| format!(" ({})", tables.backend));
-    Ok(format!(
-        "{}{}",
-        selector.name(),
-        backend.unwrap_or_default()
-    ))
-}
-
-/// The one that makes the code of the function `name` in `file`. Where GlobalISel gives up, that is
-/// SelectionDAG.
-pub(super) fn selector_of(cx: Context<'_>, file: &Batch, name: &str) -> Result<String, Error> {
-    let args = file.args.without(&["filetype"]);
-    let asked = selector(cx, &args)?;
-    if !asked.starts_with(Selector::Global.name()) {
-        return Ok(asked);
-    }
-    let selecting = file.with_args(args.stopping(end_of_selection(cx, &args)?));
-    let printed = runner::output(cx, &selecting)?.unwrap_or_default();
-    // LLVM clears `failedISel` as it starts afresh, and SelectionDAG does not set `selected`.
-    let is_unselected = |line: &str| line.starts_with("selected:") && line.ends_with("false");
-    let has_given_up = documents(&printed)
-        .any(|(own, text)| own == name.trim_matches('"') && text.lines().any(is_unselected));
-    Ok(match has_given_up {
-        true => asked.replacen(Selector::Global.name(), Selector::Dag.name(), 1),
-        false => asked,
-    })
 }
 
 struct Search<'a> {
@@ -239,19 +190,9 @@ impl Search<'_> {
 
     fn by_cutting(&self, first: usize) -> Result<Culprit, Error> {
         let places = Places(&self.pipeline);
-        let (mut suspects, mut cuts) = (first..places.end(), places.resumable());
-        loop {
-            cuts.retain(|&place| suspects.start < place && place < suspects.end);
-            if cuts.is_empty() {
-                break;
-            }
-            let place = cuts.remove(cuts.len() / 2);
-            match self.is_right_at(place)? {
-                Some(true) => suspects.start = place,
-                Some(false) => suspects.end = place,
-                None => {}
-            }
-        }
+        let suspects = narrowed(first..places.end(), places.resumable(), |place| {
+            self.is_right_at(place)
+        })?;
         if suspects.end == places.end() {
             // No cut was wrong, so it may be that MIR loses what the fault needs.
             let skipping = self.by_skipping()?;

@@ -12,8 +12,8 @@ use super::confirm::Case;
 use super::functions::Function;
 use super::operation::{self, RETURN};
 use super::survey::{Finding, Outcome};
-use super::{narrow, statics};
-use crate::{Batch, Error, Selector, Suspicion, code, places, runner};
+use super::{selection, statics};
+use crate::{Batch, Error, Selector, Suspicion, code, places};
 
 const OF_RETURN: &str = "It is also wrong if the function only returns the expected value, so the fault is in the return or in the caller.\n";
 
@@ -45,9 +45,10 @@ pub(super) fn in_lowering(
             },
         )
     };
+    let mir = selection::printed(case.cx, alone)?;
     let pass = match pass_over_ir(case, alone)? {
         Some(pass) => pass,
-        None => generic()?.map_or_else(|| selector(case, alone), Ok)?,
+        None => generic()?.map_or_else(|| selector(case, alone, mir.as_deref()), Ok)?,
     };
     let title = match case.wrong.mismatch.symptom {
         Symptom::Result | Symptom::Memory | Symptom::Calls => "the code computes a wrong result",
@@ -60,36 +61,29 @@ pub(super) fn in_lowering(
     let place = operation.map(|operation| format!(" in `{operation}`"));
     let title = format!("{title}{}", place.unwrap_or_default());
     let mut suspicion = Suspicion::new(Oracle::Execution, &title, log);
-    suspicion.comparison = around_selection(case, alone)?;
+    suspicion.comparison = mir.map(|mir| around_selection(case, &mir));
     Ok(suspicion.blaming(Some(&pass)))
 }
 
 /// FastISel gives up instruction by instruction, and most back ends have none, so it is to blame only if
 /// the code is right without it.
-fn selector(case: &Case<'_>, alone: &Batch) -> Result<String, Error> {
-    let own = narrow::selector_of(case.cx, alone, &case.subject.name)?;
+fn selector(case: &Case<'_>, alone: &Batch, mir: Option<&str>) -> Result<String, Error> {
+    let own = selection::maker(case.cx, &alone.args, mir, &case.subject.name)?;
     let plain = case.wrong.platform.plain_args();
-    let is_of_dag = own.starts_with(Selector::Fast.name())
+    let is_of_dag = own == Selector::Fast
         && case.is_right_under(case.cx, alone.args.with("-fast-isel=false"), &plain)?
             == Some(false);
-    match is_of_dag {
-        true => narrow::selector(case.cx, &plain),
-        false => Ok(own),
-    }
+    let selector = if is_of_dag { Selector::Dag } else { own };
+    Ok(selection::title(case.cx, &alone.args, selector))
 }
 
 /// The function, and the instructions that are selected for it.
-fn around_selection(case: &Case<'_>, alone: &Batch) -> Result<Option<Comparison>, Error> {
-    let end = places::end_of_selection(case.cx, &alone.args)?;
-    let selecting = alone.with_args(alone.args.without(&["filetype"]).stopping(end));
+fn around_selection(case: &Case<'_>, mir: &str) -> Comparison {
     let ir = case.subject.function().to_string();
-    let mir = runner::output(case.cx, &selecting)?.ok();
-    Ok(mir.map(|mir| {
-        code::comparison(
-            ("before instruction selection", &ir),
-            ("after instruction selection", code::body(&mir)),
-        )
-    }))
+    code::comparison(
+        ("before instruction selection", &ir),
+        ("after instruction selection", code::body(mir)),
+    )
 }
 
 /// The first after which the reference itself gives another result.

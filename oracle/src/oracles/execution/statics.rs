@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mirfuzz_execute::{Accesses, Generic, semantics};
+use mirfuzz_execute::{Accesses, Generic, MachineAccesses, semantics};
 use mirfuzz_finding::{Failure, Oracle};
 use mirfuzz_ir::eval::{Effort, Program};
 use mirfuzz_ir::{Layout, Module};
@@ -11,6 +11,7 @@ use mirfuzz_mir::target::Description;
 use mirfuzz_mir::{self as mir, Property};
 
 use super::functions::{self, Function};
+use super::selection;
 use super::survey::{Finding, Outcome};
 use crate::places::{self, Places};
 use crate::runner::{self, documents};
@@ -102,11 +103,10 @@ pub(super) fn of_ir(
         let args = places::printing_mir(cx, &batch.args)?;
         let finished = printed(cx, &units(&ordered), &args)?;
         for index in ordered {
-            let both = accesses(&functions[index], &batch.args, &tables)
-                .zip(named(&finished, &functions[index].name));
-            if let Some(difference) =
-                both.and_then(|(accesses, code)| accesses.difference(code, &tables))
-            {
+            let made = named(&finished, &functions[index].name)
+                .and_then(|code| MachineAccesses::of(code, &tables));
+            let both = accesses(&functions[index], &batch.args, &tables).zip(made);
+            if let Some(difference) = both.and_then(|(own, made)| own.difference(&made)) {
                 let found = Static {
                     title: ACCESSES,
                     account: format!("{difference}\n"),
@@ -318,22 +318,17 @@ pub(super) fn blamed(
         Ok(named(&all, &function.name).cloned())
     };
     let first = pipeline.find(Role::EndOfSelection).unwrap_or(0);
-    let mut culprit = Places(&pipeline).end().saturating_sub(1);
-    let mut suspects = Vec::from_iter(first..culprit);
-    while let Some(&place) = suspects.get(suspects.len() / 2) {
-        let told = after(place)?.filter(|code| Accesses::are_told_by(code, &tables));
-        match accesses.as_ref().zip(told) {
-            None => suspects.retain(|&other| other != place),
-            Some((accesses, code)) if accesses.difference(&code, &tables).is_some() => {
-                culprit = place;
-                suspects.retain(|&other| other < place);
-            }
-            Some(_) => suspects.retain(|&other| other > place),
-        }
-    }
+    let end = Places(&pipeline).end();
+    let suspects = places::narrowed(first..end, Vec::from_iter(first..end), |place| {
+        let made = after(place - 1)?.and_then(|code| MachineAccesses::of(&code, &tables));
+        let both = accesses.as_ref().zip(made);
+        Ok(both.map(|(own, made)| own.difference(&made).is_none()))
+    })?;
+    let culprit = suspects.end.saturating_sub(1);
     if culprit <= first {
-        let selector = super::narrow::selector_of(cx, file, &function.name)?;
-        return Ok(suspicion.blaming(Some(&selector)));
+        let mir = selection::printed(cx, file)?;
+        let selector = selection::maker(cx, &file.args, mir.as_deref(), &function.name)?;
+        return Ok(suspicion.blaming(Some(&selection::title(cx, &file.args, selector))));
     }
     let pass = &pipeline.passes[culprit].description;
     let code = after(culprit - 1)?.zip(after(culprit)?);
