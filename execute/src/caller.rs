@@ -294,9 +294,9 @@ fn interface(function: &Function) -> Attributes {
     })
 }
 
-/// All of the definition of a caller of `function` that follows its name. It calls `callee`, or
-/// else the function whose address is at [`at::FUNCTION`].
-pub(crate) fn caller(layout: &Layout, function: &Function, callee: Option<&str>) -> String {
+/// All of the definition of a caller of `function` that follows its name. It calls the function
+/// whose address is at [`at::FUNCTION`].
+pub(crate) fn caller(layout: &Layout, function: &Function) -> String {
     let (mut body, mut slots) = (Body::default(), Slots::new(layout));
     let arguments = Vec::from_iter(function.parameters.iter().map(
         |Parameter { ty, attributes, .. }| {
@@ -304,10 +304,7 @@ pub(crate) fn caller(layout: &Layout, function: &Function, callee: Option<&str>)
             format!("{ty}{} {value}", passing(attributes))
         },
     ));
-    let callee = callee.map_or_else(
-        || body.value(format_args!("load ptr, ptr {}", address(at::FUNCTION))),
-        |name| format!("@{name}"),
-    );
+    let callee = body.value(format_args!("load ptr, ptr {}", address(at::FUNCTION)));
     let named = function
         .parameters
         .iter()

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use mirfuzz_ir::eval::{self, Lane, Object, Place, Pointer};
 use mirfuzz_ir::{Int, Layout, Operand, Type, Value};
 
-use crate::caller::{self, address, at};
+use crate::caller::{address, at};
 use crate::plan::{Datum, Plan, Role};
 use crate::{Mismatch, Platform, Subject, build};
 
@@ -364,15 +364,18 @@ impl Scene<'_> {
             .iter()
             .chain([&registers])
             .map(|datum| self.store(datum));
+        // The caller is the one that ran, since what it leaves in other registers may be what shows the fault.
         let main = format!(
-            "define {convention} i32 @main() nounwind {{\n{}  call {convention} void @run(ptr @caller, ptr {})\n{}  %status = zext i1 %wrong to i32\n  ret i32 %status\n}}\n",
+            "define {convention} i32 @main() nounwind {{\n{}  store ptr @{}, ptr {}\n  call {convention} void @run(ptr @caller, ptr {})\n{}  %status = zext i1 %wrong to i32\n  ret i32 %status\n}}\n",
             String::from_iter(stores),
+            subject.name,
+            address(at::FUNCTION),
             address(at::STATE),
             self.test()
         );
         let caller = format!(
             "define {convention} void @caller{}",
-            caller::caller(&platform.layout, subject.function(), Some(&subject.name))
+            subject.caller(platform)
         );
         let functions = subject
             .module

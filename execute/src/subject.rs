@@ -431,6 +431,6 @@ impl Subject {
 
     /// The definition of its caller, from the parameters on.
     pub(crate) fn caller(&self, platform: &Platform) -> String {
-        caller::caller(&platform.layout, self.function(), None)
+        caller::caller(&platform.layout, self.function())
     }
 }

@@ -35,6 +35,8 @@ pub enum Obstacle {
     NoTables(mirfuzz_llvm::Error),
     #[error("it needs {} (on Debian: lld, qemu-user and qemu-system-arm)", .0.join(", "))]
     MissingTools(Vec<String>),
+    #[error("it cannot run on the llc of --against: {0}")]
+    OfOther(Box<Obstacle>),
 }
 
 impl Obstacle {
@@ -52,6 +54,12 @@ impl Error {
             Error::Llvm(error) => Some(error),
             _ => None,
         }
+    }
+
+    /// Whether a build was asked what only its headers and libraries can tell, and has none.
+    pub fn is_about_headers(&self) -> bool {
+        use mirfuzz_llvm::Error::NoDevelopmentFiles;
+        matches!(self, Error::Llvm(NoDevelopmentFiles { .. }))
     }
 
     /// Whether `llc` or an oracle turned down the options of one input, and would take others.

@@ -3,12 +3,20 @@
 use mirfuzz_finding::Oracle;
 
 use crate::{
-    Batch, Context, Contrast, Error, Judgement, Suspicion, control, gate, lacks, oracles, property,
+    Batch, Context, Contrast, Error, Judgement, Obstacle, Suspicion, control, gate, lacks, oracles,
+    property,
 };
 
-/// Fails with the reason if `oracle` cannot run here.
+/// Fails with the reason if `oracle` cannot run here. A regression shows only if it runs on both builds.
 pub fn require(cx: Context<'_>, oracle: Oracle) -> Result<(), Error> {
-    property(oracle)?.require(cx)
+    property(oracle)?.require(cx)?;
+    let old = cx.against.filter(|_| cx.contrast == Contrast::Regressions);
+    match old.map(|old| property(oracle)?.require(cx.on(old))) {
+        Some(Err(Error::Off { obstacle, .. })) => {
+            Err(Obstacle::OfOther(obstacle.into()).to(oracle))
+        }
+        result => result.unwrap_or(Ok(())),
+    }
 }
 
 /// Those that can run here.
@@ -144,7 +152,13 @@ fn keep_regressions(
         against: None,
         ..cx.on(old)
     };
-    for (index, earlier) in failing.into_iter().zip(judge(old_cx, oracle, &before)?) {
+    let earlier = match judge(old_cx, oracle, &before) {
+        Err(error) if error.is_about_headers() => {
+            vec![Judgement::Skipped(error.to_string()); failing.len()]
+        }
+        earlier => earlier?,
+    };
+    for (index, earlier) in failing.into_iter().zip(earlier) {
         let reason = match earlier.excuse() {
             None if earlier == Judgement::Passed => continue,
             None => "fails on it too".to_owned(),

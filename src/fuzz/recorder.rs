@@ -182,7 +182,9 @@ impl Observer for Recorder<'_> {
         let mut state = self.state();
         match notice {
             _ if !self.verbose && notice.is_detail() => {}
-            Notice::Lost(dialect, loss) if !self.verbose && !matches!(loss, Loss::Unusable(_)) => {
+            Notice::Lost(dialect, loss)
+                if !self.verbose && !matches!(loss, Loss::Unusable(_) | Loss::NoIntrinsics(_)) =>
+            {
                 state.narrowed.insert(dialect.target.name());
             }
             _ => state.progress.say(&format!("note: {notice}")),

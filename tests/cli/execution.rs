@@ -131,6 +131,42 @@ fn a_machine_pass_is_blamed() {
 }
 
 #[test]
+fn markers_of_lifetimes_do_not_mislead_the_search_for_the_pass() {
+    let marked = "  %slot = alloca i32\n  call void @llvm.lifetime.start.p0(ptr %slot)\n  %sum =";
+    let code = SHIFTS.replace("  %sum =", marked);
+    let (folder, x86) = (Folder::new(), "-mtriple=x86_64-linux-gnu");
+    editing_after(&folder, "machine-sink", "s/= SUB32r/= ADD32r/");
+    folder.write("f.ll", &code);
+    let found = check(&folder, "./llc", &[x86]).expect(1).stdout;
+    assert!(found.contains("FAILED: Machine code sinking: "), "{found}");
+    editing_input(&folder, LOGICAL_SHIFT);
+    let found = check(&folder, "./llc", &[x86]).expect(1).stdout;
+    assert!(found.contains("a wrong result in `ashr`"), "{found}");
+}
+
+#[test]
+fn a_pass_over_ir_that_keeps_the_meaning_is_not_blamed_for_what_the_selector_then_does() {
+    // LLVM 22 lets the poison of one lane spoil the other, once `codegenprepare` has sunk the conversion.
+    let code = "define void @f(ptr %p, i1 %c, <2 x float> %x) {
+entry:
+  %v = fptoui <2 x float> %x to <2 x i7>
+  br i1 %c, label %side, label %done
+side:
+  br label %done
+done:
+  store <2 x i7> %v, ptr %p
+  ret void
+}
+";
+    let folder = Folder::new();
+    folder.write("f.ll", code);
+    let found = check(&folder, real(), &["-mtriple=x86_64-linux-gnu"])
+        .expect(1)
+        .stdout;
+    assert!(found.contains("FAILED: SelectionDAG (x86-64): "), "{found}");
+}
+
+#[test]
 fn a_volatile_access_that_is_lost_is_seen() {
     let folder = Folder::new();
     editing_after(&folder, "machine-sink", "/volatile load (s/d");
@@ -475,4 +511,22 @@ fn a_conversion_that_qemu_gets_wrong_is_no_finding() {
     folder.write("f.ll", SHIFTS);
     editing_input(&folder, "s/ashr i32 %sum/lshr i32 %sum/");
     check(&folder, "./llc", &options).expect(1);
+}
+
+#[test]
+fn a_reproducer_has_the_caller_that_showed_the_fault() {
+    // LLVM 22 restores `rax` over the result, and a direct call happens to have the argument there.
+    let code = "define preserve_mostcc i7 @f(i7 %a) {\n  ret i7 %a\n}\n";
+    let folder = Folder::new();
+    folder.write("f.ll", code);
+    let command =
+        "reduce f.ll --oracle execution -o small.ll -- -mtriple=x86_64-linux-gnu -global-isel";
+    folder
+        .mirfuzz(&Vec::from_iter(command.split(' ')))
+        .expect(0);
+    let small = fs::read_to_string(folder.path("small.ll")).unwrap();
+    assert!(
+        small.contains("preserve_mostcc") && !small.contains("UNCONFIRMED"),
+        "{small}"
+    );
 }

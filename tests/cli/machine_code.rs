@@ -394,3 +394,55 @@ fn what_mir_claims_or_loses_is_no_fault_of_a_pass() {
     let answer = check(&folder, LLC.to_str().unwrap()).expect(0).stdout;
     assert_eq!(answer, "execution: passed\n");
 }
+
+#[test]
+fn a_function_with_markers_of_lifetimes_is_not_finished_without_the_pass_that_removes_them() {
+    let (folder, body) = (Folder::new(), "LIFETIME_START %stack.0\nRET 0");
+    let text = file("x86_64-linux-gnu", "stack-coloring", body);
+    let with_slot = text.replace("body:", "stack:\n  - { id: 0, size: 8 }\nbody:");
+    folder.write("f.mir", &with_slot);
+    let said = check(&folder, LLC.to_str().unwrap()).stdout;
+    assert!(
+        said.contains("only an optimising pass can finish"),
+        "{said}"
+    );
+}
+
+#[test]
+fn a_pair_that_allocation_has_parted_is_not_finished_without_the_pass_that_splits_it() {
+    let loading = |pair: &str| {
+        format!(
+            "liveins: $r0
+            {pair} = LDRD $r0, $noreg, 0, 14, $noreg :: (load (s64))
+            $r0 = SUBrr $r2, $r3, 14, $noreg, $noreg
+            BX_RET 14, $noreg, implicit $r0"
+        )
+    };
+    let (folder, arm) = (Folder::new(), "armv7a-linux-gnueabihf");
+    folder.write("f.mir", &file(arm, "arm-ldst-opt", &loading("$r3, $r2")));
+    let said = check(&folder, LLC.to_str().unwrap()).expect(0).stdout;
+    assert!(
+        said.contains("only an optimising pass can finish"),
+        "{said}"
+    );
+
+    folder.write("f.mir", &file(arm, "arm-ldst-opt", &loading("$r2, $r3")));
+    plant(&folder, "arm-ldst-opt", "s/= SUBrr/= ADDrr/");
+    check(&folder, "./llc").expect(1);
+
+    let pairing = "liveins: $r0
+        %0:gpr = COPY $r0
+        %1:gpr = LDRi12 %0, 0, 14, $noreg :: (load (s32), align 8)
+        %2:gpr = LDRi12 %0, 4, 14, $noreg :: (load (s32))
+        STRi12 %2, %0, 448, 14, $noreg
+        %3:gpr = COPY %1
+        STRi12 %3, %1, 480, 14, $noreg
+        BX_RET 14, $noreg";
+    let slice = "-start-after=finalize-isel -stop-after=stack-slot-coloring";
+    folder.write(
+        "f.mir",
+        &file(arm, "", pairing).replace("-run-pass=", slice),
+    );
+    let said = check(&folder, LLC.to_str().unwrap()).expect(0).stdout;
+    assert!(said.contains("cannot finish it"), "{said}");
+}

@@ -1,5 +1,7 @@
 //! Inputs whose right answer on LLVM 22 is known.
 
+use std::process::Command;
+
 use crate::shared;
 use crate::support::{Folder, LLC, Ran};
 
@@ -115,4 +117,22 @@ fn llvm_19_reads_the_cases_that_two_releases_are_compared_on() {
         .expect(0);
     assert!(ran.stdout.contains("200 cases"), "{}", ran.stdout);
     assert!(!ran.stderr.contains("does not take it"), "{}", ran.stderr);
+}
+
+#[test]
+fn a_release_without_its_headers_does_not_end_a_campaign_that_is_compared_with_it() {
+    let folder = Folder::new();
+    let mut copy = Command::new("cp");
+    Ran::of(copy.arg("/usr/bin/llc-19").arg(folder.path("old"))).expect(0);
+    let options = "fuzz --against ./old --regressions-only --target x86_64 --scenario operations \
+                   --seed 1 --cases 40 --no-reduce";
+    let ran = folder.mirfuzz(&Vec::from_iter(options.split_whitespace()));
+    let ran = ran.expect(0);
+    assert!(ran.stdout.contains("40 cases"), "{}", ran.stdout);
+    for loss in [
+        "operations in IR are instructions alone",
+        "it cannot run on the llc of --against: cannot find the headers",
+    ] {
+        assert!(ran.stderr.contains(loss), "{}", ran.stderr);
+    }
 }

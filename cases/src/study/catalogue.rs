@@ -104,8 +104,12 @@ impl Studies {
         self.kept_catalogue(|| {
             // Both builds must know what is called, and the older one knows less.
             let older = cx.against.filter(|other| other.major() < cx.llvm.major());
+            let cannot_ask = |error: &Error| {
+                error.is_about_dialect()
+                    || error.of_oracle().is_some_and(|own| own.is_about_headers())
+            };
             match learn(older.map_or(cx, |older| cx.on(older)), target) {
-                Err(error) if error.is_about_dialect() && !cx.is_stale() => {
+                Err(error) if cannot_ask(&error) && !cx.is_stale() => {
                     let losses = vec![Loss::NoIntrinsics(error)];
                     self.tell(
                         target.plainest(),

@@ -67,6 +67,8 @@ fn of_instruction(
         .and_then(|operand| operand.as_immediate());
     if instruction.opcode == "IMPLICIT_DEF" || !undefined_reads(instruction, target).is_empty() {
         Some("it reads an undefined register")
+    } else if target.quirks.is_provisional(instruction) {
+        Some("it has an instruction that only an optimising pass can finish")
     } else if scratch(instruction, target).any(is_read) {
         Some("it reads a scratch register, which an instruction may leave unset")
     } else if instruction.opcode == "SUBREG_TO_REG" && instruction.uses().any(is_moved) {

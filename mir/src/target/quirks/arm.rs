@@ -2,12 +2,15 @@
 
 use super::FrameAction::*;
 use super::Quirks;
+use crate::{Instruction, Register};
 
 pub(super) const QUIRKS: Quirks = Quirks {
     names: &["arm", "thumb"],
     assembler_cpus: &[("v7s-apple", "swift"), ("v7k-apple", "cortex-a7")],
     // Opposite conditions are numbered in pairs.
     inverting_bits: &[("", 1)],
+
+    provisional: is_unpaired,
 
     // NEON names the address first.
     stores_with_value_last: &["VST1"],
@@ -50,3 +53,15 @@ pub(super) const QUIRKS: Quirks = Quirks {
     ],
     ..Quirks::NONE
 };
+
+/// ARM mode's `LDRD` and `STRD` encode an even register and the next. Allocation takes that for a hint,
+/// and `arm-ldst-opt` splits those that have others.
+fn is_unpaired(instruction: &Instruction) -> bool {
+    let number = |index: usize| match &instruction.operands.get(index)?.as_register()?.register {
+        Register::Physical(name) => name.strip_prefix('r')?.parse::<u8>().ok(),
+        _ => None,
+    };
+    let is_pair = |(even, odd): (u8, u8)| even.is_multiple_of(2) && odd == even + 1;
+    ["LDRD", "STRD"].contains(&&*instruction.opcode)
+        && !number(0).zip(number(1)).is_some_and(is_pair)
+}

@@ -153,6 +153,8 @@ pub struct Quirks {
     pub follow_predecessors: Words,
     /// How the registers start of which any function may reserve some.
     pub reserved_by_function: Words,
+    /// Those of its own that are [provisional](Self::is_provisional).
+    provisional: fn(&Instruction) -> bool,
     /// How the opcodes start that [have a private result](Self::has_private_result).
     single_use_results: Words,
     /// Registers that hold no value, and only keep instructions in their order.
@@ -207,6 +209,11 @@ pub enum BlindSpot {
 }
 
 impl Quirks {
+    /// Whether it counts on a pass that `-O0` lacks. Without assertions, LLVM would encode it as garbage.
+    pub fn is_provisional(&self, instruction: &Instruction) -> bool {
+        instruction.opcode.starts_with("LIFETIME_") || (self.provisional)(instruction)
+    }
+
     /// Whether its result is no value of the program, so that a pass may count on its having one user.
     pub fn has_private_result(&self, instruction: &Instruction) -> bool {
         let is_table = |operand: &Operand| matches!(operand.bare(), Operand::JumpTable(_));
@@ -263,6 +270,7 @@ impl Quirks {
         unstoppable_rewriting: None,
         follow_predecessors: &[],
         reserved_by_function: &[],
+        provisional: |_| false,
         single_use_results: &[],
         ordering_registers: &[],
         needs_cpu: false,

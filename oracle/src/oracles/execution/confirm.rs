@@ -11,6 +11,7 @@ use mirfuzz_llvm::Args;
 use mirfuzz_llvm::process::{self, Limits};
 
 use super::functions::Function;
+use super::stages::OverIr;
 use super::survey::{self, Wrong};
 use super::{compiler, narrow, runnable, stages};
 use crate::{Batch, Context, Error, Judgement, Selector, Suspicion, code, runner};
@@ -361,8 +362,12 @@ pub(super) fn judgement(
             .into());
     }
     let culprit = narrow::culprit(cx, &alone, None, &|object| case.is_right_as(object))?;
-    let Some(pass) = culprit.pass else {
-        return Ok(stages::in_lowering(&case, &alone, function, log)?.into());
+    let over_ir = match culprit.pass.is_none() || culprit.is_over_ir {
+        true => stages::passes_over_ir(&case, &alone)?,
+        false => OverIr::Untold,
+    };
+    let Some(pass) = culprit.pass.filter(|_| over_ir == OverIr::Untold) else {
+        return Ok(stages::in_lowering(&case, &alone, function, over_ir, log)?.into());
     };
     let mut suspicion = Suspicion::new(Oracle::Execution, wrong.title(), log);
     suspicion.comparison = culprit

@@ -16,7 +16,7 @@ use mirfuzz_mir::{Function, Module, Outline};
 use mirfuzz_value_flow::pushes_arguments;
 
 use super::demonstrate::of_printed_code;
-use super::narrow::{principal, resumption, unoptimised};
+use super::narrow::{has_provisional, principal, resumption, unoptimised};
 use super::{compiler, runnable};
 use crate::demonstration::Demonstration;
 use crate::places::{self, Places};
@@ -335,6 +335,9 @@ pub(super) fn judge(cx: Context<'_>, batch: &Batch) -> Result<Vec<Judgement>, Er
             Err(halt) => judgements[index] = halt.as_prerequisite(),
             Ok(printed) if loses_state(cx, batch, &printed)? => {
                 judgements[index] = Judgement::Skipped(control::LOST_STATE.to_owned());
+            }
+            Ok(printed) if has_provisional(batch, &printed) => {
+                judgements[index] = Judgement::Skipped(UNFINISHED.to_owned());
             }
             Ok(_) => {}
         }

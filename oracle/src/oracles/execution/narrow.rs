@@ -8,6 +8,7 @@
 use std::ops::Range;
 
 use mirfuzz_llvm::{Args, Boundary, Language, Pass, Pipeline, Role};
+use mirfuzz_mir::{Function, Module};
 
 use crate::places::{Places, narrowed};
 use crate::runner::{self, documents};
@@ -21,6 +22,9 @@ const CURBS: [(&str, &str); 2] = [
     ("pipeliner", "-enable-pipeliner=false"),
 ];
 
+/// The pass that removes the markers of lifetimes, by its two names.
+const COLOURING: [&str; 2] = ["stack-coloring", "Merge disjoint stack slots"];
+
 /// Whether an object file does what it should. None if that cannot be told.
 pub type Test<'a> = &'a dyn Fn(Vec<u8>) -> Result<Option<bool>, Error>;
 
@@ -30,6 +34,8 @@ pub struct Culprit {
     pub pass: Option<String>,
     /// The MIR before and after it, where that can be printed.
     pub code: Option<(String, String)>,
+    /// Whether the pass is one over IR, which may only give the selector what it gets wrong.
+    pub is_over_ir: bool,
 }
 
 struct Search<'a> {
@@ -64,7 +70,7 @@ pub fn culprit(
     if let Some(pass) = search.curbed()? {
         return Ok(Culprit {
             pass: Some(pass),
-            code: None,
+            ..Culprit::default()
         });
     }
     let Some(&first) = Places(&search.pipeline)
@@ -127,6 +133,28 @@ pub(super) fn principal(passes: &[Pass]) -> Option<&Pass> {
     passes.iter().find(is_main).or(passes.last())
 }
 
+/// Whether `-O0` cannot finish `mir`, which the command of `batch` has printed.
+pub(super) fn has_provisional(batch: &Batch, mir: &str) -> bool {
+    Module::parse(mir).is_ok_and(|module| {
+        let mut code = module.functions.iter().flat_map(Function::instructions);
+        code.any(|one| batch.quirks().is_provisional(one))
+    })
+}
+
+fn is_selector(name: &str) -> bool {
+    name.contains("isel") || name.contains("Instruction Selection")
+}
+
+/// Whether the last selector among these passes has markers of lifetimes that nothing removes. Without
+/// assertions, LLVM encodes those as garbage.
+fn leaves_markers(passes: &[&str]) -> bool {
+    let mut since = passes
+        .iter()
+        .rev()
+        .take_while(|name| !COLOURING.contains(name));
+    since.any(|name| is_selector(name))
+}
+
 impl Search<'_> {
     fn is_right(&self, batch: &Batch) -> Result<Option<bool>, Error> {
         let finished = self.cx.run(
@@ -165,6 +193,7 @@ impl Search<'_> {
         Ok(Culprit {
             pass: Some(pass.description.clone()),
             code: own(self.printed(start)?).zip(own(self.printed(end)?)),
+            is_over_ir: false,
         })
     }
 
@@ -174,6 +203,12 @@ impl Search<'_> {
         let (Some(text), Some(next)) = (self.printed(place)?, plain.passes.get(resume)) else {
             return Ok(None);
         };
+        // `-O0` makes no markers of lifetimes, so it has no pass that removes them.
+        let is_marker = |line: &&str| line.trim_start().starts_with("LIFETIME_");
+        let text = String::from_iter(text.split_inclusive('\n').filter(|line| !is_marker(line)));
+        if has_provisional(self.case, &text) {
+            return Ok(None);
+        }
         Ok(Some((
             self.case.with_mir(
                 unoptimised(&self.case.args).starting(Boundary::Before(next)),
@@ -206,7 +241,7 @@ impl Search<'_> {
                 {
                     return Ok(Culprit {
                         pass: Some(self.plain.passes[place].description.clone()),
-                        code: None,
+                        ..Culprit::default()
                     });
                 }
             }
@@ -238,14 +273,12 @@ impl Search<'_> {
         if self.is_right(&limited(0))? != Some(true) {
             return Ok(Culprit::default());
         }
-        let mut limits = 0..names.len();
-        while limits.len() > 1 {
-            let middle = limits.start + limits.len() / 2;
-            match self.is_right(&limited(middle))? {
-                Some(false) => limits.end = middle,
-                _ => limits.start = middle,
-            }
-        }
+        let has_markers = self.case.text().contains("@llvm.lifetime.");
+        let cuts =
+            (0..names.len()).filter(|&limit| !(has_markers && leaves_markers(&names[..limit])));
+        let limits = narrowed(0..names.len(), cuts.collect(), |limit| {
+            Ok(self.is_right(&limited(limit))?.or(Some(true)))
+        })?;
         let Some(&name) = names.get(limits.start) else {
             return Ok(Culprit::default());
         };
@@ -254,12 +287,11 @@ impl Search<'_> {
         match self.pipeline.passes.iter().position(is_it) {
             Some(place) if place <= selected => Ok(Culprit::default()),
             Some(place) => self.blaming(&self.pipeline.passes[place], place..place + 1),
-            None if name.contains("isel") || name.contains("Instruction Selection") => {
-                Ok(Culprit::default())
-            }
+            None if is_selector(name) => Ok(Culprit::default()),
             None => Ok(Culprit {
                 pass: Some(name.to_owned()),
-                code: None,
+                is_over_ir: names[limits.end..].iter().any(|later| is_selector(later)),
+                ..Culprit::default()
             }),
         }
     }

@@ -21,6 +21,7 @@ pub(super) fn in_lowering(
     case: &Case<'_>,
     alone: &Batch,
     function: &Function,
+    over_ir: OverIr,
     mut log: String,
 ) -> Result<Failure, Error> {
     let renamed = Function {
@@ -46,9 +47,9 @@ pub(super) fn in_lowering(
         )
     };
     let mir = selection::printed(case.cx, alone)?;
-    let pass = match pass_over_ir(case, alone)? {
-        Some(pass) => pass,
-        None => generic()?.map_or_else(|| selector(case, alone, mir.as_deref()), Ok)?,
+    let pass = match over_ir {
+        OverIr::Changed(pass) => pass,
+        _ => generic()?.map_or_else(|| selector(case, alone, mir.as_deref()), Ok)?,
     };
     let title = match case.wrong.mismatch.symptom {
         Symptom::Result | Symptom::Memory | Symptom::Calls => "the code computes a wrong result",
@@ -86,11 +87,19 @@ fn around_selection(case: &Case<'_>, mir: &str) -> Comparison {
     )
 }
 
-/// The first after which the reference itself gives another result.
-fn pass_over_ir(case: &Case<'_>, alone: &Batch) -> Result<Option<String>, Error> {
+/// What the passes over IR do to the reference's result.
+#[derive(PartialEq, Eq)]
+pub(super) enum OverIr {
+    Kept,
+    /// With the first after which it is another.
+    Changed(String),
+    Untold,
+}
+
+pub(super) fn passes_over_ir(case: &Case<'_>, alone: &Batch) -> Result<OverIr, Error> {
     let (cx, subject) = (case.cx, &case.subject);
     let (Some(program), Some(trial)) = (case.program(), subject.trials().next()) else {
-        return Ok(None);
+        return Ok(OverIr::Untold);
     };
     let args = alone
         .args
@@ -103,8 +112,11 @@ fn pass_over_ir(case: &Case<'_>, alone: &Batch) -> Result<Option<String>, Error>
     ]);
     let log = cx.run(&printing, Language::Ir, &alone.text())?.stderr;
     let (dumps, mut last) = (log.split("*** IR Dump After ").skip(1), "");
+    let mut so_far = OverIr::Untold;
     for dump in dumps.take_while(|dump| !dump.contains("\n# Machine code")) {
         let (banner, text) = dump.split_once('\n').unwrap_or_default();
+        // That starts the banner of a machine pass.
+        let text = text.trim_end_matches("# ");
         if std::mem::replace(&mut last, text) == text {
             continue;
         }
@@ -128,13 +140,14 @@ fn pass_over_ir(case: &Case<'_>, alone: &Batch) -> Result<Option<String>, Error>
         let mut input = trial.input.clone();
         let outcome = Program::new(&module, &subject.name, program.semantics.clone())
             .and_then(|after| after.run(&mut input));
+        so_far = outcome.as_ref().map_or(OverIr::Untold, |_| OverIr::Kept);
         if outcome.is_ok_and(|outcome| trial.outcome.conflict(&outcome, &input).is_some()) {
             let pipeline = cx.llvm.pipeline(&alone.args)?;
             let banner = banner.split(" ***").next().unwrap_or(banner);
             let name = banner.rsplit_once(" (").or(banner.split_once(" on "));
             let description = pipeline.described(name.map_or(banner, |(name, _)| name));
-            return Ok(Some(description.to_owned()));
+            return Ok(OverIr::Changed(description.to_owned()));
         }
     }
-    Ok(None)
+    Ok(so_far)
 }
