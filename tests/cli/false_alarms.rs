@@ -276,6 +276,25 @@ fn a_double_may_be_built_in_halves_just_before_it_is_read() {
 }
 
 #[test]
+fn an_accumulator_may_be_spilled_in_halves() {
+    let body = "
+    liveins: $ac0, $a0
+    STORE_ACC64 $ac0, %stack.0, 0 :: (store (s64) into %stack.0)
+    $ac0 = LOAD_ACC64 %stack.0, 0 :: (load (s64) from %stack.0)
+    $v0 = PseudoMFHI $ac0
+    RetRA implicit $v0";
+    let slot = "stack: [{ id: 0, type: spill-slot, size: 8, alignment: 8 }]";
+    let case = flow("-mtriple=mips -run-pass=prologepilog", slot, body);
+    case.says(0, "an accumulator is moved in halves");
+    case.with("STORE_ACC64 $ac0", "SW $a0")
+        .with("$ac0 = LOAD_ACC64", "$v1 = LW")
+        .with("(s64)", "(s32)")
+        .with("implicit $v0", "implicit $v0, implicit $v1")
+        .passes()
+        .fails_after("s/SW $a0/SW $zero/", WRONG);
+}
+
+#[test]
 fn a_cast_between_two_spill_slots_may_vanish() {
     let body = "
     liveins: $xmm1

@@ -72,6 +72,10 @@ impl Checker<'_> {
                 pushes_arguments(before, self.target),
                 "the function pushes arguments",
             ),
+            (BlindSpot::SplitAccumulator { read }, Changes::Frame) => (
+                count(after, read) > count(before, read),
+                "an accumulator is moved in halves",
+            ),
             (BlindSpot::OutlinedFrame { prologue }, Changes::Frame) => {
                 (count(after, prologue) > 0, "the prologue is outlined")
             }

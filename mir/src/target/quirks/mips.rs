@@ -1,7 +1,7 @@
 //! Mips.
 
 use super::FrameAction::*;
-use super::Quirks;
+use super::{BlindSpot, Quirks};
 
 pub(super) const QUIRKS: Quirks = Quirks {
     names: &["mips"],
@@ -13,6 +13,10 @@ pub(super) const QUIRKS: Quirks = Quirks {
     second_half_offset: Some(4),
     // In some modes a double is built or taken apart through a slot, which frame lowering adds.
     moves_through_slots: true,
+    blind_spots: &[
+        BlindSpot::SplitAccumulator { read: "PseudoMFHI" },
+        BlindSpot::SplitAccumulator { read: "MFHI_DSP" },
+    ],
     frame_opcodes: &[
         ("OR OR64", Copy),
         ("ADDiu DADDiu ADDu DADDu LEA_ADDiu LEA_ADDiu64", Add(1)),

@@ -202,6 +202,10 @@ pub enum BlindSpot {
         is_in_window: fn(&str) -> bool,
     },
     PushedArguments,
+    /// An accumulator is spilled or copied in halves, of which this opcode reads one.
+    SplitAccumulator {
+        read: Word,
+    },
     /// One pseudo-instruction stands for the whole prologue, which is outlined later.
     OutlinedFrame {
         prologue: Word,
