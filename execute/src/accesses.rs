@@ -132,7 +132,8 @@ impl fmt::Display for Difference {
         };
         write!(
             f,
-            "On a path through {has}, the volatile and atomic accesses are: {word}.\nNo path through {lacks} has those."
+            "On a path through {has}, the volatile and atomic accesses are: {word}.\nNo path through {lacks} has those.\n\
+             An access of machine code counts if its memory operand says so, since that is what later passes go by."
         )
     }
 }

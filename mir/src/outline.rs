@@ -26,7 +26,7 @@ pub struct Outline {
 /// One IR function.
 #[derive(Clone, Debug, Default)]
 pub struct FunctionOutline {
-    /// Those in quotes, its own and those of its groups. One without a value has the empty one.
+    /// Those in quotes and plain words, its own and those of its groups. One without a value has the empty one.
     attributes: HashMap<Name, Name>,
     has_own_convention: bool,
     returns_twice: bool,
@@ -154,12 +154,13 @@ impl Outline {
 
 impl FunctionOutline {
     fn of(function: &ir::Function) -> FunctionOutline {
-        let quoted = function
+        let named = function
             .attributes
             .0
             .iter()
             .filter_map(|attribute| match attribute {
                 Attribute::Quoted(key, value) => Some((unquoted(key), unquoted(value))),
+                Attribute::Word(key) => Some((Name::from(&**key), Name::default())),
                 _ => None,
             });
         let routine = ir::symbols(function.attributes.value("personality").unwrap_or_default())
@@ -175,7 +176,7 @@ impl FunctionOutline {
             .chain(values.clone())
             .filter_map(|name| name.parse::<u32>().ok());
         FunctionOutline {
-            attributes: quoted.collect(),
+            attributes: named.collect(),
             has_own_convention: function.convention().is_some(),
             returns_twice: function.attributes.has("returns_twice"),
             has_subprogram: function.attributes.has("!dbg"),
@@ -196,7 +197,7 @@ impl FunctionOutline {
         self.attributes.get(key).map(|value| &**value)
     }
 
-    /// The keys of its quoted attributes.
+    /// The keys of its quoted attributes, and those that are one word.
     pub fn attribute_keys(&self) -> impl Iterator<Item = &str> {
         self.attributes.keys().map(|key| &**key)
     }

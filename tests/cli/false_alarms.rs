@@ -699,3 +699,24 @@ fn a_crash_on_invalid_code_is_no_disagreement_of_the_verifiers() {
     // Of a user's file, the crash is still reported.
     case.says(1, "native: skipped: LLVM crashes on it, and it is invalid");
 }
+
+#[test]
+fn a_register_that_an_attribute_reserves_need_not_be_live() {
+    let mut case = mir(
+        "native",
+        "-mtriple=aarch64 -run-pass=none",
+        "",
+        "\n    RET_ReallyLR implicit $x16",
+    );
+    let ir = "--- |\n  define void @f() speculative_load_hardening { ret void }\n...\n---\n";
+    case = case.with("---\n", ir);
+    case.passes();
+    let folder = Folder::new();
+    for (attribute, status) in [("speculative_load_hardening", 0), ("nounwind", 1)] {
+        folder.write(
+            "f.mir",
+            &case.with("speculative_load_hardening", attribute).text,
+        );
+        folder.mirfuzz(&["verify", "f.mir"]).expect(status);
+    }
+}

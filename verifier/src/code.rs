@@ -19,7 +19,7 @@ pub(crate) struct Code<'a> {
     /// In layout order, as `cfg` numbers them.
     pub(crate) blocks: Vec<Block<'a>>,
     pub(crate) virtuals: Vec<Virtual>,
-    /// The registers that `machineFunctionInfo` names, which the target may reserve for that.
+    /// The registers that `machineFunctionInfo` or an attribute names, which the target may reserve for that.
     pub(crate) set_aside: Vec<Id<PhysReg>>,
     /// Whether an attribute of the IR function may change which registers are reserved.
     pub(crate) limits_registers: bool,

@@ -56,7 +56,12 @@ const VOCABULARIES: &[&[&[&str]]] = &[
 
 /// Where the Reference allows less than the table, the verifier and a release build's selector do: a
 /// part of the name, and the slots. `s` is a scalar integer, and `I` a vector of integers.
-const NARROWER: [(&str, &str); 3] = [(".powi", "fs"), (".histogram.", "Pi"), (".cttz.elts", "iI")];
+const NARROWER: &[(&str, &str)] = &[
+    (".powi", "fs"),
+    (".is.fpclass", "f"),
+    (".histogram.", "Pi"),
+    (".cttz.elts", "iI"),
+];
 
 /// The LLVM under test. Each method gives one answer for each question.
 pub trait Inquiry {
@@ -546,4 +551,15 @@ fn learn_immediates<I: Inquiry>(samples: &mut [Sample], llvm: &I) -> Result<(), 
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_floats_have_classes() {
+        assert_eq!(narrowed("llvm.vp.is.fpclass", "v".to_owned()), "f");
+        assert_eq!(narrowed("llvm.vp.abs", "v".to_owned()), "v");
+    }
 }

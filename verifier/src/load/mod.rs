@@ -67,7 +67,7 @@ pub(crate) fn load<'a>(
         own_metadata: HashSet::new(),
         virtuals: Vec::new(),
         virtual_indices: HashMap::new(),
-        set_aside: Vec::new(),
+        set_aside: own_ir.map_or_else(Vec::new, |ir| reserved_by_attributes(ir, target)),
     };
     loader.header_dialect()?;
     loader.header()?;
@@ -98,6 +98,12 @@ pub(crate) fn load<'a>(
         limits_registers: own_ir.is_some_and(|ir| limits_registers(ir, target)),
         is_ssa,
     })
+}
+
+fn reserved_by_attributes(function: &FunctionOutline, target: &Description) -> Vec<Id<PhysReg>> {
+    let rows = target.quirks.reserving_attributes.iter();
+    let own = rows.filter(|(attribute, _)| function.attribute_keys().any(|key| key == *attribute));
+    Vec::from_iter(own.filter_map(|(_, register)| target.registers.id(register)))
 }
 
 fn limits_registers(function: &FunctionOutline, target: &Description) -> bool {

@@ -5,6 +5,8 @@ use super::{BlindSpot, Quirks};
 
 pub(super) const QUIRKS: Quirks = Quirks {
     names: &["aarch64", "arm64"],
+    // It holds the taint.
+    reserving_attributes: &[("speculative_load_hardening", "x16")],
     blind_spots: &[BlindSpot::OutlinedFrame {
         prologue: "HOM_Prolog",
     }],

@@ -62,6 +62,8 @@ pub struct Quirks {
     pub idle_terminator_suffix: Option<Word>,
     /// How the attributes start that make a function reserve more registers.
     pub register_limiting_attributes: Words,
+    /// Attributes that make a function reserve one register, each with that.
+    pub reserving_attributes: Rows<(Word, Word)>,
     /// A register that can be copied out only to be copied back.
     pub copied_flags: Option<Word>,
 
@@ -232,6 +234,7 @@ impl Quirks {
         indexes_pc_relative: false,
         idle_terminator_suffix: None,
         register_limiting_attributes: &[],
+        reserving_attributes: &[],
         copied_flags: None,
         markers: &[],
         copies: &[],
