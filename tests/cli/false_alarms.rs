@@ -720,3 +720,14 @@ fn a_register_that_an_attribute_reserves_need_not_be_live() {
         folder.mirfuzz(&["verify", "f.mir"]).expect(status);
     }
 }
+
+#[test]
+fn a_constant_register_may_be_read_as_the_half_of_a_pair() {
+    let body = "
+    %0:intregs = COPY $g0
+    undef %1.sub_even:intpair = COPY %0
+    RETL 8, implicit %1";
+    flow("-mtriple=sparc -run-pass=register-coalescer", "", body)
+        .passes()
+        .fails_after("s/$g0_g1/$g6_g7/", WRONG);
+}

@@ -212,10 +212,13 @@ impl<'s, 'a> Decoder<'s, 'a> {
             _ => None,
         };
         let cells = side.cells.of_operand(operand)?;
-        let read = |(key, cell)| Read {
-            key,
-            leaf: side.cells.leaf(cell),
-            from: fixed.map_or(Plain::In(cell), Plain::Is),
+        let read = |(key, cell)| {
+            let leaf = side.cells.leaf(cell);
+            // A pair may have a constant half, as SPARC's `$g0_g1` has.
+            let constant = leaf.filter(|&leaf| side.target().registers[leaf].constant);
+            let fixed = fixed.or(constant.map(|_| Value::Constant));
+            let from = fixed.map_or(Plain::In(cell), Plain::Is);
+            Read { key, leaf, from }
         };
         Some(cells.into_iter().map(read).collect())
     }
