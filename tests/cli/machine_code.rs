@@ -135,14 +135,14 @@ fn each_function_of_a_large_file_is_run() {
 #[test]
 fn an_input_need_not_be_as_aligned_as_an_access_promises() {
     let body = "liveins: $r0
-        %0:gpr = COPY $r0
-        %1:gpr = ADDri %0, 1, 14, $noreg, $noreg
-        %2:gpr = LDRi12 %1, 0, 14, $noreg
-        STRi12 %2, %1, 0, 14, $noreg :: (store (s32), align 8)
-        STRi12 %0, %1, 4, 14, $noreg :: (store (s32))
-        BX_RET 14, $noreg";
+        %0:rgpr = COPY $r0
+        %1:rgpr = t2ADDri %0, 1, 14, $noreg, $noreg
+        %2:rgpr = t2LDRi12 %1, 0, 14, $noreg
+        t2STRi12 %2, %1, 0, 14, $noreg :: (store (s32), align 8)
+        t2STRi12 %0, %1, 4, 14, $noreg :: (store (s32))
+        tBX_RET 14, $noreg";
     let (folder, pass) = (Folder::new(), "arm-prera-ldst-opt");
-    folder.write("f.mir", &file("armv7a-linux-gnueabihf", pass, body));
+    folder.write("f.mir", &file("thumbv7a-linux-gnueabihf", pass, body));
     check(&folder, LLC.to_str().unwrap()).expect(0);
     plant(&folder, pass, "s/ADDri %0, 1,/ADDri %0, 0,/");
     let bad = check(&folder, "./llc").expect(1).stdout;
