@@ -1,7 +1,8 @@
 //! How soon a campaign on LLVM 22 meets bugs that LLVM has fixed since.
 //!
 //! `cargo bench --bench known_bugs -- [SECONDS] [fuzz | nightly]` runs on one core and an empty
-//! cache, under the seed `SEED` if that is set. The second way needs cargo-fuzz. With the path of a database in place of those, it reads a campaign that has run.
+//! cache, under the seed `SEED` if that is set. The second way needs cargo-fuzz. With the path of a
+//! database in place of those, it reads a campaign that has run.
 //!
 //! The bugs are those of `bugs.tsv`, and of `known-bugs/bugs.tsv` in the folder that `MIRFUZZ_SHARED`
 //! names, if it is set. A finding that fits a bug's row is only a candidate: read its reproducer, in the
