@@ -1,12 +1,12 @@
 //! Pairs the steps of the two functions within each node: all effects, and what else has kept its label.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use mirfuzz_mir::Operand;
 use mirfuzz_mir::target::Traits;
 
 use crate::fault::Checked;
 use crate::product::Product;
-use crate::side::{Decoded, Role, When};
+use crate::side::{Decoded, Role, Side, When};
 use crate::trace::Trace;
 use crate::{Changes, shapes};
 
@@ -35,6 +35,7 @@ impl Pairing {
             by_gap: HashMap::default(),
             effects: Vec::new(),
         };
+        let merged = merged_labels(before.side, after.side);
         let mut gap = 0;
         for (index, node) in product.nodes.iter().enumerate() {
             let [mut olds, mut news] = [before, after].map(|trace| trace.steps_of(index));
@@ -53,7 +54,10 @@ impl Pairing {
                 alike.for_each(|(&old, &new)| pairing.link(Some(old), Some(new)));
             }
             let (olds, news) = (by_label(before, olds), by_label(after, news));
-            for (label, old) in olds {
+            for (label, old) in olds
+                .into_iter()
+                .filter(|(label, _)| !merged.contains(label))
+            {
                 pairing.link(old, news.get(&label).copied().flatten());
             }
             for &old in &old_effects {
@@ -275,6 +279,24 @@ pub(crate) fn is_new(before: &Trace<'_>, after: &Trace<'_>, new: usize) -> bool 
         .instruction(new)
         .label
         .is_none_or(|label| !before.side.labels.contains_key(&label))
+}
+
+/// The instructions without effect into which layout may have merged an equal one. What both arms of
+/// a branch begin with is hoisted above it, so in a loop the same label is of the next iteration.
+fn merged_labels(before: &Side<'_>, after: &Side<'_>) -> HashSet<u32> {
+    if before.changes() != Changes::Layout {
+        return HashSet::default();
+    }
+    let movable = before.code.iter().filter(|one| one.role != Role::Effect);
+    let (kept, gone): (Vec<_>, Vec<_>) = movable
+        .filter_map(|one| Some((one.label?, one.source)))
+        .partition(|(label, _)| after.labels.contains_key(label));
+    let is_merged = |one| {
+        gone.iter()
+            .any(|(_, other)| shapes::are_identical(one, other))
+    };
+    let merged = kept.into_iter().filter(|&(_, one)| is_merged(one));
+    merged.map(|(label, _)| label).collect()
 }
 
 /// `None` for a label that several of the steps have.

@@ -1,6 +1,8 @@
-//! Whether two instructions are the same apart from their registers.
+//! Whether two instructions are the same, with or without their registers.
 
-use mirfuzz_mir::{Name, Operand, Register, StackObjectKind, StackSlot};
+use mirfuzz_mir::{
+    Instruction, Name, Operand, Register, RegisterFlags, StackObjectKind, StackSlot,
+};
 
 use crate::side::{Side, When};
 
@@ -69,4 +71,19 @@ pub(crate) fn are_same(
     }
     let constant = before.moved_constant(old);
     constant.is_some() && constant == after.moved_constant(new) && !before.changes().is_in_place()
+}
+
+/// Apart from the blocks that they name, and from what they say of liveness.
+pub(crate) fn are_identical(one: &Instruction, other: &Instruction) -> bool {
+    let telling = RegisterFlags::DEF | RegisterFlags::UNDEF;
+    let is_same = |pair: (&Operand, &Operand)| match pair {
+        (Operand::Register(one), Operand::Register(other)) => {
+            (&one.register, &one.subregister, one.flags & telling)
+                == (&other.register, &other.subregister, other.flags & telling)
+        }
+        (Operand::Block(_), Operand::Block(_)) => true,
+        (one, other) => one == other,
+    };
+    let mut pairs = one.operands.iter().zip(&other.operands);
+    one.opcode == other.opcode && one.operands.len() == other.operands.len() && pairs.all(is_same)
 }

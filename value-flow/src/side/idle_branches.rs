@@ -1,10 +1,10 @@
 //! Takes out the branches that decide nothing, since a pass may do so too.
 
 use foldhash::HashSet;
-use mirfuzz_mir::{Instruction, Operand, RegisterFlags};
 
 use super::{Cursor, Role, Side, Source, Turn};
 use crate::Changes;
+use crate::shapes::are_identical;
 
 /// How many instructions and jumps of two arms are compared.
 const LONGEST_ARM: usize = 2_000;
@@ -140,19 +140,4 @@ impl Arms<'_, '_> {
             };
         }
     }
-}
-
-/// Apart from the blocks that they name, and from what they say of liveness.
-fn are_identical(one: &Instruction, other: &Instruction) -> bool {
-    let telling = RegisterFlags::DEF | RegisterFlags::UNDEF;
-    let is_same = |pair: (&Operand, &Operand)| match pair {
-        (Operand::Register(one), Operand::Register(other)) => {
-            (&one.register, &one.subregister, one.flags & telling)
-                == (&other.register, &other.subregister, other.flags & telling)
-        }
-        (Operand::Block(_), Operand::Block(_)) => true,
-        (one, other) => one == other,
-    };
-    let mut pairs = one.operands.iter().zip(&other.operands);
-    one.opcode == other.opcode && one.operands.len() == other.operands.len() && pairs.all(is_same)
 }
