@@ -231,7 +231,10 @@ fn pattern(ty: &Type, slots: &[Type]) -> Option<Pattern> {
 /// With no slots yet.
 fn outline(name: &str, declaration: &Function, slots: &[Type]) -> Option<Template> {
     let parameter = |parameter: &mirfuzz_ir::Parameter| {
-        let is_immediate = parameter.attributes.has("immarg") || parameter.ty == Type::Metadata;
+        // The Reference wants a constant for the flag of a predicated operation, though the table may not.
+        let is_flag = parameter.ty == Type::BOOL && name.contains(".vp.");
+        let is_immediate =
+            parameter.attributes.has("immarg") || parameter.ty == Type::Metadata || is_flag;
         Some(Parameter {
             ty: pattern(&parameter.ty, slots)?,
             immediates: Vec::from_iter(is_immediate.then_some(Immediate::Number(0))),
@@ -561,5 +564,19 @@ mod tests {
     fn only_floats_have_classes() {
         assert_eq!(narrowed("llvm.vp.is.fpclass", "v".to_owned()), "f");
         assert_eq!(narrowed("llvm.vp.abs", "v".to_owned()), "v");
+    }
+
+    #[test]
+    fn only_the_flag_of_a_predicated_operation_is_constant_without_immarg() {
+        let constants = |name: &str| {
+            let declared = format!("declare <840 x i40> @{name}(<840 x i40>, i1, <840 x i1>, i32)");
+            let module = Module::parse(&declared);
+            let declaration = module.functions().next().unwrap();
+            let template = outline(name, declaration, &telling_types("v")).unwrap();
+            let parameters = template.parameters.iter();
+            Vec::from_iter(parameters.map(|parameter| !parameter.immediates.is_empty()))
+        };
+        assert_eq!(constants("llvm.vp.abs"), [false, true, false, false]);
+        assert_eq!(constants("llvm.other"), [false; 4]);
     }
 }
