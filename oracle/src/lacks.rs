@@ -67,7 +67,26 @@ pub fn lacking(
             halts[index] = None;
         }
     }
+    let scalable = Witness::of_scalable_vectors();
+    for (witness, halt) in witnesses.iter().zip(&mut halts) {
+        if halt.is_some()
+            && Some(witness) == scalable.as_ref()
+            && has_no_scalable_registers(cx, &args)
+        {
+            *halt = Some(Halt::Refused(
+                "the target has no scalable vectors".to_owned(),
+            ));
+        }
+    }
     Ok(halts)
+}
+
+/// LLVM has no way to split a scalable vector into scalars, so such a target is not meant to get one.
+fn has_no_scalable_registers(cx: Context<'_>, args: &Args) -> bool {
+    cx.llvm.describe(args).is_ok_and(|target| {
+        let mut classes = target.classes.iter();
+        !classes.any(|(_, class)| class.holds_scalable_values())
+    })
 }
 
 /// With the witness as a file that must compile, so that it is judged as itself.

@@ -172,6 +172,22 @@ fn what_a_back_end_lacks_is_told_from_a_failure_on_what_its_neighbours_compile()
 }
 
 #[test]
+fn scalable_vectors_are_asked_only_of_a_target_that_has_registers_for_them() {
+    let folder = Folder::new();
+    let is_reported = |target: &str, subtarget: &str| {
+        let campaign = format!(
+            "fuzz --target {target} --scenario operations --oracle verifier --cases 200 --seed 1 --no-reduce --db {target}.db -- {subtarget}"
+        );
+        folder.mirfuzz(&words(&campaign));
+        let listed = format!("list --json --db {target}.db");
+        let listed = folder.mirfuzz(&words(&listed)).expect(0).stdout;
+        listed.contains("scalable")
+    };
+    assert!(!is_reported("systemz", "-mcpu=z15"));
+    assert!(is_reported("aarch64", "-mcpu=cortex-a53"));
+}
+
+#[test]
 fn a_stored_finding_is_reduced_by_its_id_with_its_features() {
     let folder = Folder::new();
     let code = "define i7 @g(float %a, ptr %p, i1 %c) nounwind {\n  %l = load float, ptr %p\n  br i1 %c, label %x, label %y\nx:\n  %m = fmul float %l, %a\n  br label %y\n\

@@ -38,11 +38,9 @@ impl Witness {
         let scalable = types
             .iter()
             .any(|ty| ty.is_scalable())
-            .then(|| Shape::Scalable.with(4, Type::Int(32)));
-        let kinds = scalable
-            .into_iter()
-            .chain(types.iter().map(|ty| ty.scalar().clone()))
-            .filter_map(|ty| Witness::of_type(&ty));
+            .then(Witness::of_scalable_vectors);
+        let scalars = types.iter().filter_map(|ty| Witness::of_type(ty.scalar()));
+        let kinds = scalable.flatten().into_iter().chain(scalars);
         let convention = function
             .convention()
             .map(|convention| Witness::of_convention(&convention.to_string()));
@@ -111,6 +109,10 @@ impl Witness {
         Witness(vec![format!(
             "define void @f() {attribute} {{\n  ret void\n}}\n"
         )])
+    }
+
+    pub fn of_scalable_vectors() -> Option<Witness> {
+        Witness::of_type(&Shape::Scalable.with(4, Type::Int(32)))
     }
 
     /// It passes, adds and returns the type. None for one that all back ends have.
