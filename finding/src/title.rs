@@ -9,6 +9,7 @@ pub(crate) const NAME: &str = "NAME";
 pub(crate) fn generalize(message: &str) -> String {
     let message = message.split(" in function").next().unwrap_or(message);
     let message = message.split(" (in function").next().unwrap_or(message);
+    let message = message.split(" <MCOperand ").next().unwrap_or(message);
     // The parser misses a definition for the same reason as a use.
     let message = message.replace("'implicit-def ", "'implicit ");
     let words: Vec<String> = message.split_whitespace().map(generalize_word).collect();

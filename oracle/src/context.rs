@@ -13,6 +13,8 @@ use crate::{Error, Memo, Selections};
 const TIME_PER_MIB: Duration = Duration::from_secs(10);
 
 const HASTE: u32 = 10;
+/// Verifying after each pass can take ten times as long as the passes do.
+const PATIENCE: u32 = 10;
 
 /// What the other LLVM is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -79,6 +81,12 @@ impl<'a> Context<'a> {
             time_limit: (self.time_limit / HASTE).max(least),
             ..self
         }
+    }
+
+    /// For a function whose time ran out in the machine verifier.
+    pub(crate) fn patient(self) -> Context<'a> {
+        let time_limit = self.time_limit * PATIENCE;
+        Context { time_limit, ..self }
     }
 
     pub fn run(self, args: &Args, language: Language, input: &str) -> Result<Finished, Error> {

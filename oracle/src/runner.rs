@@ -47,7 +47,12 @@ pub fn run(cx: Context<'_>, batch: &Batch, want: Want) -> Result<Vec<Run>, Error
             continue;
         }
         let input = batch.text_of(group.iter().map(|&index| &batch.units[index]));
-        let finished = cx.run(&batch.args, batch.language, &input)?;
+        let mut finished = cx.run(&batch.args, batch.language, &input)?;
+        if group.len() == 1
+            && Report::is_slow_to_verify(&Report::log(&finished.stderr, finished.ending))
+        {
+            finished = cx.patient().run(&batch.args, batch.language, &input)?;
+        }
         if finished.succeeded() {
             if want == Want::Outputs {
                 distribute(cx, &finished.stdout_text(), batch, &group, &mut runs)?;

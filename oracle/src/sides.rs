@@ -1,7 +1,7 @@
 //! Two runs that must agree: the mechanism of every oracle that has two sides.
 
 use mirfuzz_finding::script::{Compile, Step, View};
-use mirfuzz_finding::{Failure, Oracle};
+use mirfuzz_finding::{Failure, Oracle, Report};
 use mirfuzz_llvm::{Args, Passes};
 
 use crate::demonstration::{Demonstration, Evidence};
@@ -9,8 +9,6 @@ use crate::dumps::Divergence;
 use crate::judgement::Halt;
 use crate::runner::{self, Run, Want, documents};
 use crate::{Batch, Context, Error, Judgement, Suspicion, code, dumps};
-
-const MACHINE_VERIFIER: &str = "Verify generated machine code";
 
 /// A build, an invocation and an input.
 pub(crate) struct Side<'a> {
@@ -204,7 +202,7 @@ impl Sides<'_> {
         // A pass over the whole module dumps no function, so its work first shows after the verifier.
         if let (Some(found), Passes::Listed(names)) =
             (&mut divergence, self.right.batch.args.passes())
-            && found.pass == MACHINE_VERIFIER
+            && found.pass == Report::VERIFIER
             && let [only] = names[..]
         {
             let pipeline = self.right.cx.llvm.pipeline(&self.right.batch.args)?;

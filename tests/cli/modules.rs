@@ -111,6 +111,31 @@ esac"#;
 }
 
 #[test]
+fn a_slow_verifier_is_no_hang_but_an_endless_one_is() {
+    let folder = Folder::new();
+    let odd = "define i32 @odd(i32 %a) {\n  ret i32 %a\n}";
+    folder.write(
+        "odd.ll",
+        &format!("; RUN: llc -mtriple=x86_64 -o - %s\n{odd}\n"),
+    );
+    let check = |seconds_needed: u32| {
+        let script = format!(
+            r#"input=$(cat)
+case "$input" in *@odd*) if [ "$(ulimit -t)" -lt {seconds_needed} ]; then
+    printf "1.\tRunning pass 'Verify generated machine code' on function '@odd'\n" >&2; kill -XCPU $$
+fi ;; esac
+printf '%s\n' "$input" | "$LLC" "$@""#
+        );
+        folder.faulty_llc("llc", &script);
+        folder.mirfuzz(&["check", "odd.ll", "--oracle", "verifier", "--llc", "./llc"])
+    };
+    let slow = check(30).expect(0).stdout;
+    assert!(slow.contains("verifier: passed"), "{slow}");
+    let endless = check(u32::MAX).expect(1).stdout;
+    assert!(endless.contains("does not finish"), "{endless}");
+}
+
+#[test]
 fn a_hang_is_waited_for_once() {
     let folder = Folder::new();
     let script = r#"input=$(cat)

@@ -23,9 +23,6 @@ const TRACED_TO: &str = "Traced to the pass: ";
 /// Starts a line with those words of an error that are names of functions in the input.
 const FUNCTIONS: &str = "Functions that it names: ";
 
-/// How LLVM describes its machine verifier.
-const VERIFIER: &str = "Verify generated machine code";
-
 /// What an input has a right to, which decides whether an error is a failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Promise {
@@ -48,6 +45,9 @@ pub enum Report {
 }
 
 impl Report {
+    /// How LLVM describes its machine verifier.
+    pub const VERIFIER: &str = "Verify generated machine code";
+
     /// The log of a run: its standard error, and how it ended, such as `SIGSEGV`.
     pub fn log(stderr: &str, ending: impl std::fmt::Display) -> String {
         format!("{}\n{ENDED_WITH}{ending}\n", stderr.trim())
@@ -92,7 +92,8 @@ impl Report {
         let running = running_pass(log).map(|(pass, _)| pass);
         let verdict = message::bad_machine_code(log);
         // The verifier may die as it prints the function, before it has said what is wrong.
-        let unprintable = || message::verified_pass(log).filter(|_| running == Some(VERIFIER));
+        let unprintable =
+            || message::verified_pass(log).filter(|_| running == Some(Report::VERIFIER));
         let traced = log.lines().find_map(|line| line.strip_prefix(TRACED_TO));
         let pass = traced
             .or(verdict.as_ref().and_then(|verdict| verdict.after))
@@ -170,6 +171,11 @@ impl Report {
 
     pub fn is_hang(log: &str) -> bool {
         log.contains(&format!("{ENDED_WITH}{TIME_LIMIT}"))
+    }
+
+    /// Whether the time ran out in the machine verifier, which only checks what the passes have made.
+    pub fn is_slow_to_verify(log: &str) -> bool {
+        Report::is_hang(log) && running_pass(log).is_some_and(|(pass, _)| pass == Report::VERIFIER)
     }
 
     /// The function that `llc` was working on when it died.

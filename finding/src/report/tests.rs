@@ -220,6 +220,17 @@ fn an_error_of_the_back_end_is_a_failure_of_code_that_must_compile() {
 }
 
 #[test]
+fn the_operands_of_an_instruction_that_cannot_be_encoded_do_not_split_a_finding() {
+    let title = |operands: &str| {
+        let error = format!("LLVM ERROR: Unsupported instruction : <MCInst 493 {operands}>");
+        signature(&format!("{error}\n{LEGACY_DUMP}"), "SIGABRT")
+    };
+    let one = title("<MCOperand Imm:2166> <MCOperand Expr:f12.callee15>");
+    assert_eq!(one, title("<MCOperand Expr:memcpy>"));
+    assert!(one.contains("Unsupported instruction"), "{one}");
+}
+
+#[test]
 fn a_verifier_that_dies_while_it_prints_is_not_to_blame() {
     let log = "# After Tail Duplication\n# Machine code for function f: IsSSA\n\
                1.\tRunning pass 'Verify generated machine code' on function '@f'";
