@@ -16,11 +16,14 @@ use crate::{Compiler, Error, unrunnable};
 const SHORTEST: VectorLength = 128;
 /// Options whose code counts on a runtime, such as a handler that resumes after a fault.
 const NEEDS_RUNTIME: &[&str] = &["enable-implicit-null-checks"];
-/// Shows whether arithmetic is done on x87.
-const PROBE: &str = "define void @f(ptr %p) nounwind {
+/// Shows whether arithmetic is done on x87, on NEON or by a call.
+const PROBE: &str = "define void @f(ptr %p, ptr %q) nounwind {
   %v = load double, ptr %p
   %w = fadd double %v, %v
   store double %w, ptr %p
+  %x = load float, ptr %q
+  %y = fadd float %x, %x
+  store float %y, ptr %q
   ret void
 }";
 /// With any of these, arguments are not passed as the libraries of the target expect them.
@@ -46,6 +49,8 @@ pub struct Platform {
     header: Header,
     description: String,
     uses_x87: bool,
+    /// Some processors are tuned to it, although NEON takes subnormal numbers for zero.
+    adds_floats_on_neon: bool,
     adds_doubles_by_call: bool,
     /// Whether its triple is that of a system with other object files, and so other libraries.
     pub(crate) is_foreign: bool,
@@ -169,6 +174,7 @@ impl Platform {
             header,
             description,
             uses_x87: selected.contains("ADD_Fp"),
+            adds_floats_on_neon: selected.contains("VADDfd"),
             adds_doubles_by_call: ["adddf3", "aeabi_dadd"]
                 .iter()
                 .any(|name| selected.contains(name)),
@@ -323,16 +329,20 @@ impl Platform {
         let has_own_subtarget = |function: &Function| {
             function
                 .attributes
+                .has_any(&["target-cpu", "target-features"])
+        };
+        let may_use_x87 = |function: &Function| {
+            function
+                .attributes
                 .value("target-features")
                 .is_some_and(|features| features.contains("-sse"))
-                || self.machine.architecture == "x86"
-                    && function
-                        .attributes
-                        .has_any(&["target-cpu", "target-features"])
+                || self.machine.architecture == "x86" && has_own_subtarget(function)
         };
-        let uses_x87 = self.uses_x87 || module.functions().any(has_own_subtarget);
+        let may_use_vectors =
+            |function: &Function| has_float_vector(function) || has_own_subtarget(function);
+        let uses_x87 = self.uses_x87 || module.functions().any(may_use_x87);
         let may_flush = self.machine.vectors_flush
-            && (self.is_foreign || module.functions().any(has_float_vector));
+            && (self.adds_floats_on_neon || module.functions().any(may_use_vectors));
         Semantics {
             flushes_subnormals: asked.flushes_subnormals || may_flush,
             has_excess_precision: uses_x87,

@@ -94,6 +94,30 @@ fn scalable_vectors_have_the_length_of_the_machine() {
     }
 }
 
+#[test]
+fn subnormals_may_be_lost_only_where_the_subtarget_adds_floats_on_neon() {
+    let text = "define float @f(i32 %i) {
+          %bits = and i32 %i, 1023
+          %tiny = bitcast i32 %bits to float
+          %sum = fadd float %tiny, %tiny
+          ret float %sum
+        }";
+    let is_wrong = |options: &str, text: &str, old: &str, new: &str| {
+        let spoil = |subject: &mut Subject| {
+            subject.module = Module::parse(&subject.module.to_string().replacen(old, new, 1))
+        };
+        matches!(verdicts(options, text, spoil)[0].1, Verdict::Wrong(_))
+    };
+    let plain = "-mtriple=armv7a-linux-gnueabihf -mattr=+neon";
+    let tuned = "-mtriple=armv7a-linux-gnueabihf -mattr=+neon,+neonfp";
+    let tuned_function = text.replace(") {", ") \"target-features\"=\"+neon,+neonfp\" {");
+    assert_eq!(faults(plain, text), [""; 0]);
+    assert_eq!(faults(tuned, text), [""; 0]);
+    assert_eq!(faults(plain, &tuned_function), [""; 0]);
+    assert!(is_wrong(plain, text, "1023", "0"));
+    assert!(is_wrong(tuned, &text.replace("1023", "-1"), "fadd", "fsub"));
+}
+
 /// The code is changed after the reference has been asked.
 #[test]
 fn each_kind_of_wrong_code_is_seen() {
