@@ -35,9 +35,11 @@ impl Witness {
                 .chain(function.instructions().map(|one| &one.ty)),
         );
         types.retain(|ty| Kind::of(ty).is_some());
-        let scalable = types
-            .iter()
-            .any(|ty| ty.is_scalable())
+        let asks_for_vscale = function
+            .instructions()
+            .filter_map(Instruction::callee)
+            .any(|name| name.starts_with("llvm.vscale."));
+        let scalable = (asks_for_vscale || types.iter().any(|ty| ty.is_scalable()))
             .then(Witness::of_scalable_vectors);
         let scalars = types.iter().filter_map(|ty| Witness::of_type(ty.scalar()));
         let kinds = scalable.flatten().into_iter().chain(scalars);
@@ -280,4 +282,24 @@ fn ordinary(instruction: &Instruction, rank: usize, as_scalars: bool) -> Instruc
         new.attributes = Attributes::only(&old.attributes, |key| key == "strictfp");
     }
     call
+}
+
+#[cfg(test)]
+mod tests {
+    use mirfuzz_ir::Module;
+
+    use super::Witness;
+
+    #[test]
+    fn asking_for_the_length_of_scalable_vectors_needs_them() {
+        let needs_them = |call: &str| {
+            let module = Module::parse(&format!(
+                "define i32 @f(i32 %a) {{\n  %r = call i32 {call}\n  ret i32 %r\n}}"
+            ));
+            let witnesses = Witness::all(module.functions().last().unwrap());
+            witnesses.contains(&Witness::of_scalable_vectors().unwrap())
+        };
+        assert!(needs_them("@llvm.vscale.i32()"));
+        assert!(!needs_them("@llvm.ctpop.i32(i32 %a)"));
+    }
 }
