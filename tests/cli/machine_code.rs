@@ -115,6 +115,45 @@ fn each_machine_shows_a_wrong_result() {
     }
 }
 
+#[test]
+fn a_pass_may_change_which_of_two_nans_is_passed_on() {
+    let body = |bits: u32, sum: &str| {
+        format!(
+            "liveins: $edi
+            %0:gr32 = COPY $edi
+            %1:gr32 = AND32ri %0, 255, implicit-def dead $eflags
+            %2:gr32 = OR32ri %1, {bits}, implicit-def dead $eflags
+            %3:gr32 = MOV32ri {}
+            %4:fr32 = MOVDI2SSrr %2
+            %5:fr32 = MOVDI2SSrr %3
+            {sum}
+            %7:gr32 = MOVSS2DIrr %6
+            %8:gr32 = AND32ri %7, 65535, implicit-def dead $eflags
+            $eax = COPY %8
+            RET 0, $eax",
+            bits | 0x1000
+        )
+    };
+    let (nan, one) = (0x7fc0_0000, 0x3f80_0000);
+    let in_ssa = "%6:fr32 = nofpexcept ADDSSrr %4, %5, implicit $mxcsr";
+    let tied = "%6:fr32 = COPY %4\n%6:fr32 = nofpexcept ADDSSrr %6, %5, implicit $mxcsr";
+    let swap = "s/MOVDI2SSrr %2/MOVDI2SSrr %3/; t; s/MOVDI2SSrr %3/MOVDI2SSrr %2/";
+    for sum in [in_ssa, tied] {
+        let checked = |bits: u32, edit: &str| {
+            let folder = Folder::new();
+            let text = file("x86_64-linux-gnu", "dead-mi-elimination", &body(bits, sum));
+            folder.write("f.mir", &text);
+            plant(&folder, "dead-mi-elimination", edit);
+            check(&folder, "./llc")
+        };
+        let excused = checked(nan, swap);
+        assert!(excused.stdout.contains("two NaNs"), "{}", excused.stdout);
+        checked(one, swap).expect(0);
+        let bad = checked(one, "s/ADDSSrr/MULSSrr/").expect(1).stdout;
+        assert!(bad.contains("The returned $"), "{bad}");
+    }
+}
+
 /// Their code takes several pages, of which the last is not full.
 #[test]
 fn each_function_of_a_large_file_is_run() {

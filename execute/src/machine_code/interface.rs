@@ -39,12 +39,19 @@ pub struct Interface {
     /// Whether passes can see that the return address is needed.
     pub(super) must_return: bool,
     /// Whether it computes with floats, whose NaNs may be any.
-    pub(super) has_floats: bool,
+    pub has_floats: bool,
     pub(super) is_thumb: bool,
 }
 
 pub(super) fn ones(bits: u32) -> u128 {
     u128::MAX >> (128 - bits.clamp(1, 128))
+}
+
+pub(super) fn computes_floats(instruction: &Instruction, abi: &Abi) -> bool {
+    let is_control = |name| ["mxcsr", "fpcw", "fpcr", "frm"].contains(&name);
+    instruction.flags.contains(InstructionFlags::NOFPEXCEPT)
+        || instruction.uses().filter_map(physical).any(is_control)
+        || (abi.float_opcodes.iter()).any(|start| instruction.opcode.starts_with(start))
 }
 
 /// The slot that holds all of a register, and its bits there.
@@ -204,17 +211,7 @@ impl Interface {
         let returns = places
             .filter(|(one, _)| target.is(one, Traits::RETURN) && !target.is(one, Traits::CALL));
 
-        let has_floats = function.instructions().any(|one| {
-            one.flags.contains(InstructionFlags::NOFPEXCEPT)
-                || one
-                    .uses()
-                    .filter_map(physical)
-                    .any(|name| ["mxcsr", "fpcw", "fpcr", "frm"].contains(&name))
-                || abi
-                    .float_opcodes
-                    .iter()
-                    .any(|start| one.opcode.starts_with(start))
-        });
+        let has_floats = function.instructions().any(|one| computes_floats(one, abi));
         if has_floats && INEXACT_MATH.iter().any(|word| context.contains(word)) {
             return Err("its options allow inexact arithmetic".to_owned());
         }

@@ -1,6 +1,6 @@
 //! Runs a machine function as two compilations left it, from the same state, and compares.
 //!
-//! A difference is a fault only if the function's meaning fixes what differs. Three things see to that.
+//! A difference is a fault only if the function's meaning fixes what differs. Four things see to that.
 //!
 //! 1. The function promises nothing that a random input could break, and reads no undefined register:
 //!    see [`make_definite`] and [`Interface::of`]. An undefined register may hold a stale value, which
@@ -11,11 +11,13 @@
 //! 3. The reference side runs under many kinds of garbage. Only what agrees in all is compared, and
 //!    nothing if they differ in which calls and stores they make. A run in which it does not return
 //!    is dropped.
+//! 4. A function is not judged if the bits of a NaN decide its result: see [`mirror()`].
 
 mod abi;
 mod addresses;
 mod definite;
 mod interface;
+mod mirror;
 mod observable;
 mod observation;
 mod obstacles;
@@ -26,6 +28,7 @@ mod trial;
 pub use abi::Abi;
 pub use definite::make_definite;
 pub use interface::Interface;
+pub use mirror::mirror;
 pub use observable::{can_observe, make_observable};
 
 use crate::{Compiler, Error, Platform};

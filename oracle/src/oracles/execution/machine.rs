@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use mirfuzz_execute::Platform;
 use mirfuzz_execute::machine_code::{
-    Abi, Interface, Likeness, can_observe, compare, make_definite, make_observable,
+    Abi, Interface, Likeness, can_observe, compare, make_definite, make_observable, mirror,
 };
 use mirfuzz_finding::{Failure, Oracle, Report};
 use mirfuzz_llvm::{Args, Boundary, Language, Passes, Pipeline, Role};
@@ -26,6 +26,7 @@ use crate::{Batch, Context, Error, Judgement, Suspicion, control, runner};
 const MOST_FAILURES: usize = 8;
 
 const UNFINISHED: &str = "the pipeline of -O0 cannot finish it";
+const READS_NANS: &str = "its result depends on which of two NaNs an operation passes on";
 
 /// The name of a function, with what it reads and leaves or the reason that it cannot be run.
 type Candidate = (String, Result<Interface, String>);
@@ -293,12 +294,45 @@ fn survey(cx: Context<'_>, batch: &Batch) -> Result<Vec<Results>, Error> {
         };
         let likenesses =
             likenesses.unwrap_or_else(|reason| vec![Likeness::Unknown(reason); places.len()]);
-        for ((unit, index, _), likeness) in places.into_iter().zip(likenesses) {
+        for ((unit, index, interface), likeness) in places.into_iter().zip(likenesses) {
             let index: usize = index;
-            results[unit][index].1 = likeness;
+            results[unit][index].1 = match (likeness, &platform) {
+                (Likeness::Different(..), Ok(platform))
+                    if reads_nans(cx, platform, &sides, batch.subset([unit]), interface)? =>
+                {
+                    Likeness::Unknown(READS_NANS.to_owned())
+                }
+                (likeness, _) => likeness,
+            };
         }
     }
     Ok(results)
+}
+
+/// Whether a function of `unit` differs from its [`mirror`] image, with no pass run on either.
+fn reads_nans(
+    cx: Context<'_>,
+    platform: &Platform,
+    sides: &Sides,
+    unit: Batch,
+    function: &Interface,
+) -> Result<bool, Error> {
+    if !function.has_floats {
+        return Ok(false);
+    }
+    let finished =
+        |batch: &Batch| compile(cx, std::slice::from_ref(&sides.reference), &batch.text());
+    let (Ok(own), Ok(mirrored)) = (finished(&unit)?, finished(&edited(cx, unit, mirror)?)?) else {
+        return Ok(false);
+    };
+    let compared = runnable(compare(
+        compiler(cx),
+        platform,
+        &[function],
+        &own,
+        &mirrored,
+    ))?;
+    Ok(matches!(compared.as_deref(), Ok([Likeness::Different(..)])))
 }
 
 fn judgement(results: &Results) -> Judgement {
