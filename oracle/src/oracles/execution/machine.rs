@@ -320,9 +320,12 @@ fn reads_nans(
     if !function.has_floats {
         return Ok(false);
     }
-    let finished =
-        |batch: &Batch| compile(cx, std::slice::from_ref(&sides.reference), &batch.text());
-    let (Ok(own), Ok(mirrored)) = (finished(&unit)?, finished(&edited(cx, unit, mirror)?)?) else {
+    let (own, mirrored) = (unit.text(), edited(cx, unit, mirror)?.text());
+    if own == mirrored {
+        return Ok(false);
+    }
+    let finished = |text: &str| compile(cx, std::slice::from_ref(&sides.reference), text);
+    let (Ok(own), Ok(mirrored)) = (finished(&own)?, finished(&mirrored)?) else {
         return Ok(false);
     };
     let compared = runnable(compare(
