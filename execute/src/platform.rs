@@ -326,20 +326,15 @@ impl Platform {
         let asked = semantics(&self.args, layout);
         let has_float_vector =
             |function: &Function| function.has_type(&|ty| ty.is_vector() && ty.format().is_some());
-        let has_own_subtarget = |function: &Function| {
-            function
-                .attributes
-                .has_any(&["target-cpu", "target-features"])
-        };
         let may_use_x87 = |function: &Function| {
             function
                 .attributes
                 .value("target-features")
                 .is_some_and(|features| features.contains("-sse"))
-                || self.machine.architecture == "x86" && has_own_subtarget(function)
+                || self.machine.architecture == "x86" && function.has_own_subtarget()
         };
         let may_use_vectors =
-            |function: &Function| has_float_vector(function) || has_own_subtarget(function);
+            |function: &Function| has_float_vector(function) || function.has_own_subtarget();
         let uses_x87 = self.uses_x87 || module.functions().any(may_use_x87);
         let may_flush = self.machine.vectors_flush
             && (self.adds_floats_on_neon || module.functions().any(may_use_vectors));

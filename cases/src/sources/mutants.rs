@@ -167,9 +167,7 @@ fn elsewhere(
         .instructions()
         .filter_map(|one| one.callee())
         .any(|name| is_foreign(name))
-        || parent
-            .attributes
-            .has_any(&["target-cpu", "target-features"])
+        || parent.has_own_subtarget()
         || [prelude, &parent.to_string()]
             .iter()
             .any(|text| text.contains(" asm "))

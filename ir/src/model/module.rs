@@ -224,6 +224,11 @@ impl Function {
         self.result.any(test) || types.any(|ty| ty.any(test))
     }
 
+    /// Whether its attributes name a CPU or features.
+    pub fn has_own_subtarget(&self) -> bool {
+        self.attributes.has_any(&["target-cpu", "target-features"])
+    }
+
     /// Makes each use of the value `name` one of `new`.
     pub fn replace_uses(&mut self, name: &str, new: &crate::Value) {
         let operands = self.instructions_mut().flat_map(|one| &mut one.operands);
